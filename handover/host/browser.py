@@ -1,0 +1,77 @@
+"""One running browser with all that the host attaches to it. It becomes a space, or waits as the spare."""
+
+import asyncio
+import secrets
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+
+from playwright.async_api import Error
+
+from handover.host.cdp import CdpError, Pipe
+from handover.host.driver import Driver, Guest
+from handover.host.egress.dialer import Dialer
+from handover.host.egress.proxy import Proxy
+from handover.host.egress.rules import Rules
+from handover.host.interface import Config, Policy
+from handover.host.page.files import Files
+from handover.host.page.probe import Probe
+from handover.host.page.prompts import Prompts
+from handover.host.page.secrets import Secrets
+from handover.host.page.tabs import Tabs
+from handover.host.picture.rfb import DisplayError
+from handover.host.runtimes import chromium
+from handover.host.runtimes.base import Runtime
+from handover.host.runtimes.chromium import LaunchError
+
+LAUNCH_TIMEOUT = 45
+NO_NETWORK = Policy(allow=("invalid",))
+
+
+def dialer(config: Config, policy: Policy) -> Dialer:
+    return Dialer(Rules(config, policy), config.upstream_proxy)
+
+
+@dataclass
+class Browser:
+    runtime: Runtime
+    pipe: Pipe
+    proxy: Proxy
+    tabs: Tabs
+    prompts: Prompts
+    probe: Probe
+    secrets: Secrets
+    files: Files
+    guest: Guest
+    cleanup: AsyncExitStack
+
+    async def close(self) -> None:
+        await self.cleanup.aclose()
+
+
+async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser:
+    async with AsyncExitStack() as owner:
+        cleanup = await owner.enter_async_context(AsyncExitStack())
+        runtime = kind(config.folder / secrets.token_hex(6), config, cleanup)
+        proxy = Proxy(dialer(config, NO_NETWORK), config.own_ports)
+        cleanup.push_async_callback(proxy.close)
+        process = await runtime.launch(chromium.find(config.chromium), proxy)
+        cleanup.push_async_callback(process.stop)
+        tabs = Tabs(process.pipe)
+        prompts, probe, files = Prompts(tabs), Probe(tabs), Files(process.pipe, runtime)
+        cleanup.push_async_callback(files.close)
+        try:
+            async with asyncio.timeout(LAUNCH_TIMEOUT):
+                await tabs.start()
+                await files.start()
+                # For the probe, which passes on what a page's Copy button put there.
+                await process.pipe.root.send(
+                    "Browser.setPermission", permission={"name": "clipboard-read"}, setting="granted"
+                )
+                await runtime.connect(tabs)
+                guest = await driver.connect(tabs, cleanup)
+                await guest.page(await tabs.front())
+        except (CdpError, DisplayError, Error, OSError) as error:
+            await process.stop()
+            raise LaunchError(f"the browser did not start: {process.last_words or repr(error)}") from error
+        owner.pop_all()
+    return Browser(runtime, process.pipe, proxy, tabs, prompts, probe, Secrets(probe, prompts), files, guest, cleanup)

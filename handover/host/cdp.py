@@ -1,0 +1,134 @@
+"""Chromium's one debugging pipe, shared between the host and its guests by CDP session."""
+
+import asyncio
+import itertools
+import json
+import logging
+from collections.abc import Callable
+from typing import Any, cast
+
+from handover.host.interface import Json
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[["Session", Json], None]
+
+# Chromium writes the session last, so a message can be routed without parsing a screenshot.
+SESSION_KEY = b',"sessionId":"'
+SESSION_TAIL = len(SESSION_KEY) + 32 + len(b'"}')
+ATTACHED = b'{"method":"Target.attachedToTarget"'
+DETACHED = b'{"method":"Target.detachedFromTarget"'
+
+
+class CdpError(Exception):
+    """Chromium refused a command, or its target is gone."""
+
+
+class Pipe(asyncio.Protocol):
+    def __init__(self) -> None:
+        self.root = Session(self, None)
+        self.closed = asyncio.Event()
+        self._ids = itertools.count(1)
+        self._replies: dict[int, tuple[str | None, asyncio.Future[Json]]] = {}
+        self._handlers: dict[str, list[Handler]] = {}
+        self._guests: dict[str, Callable[[bytes], None]] = {}
+        self._partial: list[bytes] = []
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+        self._fail_replies(lambda session: True)
+
+    def data_received(self, data: bytes) -> None:
+        *ends, rest = data.split(b"\0")
+        for end in ends:
+            message = b"".join([*self._partial, end])
+            self._partial.clear()
+            try:
+                self._route(message)
+            except Exception:
+                logger.exception("A CDP message could not be handled")
+        if rest:
+            self._partial.append(rest)
+
+    def close(self) -> None:
+        self._transport.abort()
+
+    def on(self, method: str, handler: Handler) -> None:
+        """Call `handler` for this event in any of the host's own sessions."""
+        self._handlers.setdefault(method, []).append(handler)
+
+    def write(self, message: Json) -> None:
+        if not self.closed.is_set():
+            self._transport.write(json.dumps(message).encode() + b"\0")
+
+    def command(self, session: str | None, method: str, params: Json) -> asyncio.Future[Json]:
+        reply: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+        # Many commands are sent without waiting, and their targets may close at any moment.
+        reply.add_done_callback(lambda done: done.cancelled() or done.exception())
+        if self.closed.is_set():
+            reply.set_exception(CdpError("The browser has exited"))
+            return reply
+        number = next(self._ids)
+        self._replies[number] = (session, reply)
+        self.write({"id": number, "method": method, "params": params} | ({"sessionId": session} if session else {}))
+        return reply
+
+    async def admit(self, deliver: Callable[[bytes], None]) -> str:
+        """Give a guest a browser session of its own. It gets the messages of that session and its children."""
+        session: str = (await self.root.send("Target.attachToBrowserTarget"))["sessionId"]
+        self._guests[session] = deliver
+        return session
+
+    def _route(self, raw: bytes) -> None:
+        tail = raw[-SESSION_TAIL:]
+        deliver = self._guests.get(tail[len(SESSION_KEY) : -2].decode()) if tail.startswith(SESSION_KEY) else None
+        if deliver is None:
+            self._receive(json.loads(raw))
+            return
+        if raw.startswith(ATTACHED):
+            self._guests[json.loads(raw)["params"]["sessionId"]] = deliver
+        elif raw.startswith(DETACHED):
+            self._guests.pop(json.loads(raw)["params"]["sessionId"], None)
+        deliver(raw)
+
+    def _receive(self, message: Json) -> None:
+        if "id" in message:
+            _, reply = self._replies.pop(message["id"], (None, None))
+            if reply is None or reply.done():
+                return
+            if "error" in message:
+                reply.set_exception(CdpError(message["error"]["message"]))
+            else:
+                reply.set_result(message["result"])
+            return
+        if message["method"] == "Target.detachedFromTarget":
+            self._fail_replies(lambda session: session == message["params"]["sessionId"])
+        for handler in self._handlers.get(message["method"], ()):
+            handler(Session(self, message.get("sessionId")), message["params"])
+
+    def _fail_replies(self, gone: Callable[[str | None], bool]) -> None:
+        for number, (session, reply) in list(self._replies.items()):
+            if gone(session):
+                del self._replies[number]
+                if not reply.done():
+                    reply.set_exception(CdpError("The page has closed"))
+
+
+class Session:
+    def __init__(self, pipe: Pipe, id: str | None) -> None:
+        self.pipe = pipe
+        self.id = id
+
+    def send(self, method: str, **params: Any) -> asyncio.Future[Json]:
+        """Send a command now. Awaiting its reply is optional."""
+        return self.pipe.command(self.id, method, params)
+
+
+async def settle(*replies: asyncio.Future[Any], timeout: float = 1) -> list[Any]:
+    """The replies that come in time, with None for the rest. A busy or blocked page never answers."""
+    if replies:
+        await asyncio.wait(replies, timeout=timeout)
+    return [r.result() if r.done() and not r.cancelled() and not r.exception() else None for r in replies]

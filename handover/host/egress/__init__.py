@@ -1,0 +1,1 @@
+"""The only way from a space to the network."""

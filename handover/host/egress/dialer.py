@@ -1,0 +1,95 @@
+"""Resolve a name, check its addresses, and connect to exactly those."""
+
+import asyncio
+import base64
+import ipaddress
+import socket
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from handover.errors import Problem
+from handover.host.egress.addresses import Address, endpoint, literal, web_url
+from handover.host.egress.rules import Rules, authority, is_public
+
+Resolver = Callable[[str], Awaitable[list[Address]]]
+CONNECT_TIMEOUT = 15
+ADDRESS_TIMEOUT = 4
+
+
+async def resolve(host: str) -> list[Address]:
+    if host == "localhost" or host.endswith(".localhost"):
+        return [ipaddress.ip_address("127.0.0.1"), ipaddress.ip_address("::1")]
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return [ipaddress.ip_address(entry[4][0]) for entry in found]
+
+
+@dataclass
+class Link:
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+    # Set when the other end is the upstream proxy: the headers that it wants.
+    upstream_headers: list[tuple[bytes, bytes]] | None = None
+
+
+class Dialer:
+    def __init__(self, rules: Rules, upstream: str = "", resolver: Resolver = resolve) -> None:
+        self.rules = rules
+        self._upstream = upstream
+        self._resolve = resolver
+
+    async def permitted(self, host: str, port: int) -> list[Address]:
+        """The addresses that may be dialled. Empty when only the upstream proxy can resolve the name."""
+        self.rules.check_name(host, port)
+        try:
+            found = [address] if (address := literal(host)) else await self._resolve(host)
+        except (OSError, UnicodeError):
+            if self._upstream:
+                return []
+            raise Problem("tool_failed", f"The name {host} was not found. Check its spelling.") from None
+        allowed, refusals = [], []
+        for address in found:
+            try:
+                self.rules.check_address(host, port, address)
+                allowed.append(address)
+            except Problem as refusal:
+                refusals.append(refusal)
+        if not allowed:
+            raise refusals[0]
+        return allowed
+
+    async def checked(self, text: str) -> str:
+        """The URL that `text` means, if it may be opened. Refusing early leaves the current page as it is."""
+        url = web_url(text)
+        await self.permitted(*endpoint(url))
+        return url
+
+    async def dial(self, host: str, port: int) -> Link:
+        try:
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                addresses = await self.permitted(host, port)
+                if self._upstream and all(map(is_public, addresses)):
+                    return await self._dial_upstream()
+                return await self._dial_first(addresses, port)
+        except OSError as error:
+            reason = "it refused the connection" if isinstance(error, ConnectionRefusedError) else "no answer"
+            raise Problem("tool_failed", f"{authority(host, port)} could not be reached: {reason}.") from None
+
+    async def _dial_first(self, addresses: list[Address], port: int) -> Link:
+        for address in addresses[:-1]:
+            try:
+                return Link(*await asyncio.wait_for(asyncio.open_connection(str(address), port), ADDRESS_TIMEOUT))
+            except OSError:
+                continue
+        return Link(*await asyncio.open_connection(str(addresses[-1]), port))
+
+    async def _dial_upstream(self) -> Link:
+        parts = urlsplit(self._upstream)
+        headers = []
+        if parts.username:
+            login = f"{unquote(parts.username)}:{unquote(parts.password or '')}".encode()
+            headers.append((b"Proxy-Authorization", b"Basic " + base64.b64encode(login)))
+        try:
+            return Link(*await asyncio.open_connection(*endpoint(self._upstream)), upstream_headers=headers)
+        except OSError:
+            raise Problem("tool_failed", "The upstream proxy could not be reached.") from None

@@ -1,0 +1,127 @@
+"""Read a public page's text, under a space's network rules but with none of its cookies."""
+
+import asyncio
+import contextlib
+import functools
+import ssl
+import zlib
+
+import httpx
+from inscriptis import get_text
+from inscriptis.css_profiles import CSS_PROFILES
+from inscriptis.model.config import ParserConfig
+from w3lib.encoding import html_to_unicode
+
+from handover.errors import Problem
+from handover.host.egress.addresses import web_url, without_query
+from handover.host.egress.dialer import Dialer
+from handover.host.egress.proxy import Proxy
+from handover.host.interface import Config, Json
+
+TIMEOUT = 20
+MAX_REDIRECTS = 10
+MAX_BYTES = 2 * 1024 * 1024
+MAX_CHARACTERS = 100_000
+HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; Handover)",
+    "Accept": "text/html,application/xhtml+xml,text/*;q=0.9,*/*;q=0.5",
+    "Accept-Encoding": "gzip, deflate",
+}
+TEXT_TYPES = ("text/", "json", "xml", "javascript", "yaml")
+
+
+@functools.cache
+def authorities(ca_file: str) -> ssl.SSLContext:
+    context = httpx.create_ssl_context()
+    if ca_file:
+        context.load_verify_locations(ca_file)
+    return context
+
+
+async def fetch(url: str, dialer: Dialer, config: Config) -> Json:
+    url = web_url(url)
+    deadline = asyncio.get_running_loop().time() + TIMEOUT
+    async with contextlib.aclosing(Fetcher(dialer, config)) as fetcher:
+        try:
+            async with asyncio.timeout_at(deadline):
+                response = await fetcher.follow(url)
+        except TimeoutError:
+            raise Problem("tool_failed", f"The page did not answer within {TIMEOUT} seconds.") from None
+        kind = response.headers.get("content-type", "text/html").lower()
+        if not any(word in kind.partition(";")[0] for word in TEXT_TYPES):
+            raise Problem("tool_failed", f"This is {kind[:60]}, not text. Download it in a space instead.")
+        body, whole = await read(response, deadline)
+    text = await asyncio.to_thread(readable, body, kind)
+    return {
+        "url": str(response.url),
+        "status": response.status_code,
+        "text": text[:MAX_CHARACTERS],
+        "truncated": not whole or len(text) > MAX_CHARACTERS,
+    }
+
+
+class Fetcher:
+    def __init__(self, dialer: Dialer, config: Config) -> None:
+        self._config = config
+        self._proxy = Proxy(dialer, config.own_ports)
+        self._cleanup = contextlib.AsyncExitStack()
+        self._cleanup.push_async_callback(self._proxy.close)
+
+    async def aclose(self) -> None:
+        await self._cleanup.aclose()
+
+    async def follow(self, url: str) -> httpx.Response:
+        """Redirects are followed here, because httpx would read each one's body to its end."""
+        client = httpx.AsyncClient(
+            proxy=f"http://127.0.0.1:{await self._proxy.listen_on_loopback()}",
+            verify=authorities(self._config.ca_file),
+            headers=HEADERS,
+            timeout=None,
+            trust_env=False,
+        )
+        await self._cleanup.enter_async_context(client)
+        for _ in range(MAX_REDIRECTS + 1):
+            try:
+                response = await client.send(client.build_request("GET", url), stream=True)
+            except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+                cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "no valid reply came"
+                unread = Problem("tool_failed", f"{without_query(url)[:200]} could not be read: {cause}.")
+                raise self._proxy.failure(url) or unread from None
+            self._cleanup.push_async_callback(response.aclose)
+            if failure := self._proxy.failure(url):
+                raise failure
+            if response.next_request is None:
+                return response
+            await response.aclose()
+            url = web_url(str(response.next_request.url))
+        raise Problem("tool_failed", f"The page redirected more than {MAX_REDIRECTS} times.")
+
+
+async def read(response: httpx.Response, deadline: float) -> tuple[bytes, bool]:
+    """The start of the body, and whether that is all of it. A small reply may inflate without end."""
+    encoding = response.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
+        raise Problem("tool_failed", f"The page is compressed with {encoding[:20]}, which was not asked for.")
+    body, inflater = b"", None
+    try:
+        async with asyncio.timeout_at(deadline):
+            async for chunk in response.aiter_raw():
+                if encoding != "identity":
+                    # Some servers send "deflate" without its header.
+                    inflater = inflater or zlib.decompressobj(47 if chunk[:1] in b"\x1f\x78" else -15)
+                    chunk = inflater.decompress(chunk, MAX_BYTES - len(body))
+                body += chunk
+                if len(body) >= MAX_BYTES:
+                    return body[:MAX_BYTES], False
+    except zlib.error:
+        raise Problem("tool_failed", "The page's compression is damaged.") from None
+    except (TimeoutError, httpx.HTTPError):
+        return body, False
+    return body, True
+
+
+def readable(body: bytes, content_type: str) -> str:
+    _, text = html_to_unicode(content_type, body)
+    if "html" in content_type:
+        text = get_text(text, ParserConfig(css=CSS_PROFILES["strict"], display_links=True))
+    return "\n".join(line.rstrip() for line in text.strip().splitlines())

@@ -1,0 +1,178 @@
+"""The host: the only door from the web side to running spaces."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from playwright.async_api import Error
+
+from handover.background import Background
+from handover.errors import Problem
+from handover.host.browser import Browser, dialer, launch
+from handover.host.driver import Driver
+from handover.host.egress import fetching
+from handover.host.interface import Call, Config, Json, Lease, Observer, Policy
+from handover.host.person.messages import ViewerMessage
+from handover.host.person.viewing import Send
+from handover.host.runtimes.base import Runtime
+from handover.host.runtimes.box import Box
+from handover.host.runtimes.chromium import LaunchError
+from handover.host.runtimes.headless import Headless
+from handover.host.space import LOGIN_TIMEOUT, LiveSpace
+
+logger = logging.getLogger(__name__)
+
+MAX_VIEWERS = 20
+# The next spare starts a moment after one is taken, so that it does not slow that space's first page.
+SPARE_DELAY = 0.5
+
+
+class Host:
+    runtime: type[Runtime] = Box
+
+    def __init__(self, config: Config, observer: Observer) -> None:
+        self.config = config
+        self.why_no_box = ""
+        self._observer = observer
+        self._driver = Driver(config.own_ports)
+        self._spaces: dict[str, LiveSpace] = {}
+        self._opening: dict[str, asyncio.Task[None]] = {}
+        self._background = Background()
+        self._spare: asyncio.Task[Browser | None] | None = None
+        self._spare_wanted = asyncio.Event()
+
+    async def start(self) -> None:
+        """Choose the runtime by trying it. Raises LaunchError if no browser can run."""
+        for leftover in self.config.folder.glob("*"):
+            Headless.remove(leftover)
+        await self._driver.start()
+        if self.config.runtime == "headless":
+            self.runtime, self.why_no_box = Headless, "HANDOVER_RUNTIME is headless"
+        try:
+            first = await self._launch()
+        except LaunchError as error:
+            if self.config.runtime != "auto":
+                raise
+            self.runtime, self.why_no_box = Headless, str(error)
+            first = await self._launch()
+        self._spare = self._background.start(asyncio.sleep(0, first))
+
+    async def stop(self) -> None:
+        await self._background.stop()
+        await asyncio.gather(*map(self.close, self.spaces()))
+        if self._spare and not self._spare.cancelled() and (spare := self._spare.result()):
+            await spare.close()
+        await self._driver.stop()
+
+    def spaces(self) -> set[str]:
+        return self._spaces.keys() | self._opening.keys()
+
+    async def open(self, lease: Lease, policy: Policy, login: Json | None = None) -> None:
+        if len(self.spaces()) >= self.config.max_spaces:
+            raise Problem("at_capacity", f"This server runs {self.config.max_spaces} spaces at once.")
+        opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login))
+        opening.add_done_callback(lambda _: self._opening.pop(lease.space))
+        await asyncio.shield(opening)
+
+    async def move(self, lease: Lease) -> None:
+        with contextlib.suppress(Problem):
+            await (await self._find(lease.space)).move(lease)
+
+    async def call(self, lease: Lease, call: Call) -> Json:
+        return await (await self._find(lease.space)).call(lease, call)
+
+    async def give_file(self, space: str, id: str, name: str, source: Path) -> None:
+        await (await self._find(space)).browser.files.give(id, name, source)
+
+    async def read_login(self, space: str) -> Json | None:
+        with contextlib.suppress(Problem):
+            return await (await self._find(space)).read_login()
+        return None
+
+    async def set_policy(self, space: str, policy: Policy) -> None:
+        with contextlib.suppress(Problem):
+            (await self._find(space)).browser.proxy.use(dialer(self.config, policy))
+
+    async def fetch(self, url: str, policy: Policy) -> Json:
+        return await fetching.fetch(url, dialer(self.config, policy), self.config)
+
+    async def end(self, space: str) -> None:
+        """Stop the space's calls and input at once. Its login can still be read until `close`."""
+        with contextlib.suppress(Problem):
+            (await self._find(space)).end(Problem("space_closed", "This space is closed."))
+
+    async def close(self, space: str) -> None:
+        await self.end(space)
+        if live := self._spaces.pop(space, None):
+            await live.close()
+
+    @contextlib.asynccontextmanager
+    async def watch(self, lease: Lease, person: int, send: Send) -> AsyncIterator[Callable[[ViewerMessage], None]]:
+        """Send a person the space's pictures, and give them a way to send their messages."""
+        live = await self._find(lease.space)
+        await live.move(lease)
+        if len(live.audience) >= MAX_VIEWERS:
+            raise Problem("rate_limited", f"A space may have {MAX_VIEWERS} viewers.")
+        viewing = live.audience.join(person, send)
+        try:
+            yield partial(live.audience.receive, viewing)
+        finally:
+            await live.audience.leave(viewing)
+
+    async def _find(self, space: str) -> LiveSpace:
+        if opening := self._opening.get(space):
+            await asyncio.wait([opening])
+        if space not in self._spaces:
+            raise Problem("space_lost", "This space's browser is not running.")
+        return self._spaces[space]
+
+    async def _open(self, lease: Lease, policy: Policy, login: Json | None) -> None:
+        try:
+            browser = await self._take_spare() or await self._launch()
+        except (LaunchError, OSError) as error:
+            logger.error("A space could not open: %s", error)
+            raise Problem("host_unavailable", "The browser did not start.") from None
+        browser.proxy.use(dialer(self.config, policy))
+        if login:
+            try:
+                await asyncio.wait_for(browser.guest.context.set_storage_state(cast(Any, login)), LOGIN_TIMEOUT)
+            except (Error, TimeoutError):
+                await browser.close()
+                raise Problem("host_unavailable", "The browser did not take the saved login.") from None
+        self._spaces[lease.space] = LiveSpace(browser, lease, self._observer)
+        self._background.start(self._mourn(lease.space, browser))
+
+    async def _mourn(self, space: str, browser: Browser) -> None:
+        await browser.pipe.closed.wait()
+        if live := self._spaces.get(space):
+            live.end(Problem("space_lost", "This space's browser died."))
+            await self._observer.lost(space)
+
+    async def _take_spare(self) -> Browser | None:
+        spare, self._spare = self._spare, None
+        if spare is None:
+            return None
+        self._spare_wanted.set()
+        try:
+            browser = await spare
+        finally:
+            self._spare_wanted = asyncio.Event()
+            self._spare = self._background.start(self._warm_spare(self._spare_wanted))
+        if browser and browser.pipe.closed.is_set():
+            await browser.close()
+            return None
+        return browser
+
+    async def _warm_spare(self, wanted: asyncio.Event) -> Browser | None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(wanted.wait(), SPARE_DELAY)
+        with contextlib.suppress(LaunchError, OSError):  # The next space tries again, and reports it.
+            return await self._launch()
+        return None
+
+    async def _launch(self) -> Browser:
+        return await launch(self.runtime, self.config, self._driver)

@@ -1,0 +1,106 @@
+"""The files of one browser: what it downloads, and what it has been given to upload."""
+
+import asyncio
+import shutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from handover.background import Background
+from handover.errors import Problem, invalid
+from handover.host.cdp import Pipe, Session
+from handover.host.interface import MAX_FILE_BYTES, Json
+from handover.host.runtimes.base import Runtime
+
+MAX_AT_ONCE = 20
+Store = Callable[[str, Path], Awaitable[Json]]
+
+
+@dataclass
+class Download:
+    name: str
+    # The stored file, or `error`.
+    outcome: asyncio.Future[Json]
+
+    def as_json(self) -> Json:
+        if not self.outcome.done():
+            return {"name": self.name, "state": "in_progress"}
+        outcome = self.outcome.result()
+        return {"name": self.name, "state": "failed" if "error" in outcome else "done", **outcome}
+
+
+class Files:
+    def __init__(self, pipe: Pipe, runtime: Runtime) -> None:
+        self.store: Store | None = None
+        self.on_download: list[Callable[[Download], object]] = []
+        self._pipe = pipe
+        self._runtime = runtime
+        self._background = Background()
+        self._running: dict[str, Download] = {}
+        self._given: dict[str, Path] = {}
+        pipe.on("Browser.downloadWillBegin", self._began)
+        pipe.on("Browser.downloadProgress", self._progressed)
+
+    async def start(self) -> None:
+        folder = str(self._runtime.as_seen_inside(self._runtime.downloads))
+        await self._pipe.root.send(
+            "Browser.setDownloadBehavior", behavior="allowAndName", downloadPath=folder, eventsEnabled=True
+        )
+
+    async def close(self) -> None:
+        await self._background.finish()
+
+    async def give(self, id: str, name: str, source: Path) -> None:
+        """Let this browser upload a stored file. `name` is a safe file name."""
+        path = self._runtime.uploads / id / name
+        path.parent.mkdir(exist_ok=True)
+        await asyncio.to_thread(shutil.copyfile, source, path)
+        self._given[id] = path
+
+    def find(self, id_or_name: str) -> Path:
+        """The browser's path to a file that it was given. No other path is ever passed to it."""
+        named = [path for id, path in self._given.items() if id_or_name in (id, path.name)]
+        if not named:
+            raise invalid("paths", "Each must be the id or name of one of this space's files. Upload it first")
+        return self._runtime.as_seen_inside(named[-1])
+
+    def _began(self, _: Session, event: Json) -> None:
+        download = Download(event["suggestedFilename"], asyncio.get_running_loop().create_future())
+        self._running[event["guid"]] = download
+        if len(self._running) > MAX_AT_ONCE:
+            self._fail(event["guid"], f"A space may run {MAX_AT_ONCE} downloads at once.")
+        for listener in self.on_download:
+            listener(download)
+
+    def _progressed(self, _: Session, event: Json) -> None:
+        guid = event["guid"]
+        if guid not in self._running:
+            return
+        if max(event["receivedBytes"], event["totalBytes"]) > MAX_FILE_BYTES:
+            self._fail(guid, f"A file may have {MAX_FILE_BYTES >> 20} MiB.")
+        elif event["state"] == "canceled":
+            self._fail(guid, "The download was interrupted.")
+        elif event["state"] == "completed":
+            self._background.start(self._keep(self._running.pop(guid), self._runtime.downloads / Path(guid).name))
+
+    def _fail(self, guid: str, reason: str) -> None:
+        self._pipe.root.send("Browser.cancelDownload", guid=guid)
+        self._running.pop(guid).outcome.set_result({"error": reason})
+        (self._runtime.downloads / Path(guid).name).unlink(missing_ok=True)
+
+    async def _keep(self, download: Download, path: Path) -> None:
+        assert self.store
+        # Out of the browser's reach first, so that it cannot swap the file for a link to one of the server's.
+        taken = self._runtime.folder / path.name
+        try:
+            path.rename(taken)
+            if taken.is_symlink() or not taken.is_file():
+                raise Problem("tool_failed", "The download is not a file.")
+            stored = await self.store(download.name, taken)
+            await self.give(stored["id"], stored["name"], taken)
+            download.outcome.set_result(stored)
+        except (Problem, OSError) as error:
+            reason = error.cause if isinstance(error, Problem) else f"It could not be stored: {error.strerror}."
+            download.outcome.set_result({"error": reason})
+        finally:
+            taken.unlink(missing_ok=True)

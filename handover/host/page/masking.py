@@ -1,0 +1,44 @@
+"""Take known secret values out of text and URLs. Pure."""
+
+import re
+from collections.abc import Collection
+from urllib.parse import quote, quote_plus, unquote_plus
+
+MASK = "[hidden]"
+SHORTEST = 3  # anything shorter is hidden only in its field, or as a whole URL parameter
+DISTINCTIVE = 7  # from here on, a value is hidden even inside a longer word
+PARAMETER = re.compile(r"(?<==)[^&#;\s]+")
+URL_TAIL = re.compile(r"((?:https?|wss?)://[^\s?#\"']*)[?#][^\s\"']*")
+
+
+def spellings(secret: str) -> set[str]:
+    """How a page or URL may write a value: as typed, encoded, quoted, or with its spaces dropped."""
+    quoted = secret.replace("\\", "\\\\").replace('"', '\\"')
+    written = {secret, quoted, secret.replace("'", "''"), quoted.replace("'", "''"), " ".join(secret.split())}
+    written |= {quote(secret), quote(secret, safe=""), quote(secret, safe="!'()*"), quote_plus(secret)}
+    written.add(quote_plus(secret, safe="*").replace("~", "%7E"))
+    return {text for text in written if len(text) >= SHORTEST}
+
+
+def pattern_of(text: str) -> str:
+    digits = re.sub(r"[ -]", "", text)
+    # Card numbers and codes are often shown in groups.
+    body = "[ +-]?".join(digits) if digits.isdigit() and len(digits) >= 6 else re.escape(text)
+    if len(text) >= DISTINCTIVE:
+        return body
+    # A short value counts only on its own: 737 is not in 17370, e737 or 737.50.
+    return rf"(?<![^\W_])(?<!\d[.,]){body}(?![^\W_]|[.,]\d)"
+
+
+def mask_text(text: str, secrets: Collection[str]) -> str:
+    written = sorted({spelling for secret in secrets for spelling in spellings(secret)}, key=len, reverse=True)
+    return re.sub("|".join(map(pattern_of, written)), MASK, text) if written else text
+
+
+def mask_parameters(url: str, secrets: Collection[str]) -> str:
+    return PARAMETER.sub(lambda value: MASK if unquote_plus(value[0]) in secrets else value[0], url)
+
+
+def cut_urls(text: str) -> str:
+    """Drop the query and fragment of each URL in an error's text. They carry codes and tokens."""
+    return URL_TAIL.sub(r"\1", text)

@@ -1,0 +1,119 @@
+"""The host's script in every frame: calling it, and hearing its reports."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from handover.host.cdp import CdpError, Session, settle
+from handover.host.interface import Json
+from handover.host.page.tabs import Tab, Tabs
+
+WORLD = "handover"
+BINDING = "handoverReport"
+
+
+def script(*names: str) -> str:
+    folder = Path(__file__).parent / "scripts"
+    return "(() => {\n" + "\n".join((folder / f"{name}.js").read_text() for name in names) + "\n})();"
+
+
+PROBE = script("secret", "dom", "conceal", "hints")
+BLINDFOLD = script("secret", "blind")
+
+
+@dataclass(eq=False)
+class Frame:
+    id: str
+    tab: Tab
+    session: Session
+    origin: str = ""
+    context: int | None = None
+
+    def evaluate(self, expression: str) -> asyncio.Future[Json]:
+        return self.session.send(
+            "Runtime.evaluate", expression=expression, contextId=self.context, returnByValue=True, awaitPromise=True
+        )
+
+    def call(self, function: str, *args: Any) -> asyncio.Future[Json]:
+        return self.evaluate(f"probe.{function}(...{json.dumps(args)})")
+
+
+def value_of(reply: Json | None) -> Any:
+    return reply["result"].get("value") if reply else None
+
+
+class Probe:
+    def __init__(self, tabs: Tabs) -> None:
+        self._tabs = tabs
+        self._frames: dict[tuple[str | None, str], Frame] = {}
+        self._listeners: dict[str, list[Callable[[Frame, Json], object]]] = {}
+        tabs.on_session.append(self._prepare)
+        tabs.pipe.on("Runtime.executionContextCreated", self._created)
+        tabs.pipe.on("Runtime.executionContextDestroyed", lambda s, e: self._drop(s.id, e["executionContextId"]))
+        tabs.pipe.on("Runtime.executionContextsCleared", lambda session, _: self._drop(session.id))
+        tabs.pipe.on("Target.detachedFromTarget", lambda _, event: self._drop(event["sessionId"]))
+        tabs.pipe.on("Runtime.bindingCalled", self._reported)
+
+    def on(self, report: str, listener: Callable[[Frame, Json], object]) -> None:
+        self._listeners.setdefault(report, []).append(listener)
+
+    def frames(self, tab: Tab | None = None) -> list[Frame]:
+        live = (frame for frame in self._frames.values() if frame.context and self._tabs.target(frame.session))
+        return [frame for frame in live if tab in (None, frame.tab)]
+
+    async def fields(self, tab: Tab) -> list[Json]:
+        """The text fields in view, placed in the top frame's pixels."""
+        frames = self.frames(tab)
+        found = []
+        for frame, reply in zip(frames, await settle(*(f.call("fields") for f in frames)), strict=True):
+            if (fields := value_of(reply)) and (corner := await self._corner(frame)):
+                found += [field | {"x": field["x"] + corner[0], "y": field["y"] + corner[1]} for field in fields]
+        return found
+
+    async def _corner(self, frame: Frame) -> tuple[float, float] | None:
+        x = y = 0
+        id, session = frame.id, frame.session
+        while (target := self._tabs.target(session)) and id != frame.tab.id:
+            if id == target.id and target.parent:
+                session = target.parent
+                continue
+            try:
+                owner = await session.send("DOM.getFrameOwner", frameId=id)
+                box = await session.send("DOM.getBoxModel", backendNodeId=owner["backendNodeId"])
+            except CdpError:
+                return None
+            # The box is relative to the outermost frame of this process.
+            x, y, id = x + box["model"]["content"][0], y + box["model"]["content"][1], target.id
+        return x, y
+
+    def _prepare(self, session: Session) -> None:
+        session.send("Runtime.enable")
+        session.send("Runtime.addBinding", name=BINDING, executionContextName=WORLD)
+        session.send("Page.addScriptToEvaluateOnNewDocument", source=PROBE, worldName=WORLD, runImmediately=True)
+
+    def _created(self, session: Session, event: Json) -> None:
+        context, target = event["context"], self._tabs.target(session)
+        about = context.get("auxData", {})
+        if target is None or not (about.get("isDefault") or context["name"] == WORLD):
+            return
+        frame = self._frames.setdefault((session.id, about["frameId"]), Frame(about["frameId"], target.tab, session))
+        if about.get("isDefault"):
+            frame.origin = context["origin"]
+        else:
+            frame.context = context["id"]
+
+    def _drop(self, session: str | None, context: int | None = None) -> None:
+        for key, frame in list(self._frames.items()):
+            if key[0] == session and context in (None, frame.context):
+                del self._frames[key]
+
+    def _reported(self, session: Session, event: Json) -> None:
+        for frame in self._frames.values():
+            if frame.session.id == session.id and frame.context == event["executionContextId"]:
+                report = json.loads(event["payload"])
+                for listener in self._listeners.get(report.pop("type"), ()):
+                    listener(frame, report)
+                return

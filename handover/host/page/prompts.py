@@ -1,0 +1,152 @@
+"""What a page asks outside its own picture: dialogs, HTTP authentication, a file, a passkey."""
+
+import asyncio
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from handover.host.cdp import Session
+from handover.host.egress.addresses import origin
+from handover.host.interface import Json
+from handover.host.page.tabs import Tab, Tabs
+
+DIALOGS = ("alert", "confirm", "prompt", "beforeunload")
+AUTHENTICATION, FILE = "authentication", "file"
+numbers = itertools.count(1)
+
+
+@dataclass
+class Answer:
+    accept: bool
+    text: str = ""
+    username: str = ""
+    password: str = field(default="", repr=False)
+    files: list[Path] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Prompt:
+    kind: str
+    tab: Tab
+    origin: str
+    reply: Callable[[Answer], asyncio.Future[Json] | None]
+    details: Json = field(default_factory=dict)
+    id: int = field(default_factory=numbers.__next__)
+
+    @property
+    def blocks(self) -> bool:
+        """Whether the page can do nothing until this is answered."""
+        return self.kind in (*DIALOGS, AUTHENTICATION)
+
+    def as_json(self) -> Json:
+        return {"kind": self.kind, "origin": self.origin, **self.details}
+
+
+class Prompts:
+    def __init__(self, tabs: Tabs) -> None:
+        self._tabs = tabs
+        self._open: list[Prompt] = []
+        self.on_block: set[Callable[[], object]] = set()
+        tabs.on_session.append(self._prepare)
+        tabs.on_open.append(refuse_passkeys)
+        tabs.pipe.on("Page.javascriptDialogOpening", self._dialog)
+        tabs.pipe.on("Page.javascriptDialogClosed", lambda session, _: self._end(session, DIALOGS))
+        tabs.pipe.on("Page.fileChooserOpened", self._file_chooser)
+        tabs.pipe.on("Page.frameNavigated", self._navigated)
+        tabs.pipe.on("Fetch.authRequired", self._authentication)
+        tabs.pipe.on("Fetch.requestPaused", self._request)
+
+    @property
+    def current(self) -> Prompt | None:
+        """The one that the front tab waits for."""
+        self._open = [prompt for prompt in self._open if self._tabs.get(prompt.tab.id)]
+        waiting = [prompt for prompt in self._open if prompt.tab is self._tabs.active]
+        return max(waiting, key=lambda prompt: (prompt.blocks, prompt.id), default=None)
+
+    @property
+    def dialog_open(self) -> bool:
+        """Whether some page's scripts are stopped, so that nothing may wait for them."""
+        return any(prompt.kind in DIALOGS and self._tabs.get(prompt.tab.id) for prompt in self._open)
+
+    def ask(self, prompt: Prompt) -> None:
+        self._open = [p for p in self._open if p.blocks or p.tab is not prompt.tab] + [prompt]
+        if prompt.tab is not self._tabs.active:
+            self._tabs.select(prompt.tab)
+        self._tabs.changed()
+        if prompt.blocks:
+            for listener in list(self.on_block):
+                listener()
+
+    def answer(self, prompt: Prompt, answer: Answer) -> asyncio.Future[Json] | None:
+        self._open.remove(prompt)
+        self._tabs.changed()
+        return prompt.reply(answer)
+
+    def dismiss_all_but_blocking(self) -> None:
+        for prompt in [prompt for prompt in self._open if not prompt.blocks]:
+            self.answer(prompt, Answer(accept=False))
+
+    def _prepare(self, session: Session) -> None:
+        session.send("Page.setInterceptFileChooserDialog", enabled=True)
+        session.send("Fetch.enable", handleAuthRequests=True, patterns=[{"resourceType": "Document"}])
+
+    def _request(self, session: Session, event: Json) -> None:
+        if origin(event["request"]["url"]):
+            session.send("Fetch.continueRequest", requestId=event["requestId"])
+        else:
+            session.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+
+    def _dialog(self, session: Session, event: Json) -> None:
+        def reply(answer: Answer) -> asyncio.Future[Json]:
+            return session.send("Page.handleJavaScriptDialog", accept=answer.accept, promptText=answer.text)
+
+        if target := self._tabs.target(session):
+            details = {"message": event["message"][:2000], "default": event.get("defaultPrompt", "")[:2000]}
+            self.ask(Prompt(event["type"], target.tab, origin(event["url"]), reply, details))
+
+    def _authentication(self, session: Session, event: Json) -> None:
+        def reply(answer: Answer) -> asyncio.Future[Json]:
+            response = {"response": "CancelAuth"}
+            if answer.accept:
+                response = {"response": "ProvideCredentials", "username": answer.username, "password": answer.password}
+            return session.send("Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse=response)
+
+        if target := self._tabs.target(session):
+            challenge = event["authChallenge"]
+            details = {"message": challenge["realm"][:200]}
+            self.ask(Prompt(AUTHENTICATION, target.tab, challenge["origin"], reply, details))
+
+    def _file_chooser(self, session: Session, event: Json) -> None:
+        def reply(answer: Answer) -> asyncio.Future[Json] | None:
+            if not answer.files:
+                return None
+            files = [str(path) for path in answer.files]
+            return session.send("DOM.setFileInputFiles", files=files, backendNodeId=event["backendNodeId"])
+
+        if (target := self._tabs.target(session)) and "backendNodeId" in event:
+            details = {"multiple": event["mode"] == "selectMultiple"}
+            self.ask(Prompt(FILE, target.tab, origin(target.tab.url), reply, details))
+
+    def _navigated(self, session: Session, event: Json) -> None:
+        if self._tabs.get(event["frame"]["id"]):
+            self._end(session, None)
+
+    def _end(self, session: Session, kinds: tuple[str, ...] | None) -> None:
+        if target := self._tabs.target(session):
+            self._open = [p for p in self._open if p.tab is not target.tab or (kinds and p.kind not in kinds)]
+            self._tabs.changed()
+
+
+def refuse_passkeys(tab: Tab) -> None:
+    """An empty authenticator makes a passkey request fail at once, so that the site offers its fallback."""
+    tab.session.send("WebAuthn.enable", enableUI=False)
+    options = {"protocol": "ctap2", "transport": "usb", "automaticPresenceSimulation": True}
+    added = tab.session.send("WebAuthn.addVirtualAuthenticator", options=options)
+
+    def spoil(reply: asyncio.Future[Json]) -> None:
+        # Sites reject a key made without the user's presence. One that they kept would vanish with the space.
+        if not reply.cancelled() and not reply.exception():
+            tab.session.send("WebAuthn.setResponseOverrideBits", isBadUP=True, **reply.result())
+
+    added.add_done_callback(spoil)

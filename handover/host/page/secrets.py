@@ -1,0 +1,86 @@
+"""What people typed in this browser, held in memory only so that it can be kept out of what agents read."""
+
+import json
+from dataclasses import dataclass, field
+
+from handover.host.cdp import settle
+from handover.host.interface import Json, Lease
+from handover.host.page import masking
+from handover.host.page.probe import Frame, Probe
+from handover.host.page.prompts import Prompts
+
+MAX_REMEMBERED = 500
+
+
+@dataclass
+class Secret:
+    value: str = field(repr=False)
+    origin: str
+    # A password, code or card number is hidden wherever it shows. Other typing, such as a user
+    # name, is hidden in its field and in URLs: pages repeat it as ordinary content.
+    credential: bool
+
+
+class Secrets:
+    def __init__(self, probe: Probe, prompts: Prompts) -> None:
+        self._probe = probe
+        self._prompts = prompts
+        self._hold: Lease | None = None
+        self._secrets: dict[object, Secret] = {}
+        probe.on("typed", self._typed)
+
+    def __bool__(self) -> bool:
+        return bool(self._secrets)
+
+    def remember(self, key: object, secret: Secret) -> None:
+        self._secrets.pop(key, None)
+        if secret.value:
+            self._secrets[key] = secret
+        if len(self._secrets) > MAX_REMEMBERED:
+            del self._secrets[next(iter(self._secrets))]
+
+    def in_text(self, text: str) -> str:
+        return masking.mask_text(text, {secret.value for secret in self._secrets.values() if secret.credential})
+
+    def in_url(self, url: str) -> str:
+        return self.in_text(masking.mask_parameters(url, {secret.value for secret in self._secrets.values()}))
+
+    def begin_hold(self, lease: Lease) -> None:
+        if self._hold is None or self._hold.holder != lease.holder:
+            for frame in self._probe.frames():
+                frame.call("beginHold")
+        self._hold = lease
+
+    async def end_hold(self) -> None:
+        if self._hold:
+            await self._in_every_frame("probe.markTyped();" if self._hold.secret_typing else "", text=True)
+            self._hold = None
+
+    async def wipe(self) -> None:
+        await self._in_every_frame(after="probe.wipe()")
+
+    async def conceal(self, *, text: bool) -> None:
+        """Cover the secret fields. With `text`, also any other text on the page that repeats a secret."""
+        await self._in_every_frame(text=text)
+
+    async def _in_every_frame(self, before: str = "", after: str = "", *, text: bool = False) -> None:
+        replies = [
+            frame.evaluate(f"{before}probe.conceal({json.dumps(self._typed_on(frame))}, {json.dumps(text)});{after}")
+            for frame in self._probe.frames()
+        ]
+        # A dialog stops a page's scripts. These run as soon as it closes, ahead of the agent's next call.
+        if not self._prompts.dialog_open:
+            await settle(*replies)
+
+    def _typed_on(self, frame: Frame) -> list[str]:
+        """Only its own origin's, so that no secret enters another site's process."""
+        return [
+            secret.value
+            for secret in self._secrets.values()
+            if secret.credential and secret.origin == frame.origin and len(secret.value) >= masking.SHORTEST
+        ]
+
+    def _typed(self, frame: Frame, report: Json) -> None:
+        if self._hold and (report["credential"] or self._hold.secret_typing):
+            key = (frame.session.id, frame.context, frame.tab.documents, report["field"])
+            self.remember(key, Secret(report["value"], frame.origin, report["credential"]))

@@ -1,0 +1,198 @@
+"""The open tabs and their frames, and which tab is in front. Popups are tabs too."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from handover.errors import Problem
+from handover.host.cdp import CdpError, Pipe, Session, settle
+from handover.host.interface import Json
+
+MAX_TABS = 20
+BLANK = "about:blank"
+# Playwright opens a page of its own to read and write a saved login. It is nobody's tab.
+BACKSTAGE = "about:blank#backstage"
+AUTO_ATTACH: Json = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
+
+
+@dataclass(eq=False)
+class Tab:
+    id: str
+    session: Session
+    opener: str | None
+    url: str = BLANK
+    title: str = ""
+    loading: bool = False
+    documents: int = 0  # rises with each new document
+    past_is_private: bool = False  # its history has yet to be dropped
+
+
+@dataclass
+class Target:
+    """A tab's top frame, or a frame in a process of its own."""
+
+    id: str
+    tab: Tab
+    parent: Session | None
+
+
+class Tabs:
+    def __init__(self, pipe: Pipe) -> None:
+        self.pipe = pipe
+        self.active: Tab | None = None
+        self.on_session: list[Callable[[Session], object]] = []  # before any of its scripts run
+        self.on_open: list[Callable[[Tab], object]] = []
+        self.on_visit: list[Callable[[Tab], object]] = []
+        self.on_change: list[Callable[[], object]] = []
+        self._tabs: dict[str, Tab] = {}
+        self._targets: dict[str | None, Target] = {}
+        self._present = asyncio.Event()
+        pipe.on("Target.attachedToTarget", self._attached)
+        pipe.on("Target.detachedFromTarget", self._detached)
+        pipe.on("Target.targetInfoChanged", lambda _, event: self._retitled(event["targetInfo"]))
+        pipe.on("Target.targetCrashed", self._crashed)
+        pipe.on("Page.frameNavigated", self._navigated)
+        pipe.on("Page.navigatedWithinDocument", lambda _, event: self._moved(event["frameId"], event["url"]))
+        pipe.on("Page.frameStartedLoading", lambda _, event: self._set_loading(event["frameId"], True))
+        pipe.on("Page.frameStoppedLoading", lambda _, event: self._set_loading(event["frameId"], False))
+
+    def __iter__(self) -> Iterator[Tab]:
+        return iter(list(self._tabs.values()))
+
+    def get(self, id: str) -> Tab | None:
+        return self._tabs.get(id)
+
+    def target(self, session: Session) -> Target | None:
+        return self._targets.get(session.id)
+
+    async def start(self) -> None:
+        await self.pipe.root.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
+        await self.pipe.root.send("Target.setAutoAttach", **AUTO_ATTACH, filter=[{"type": "page"}])
+        await self.front()
+
+    async def front(self) -> Tab:
+        while self.active is None:
+            await self._present.wait()
+        return self.active
+
+    def select(self, tab: Tab) -> asyncio.Future[Json]:
+        self.active = tab
+        self.changed()
+        return self.pipe.root.send("Target.activateTarget", targetId=tab.id)
+
+    async def open(self) -> None:
+        if len(self._tabs) >= MAX_TABS:
+            raise Problem("tool_failed", f"A space may have {MAX_TABS} tabs. Close one first.")
+        await self.pipe.root.send("Target.createTarget", url=BLANK)
+
+    async def close(self, tab: Tab) -> None:
+        if len(self._tabs) == 1:
+            await self.open()
+        await self.pipe.root.send("Target.closeTarget", targetId=tab.id)
+        self._forget(tab)
+
+    async def step(self, tab: Tab, by: int) -> bool:
+        """Go back or forward, if there is such a page."""
+        history = await tab.session.send("Page.getNavigationHistory")
+        index = history["currentIndex"] + by
+        if not 0 <= index < len(history["entries"]):
+            return False
+        await tab.session.send("Page.navigateToHistoryEntry", entryId=history["entries"][index]["id"])
+        return True
+
+    async def read_title(self, tab: Tab) -> str:
+        self._retitled((await self.pipe.root.send("Target.getTargetInfo", targetId=tab.id))["targetInfo"])
+        return tab.title
+
+    async def drop_history(self) -> None:
+        """Going back would bring back what a person typed."""
+        for tab in self:
+            tab.past_is_private = True
+        await settle(*map(self._drop_history, self))
+
+    def changed(self) -> None:
+        for listener in self.on_change:
+            listener()
+
+    def _drop_history(self, tab: Tab) -> asyncio.Future[Any]:
+        def dropped(reply: asyncio.Future[Json]) -> None:
+            # A page that is still loading is about to add to the history, so try again after it.
+            if not reply.cancelled() and not isinstance(reply.exception(), CdpError) and not tab.loading:
+                tab.past_is_private = False
+
+        reply = tab.session.send("Page.resetNavigationHistory")
+        reply.add_done_callback(dropped)
+        return reply
+
+    def _attached(self, parent: Session, event: Json) -> None:
+        info, session = event["targetInfo"], Session(self.pipe, event["sessionId"])
+        opened = None
+        if info["type"] == "browser":
+            return
+        if outer := self.target(parent):
+            self._prepare(session, Target(info["targetId"], outer.tab, parent))
+        elif len(self._tabs) >= MAX_TABS and info["url"] != BACKSTAGE:
+            self.pipe.root.send("Target.closeTarget", targetId=info["targetId"])
+        elif info["url"] != BACKSTAGE:
+            opened = self._tabs[info["targetId"]] = Tab(info["targetId"], session, info.get("openerId"))
+            self._prepare(session, Target(opened.id, opened, None))
+        session.send("Runtime.runIfWaitingForDebugger")
+        if opened:
+            self.select(opened)
+            self._present.set()
+            for listener in self.on_open:
+                listener(opened)
+
+    def _prepare(self, session: Session, target: Target) -> None:
+        self._targets[session.id] = target
+        session.send("Page.enable")
+        session.send("Target.setAutoAttach", **AUTO_ATTACH, filter=[{"type": "iframe"}])
+        for listener in self.on_session:
+            listener(session)
+
+    def _detached(self, _: Session, event: Json) -> None:
+        target = self._targets.pop(event["sessionId"], None)
+        if target and target.parent is None:
+            self._forget(target.tab)
+
+    def _crashed(self, _: Session, event: Json) -> None:
+        if event["targetId"] in self._tabs:
+            self.pipe.root.send("Target.closeTarget", targetId=event["targetId"])
+
+    def _forget(self, tab: Tab) -> None:
+        if self._tabs.pop(tab.id, None) is None:
+            return
+        self._targets = {id: target for id, target in self._targets.items() if target.tab is not tab}
+        if not self._tabs:
+            self.active = None
+            self._present.clear()
+            self.pipe.root.send("Target.createTarget", url=BLANK)
+        elif tab is self.active:
+            self.select(self._tabs.get(tab.opener or "") or list(self)[-1])
+        self.changed()
+
+    def _navigated(self, _: Session, event: Json) -> None:
+        frame = event["frame"]
+        if tab := self._tabs.get(frame["id"]):
+            tab.documents += 1
+            self._moved(tab.id, frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", ""))
+
+    def _moved(self, frame: str, url: str) -> None:
+        if tab := self._tabs.get(frame):
+            tab.url = url
+            for listener in self.on_visit:
+                listener(tab)
+            self.changed()
+
+    def _set_loading(self, frame: str, loading: bool) -> None:
+        if tab := self._tabs.get(frame):
+            tab.loading = loading
+            if tab.past_is_private and not loading:
+                self._drop_history(tab)
+            self.changed()
+
+    def _retitled(self, info: Json) -> None:
+        if (tab := self._tabs.get(info["targetId"])) and tab.title != info["title"][:500]:
+            tab.title = info["title"][:500]
+            self.changed()

@@ -1,0 +1,1 @@
+"""The side of a space that a person sees and drives."""

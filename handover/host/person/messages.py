@@ -1,0 +1,108 @@
+"""What a viewer may send. Never log one of these, or an error about one: they hold what a person types."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+MAX_TEXT = 100_000
+ALT, CONTROL, META, SHIFT = 1, 2, 4, 8
+
+Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
+Modifiers = Annotated[int, Field(ge=0, le=15)]
+Word = Annotated[str, Field(max_length=64)]
+Line = Annotated[str, Field(max_length=16_384)]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, hide_input_in_errors=True)
+
+
+class Ack(Message):
+    type: Literal["ack"]
+    seq: int = Field(ge=0, lt=2**32)
+
+
+class Tock(Message):
+    type: Literal["tock"]
+    tick: int = Field(ge=0)
+
+
+class Visible(Message):
+    type: Literal["visible"]
+    visible: bool
+
+
+class Point(Message):
+    type: Literal["pointer"]
+    x: Coordinate
+    y: Coordinate
+    buttons: int = Field(ge=0, le=7)  # as in the DOM: 1 left, 2 right, 4 middle
+    modifiers: Modifiers = 0
+
+
+class Wheel(Message):
+    type: Literal["wheel"]
+    x: Coordinate
+    y: Coordinate
+    dx: Coordinate
+    dy: Coordinate
+
+
+class Key(Message):
+    type: Literal["key"]
+    down: bool
+    key: Word
+    code: Word = ""
+    modifiers: Modifiers = 0
+
+
+class Text(Message):
+    type: Literal["text", "paste"]
+    text: str = Field(max_length=MAX_TEXT)
+
+
+class Go(Message):
+    type: Literal["go"]
+    url: Line
+
+
+class PickTab(Message):
+    type: Literal["select_tab", "close_tab"]
+    tab: Word
+
+
+class Reply(Message):
+    type: Literal["reply"]
+    prompt: int
+    accept: bool
+    text: Line = ""
+    username: Line = ""
+    password: Line = ""
+    files: list[Word] = Field(default=[], max_length=50)
+
+
+class Signal(Message):
+    type: Literal["back", "forward", "reload", "let_go", "fields", "sync"]
+
+
+Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Signal
+ViewerMessage = Ack | Tock | Visible | Input
+ADAPTER: TypeAdapter[ViewerMessage] = TypeAdapter(Annotated[ViewerMessage, Field(discriminator="type")])
+
+
+def parse(text: str) -> ViewerMessage:
+    """Raises ValueError for anything else."""
+    return ADAPTER.validate_json(text)
+
+
+def is_input(message: ViewerMessage) -> bool:
+    return message.type not in ("ack", "tock", "visible", "fields", "sync")
+
+
+def begins_work(message: ViewerMessage) -> bool:
+    """A click or a key, as against looking, hovering or scrolling."""
+    if isinstance(message, Point):
+        return bool(message.buttons)
+    if isinstance(message, Key):
+        return message.down and message.key not in ("Shift", "Control", "Alt", "Meta")
+    return isinstance(message, Text | Reply)

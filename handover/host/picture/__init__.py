@@ -1,0 +1,1 @@
+"""From a screen to the bytes that a viewer paints."""

@@ -1,0 +1,61 @@
+"""A headless browser's screen: the CDP screencast of whichever tab is in front."""
+
+import asyncio
+import base64
+import io
+
+import numpy as np
+from PIL import Image
+
+from handover.host.cdp import Session
+from handover.host.interface import Json
+from handover.host.page.tabs import Tab, Tabs
+from handover.host.picture.screen import Pixels, Rect, Screen
+
+
+class Screencast(Screen):
+    def __init__(self, tabs: Tabs) -> None:
+        super().__init__()
+        self._tabs = tabs
+        self._tab: Tab | None = None
+        self._newest: str | None = None
+        self._arrived = asyncio.Event()
+        tabs.on_change.append(self._follow)
+        tabs.pipe.on("Page.screencastFrame", self._frame)
+        self._background.start(self._decode())
+
+    def _start(self) -> None:
+        self._tab = self._tabs.active
+        if self._tab:
+            # PNG, because JPEG's noise would hide which tiles are unchanged or only moved.
+            self._tab.session.send("Page.startScreencast", format="png", sendLastFrame=True)
+
+    def _stop(self) -> None:
+        if self._tab:
+            self._tab.session.send("Page.stopScreencast")
+        self._tab = self._newest = None
+
+    def _follow(self) -> None:
+        if self._tab is not self._tabs.active:
+            self.refresh()
+
+    def _frame(self, session: Session, event: Json) -> None:
+        session.send("Page.screencastFrameAck", sessionId=event["sessionId"])
+        if self._tab and session.id == self._tab.session.id:
+            self._newest = event["data"]
+            self._arrived.set()
+
+    async def _decode(self) -> None:
+        while await self._arrived.wait():
+            self._arrived.clear()
+            if self._newest is None:
+                continue
+            pixels = await asyncio.to_thread(decode, self._newest)
+            if self._newest is not None:
+                self.pixels = pixels
+                self._changed(Rect.of(pixels))
+
+
+def decode(data: str) -> Pixels:
+    image = Image.open(io.BytesIO(base64.b64decode(data)), formats=["PNG"]).convert("RGB")
+    return np.frombuffer(image.tobytes("raw", "BGRX"), np.uint32).reshape(image.height, image.width)

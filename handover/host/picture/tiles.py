@@ -1,0 +1,180 @@
+"""Work out the least that turns what a viewer has into what the screen shows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handover.host.picture.screen import Pixels, Rect
+from handover.host.picture.wire import Frame, compress
+
+Mask = NDArray[np.bool_]
+
+TILE = 16
+SMALL_CHANGE = 48  # tiles; sent as one exact rectangle
+STRIP = 4  # tiles; the width over which rows are compared to find a scroll
+SHARPEN_AFTER = 0.2
+
+
+class Encoder:
+    """One viewer's copy of the screen. Times are seconds on any steady clock."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.size = (width, height)
+        grid = (-(-height // TILE), -(-width // TILE))
+        self._want: Pixels = np.zeros((grid[0] * TILE, grid[1] * TILE), np.uint32)
+        self._have = self._want.copy()
+        self._missing: Mask = np.ones(grid, bool)  # never sent
+        self._dirty: Mask = np.ones(grid, bool)  # differs from the viewer's
+        self._blurred: Mask = np.zeros(grid, bool)  # sent, but not exactly
+        self._changed_at = np.zeros(grid)
+        self._bytes_a_tile = {False: 40.0, True: 100.0}
+
+    @property
+    def behind(self) -> int:
+        """How many tiles the viewer lacks."""
+        return int(np.count_nonzero(self._dirty))
+
+    @property
+    def sharpen_at(self) -> float | None:
+        return float(self._changed_at[self._blurred].min()) + SHARPEN_AFTER if self._blurred.any() else None
+
+    def see(self, pixels: Pixels, area: Rect, now: float) -> None:
+        """Take in a changed area of the screen."""
+        tiles = Rect(area.left // TILE, area.top // TILE, -(-area.right // TILE), -(-area.bottom // TILE))
+        block = Rect(*(side * TILE for side in tiles)).slices
+        source, want = pixels[block], self._want[block]
+        # A tile that is still waiting to be sent moves to the front only if it changed again.
+        before = want.copy() if self._dirty[tiles.slices].any() else None
+        want[: source.shape[0], : source.shape[1]] = source
+        dirty = differing(want, self._have[block])
+        self._changed_at[tiles.slices][dirty if before is None else differing(want, before)] = now
+        self._dirty[tiles.slices] = dirty | self._missing[tiles.slices]
+
+    def encode(self, budget: int, now: float) -> Frame | None:
+        """The next frame, of about `budget` bytes at most: changes first, then sharpening."""
+        frame = Frame(*self.size)
+        if self.behind > SMALL_CHANGE:
+            self._reuse_moved_tiles(frame)
+        if self.behind:
+            self._send(frame, self._dirty, budget, exact=self.behind <= SMALL_CHANGE)
+        elif not frame.moves:
+            at_rest = self._blurred & (self._changed_at + SHARPEN_AFTER <= now)
+            if not at_rest.any():
+                return None
+            self._send(frame, at_rest, budget, exact=True)
+        return frame
+
+    def _reuse_moved_tiles(self, frame: Frame) -> None:
+        shift = self._find_shift()
+        # The rows of tiles whose source lies wholly on the screen.
+        first, last = max(0, -(shift // TILE)), min(len(self._dirty), (self.size[1] - shift) // TILE)
+        if not shift or first >= last:
+            return
+        rows = slice(first * TILE, last * TILE)
+        source = self._have[rows.start + shift : rows.stop + shift]
+
+        def at_source(mask: Mask) -> Mask:
+            upper, lower = shift // TILE, -(-shift // TILE)
+            return mask[first + upper : last + upper] | mask[first + lower : last + lower]
+
+        moved = np.zeros_like(self._dirty)
+        moved[first:last] = ~differing(self._want[rows], source) & ~at_source(self._missing)
+        moved &= self._dirty
+        blurred = at_source(self._blurred)
+        np.copyto(self._blurred[first:last], blurred, where=moved[first:last])
+        self._mark_sent(moved)
+        frame.shift = shift
+        frame.moves = [(x * TILE, y * TILE, w * TILE, h * TILE) for x, y, w, h in blocks(moved)]
+
+    def _find_shift(self) -> int:
+        """How far the content moved up. Narrow strips vote, so that a fixed sidebar does not hide a scroll."""
+        height = self.size[1]
+        columns = np.flatnonzero(self._dirty.sum(axis=0) * 2 >= self._dirty.sum(axis=0).max())
+        votes = np.zeros(2 * height, np.int64)
+        for column in np.unique(columns[np.linspace(0, len(columns) - 1, 7).astype(int)[1:-1]]):
+            strip = (slice(0, height), slice(column * TILE, (column + STRIP) * TILE))
+            old, new = (picture[strip].sum(axis=1, dtype=np.uint64) for picture in (self._have, self._want))
+            sums, old_rows, counts = np.unique(old, return_index=True, return_counts=True)
+            match = np.searchsorted(sums, new).clip(max=len(sums) - 1)
+            new_rows = np.flatnonzero((sums[match] == new) & (counts[match] == 1))
+            votes += np.bincount(old_rows[match[new_rows]] - new_rows + height, minlength=2 * height)
+        votes[height] = 0
+        return int(votes.argmax()) - height if votes.max() >= 8 else 0
+
+    def _send(self, frame: Frame, tiles: Mask, budget: int, *, exact: bool) -> None:
+        tiles = self._newest(tiles, max(SMALL_CHANGE, int(budget / self._bytes_a_tile[exact])))
+        rows, columns = np.nonzero(tiles)
+        box = Rect(int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1)
+        if box.area <= SMALL_CHANGE and not (self._missing | self._blurred)[box.slices].any():
+            image = self._cut_changed_pixels(frame, box)
+        else:
+            image = self._pack(frame, tiles, box.right - box.left)
+        frame.image, was_exact = compress(image, exact=exact)
+        if len(rows) >= SMALL_CHANGE:
+            # Believe a dearer picture at once and a cheaper one slowly: too large a frame delays the next.
+            cost = len(frame.image) / len(rows)
+            self._bytes_a_tile[exact] = max(cost, (cost + 3 * self._bytes_a_tile[exact]) / 4)
+        self._blurred[tiles] = not was_exact
+        self._mark_sent(tiles)
+
+    def _newest(self, tiles: Mask, most: int) -> Mask:
+        """At most `most` tiles, the latest changes first, so that typing overtakes a backlog."""
+        candidates = np.flatnonzero(tiles)
+        chosen = np.zeros_like(tiles)
+        chosen.flat[candidates[np.argsort(-self._changed_at.flat[candidates], kind="stable")[:most]]] = True
+        return chosen
+
+    def _cut_changed_pixels(self, frame: Frame, tiles: Rect) -> Pixels:
+        block = Rect(*(side * TILE for side in tiles))
+        rows, columns = np.nonzero(self._want[block.slices] != self._have[block.slices])
+        top, left = block.top + int(rows.min()), block.left + int(columns.min())
+        height, width = int(rows.max() - rows.min()) + 1, int(columns.max() - columns.min()) + 1
+        frame.patches = [(left, top, width, height, 0, 0)]
+        return self._want[top : top + height, left : left + width]
+
+    def _pack(self, frame: Frame, tiles: Mask, across: int) -> Pixels:
+        """Lay the tiles in one image, in reading order."""
+        count = int(np.count_nonzero(tiles))
+        across = min(across, count)
+        placed = 0
+        for x, y, width in runs(tiles):
+            while width:
+                row, column = divmod(placed, across)
+                part = min(width, across - column)
+                frame.patches.append((x * TILE, y * TILE, part * TILE, TILE, column * TILE, row * TILE))
+                x, width, placed = x + part, width - part, placed + part
+        down = -(-count // across)
+        packed = np.empty((down * across, TILE, TILE), np.uint32)
+        packed[:count] = as_tiles(self._want)[tiles]
+        packed[count:] = packed[count - 1, -1, -1]
+        return packed.reshape(down, across, TILE, TILE).swapaxes(1, 2).reshape(down * TILE, across * TILE)
+
+    def _mark_sent(self, tiles: Mask) -> None:
+        for x, y, width, height in blocks(tiles):
+            block = Rect(x * TILE, y * TILE, (x + width) * TILE, (y + height) * TILE).slices
+            self._have[block] = self._want[block]
+        self._dirty &= ~tiles
+        self._missing &= ~tiles
+
+
+def as_tiles(pixels: Pixels) -> Pixels:
+    return pixels.reshape(len(pixels) // TILE, TILE, -1, TILE).swapaxes(1, 2)
+
+
+def differing(a: Pixels, b: Pixels) -> Mask:
+    """Which tiles differ. Eight comparisons are folded at a time, by reading them as one integer."""
+    rows = np.bitwise_or.reduce((a != b).view(np.uint64).reshape(len(a) // TILE, TILE, -1), axis=1)
+    return (rows[:, 0::2] | rows[:, 1::2]) != 0
+
+
+def runs(mask: Mask) -> list[tuple[int, int, int]]:
+    """Each unbroken stretch of a row, as x, y and width."""
+    rows, edges = np.nonzero(np.diff(mask, prepend=False, append=False))
+    return list(zip(edges[::2].tolist(), rows[::2].tolist(), (edges[1::2] - edges[::2]).tolist(), strict=True))
+
+
+def blocks(mask: Mask) -> list[tuple[int, int, int, int]]:
+    """The same area as rectangles: equal runs on neighbouring rows are joined."""
+    heights: dict[tuple[int, int, int], int] = {}
+    for x, y, width in runs(mask):
+        heights[x, y + 1, width] = heights.pop((x, y, width), 0) + 1
+    return [(x, bottom - height, width, height) for (x, bottom, width), height in heights.items()]

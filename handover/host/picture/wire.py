@@ -1,0 +1,43 @@
+"""The binary picture message. `static/handover/viewer/painter.js` reads it.
+
+header   seq u32, width u16, height u16, shift i16, moves u16, patches u16   (little-endian)
+moves    x, y, width, height (u16 each): fill with what was `shift` rows further down
+patches  x, y, width, height, image x, image y (u16 each): copy from the image
+image    WebP, if there are patches
+"""
+
+import io
+import struct
+from dataclasses import dataclass, field
+
+import numpy as np
+from PIL import Image
+
+from handover.host.picture.screen import Pixels
+
+HEADER = struct.Struct("<IHHhHH")
+LOSSY_QUALITY = 55
+
+
+@dataclass
+class Frame:
+    width: int
+    height: int
+    shift: int = 0
+    moves: list[tuple[int, int, int, int]] = field(default_factory=list)
+    patches: list[tuple[int, int, int, int, int, int]] = field(default_factory=list)
+    image: bytes = b""
+
+    def pack(self, seq: int) -> bytes:
+        header = HEADER.pack(seq, self.width, self.height, self.shift, len(self.moves), len(self.patches))
+        return header + np.array(self.moves, "<u2").tobytes() + np.array(self.patches, "<u2").tobytes() + self.image
+
+
+def compress(pixels: Pixels, *, exact: bool) -> tuple[bytes, bool]:
+    """WebP bytes, and whether they are exact. Text has few colours, and is smallest when exact."""
+    height, width = pixels.shape
+    image = Image.frombuffer("RGB", (width, height), np.ascontiguousarray(pixels), "raw", "BGRX", 0, 1)
+    exact = exact or image.getcolors(256) is not None
+    output = io.BytesIO()
+    image.save(output, "WEBP", lossless=exact, quality=0 if exact else LOSSY_QUALITY, method=0)
+    return output.getvalue(), exact

@@ -1,0 +1,23 @@
+#!/bin/sh
+# The first program in a box. Usage: init.sh WIDTHxHEIGHT PROXY_PORT BROWSER...
+# Descriptors 3 and 4 are the browser's debugging pipe, and nothing else may keep them.
+set -eu
+size=$1 port=$2
+shift 2
+mkdir -p "$HOME" /tmp/.X11-unix
+mkfifo /tmp/display-ready /tmp/windows-ready
+
+{
+    socat -t 60 "TCP-LISTEN:$port,bind=127.0.0.1,fork,backlog=256,nodelay" UNIX-CONNECT:/space/run/proxy 2>/dev/null &
+
+    # FrameRate sets how long a change waits before it is sent. The host compares pictures itself.
+    Xtigervnc "$DISPLAY" -geometry "$size" -depth 24 -dpi 96 -displayfd 5 -nolisten tcp -extension GLX \
+        -rfbport -1 -rfbunixpath /space/run/display -SecurityTypes None \
+        -FrameRate 240 -CompareFB 0 -SendCutText=0 -AcceptCutText=0 -Log '*:stderr:0' 5>/tmp/display-ready &
+    read -r _ </tmp/display-ready
+
+    openbox --sm-disable --config-file /box/openbox.xml --startup 'sh -c "echo >/tmp/windows-ready"' 2>/dev/null &
+    read -r _ </tmp/windows-ready
+} 3<&- 4>&-
+
+exec "$@"

@@ -1,0 +1,171 @@
+"""Finding Chromium, and starting it on a debugging pipe."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shutil
+import signal
+import socket
+from pathlib import Path
+
+from handover.host.cdp import Pipe
+
+CANDIDATES = (
+    "chromium",
+    "google-chrome",
+    "chromium-browser",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+
+QUIET_FEATURES = (
+    "AimEnabled",
+    "AutofillServerCommunication",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PreconnectToSearch",
+    "Translate",
+)
+
+# Together these stop Chromium's own requests.
+QUIET_FLAGS = (
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+    "--component-updater=url-source=about:blank",
+    "--gaia-url=http://127.0.0.1:1",
+    f"--disable-features={','.join(QUIET_FEATURES)}",
+)
+
+RENDERING_FLAGS = (
+    "--disable-gpu",
+    # Grey text compresses several times better than text with coloured edges.
+    "--disable-lcd-text",
+    "--disable-smooth-scrolling",
+    "--force-color-profile=srgb",
+    "--force-device-scale-factor=1",
+)
+
+BEHAVIOUR_FLAGS = (
+    # A page in this cache would come back with what a person typed in it.
+    "--disable-back-forward-cache",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-blink-features=AutomationControlled",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-extensions",
+    "--disable-hang-monitor",
+    "--disable-popup-blocking",
+    "--disable-renderer-backgrounding",
+    "--deny-permission-prompts",
+    # Keep running when a page closes the last window.
+    "--keep-alive-for-test",
+    "--mute-audio",
+    "--no-default-browser-check",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--test-type",
+)
+
+PREFERENCES = {
+    "autofill": {"credit_card_enabled": False, "profile_enabled": False},
+    "browser": {"enable_spellchecking": False},
+    "credentials_enable_service": False,
+    "download_bubble": {"partial_view_enabled": False},
+    "plugins": {"always_open_pdf_externally": True},
+    "printing": {"enabled": False},
+    "profile": {"password_manager_leak_detection": False},
+    "safebrowsing": {"enabled": False},
+    "translate": {"enabled": False},
+    "webrtc": {"ip_handling_policy": "disable_non_proxied_udp"},
+}
+
+
+class LaunchError(Exception):
+    """A browser cannot start here. The text says why."""
+
+
+def find(setting: str = "") -> str:
+    for name in (setting,) if setting else CANDIDATES:
+        if path := shutil.which(name):
+            return path
+    if setting:
+        raise LaunchError(f"HANDOVER_CHROMIUM is {setting!r}, which is not a program")
+    raise LaunchError("Chromium was not found: install it, or set HANDOVER_CHROMIUM")
+
+
+def flags(*, profile: Path, proxy_port: int) -> list[str]:
+    return [
+        *QUIET_FLAGS,
+        *RENDERING_FLAGS,
+        *BEHAVIOUR_FLAGS,
+        # Chromium refuses to run its sandbox as root.
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+        "--remote-debugging-pipe",
+        f"--user-data-dir={profile}",
+        f"--proxy-server=http://127.0.0.1:{proxy_port}",
+        # Without this, loopback addresses go around the proxy.
+        "--proxy-bypass-list=<-loopback>",
+    ]
+
+
+def make_profile(folder: Path) -> None:
+    (folder / "Default").mkdir(parents=True)
+    (folder / "Default/Preferences").write_text(json.dumps(PREFERENCES))
+
+
+def locale_environment() -> dict[str, str]:
+    """All that a browser inherits from the server's environment."""
+    return {name: os.environ[name] for name in ("LANG", "LANGUAGE", "TZ") if name in os.environ}
+
+
+class Process:
+    """A command that ends in Chromium. It exits when the pipe closes, so it cannot outlive the server."""
+
+    def __init__(self, process: asyncio.subprocess.Process, pipe: Pipe) -> None:
+        self.pipe = pipe
+        self._process = process
+        self._last_words = b""
+        self._listening = asyncio.create_task(self._listen())
+
+    @classmethod
+    async def start(cls, command: list[str], environment: dict[str, str]) -> "Process":
+        ours, theirs = socket.socketpair()
+        with theirs:
+            process = await asyncio.create_subprocess_exec(
+                # Chromium reads descriptor 3 and writes descriptor 4.
+                *("/bin/sh", "-c", 'exec "$@" 3<&0 4>&0 </dev/null', "sh", *command),
+                stdin=theirs.fileno(),
+                stdout=asyncio.subprocess.DEVNULL,
+                stderr=asyncio.subprocess.PIPE,
+                env={"PATH": "/usr/local/bin:/usr/bin:/bin", **environment},
+                start_new_session=True,
+            )
+        _, pipe = await asyncio.get_running_loop().create_unix_connection(Pipe, sock=ours)
+        return cls(process, pipe)
+
+    @property
+    def last_words(self) -> str:
+        return " ".join(self._last_words.decode(errors="replace").strip().splitlines()[-3:])
+
+    async def stop(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self.pipe.close()
+        await asyncio.wait([self._listening], timeout=5)
+
+    async def _listen(self) -> None:
+        assert self._process.stderr
+        while chunk := await self._process.stderr.read(4096):
+            self._last_words = (self._last_words + chunk)[-2000:]
+        await self._process.wait()

@@ -1,0 +1,59 @@
+"""The shapes of tool results, for the OpenAPI schema. A field with a default is present only when it applies."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+
+class Dialog(BaseModel):
+    kind: str = Field(description="alert, confirm, prompt, beforeunload, authentication or file.")
+    origin: str
+    message: str = ""
+    next_step: str
+
+
+class TabInfo(BaseModel):
+    index: int
+    url: str
+    title: str = ""
+    active: bool
+
+
+class DownloadInfo(BaseModel):
+    name: str
+    state: str = Field(description="in_progress, done or failed.")
+    id: str = ""
+    size: int = 0
+    sha256: str = ""
+    error: str = ""
+
+
+class Outcome(BaseModel):
+    url: str = Field(description="The front tab's address after the call.")
+    title: str = ""
+    dialog: Dialog | None = Field(None, description="What the page is now waiting for.")
+    new_tabs: list[TabInfo] = Field([], description="Tabs and popups that opened. The newest is now in front.")
+    downloads: list[DownloadInfo] = Field([], description="Downloads that began.")
+    problem: str = Field("", description="Why the front tab's page could not be loaded.")
+
+
+class NavigateResult(Outcome):
+    status: int = Field(0, description="The HTTP status of the page.")
+
+
+class SnapshotResult(Outcome):
+    snapshot: str = Field("", description="The accessibility tree as YAML, with a ref on each element.")
+    next_offset: int = Field(0, description="There is more: send this as `offset` to read on.")
+
+
+class ScreenshotResult(Outcome):
+    mime_type: str = ""
+    data: str = Field("", description="The image, in base64.")
+
+
+class TabsResult(Outcome):
+    tabs: list[TabInfo] = []
+
+
+class EvaluateResult(Outcome):
+    result: Any = None

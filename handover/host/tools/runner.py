@@ -1,0 +1,91 @@
+"""Run one tool: watch for a dialog, put failures in a model's terms, and report what else happened."""
+
+import asyncio
+import contextlib
+
+from playwright.async_api import Error
+
+from handover.errors import Problem
+from handover.host.cdp import CdpError, settle
+from handover.host.interface import Call, Json
+from handover.host.page.prompts import AUTHENTICATION, FILE, Prompt
+from handover.host.tools import failures
+from handover.host.tools.hands import Hands
+from handover.host.tools.registry import Args, Tool, find
+
+GRACE = 2  # seconds past a tool's own time-out, for the steps that take none
+DOWNLOAD_WAIT = 5
+POPUP_WAIT = 0.5
+NEXT_STEPS = {
+    AUTHENTICATION: "The site wants a user name and password. Hand off, or decline with handle_dialog.",
+    FILE: "The page wants a file. Give it one with file_upload.",
+}
+
+
+async def run_tool(hands: Hands, call: Call) -> Json:
+    tool = find(call.tool)
+    args = tool.parse(call.args)
+    prompt = hands.browser.prompts.current
+    if prompt and prompt.blocks and not tool.despite_dialog:
+        dialog = describe(hands, prompt, bounded=call.bounded)
+        raise Problem("tool_failed", f"The page is waiting on a dialog. {dialog['next_step']}", dialog=dialog)
+    try:
+        result = await until_blocked(hands, tool, args)
+    except (Error, CdpError, TimeoutError) as error:
+        raise await failures.explain(error, hands, args) from None
+    result = await surroundings(hands, bounded=call.bounded and not tool.reads) | result
+    if call.bounded and not tool.reads:
+        for tab in (result, *result.get("tabs", ()), *result.get("new_tabs", ())):
+            tab.pop("title", None)
+    return result
+
+
+async def until_blocked(hands: Hands, tool: Tool, args: Args) -> Json:
+    """The tool's result; or nothing, if it opened a dialog, since Playwright would wait for that to close."""
+    prompts = hands.browser.prompts
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(args.timeout + GRACE) as limit:
+
+            def give_up() -> None:
+                if not limit.expired():
+                    limit.reschedule(0)
+
+            prompts.on_block.add(give_up)
+            try:
+                return await tool.run(hands, args) or {}
+            finally:
+                prompts.on_block.discard(give_up)
+    if (prompt := prompts.current) and prompt.blocks:
+        if tool.reads:
+            raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
+        return {}
+    raise TimeoutError
+
+
+async def surroundings(hands: Hands, *, bounded: bool) -> Json:
+    browser = hands.browser
+    downloads = hands.take_downloads()
+    await settle(*(download.outcome for download in downloads), timeout=DOWNLOAD_WAIT)
+    new_tabs = hands.take_new_tabs()
+    # A popup is blank at first. Its address is what a model wants to know.
+    await hands.until(lambda: browser.prompts.current or all(tab.documents for tab in new_tabs), POPUP_WAIT)
+    tab = await browser.tabs.front()
+    with contextlib.suppress(CdpError):
+        await browser.tabs.read_title(tab)
+    prompt, failure = browser.prompts.current, browser.proxy.failure(tab.url)
+    news = {
+        "dialog": prompt and describe(hands, prompt, bounded=bounded),
+        "new_tabs": [hands.describe(tab) for tab in new_tabs if browser.tabs.get(tab.id)],
+        "downloads": [d.as_json() | {"name": browser.secrets.in_text(d.as_json()["name"])} for d in downloads],
+        "problem": failure and failure.cause,
+    }
+    page = {"url": browser.secrets.in_url(tab.url), "title": browser.secrets.in_url(tab.title)}
+    return page | {name: value for name, value in news.items() if value}
+
+
+def describe(hands: Hands, prompt: Prompt, *, bounded: bool) -> Json:
+    step = NEXT_STEPS.get(prompt.kind, "Answer it with handle_dialog.")
+    dialog = {"kind": prompt.kind, "origin": prompt.origin, "next_step": step}
+    if not bounded and "message" in prompt.details:
+        dialog["message"] = hands.browser.secrets.in_text(prompt.details["message"])
+    return dialog
