@@ -1,0 +1,81 @@
+"""What every action shares: the lock, the audit trail, and telling the agent."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from handover import events
+from handover.errors import Problem
+from handover.models import Agent, AgentEvent, AuditEntry, Conversation, Question, Space, Task, User
+from handover.models.people import team_topic
+
+Actor = User | Agent | None  # None is the server itself
+
+
+@contextlib.contextmanager
+def changing(conversation_id: str) -> Iterator[None]:
+    """A transaction that holds the conversation's row, and so all of its tasks, spaces and questions.
+
+    Rows that were read before this must be read again inside it.
+    """
+    with transaction.atomic():
+        Conversation.objects.filter(pk=conversation_id).update(updated_at=timezone.now())
+        yield
+
+
+@contextlib.contextmanager
+def changing_space(space: Space) -> Iterator[Space]:
+    with changing(space.conversation_id):
+        yield Space.objects.select_related("task").get(pk=space.pk)
+
+
+@contextlib.contextmanager
+def changing_task(task: Task) -> Iterator[Task]:
+    with changing(task.conversation_id):
+        yield Task.objects.get(pk=task.pk)
+
+
+def require_live(task: Task) -> None:
+    if task.ended:
+        raise Problem("task_ended", f"This task is {task.status}.")
+
+
+def audit(
+    action: str, actor: Actor, about: Question | Space | Task | int, /, *, quiet: bool = False, **detail: Any
+) -> None:
+    """Record an action, and publish it. `about` is the narrowest thing that it concerns, or a team's id."""
+    entry = AuditEntry(action=action, detail=detail)
+    if isinstance(actor, User):
+        entry.person = actor
+    else:
+        entry.agent = actor
+    if isinstance(about, Question):
+        entry.question, about = about, about.space
+    if isinstance(about, Space):
+        entry.space, entry.task_id = about, about.task_id
+        entry.conversation_id, entry.team_id = about.conversation_id, about.team_id
+    elif isinstance(about, Task):
+        entry.task, entry.conversation_id, entry.team_id = about, about.conversation_id, about.agent.team_id
+    else:
+        entry.team_id = about
+    entry.save(force_insert=True)
+    if quiet:
+        return
+    topics = (entry.question_id, entry.space_id, entry.task_id, entry.conversation_id, team_topic(entry.team_id))
+    events.publish(*filter(None, topics))
+
+
+def tell_agent(agent_id: str, *messages: dict[str, Any], about: Space | None = None) -> None:
+    """Queue messages for the agent's worker sockets. The counter's row lock keeps `seq` in commit order."""
+    agent = Agent.objects.filter(pk=agent_id)
+    agent.update(last_seq=F("last_seq") + len(messages))
+    first = agent.values_list("last_seq", flat=True).get() - len(messages) + 1
+    AgentEvent.objects.bulk_create(
+        AgentEvent(agent_id=agent_id, seq=seq, type=message["type"], body=message, space=about)
+        for seq, message in enumerate(messages, first)
+    )
+    events.publish(agent_id)

@@ -1,0 +1,107 @@
+"""What an agent does with a space's control."""
+
+from django.db import transaction
+
+from handover.actions import moves, tasks
+from handover.actions.base import Actor, audit, changing_space, changing_task, require_live
+from handover.actions.moves import Ask
+from handover.control import Event, Move, State, Still
+from handover.errors import Problem
+from handover.models import Agent, Profile, Question, Space, Task, User
+
+
+def find_open_space(*, agent: Agent, name: str, task: Task | None, profile: str) -> Space | None:
+    """The open space of that name, if it is what was asked for. Whatever was not asked for may differ."""
+    space = agent.spaces.filter(name=name, state=State.OPEN).select_related("profile").first()
+    if space:
+        has = {"task": space.task_id, "profile": space.profile and space.profile.name}
+        for field, asked in {"task": task and task.id, "profile": profile}.items():
+            if asked and asked != has[field]:
+                raise Problem("name_conflict", f"The open space {name!r} has another {field}.")
+    return space
+
+
+@transaction.atomic
+def record_space(*, id: str, agent: Agent, name: str, task: Task | None, profile: Profile | None) -> Space:
+    """Record a space whose browser the host has started."""
+    task = task or tasks.create_task(agent=agent, title=name, made_for_a_space=True)
+    with changing_task(task) as task:
+        require_live(task)
+        if task.status == Task.Status.QUEUED:
+            moves.follow_questions(task)
+        space = Space.objects.create(
+            id=id,
+            team_id=agent.team_id,
+            agent=agent,
+            conversation_id=task.conversation_id,
+            task=task,
+            name=name,
+            profile=profile,
+            profile_version=profile.version if profile else 0,
+        )
+        audit("space.opened", agent, space, profile=profile and profile.name)
+    return space
+
+
+def hand_off(*, space: Space, ask: Ask) -> Question | None:
+    """The pending question, new or not. None if the space is the user's."""
+    with changing_space(space) as space:
+        question = space.pending_question()
+        if moves.apply(space, Event.HAND_OFF, space.agent, question, ask=ask) is Still.SKIPPED:
+            return None
+        if question and question.kind == Question.Kind.TAKEOVER and ask.instruction and not question.instruction:
+            question.instruction, question.reason = ask.instruction, ask.reason
+            question.save(update_fields=["instruction", "reason"])
+            audit("space.hand_off", space.agent, question)
+        if question and ask.reason in moves.SECRET_REASONS and not space.secret_typing:
+            moves.update(space, secret_typing=True)
+        return question or space.pending_question()
+
+
+def take_over(*, space: Space) -> None:
+    with changing_space(space) as space:
+        return_to_agent(space, Event.TAKE_OVER, space.agent)
+
+
+def return_to_agent(space: Space, event: Event, actor: Actor) -> None:
+    if space.is_open and space.task.ended:
+        # If the move below is refused, the transaction takes this task back with it.
+        space.task = tasks.create_task(
+            agent=space.agent,
+            title=space.name,
+            owner=space.task.owner,
+            conversation=space.conversation,
+            made_for_a_space=True,
+        )
+        space.save(update_fields=["task"])
+    moves.apply(space, event, actor, space.pending_question())
+
+
+def complete(*, space: Space, keep: bool) -> bool:
+    """False if it was skipped, because the space is already the user's."""
+    with changing_space(space) as space:
+        event = Event.KEEP if keep else Event.COMPLETE
+        outcome = moves.apply(space, event, space.agent, space.pending_question(), why="The agent completed it.")
+        if isinstance(outcome, Move):
+            tasks.end_if_emptied(space.task, Task.Status.DONE, space.agent)
+        return outcome is not Still.SKIPPED
+
+
+def close_space(*, actor: Actor, space: Space, why: str) -> None:
+    """Close it whatever its state. A pending question is cancelled, and so its task is too."""
+    with changing_space(space) as space:
+        question = space.pending_question()
+        moves.apply(space, Event.CLOSE, actor, question, why=why)
+        if question:
+            tasks.end_tree(space.task, Task.Status.CANCELLED, actor)
+
+
+def lose_space(*, space: Space, why: str) -> None:
+    with changing_space(space) as space:
+        moves.apply(space, Event.DIE, None, space.pending_question(), why=why)
+
+
+def record_visit(*, space_id: str, holder_id: int | None, agent_drove: bool, url: str) -> None:
+    if space := Space.objects.filter(pk=space_id).select_related("agent").first():
+        actor = space.agent if agent_drove else User.objects.filter(pk=holder_id or 0).first()
+        audit("page.visited", actor, space, quiet=True, url=url[:2000])

@@ -1,0 +1,67 @@
+"""Messages between people and an agent."""
+
+import textwrap
+
+from django.db import transaction
+from django.db.models import Max
+
+from handover import events, limits, rights, shapes
+from handover.actions.base import audit, changing, changing_task, require_live, tell_agent
+from handover.errors import Problem
+from handover.models import Agent, Conversation, Message, Question, Task, User
+from handover.models.agents import ANY_QUEUE, queue_topic
+
+
+def append(task: Task, author: User | None, text: str) -> Message:
+    """The caller holds the conversation's lock."""
+    last = Message.objects.filter(conversation=task.conversation_id).aggregate(last=Max("position"))["last"]
+    events.publish(task.id, task.conversation_id)
+    return Message.objects.create(
+        conversation_id=task.conversation_id, task=task, position=(last or 0) + 1, author=author, text=text
+    )
+
+
+def post_agent_message(*, task: Task, text: str) -> Message:
+    with changing_task(task) as task:
+        require_live(task)
+        return append(task, None, text)
+
+
+def composer_is_locked(conversation: Conversation) -> bool:
+    """While somebody may be typing a password, no text field of ours may take it."""
+    asking = conversation.questions.filter(status=Question.Status.PENDING)
+    return asking.exists() or conversation.spaces.exclude(holder=None).exists()
+
+
+def post_person_message(*, user: User, conversation: Conversation, text: str) -> Message:
+    """To the conversation's live root task. With none, this queues a new task that the person owns."""
+    rights.require_role(user, conversation.team_id, *rights.WORKERS)
+    agent = conversation.agent
+    if agent.revoked_at:
+        raise Problem("forbidden", f"{agent} has been revoked, and takes no more messages.")
+    with changing(conversation.id):
+        if composer_is_locked(conversation):
+            raise Problem("question_pending", "Messages are off while a person has, or is asked to take, the page.")
+        if task := conversation.tasks.filter(parent=None, ended_at=None).order_by("created_at").last():
+            message = append(task, user, text)
+            tell_agent(agent.id, {"type": "message", "task": task.id, "message": shapes.message(message)})
+            return message
+        task = conversation.tasks.create(agent=agent, owner=user, title=title_of(text), status=Task.Status.QUEUED)
+        message = append(task, user, text)
+        audit("task.queued", user, task)
+        tell_agent(agent.id, {"type": "task_queued", "task": task.id, "message": shapes.message(message)})
+        events.publish(queue_topic(agent.id), ANY_QUEUE)
+        return message
+
+
+@transaction.atomic
+def start_conversation(*, user: User, agent: Agent, text: str) -> Conversation:
+    conversation = Conversation.objects.create(team_id=agent.team_id, agent=agent, title=title_of(text))
+    post_person_message(user=user, conversation=conversation, text=text)
+    return conversation
+
+
+def title_of(text: str) -> str:
+    line = text.strip().splitlines()[0]
+    short = textwrap.shorten(line, limits.TITLE, placeholder="…")
+    return short if short != "…" else line[: limits.TITLE]

@@ -1,0 +1,1 @@
+"""Where the database meets the host. Actions decide; this makes the browsers follow."""

@@ -1,0 +1,28 @@
+"""The sizes, depths and times that the web side enforces. docs/limits.md lists them with the host's."""
+
+from datetime import timedelta
+
+from handover.host.interface import MAX_FILE_BYTES
+
+BODY_BYTES = 1024 * 1024
+UPLOAD_BODY_BYTES = MAX_FILE_BYTES + BODY_BYTES
+SPACE_FILE_BYTES = 1024 * 1024 * 1024
+SPACE_FILES = 1000
+LOGIN_BYTES = 20 * 1024 * 1024
+
+NAME = 100
+TITLE = 200
+PROGRESS = 500
+INSTRUCTION = 2000
+MESSAGE = 50_000
+
+TASK_DEPTH = 16
+BATCH_CALLS = 50
+NETWORK_RULES = 500
+LONGEST_WAIT = 50
+
+DEFAULT_DEADLINE = timedelta(hours=1)
+LONGEST_DEADLINE = timedelta(days=7)
+HOLDER_ABSENCE = timedelta(minutes=15)
+KEPT_SPACE_IDLE = timedelta(hours=24)
+REPLAY = timedelta(days=7)

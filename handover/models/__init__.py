@@ -1,0 +1,26 @@
+from handover.models.agents import Agent, AgentEvent
+from handover.models.audit import AuditEntry
+from handover.models.conversations import Conversation, Message
+from handover.models.files import File
+from handover.models.people import Membership, Role, Team, User
+from handover.models.profiles import Profile
+from handover.models.spaces import Question, Space
+from handover.models.tasks import Task, ToolCall
+
+__all__ = [
+    "Agent",
+    "AgentEvent",
+    "AuditEntry",
+    "Conversation",
+    "File",
+    "Membership",
+    "Message",
+    "Profile",
+    "Question",
+    "Role",
+    "Space",
+    "Task",
+    "Team",
+    "ToolCall",
+    "User",
+]

@@ -1,0 +1,58 @@
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from handover import limits
+from handover.models.base import Record
+from handover.models.people import Team
+
+PERMISSIONS = ("script", "desktop", "force")
+
+
+class Agent(Record):
+    prefix = "agt"
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="agents")
+    name = models.CharField(max_length=limits.NAME)
+    permissions = models.JSONField(default=list, blank=True)
+    is_demo = models.BooleanField(default=False, editable=False)
+    revoked_at = models.DateTimeField(null=True, editable=False)
+    last_seq = models.BigIntegerField(default=0, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint("team", Lower("name"), condition=Q(revoked_at=None), name="one_agent_a_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def may(self, permission: str) -> bool:
+        return permission in self.permissions
+
+
+ANY_QUEUE = "queue"
+
+
+def queue_topic(agent_id: str) -> str:
+    return f"{agent_id}.queue"
+
+
+class AgentEvent(models.Model):
+    """A message for an agent's worker sockets, kept so that one that was away can catch up."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="events")
+    seq = models.BigIntegerField()
+    type = models.CharField(max_length=32)
+    # Set when the message speaks of this space's control, and so must wait for the host to agree.
+    space = models.ForeignKey("Space", models.CASCADE, null=True, related_name="+")
+    body = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "seq"], name="one_event_a_seq")]
+
+    def __str__(self) -> str:
+        return f"{self.type} #{self.seq}"

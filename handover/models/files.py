@@ -1,0 +1,28 @@
+from django.db import models
+
+from handover.models.base import Record
+from handover.models.people import User
+from handover.models.spaces import Space
+
+
+class File(Record):
+    prefix = "fil"
+
+    class Source(models.TextChoices):
+        DOWNLOAD = "download"
+        AGENT = "agent"
+        PERSON = "person"
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    source = models.CharField(max_length=16, choices=Source)
+    added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    content = models.FileField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/files/{self.id}"

@@ -1,0 +1,58 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models.functions import Lower
+
+from handover import limits
+from handover.host.interface import Policy
+
+
+class User(AbstractUser):
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"), name="one_user_a_name", violation_error_message="That name is taken."
+            )
+        ]
+
+
+class Team(models.Model):
+    name = models.CharField(max_length=limits.NAME)
+    allowed_hosts = models.JSONField(default=list, editable=False)
+    denied_hosts = models.JSONField(default=list, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(Lower("name"), name="one_team_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def topic(self) -> str:
+        return team_topic(self.pk)
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(tuple(self.allowed_hosts), tuple(self.denied_hosts))
+
+
+def team_topic(team_id: int) -> str:
+    return f"team_{team_id}"
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"
+    OPERATOR = "operator"
+    VIEWER = "viewer"
+
+
+class Membership(models.Model):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=16, choices=Role, default=Role.OPERATOR)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_role_a_team")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.team}"

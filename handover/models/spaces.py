@@ -1,0 +1,120 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from handover import limits
+from handover.control import Ownership, State
+from handover.host.interface import Lease
+from handover.models.agents import Agent
+from handover.models.base import Record, choices
+from handover.models.conversations import Conversation, conversation_path
+from handover.models.people import Team, User
+from handover.models.profiles import Profile
+from handover.models.tasks import Task
+
+
+class Space(Record):
+    prefix = "spc"
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="spaces")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="spaces")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="spaces")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="spaces")
+    name = models.CharField(max_length=limits.NAME)
+    kind = models.CharField(max_length=16, default="browser")
+    state = models.CharField(max_length=16, choices=choices(State), default=State.OPEN.value)
+    ownership = models.CharField(max_length=32, choices=choices(Ownership), default=Ownership.AGENT.value)
+    holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    holder_seen_at = models.DateTimeField(null=True)
+    # These three, with the ownership and the holder, are the host's lease.
+    epoch = models.PositiveIntegerField(default=0)
+    secret_typing = models.BooleanField(default=False)
+    abandoned_at = models.PositiveIntegerField(default=0)
+    has_free_read = models.BooleanField(default=False)
+    profile = models.ForeignKey(Profile, models.PROTECT, null=True, related_name="spaces")
+    profile_version = models.PositiveIntegerField(default=0)
+    keeps_login = models.BooleanField(default=True)
+    active_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+    end_reason = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["agent", "name", "-created_at"]),
+            models.Index(fields=["state"], condition=Q(state="open"), name="open_spaces"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["agent", "name"], condition=Q(state="open"), name="one_open_space_a_name"),
+            models.CheckConstraint(condition=Q(holder=None) | ~Q(ownership="agent"), name="one_driver"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"{conversation_path(self.conversation_id)}?space={self.id}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == State.OPEN
+
+    @property
+    def agent_drives(self) -> bool:
+        return self.is_open and self.ownership == Ownership.AGENT
+
+    @property
+    def lease(self) -> Lease:
+        return Lease(self.id, self.epoch, self.agent_drives, self.holder_id, self.secret_typing, self.abandoned_at)
+
+    def pending_question(self) -> "Question | None":
+        return self.questions.filter(status=Question.Status.PENDING).select_related("assignee").first()
+
+
+class Question(Record):
+    prefix = "qst"
+
+    class Kind(models.TextChoices):
+        HAND_OFF = "browser_handoff"
+        BOX_HELP = "box_help"
+        TAKEOVER = "takeover"
+
+    class Reason(models.TextChoices):
+        AUTH = "auth"
+        CAPTCHA = "captcha"
+        PAYMENT = "payment"
+        OTHER = "other"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        EXPIRED = "expired"
+        WITHDRAWN = "withdrawn"
+        INTERRUPTED = "interrupted"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="questions")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="questions")
+    space = models.ForeignKey(Space, models.CASCADE, related_name="questions")
+    kind = models.CharField(max_length=16, choices=Kind)
+    reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
+    instruction = models.TextField(blank=True)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    expires_at = models.DateTimeField(null=True)
+    answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["space"], condition=Q(status="pending"), name="one_pending_question")
+        ]
+
+    def __str__(self) -> str:
+        return self.instruction[:60] or self.get_kind_display()
+
+    def get_absolute_url(self) -> str:
+        return f"{conversation_path(self.conversation_id)}?space={self.space_id}"
+
+    @property
+    def pending(self) -> bool:
+        return self.status == self.Status.PENDING
