@@ -1,0 +1,58 @@
+"""The worker's websocket: an agent's news, in order and with no polling."""
+
+from typing import Any
+
+from django.conf import settings
+
+from agents import tokens
+from agents.api import bodies
+from handover import events, selectors
+from handover.actions import tasks
+from handover.db import db
+from handover.errors import Problem, invalid
+from handover.hosting.keeper import keeper
+from handover.models import Agent, AgentEvent
+from handover.sockets import Socket
+
+PAGE = 200
+
+
+class WorkerSocket(Socket):
+    messages_a_second = settings.RATE_LIMIT
+    agent: Agent
+
+    def admit(self) -> None:
+        self.agent = tokens.authenticate(self.header("authorization"))
+        after = self.query("after") or str(self.agent.last_seq)
+        if not (after.isascii() and after.isdigit() and len(after) < 19):
+            raise invalid("after", "Give the seq of the last message that you had")
+        self._seq = min(int(after), self.agent.last_seq)
+
+    async def run(self) -> None:
+        bell = events.Bell()
+        with events.listening(bell, self.agent.id, events.ACCESS):
+            while True:
+                news = await db(self._read)
+                for event in news:
+                    if event.space:
+                        await keeper.agree(event.space)
+                    await self.send_json({"seq": event.seq, **event.body})
+                    self._seq = event.seq
+                if len(news) < PAGE:
+                    await bell.wait()
+
+    def _read(self) -> list[AgentEvent]:
+        tokens.authenticate(self.header("authorization"))
+        return list(self.agent.events.filter(seq__gt=self._seq).select_related("space").order_by("seq")[:PAGE])
+
+    async def received(self, text: str) -> None:
+        try:
+            await db(self._report_progress, bodies.parse_json(text.encode()))
+        except Problem as problem:
+            await self.send_json(problem.as_json() | {"type": "error"})
+
+    def _report_progress(self, message: dict[str, Any]) -> None:
+        report = bodies.check(bodies.ProgressReport, message)
+        tasks.report_progress(
+            task=selectors.one(selectors.agent_tasks(self.agent), report["task"]), text=report["text"]
+        )

@@ -1,0 +1,31 @@
+"""Routing by protocol. Import this after Django has been set up."""
+
+from typing import Any
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.handlers.asgi import ASGIHandler
+from django.urls import path, re_path
+
+from agents.api.handler import ApiHandler
+from agents.worker import WorkerSocket
+from handover.sockets import Socket
+from handover.web.live import ConversationSocket, InboxSocket
+from handover.web.viewer import ViewerSocket
+
+pages = ASGIHandler()
+api = ApiHandler()
+
+
+async def http(scope: Any, receive: Any, send: Any) -> None:
+    await (api if api.serves(scope["path"]) else pages)(scope, receive, send)
+
+
+sockets: list[Any] = [
+    re_path(r"^ws/agent/?$", WorkerSocket.as_asgi()),
+    path("ws/inbox", InboxSocket.as_asgi()),
+    path("ws/conversations/<id>", ConversationSocket.as_asgi()),
+    path("ws/spaces/<id>", ViewerSocket.as_asgi()),
+    re_path("", Socket.as_asgi()),
+]
+
+application = ProtocolTypeRouter({"http": http, "websocket": URLRouter(sockets)})

@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.db import transaction
+
+from agents import tokens
+from handover.actions import teams
+from handover.errors import Problem
+from handover.models.agents import PERMISSIONS
+
+
+class Command(BaseCommand):
+    help = "Create an agent, and its team if that is new. Prints its token, which is shown only this once."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--team", required=True)
+        parser.add_argument("--allow", action="append", choices=PERMISSIONS, default=[], type=str.lower)
+
+    def handle(self, *args: Any, name: str, team: str, allow: list[str], **options: Any) -> None:
+        try:
+            with transaction.atomic():
+                token = tokens.issue(
+                    teams.add_agent(actor=None, team=teams.team_named(team), name=name, permissions=allow)
+                )
+        except Problem as problem:
+            raise CommandError(problem.cause) from None
+        self.stdout.write(token)

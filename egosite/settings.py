@@ -1,0 +1,166 @@
+"""Settings. docs/running.md describes the environment variables."""
+
+import secrets
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from egosite import environment as env
+from handover import limits
+from handover.keyfiles import read_or_create
+
+PACKAGE = Path(__file__).resolve().parent
+
+# Handover's own
+
+DATA_DIR = env.data_folder("HANDOVER_DATA_DIR", PACKAGE.parent)
+# `serve` fills this in with the address that it serves, if it is empty.
+PUBLIC_URL = env.origin("HANDOVER_PUBLIC_URL", "http", "https", example="https://handover.example.com")
+CHROMIUM = env.text("HANDOVER_CHROMIUM")
+RUNTIME = env.choice("HANDOVER_RUNTIME", "auto", "box", "headless")
+MAX_SPACES = env.number("HANDOVER_MAX_SPACES", 10)
+IDLE_TIMEOUT = timedelta(seconds=env.number("HANDOVER_IDLE_TIMEOUT", 1800))
+RATE_LIMIT = env.number("HANDOVER_RATE_LIMIT", 500)
+ALLOW_PRIVATE = env.patterns("HANDOVER_ALLOW_PRIVATE")
+UPSTREAM_PROXY = env.origin("HANDOVER_UPSTREAM_PROXY", "http", example="http://user:password@proxy.example.com:3128")
+CA_FILE = env.certificates("HANDOVER_CA_FILE")
+PROFILE_KEYS = env.items("HANDOVER_PROFILE_KEYS")
+PROFILE_KEY_FILE = DATA_DIR / "profile.key"
+
+# Security
+
+DEBUG = False
+SECRET_KEY = read_or_create(DATA_DIR / "secret.key", lambda: secrets.token_urlsafe(50))
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = []
+if PUBLIC_URL:
+    public_host = urlsplit(PUBLIC_URL).hostname or ""
+    ALLOWED_HOSTS.append(f"[{public_host}]" if ":" in public_host else public_host)
+    CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL.lower())
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
+DATA_UPLOAD_MAX_NUMBER_FILES = 1
+
+# Django
+
+INSTALLED_APPS = [
+    "egosite",
+    "agents",
+    "handover",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "handover.web.middleware.ContentSecurityPolicy",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "handover.web.middleware.ShowProblems",
+]
+ROOT_URLCONF = "egosite.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").exists() else PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "handover.sqlite3",
+        "OPTIONS": {
+            # A transaction that begins as a reader cannot wait for the write lock: it fails at once.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            # secure_delete, so that a forgotten login does not linger in free pages.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+# A full channel drops messages without a word.
+CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 100_000}}}
+TIME_ZONE = "UTC"
+USE_I18N = False
+MEDIA_ROOT = DATA_DIR / "files"
+STATIC_URL = "/static/"
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_MAX_AGE = 0  # File names carry no hash, so browsers must ask again after an upgrade.
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    # Django warns of each 4xx with its path, and a path can hold a token.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
+
+# Signing in
+
+AUTH_USER_MODEL = "handover.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "/accounts/login/"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_ADAPTER = "handover.web.accounts.NoSignUp"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+# A whole team may share one address, so count failures and not sign-ins.
+ACCOUNT_RATE_LIMITS = {"login": "600/m/ip"}
+
+# The API
+
+REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "agents.api.schema.Schema",
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Handover",
+    "DESCRIPTION": "Drive an isolated browser, hand it to a person when you are stuck, and carry on.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "POSTPROCESSING_HOOKS": [],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "/static/handover/icon.svg",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None, "defaultModelsExpandDepth": -1},
+}
