@@ -1,0 +1,103 @@
+"""Conversations and all that happens in them."""
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from handover.actions import spaces, tasks
+from handover.admin.base import TeamAdmin, own
+from handover.models import AuditEntry, Conversation, File, Message, Profile, Question, Space, Task, ToolCall
+
+
+class NewestFirst(TeamAdmin):
+    ordering = ["-created_at"]
+
+
+class InConversation(NewestFirst):
+    team_field = "conversation__team"
+
+
+@admin.register(Conversation)
+class ConversationAdmin(NewestFirst):
+    list_display = ["title", "agent", "team", "updated_at"]
+    list_filter = [own("team"), own("agent"), "updated_at"]
+    search_fields = ["title", "id", "agent__name"]
+
+
+@admin.register(Message)
+class MessageAdmin(InConversation):
+    list_display = ["__str__", "author_name", "conversation", "created_at"]
+    list_select_related = ["author", "conversation__agent"]
+    list_filter = [own("author"), "created_at"]
+    search_fields = ["text", "author__username"]
+
+
+@admin.register(Task)
+class TaskAdmin(InConversation):
+    list_display = ["title", "status", "agent", "owner", "created_at"]
+    list_select_related = ["agent", "owner"]
+    list_filter = ["status", own("agent"), "created_at"]
+    search_fields = ["title", "id", "agent__name", "owner__username"]
+    actions = ["cancel"]
+
+    @admin.action(description="Cancel the selected tasks", permissions=["act"])
+    def cancel(self, request: HttpRequest, rows: QuerySet[Task]) -> None:
+        self.act(request, rows, "Cancelled", lambda user, task: tasks.cancel_task(actor=user, task=task))
+
+
+@admin.register(ToolCall)
+class ToolCallAdmin(InConversation):
+    list_display = ["name", "status", "task", "created_at"]
+    list_filter = ["status", "created_at"]
+    search_fields = ["name", "task__title"]
+
+
+@admin.register(Space)
+class SpaceAdmin(NewestFirst):
+    list_display = ["name", "state", "ownership", "holder", "agent", "created_at"]
+    list_select_related = ["agent", "holder"]
+    list_filter = ["state", "ownership", own("agent"), "created_at"]
+    search_fields = ["name", "id", "agent__name", "holder__username"]
+    actions = ["close"]
+
+    @admin.action(description="Close the selected spaces", permissions=["act"])
+    def close(self, request: HttpRequest, rows: QuerySet[Space]) -> None:
+        self.act(
+            request,
+            rows,
+            "Closed",
+            lambda user, space: spaces.close_space(actor=user, space=space, why=f"{user} closed it."),
+        )
+
+
+@admin.register(Question)
+class QuestionAdmin(InConversation):
+    list_display = ["__str__", "status", "kind", "reason", "space", "answered_by", "created_at"]
+    list_select_related = ["space", "answered_by"]
+    list_filter = ["status", "kind", "reason", "created_at"]
+    search_fields = ["instruction", "id", "space__name", "answered_by__username"]
+
+
+@admin.register(File)
+class FileAdmin(NewestFirst):
+    team_field = "space__team"
+    list_display = ["name", "size", "source", "space", "created_at"]
+    list_filter = ["source", "created_at"]
+    search_fields = ["name", "sha256", "id"]
+    exclude = ["content"]
+
+
+@admin.register(Profile)
+class ProfileAdmin(NewestFirst):
+    list_display = ["name", "agent", "shared", "sites", "saved_at"]
+    list_filter = ["shared", own("agent")]
+    search_fields = ["name", "sites", "agent__name"]
+    exclude = ["sealed"]
+
+
+@admin.register(AuditEntry)
+class AuditAdmin(NewestFirst):
+    list_display = ["created_at", "action", "actor", "space", "task", "detail"]
+    list_select_related = ["person", "agent", "space", "task"]
+    list_filter = ["action", own("person"), own("agent"), "created_at"]
+    search_fields = ["action", "person__username", "agent__name", "space__name", "space__id", "detail"]

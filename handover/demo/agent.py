@@ -1,0 +1,88 @@
+"""The demo's agent. It uses nothing but the public REST API, so it is also an example to copy."""
+
+import asyncio
+import re
+from typing import Any
+
+import httpx
+
+Json = dict[str, Any]
+
+PAUSE = 0.8  # between steps, so that a person can follow them
+INVOICE = re.compile(r'cell "(INV-\d+)".*?cell "([^"]+)".*?cell "€([\d,.]+)"', re.DOTALL)
+FIRST_ASK = "Please sign in to the practice portal. Make up any email and password, then enter the code that it shows."
+SECOND_ASK = "The portal still shows its sign-in page. Please finish signing in, then press Done."
+
+
+class Stopped(Exception):
+    """The job cannot go on. The text says why."""
+
+
+class Job:
+    def __init__(self, api: httpx.AsyncClient, task: Json) -> None:
+        self.api = api
+        self.task = f"/tasks/{task['id']}"
+        self.name = f"portal-{task['id'][-4:]}"
+        self.space = f"/spaces/{self.name}"
+        self.task_id = task["id"]
+
+    async def call(self, method: str, path: str, **body: Any) -> Json:
+        response = await self.api.request(method, path, json=body or None)
+        if response.status_code == 423:
+            # Somebody took control unasked. That is a stop, not an obstacle: wait, then look again.
+            await self.wait_for_control()
+            return await self.call(method, path, **body)
+        if response.is_error:
+            raise Stopped(response.json()["detail"])
+        return response.json()
+
+    async def wait_for_control(self) -> Json:
+        while not (control := await self.call("GET", f"{self.space}/control?wait=50"))["agent_has_control"]:
+            if control["state"] != "open" or control["task_status"] not in ("running", "waiting"):
+                raise Stopped("The browser is gone.")
+        return control
+
+    async def progress(self, text: str) -> None:
+        await self.call("POST", f"{self.task}/progress", text=text)
+
+    async def read(self, portal: str) -> str:
+        page = await self.call("POST", f"{self.space}/tools/snapshot")
+        if not page["url"].startswith(portal):
+            await self.call("POST", f"{self.space}/tools/navigate", url=portal)
+            return await self.read(portal)
+        return page["snapshot"]
+
+    async def fetch_invoices(self, portal: str) -> str:
+        await self.call("POST", f"{self.task}/messages", text="On it. I'll open the portal and read your invoices.")
+        await self.progress("Opening the practice portal")
+        await self.call("POST", "/spaces", name=self.name, task=self.task_id)
+        await self.call("POST", f"{self.space}/tools/navigate", url=portal)
+        await self.progress("Looking for the invoices")
+        await asyncio.sleep(PAUSE * 2)
+
+        # Done means "look at the page", not "the login worked".
+        instruction = FIRST_ASK
+        while not (invoices := INVOICE.findall(await self.read(portal))):
+            await self.progress("Waiting for you to sign in")
+            await self.call("POST", f"{self.space}/hand-off", instruction=instruction, reason="auth")
+            if (await self.wait_for_control())["question"]["status"] == "expired":
+                raise Stopped("Nobody signed in, so I could not read the invoices.")
+            await self.progress("Checking the page")
+            instruction = SECOND_ASK
+
+        await self.progress("Reading the invoices")
+        await asyncio.sleep(PAUSE)
+        total = sum(float(amount.replace(",", "")) for _, _, amount in invoices)
+        lines = [f"{number}  {supplier}  €{amount}" for number, supplier, amount in invoices]
+        return "\n".join([f"You have {len(invoices)} open invoices, €{total:,.2f} in all:", *lines])
+
+
+async def run(api: httpx.AsyncClient, task: Json, portal: str) -> None:
+    job = Job(api, task)
+    try:
+        ending = {"status": "done", "result": await job.fetch_invoices(portal)}
+    except Stopped as reason:
+        ending = {"status": "failed", "result": str(reason)}
+    # Somebody may have taken control at the last moment. A task that was cancelled needs no finishing.
+    while (await api.post(f"{job.task}/finish", json=ending)).json().get("code") == "question_pending":
+        await api.get(f"{job.space}/control?wait=50")

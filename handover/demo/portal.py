@@ -1,0 +1,82 @@
+"""The practice portal: a sign-in, a one-time code and three invoices, on a port that only demo spaces reach."""
+
+import contextlib
+import secrets
+import threading
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import parse_qsl
+
+from django.http import parse_cookie
+from django.template.loader import render_to_string
+
+INVOICES = [
+    ("INV-2041", "Office supplies", "184.20"),
+    ("INV-2057", "Cloud hosting", "1,290.00"),
+    ("INV-2063", "Courier service", "46.50"),
+]
+MAX_VISITS = 1000
+MAX_FORM_BYTES = 16_384
+
+
+class Portal(ThreadingHTTPServer):
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Visit)
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+        # By cookie: the code that is awaited, or None once it has been entered.
+        self.visits: dict[str, str | None] = {}
+
+    @classmethod
+    @contextlib.contextmanager
+    def running(cls) -> Iterator["Portal"]:
+        with cls() as portal:
+            threading.Thread(target=portal.serve_forever, args=[0.2], name="portal", daemon=True).start()
+            try:
+                yield portal
+            finally:
+                portal.shutdown()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Browsers drop connections. That is no news."""
+
+
+class Visit(BaseHTTPRequestHandler):
+    server: Portal
+    timeout = 30
+
+    @property
+    def cookie(self) -> str:
+        return parse_cookie(self.headers.get("Cookie", "")).get("visit", "")
+
+    def do_GET(self) -> None:
+        self.show()
+
+    def do_POST(self) -> None:
+        length = min(abs(int(self.headers.get("Content-Length", 0))), MAX_FORM_BYTES)
+        form, visits, cookie = dict(parse_qsl(self.rfile.read(length).decode())), self.server.visits, self.cookie
+        if form.get("email") and form.get("password"):
+            if len(visits) >= MAX_VISITS:
+                del visits[next(iter(visits))]
+            cookie = secrets.token_hex(16)
+            visits[cookie] = f"{secrets.randbelow(900_000) + 100_000}"
+        elif cookie in visits and visits[cookie] in (None, form.get("code", "").replace(" ", "")):
+            visits[cookie] = None
+        else:
+            self.show(wrong=True)
+            return
+        self.send_response(303)
+        self.send_header("Location", "/")
+        self.send_header("Set-Cookie", f"visit={cookie}; HttpOnly")
+        self.end_headers()
+
+    def show(self, *, wrong: bool = False) -> None:
+        visits, cookie = self.server.visits, self.cookie
+        context = {"known": cookie in visits, "code": visits.get(cookie), "wrong": wrong, "invoices": INVOICES}
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.end_headers()
+        self.wfile.write(render_to_string("portal.html", context).encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep no log."""

@@ -1,0 +1,79 @@
+"""Starts the demo agent whenever a person queues a task for it."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+import httpx
+from django.db import transaction
+
+from handover import events, rights
+from handover.actions import tasks, teams, transcript
+from handover.background import Background
+from handover.db import db
+from handover.demo import agent as script
+from handover.demo.portal import Portal
+from handover.errors import Problem
+from handover.hosting.keeper import keeper
+from handover.models import Agent, Conversation, Task, User
+from handover.models.agents import ANY_QUEUE
+
+REQUEST = "Get my open invoices from the practice portal."
+
+
+@transaction.atomic
+def start_demo(*, user: User) -> Conversation:
+    membership = user.memberships.filter(role__in=rights.WORKERS).select_related("team").first()
+    if membership is None:
+        raise Problem("forbidden", "Only a team's admin or operator may run the demo.")
+    team = membership.team
+    agent = team.agents.filter(is_demo=True, revoked_at=None).first()
+    agent = agent or teams.add_agent(actor=user, team=team, name="Demo agent", is_demo=True)
+    return transcript.start_conversation(user=user, agent=agent, text=REQUEST)
+
+
+class Demo:
+    def __init__(self, url: str, issue_token: Callable[[Agent], str]) -> None:
+        self._url = url
+        self._issue_token = issue_token
+        self._clients: dict[str, httpx.AsyncClient] = {}
+        self._background = Background()
+        self._cleanup = contextlib.AsyncExitStack()
+
+    async def start(self) -> None:
+        self._portal = self._cleanup.enter_context(Portal.running())
+        keeper.portal_port = self._portal.server_port
+        keeper.host.config.own_ports.add(self._portal.server_port)
+        await db(cancel_interrupted_runs)
+        self._background.start(self._watch())
+
+    async def stop(self) -> None:
+        await self._background.stop()
+        await self._cleanup.aclose()
+
+    async def _watch(self) -> None:
+        bell = events.Bell()
+        queued = Agent.objects.filter(is_demo=True, tasks__status=Task.Status.QUEUED, tasks__ended_at=None).distinct()
+        with events.listening(bell, ANY_QUEUE):
+            while True:
+                for agent in await db(lambda: list(queued.all())):
+                    api = await self._client(agent)
+                    with contextlib.suppress(httpx.HTTPError):
+                        while (taken := await api.post("/tasks/next")).status_code == 200:
+                            self._background.start(script.run(api, taken.json(), self._portal.url))
+                await bell.wait()
+
+    async def _client(self, agent: Agent) -> httpx.AsyncClient:
+        if agent.id not in self._clients:
+            headers = {"Authorization": f"Bearer {await db(self._issue_token, agent)}"}
+            client = await asyncio.to_thread(
+                httpx.AsyncClient, base_url=f"{self._url}/api/v1", headers=headers, timeout=90, trust_env=False
+            )
+            self._clients[agent.id] = await self._cleanup.enter_async_context(client)
+        return self._clients[agent.id]
+
+
+def cancel_interrupted_runs() -> None:
+    """The script lives in the server's memory, so a run does not outlast a restart."""
+    for task in Task.objects.filter(agent__is_demo=True, ended_at=None).exclude(status=Task.Status.QUEUED):
+        tasks.cancel_task(actor=None, task=task)

@@ -1,0 +1,1 @@
+"""The pages and sockets that people use."""

@@ -1,0 +1,74 @@
+"""The sockets that keep the inbox and a conversation up to date."""
+
+import asyncio
+from typing import Any
+
+from handover import events, selectors
+from handover.background import Background
+from handover.db import db
+from handover.models import User
+from handover.sockets import Socket, signed_in_user
+from handover.web import parts
+
+# Rendering waits this long after a hint, so that the agent hears first and a burst is rendered once.
+SETTLE_SECONDS = 0.03
+
+
+class PageSocket(Socket):
+    """Sends the whole state on connecting, so a page that was away has missed nothing."""
+
+    topics: list[str]
+
+    def view(self, user: User) -> parts.View:
+        raise NotImplementedError
+
+    def user(self) -> User:
+        return signed_in_user(self.header("cookie"))
+
+    async def run(self) -> None:
+        bell, shown = events.Bell(), parts.View({})
+        with events.listening(bell, events.ACCESS, *self.topics):
+            while True:
+                view = await db(lambda: self.view(self.user()))
+                html = {id: text for id, text in view.html.items() if shown.html.get(id) != text}
+                # Sent even when nothing changed: the page takes silence for a dead connection.
+                await self.send_json({"type": "view", "html": html, "state": view.state})
+                shown = view
+                await bell.wait()
+                await asyncio.sleep(SETTLE_SECONDS)
+
+
+class InboxSocket(PageSocket):
+    def admit(self) -> None:
+        self.topics = [team.topic for team in selectors.teams(self.user())]
+
+    def view(self, user: User) -> parts.View:
+        return parts.inbox(user, page=self.query("page"))
+
+
+class ConversationSocket(PageSocket):
+    def admit(self) -> None:
+        self._id = self.scope["url_route"]["kwargs"]["id"]
+        self._pinned = self.query("space")
+        self._questions: set[str] | None = None
+        self.topics = [selectors.one(selectors.conversations(self.user()), self._id).id]
+
+    def view(self, user: User) -> parts.View:
+        conversation = selectors.one(selectors.conversations(user), self._id)
+        view = parts.conversation(user, conversation, self._pinned, everything=bool(self.query("all")))
+        known, self._questions = self._questions, set(view.state["questions"])
+        if self._pinned and known is not None and self._questions - known and not view.state["holding"]:
+            self._pinned = ""  # A new question brings its own space to the front.
+            return self.view(user)
+        view.html["recent"] = parts.sidebar(user, self._id)
+        return view
+
+    async def run(self) -> None:
+        sending = Background()
+
+        def forward_progress(hint: dict[str, Any]) -> None:
+            if "progress" in hint:
+                sending.start(self.send_json({"type": "user_progress", "task": hint["task"], "text": hint["progress"]}))
+
+        with events.listening(forward_progress, self._id):
+            await super().run()

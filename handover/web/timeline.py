@@ -1,0 +1,60 @@
+"""A conversation's story: its messages, with the turns of control and the files between them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from handover.models import AuditEntry, Conversation, File, Message
+
+SENTENCES = {
+    "space.hand_off": "{actor} asked for help",
+    "space.take_control": "{actor} took control",
+    "space.done": "{actor} handed back",
+    "space.release": "{actor} released the controls",
+    "space.take_over": "{actor} took the page back",
+    "space.keep": "{actor} left the page open for you",
+    "space.give": "{actor} gave the page to the agent",
+    "space.close": "{actor} closed {space}",
+    "space.deadline": "Nobody answered in time",
+    "space.idle": "{space} was closed, because nobody used it",
+    "space.die": "{space} was lost. {why}",
+    "task.cancelled": "{actor} cancelled “{task}”",
+    "task.failed": "“{task}” failed",
+    "profile.saved": "The login was saved as {profile}",
+    "profile.too_large": "The login was too large to save as {profile}",
+}
+FORCED = "{actor} took the page from {person} by force"
+
+
+@dataclass
+class Item:
+    at: datetime
+    message: Message | None = None
+    file: File | None = None
+    sentence: str = ""
+    quote: str = ""
+
+
+def timeline(conversation: Conversation, most: int) -> tuple[list[Item], bool]:
+    """The newest `most` items, oldest first, and whether there are earlier ones."""
+    messages = conversation.messages.select_related("author").order_by("-position")
+    files = File.objects.filter(space__conversation=conversation).select_related("added_by").order_by("-created_at")
+    entries = (
+        conversation.audit.filter(action__in=SENTENCES) | conversation.audit.filter(detail__has_key="forced")
+    ).exclude(action="profile.saved", person=None)
+    entries = entries.select_related("person", "agent", "space", "task", "question").order_by("-pk")
+    items = [Item(message.created_at, message=message) for message in messages[: most + 1]]
+    items += [Item(file.created_at, file=file) for file in files[: most + 1]]
+    items += [told(entry) for entry in entries[: most + 1]]
+    items.sort(key=lambda item: item.at)
+    return items[-most:], len(items) > most
+
+
+def told(entry: AuditEntry) -> Item:
+    sentence = FORCED if entry.detail.get("forced") else SENTENCES[entry.action]
+    names = {"actor": entry.actor or "Handover", "space": entry.space, "task": entry.task}
+    text = sentence.format_map(entry.detail | names | {"person": entry.detail.get("from") or "the team"})
+    # While a question is pending, its instruction stands above the live view instead.
+    past = (
+        entry.question if entry.action == "space.hand_off" and entry.question and not entry.question.pending else None
+    )
+    return Item(entry.created_at, sentence=text, quote=past.instruction if past else "")
