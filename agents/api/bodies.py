@@ -169,7 +169,7 @@ class Step(Serializer):
 
     def to_internal_value(self, data: Any) -> Json:
         if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise serializers.ValidationError(dict.fromkeys(unknown, "A call has only tool and args."))
+            raise serializers.ValidationError({name: ["A call has only tool and args."] for name in unknown})
         return super().to_internal_value(data)
 
 

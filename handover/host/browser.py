@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from playwright.async_api import Error
 
 from handover.host.cdp import CdpError, Pipe
-from handover.host.driver import Driver, Guest
+from handover.host.driver import Driver
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
 from handover.host.egress.rules import Rules
+from handover.host.guest import Guest
 from handover.host.interface import Config, Policy
 from handover.host.page.files import Files
 from handover.host.page.probe import Probe
@@ -68,7 +69,8 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser
                     "Browser.setPermission", permission={"name": "clipboard-read"}, setting="granted"
                 )
                 await runtime.connect(tabs)
-                guest = await driver.connect(tabs, cleanup)
+                guest = Guest(tabs, driver)
+                cleanup.push_async_callback(guest.close)
                 await guest.page(await tabs.front())
         except (CdpError, DisplayError, Error, OSError) as error:
             await process.stop()

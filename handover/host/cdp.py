@@ -82,6 +82,12 @@ class Pipe(asyncio.Protocol):
         self._guests[session] = deliver
         return session
 
+    def dismiss(self, session: str) -> None:
+        """Detach a guest. Its late messages are dropped, or they would pass for replies to the host."""
+        deliver = self._guests[session]
+        self._guests |= {id: lambda _: None for id, each in self._guests.items() if each is deliver}
+        self.root.send("Target.detachFromTarget", sessionId=session)
+
     def _route(self, raw: bytes) -> None:
         tail = raw[-SESSION_TAIL:]
         deliver = self._guests.get(tail[len(SESSION_KEY) : -2].decode()) if tail.startswith(SESSION_KEY) else None

@@ -139,7 +139,8 @@ class Host:
         browser.proxy.use(dialer(self.config, policy))
         if login:
             try:
-                await asyncio.wait_for(browser.guest.context.set_storage_state(cast(Any, login)), LOGIN_TIMEOUT)
+                context = await browser.guest.context()
+                await asyncio.wait_for(context.set_storage_state(cast(Any, login)), LOGIN_TIMEOUT)
             except (Error, TimeoutError):
                 await browser.close()
                 raise Problem("host_unavailable", "The browser did not take the saved login.") from None

@@ -78,7 +78,7 @@ class LiveSpace:
         if self.browser.pipe.closed.is_set():
             return None
         with contextlib.suppress(Error, TimeoutError):
-            state = self.browser.guest.context.storage_state(indexed_db=True)
+            state = (await self.browser.guest.context()).storage_state(indexed_db=True)
             return cast(Json, await asyncio.wait_for(state, LOGIN_TIMEOUT))
         return None
 

@@ -51,6 +51,8 @@ def web_url(text: str) -> str:
     url = text.strip()
     if len(url) > MAX_URL_LENGTH:
         raise invalid("url", f"Longer than {MAX_URL_LENGTH} characters")
+    if re.search(r"[\x00-\x1f]", url):  # Browsers drop these, so the address would not be the one that we checked.
+        raise invalid("url", "It has a tab, a line break or another control character")
     scheme = SCHEME.match(url)
     if scheme and scheme[1].lower() not in ("http", "https"):
         raise Problem("address_blocked", f"Only http and https pages open, not {scheme[1].lower()[:30]}: addresses.")

@@ -33,6 +33,11 @@ async def run_tool(hands: Hands, call: Call) -> Json:
         result = await until_blocked(hands, tool, args)
     except (Error, CdpError, TimeoutError) as error:
         raise await failures.explain(error, hands, args) from None
+    except Exception as error:
+        if type(error) is not Exception:
+            raise
+        # Playwright raises a bare Exception when its process dies. The next call starts another.
+        raise Problem("tool_failed", "The call was cut short, but the page is unharmed. Take a snapshot.") from None
     result = await surroundings(hands, bounded=call.bounded and not tool.reads) | result
     if call.bounded and not tool.reads:
         for tab in (result, *result.get("tabs", ()), *result.get("new_tabs", ())):

@@ -1,0 +1,123 @@
+"""Playwright, which carries out the agent's tools, as a guest on one browser's pipe."""
+
+import asyncio
+import contextlib
+import json
+
+from playwright.async_api import Browser, BrowserContext, Error, Page
+from websockets.asyncio.server import ServerConnection, broadcast
+from websockets.exceptions import ConnectionClosed
+
+from handover.host.cdp import SESSION_KEY, SESSION_TAIL
+from handover.host.driver import Driver
+from handover.host.interface import Json
+from handover.host.page.probe import BLINDFOLD
+from handover.host.page.tabs import BACKSTAGE, Tab, Tabs
+
+RELEASES = {"mousePressed": "mouseReleased", "keyDown": "keyUp", "rawKeyDown": "keyUp"}
+
+
+class Guest:
+    def __init__(self, tabs: Tabs, driver: Driver) -> None:
+        # While this is false no input of Playwright's reaches a page, however late a cancelled call notices.
+        self.may_act = True
+        self.presses = 0
+        self._tabs = tabs
+        self._driver = driver
+        self._connecting: asyncio.Task[Browser] | None = None
+        self._pressed: dict[str, tuple[Tab, str, Json]] = {}
+        self._pages: dict[str, Page] = {}
+
+    async def context(self) -> BrowserContext:
+        self._connecting = connecting = self._connecting or asyncio.create_task(self._connect())
+        return (await asyncio.shield(connecting)).contexts[0]
+
+    async def page(self, tab: Tab) -> Page:
+        while tab.id not in self._pages:
+            if not self._tabs.get(tab.id):
+                raise Error("The tab has been closed")
+            unknown = [page for page in (await self.context()).pages if page not in self._pages.values()]
+            for page in unknown:
+                await self._identify(page)
+            if not unknown:
+                await asyncio.sleep(0.01)  # Playwright announces a page only once it has a document.
+        return self._pages[tab.id]
+
+    async def let_go(self) -> None:
+        """Release whatever an interrupted call left pressed, in the page and in Playwright's own reckoning."""
+        pressed, self._pressed = self._pressed, {}
+        for name, (tab, method, params) in pressed.items():
+            # Away from every element, so that the release cannot complete a click.
+            away = {"x": -1, "y": -1, "buttons": 0} if "button" in params else {"text": "", "commands": []}
+            tab.session.send(method, **params | away | {"type": RELEASES[params["type"]], "modifiers": 0})
+            if page := self._pages.get(tab.id):
+                with contextlib.suppress(Error):
+                    await (page.mouse.up(button=params["button"]) if "button" in params else page.keyboard.up(name))
+
+    async def close(self) -> None:
+        if connecting := self._connecting:
+            with contextlib.suppress(Exception):  # Playwright raises a bare Exception once its process has died.
+                async with asyncio.timeout(5):
+                    await (await connecting).close()
+
+    async def _connect(self) -> Browser:
+        try:
+            browser = await self._driver.connect(self._relay)
+        except BaseException:
+            self._connecting = None
+            raise
+        browser.contexts[0].on("dialog", lambda _: None)  # With no listener, Playwright dismisses the person's dialogs.
+        return browser
+
+    async def _relay(self, socket: ServerConnection) -> None:
+        def deliver(raw: bytes) -> None:
+            broadcast([socket], (raw[:-SESSION_TAIL] + b"}" if raw.endswith(own_tail) else raw).decode())
+
+        pipe = self._tabs.pipe
+        own = await pipe.admit(deliver)
+        own_tail = SESSION_KEY + own.encode() + b'"}'
+        # Playwright learns of a dead browser by losing its connection.
+        watching = asyncio.create_task(pipe.closed.wait())
+        watching.add_done_callback(lambda _: socket.transport.abort())
+        try:
+            async for text in socket:
+                command = json.loads(text)
+                if command["method"].startswith("Input.") and not self.may_act:
+                    refusal = {"id": command["id"], "error": {"code": -32000, "message": "A person is in control"}}
+                    broadcast([socket], json.dumps(refusal | {"sessionId": command["sessionId"]}))
+                else:
+                    self._amend(command)
+                    pipe.write({"sessionId": own} | command)
+        except ConnectionClosed:
+            pass
+        finally:
+            watching.cancel()
+            pipe.dismiss(own)
+            self._pages.clear()
+            if not pipe.closed.is_set():
+                self._connecting = None
+
+    def _amend(self, command: Json) -> None:
+        method, params = command["method"], command.get("params", {})
+        if method == "Page.addScriptToEvaluateOnNewDocument" and params.get("worldName"):
+            params.update(source=BLINDFOLD, runImmediately=True)
+        elif method == "Target.createTarget":
+            params.update(url=BACKSTAGE, background=True)
+        elif method in ("Input.dispatchMouseEvent", "Input.dispatchKeyEvent") and self._tabs.active:
+            name = params.get("button") or params.get("key")
+            if params["type"] in RELEASES:
+                self.presses += 1
+                self._pressed[name] = (self._tabs.active, method, params)
+            elif params["type"] in RELEASES.values():
+                self._pressed.pop(name, None)
+
+    async def _identify(self, page: Page) -> None:
+        with contextlib.suppress(Error):
+            session = await page.context.new_cdp_session(page)
+            id = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
+            self._pages[id] = page
+            page.once("close", lambda _: self._forget(id))
+            await session.detach()
+
+    def _forget(self, id: str) -> None:
+        self._pages.pop(id, None)

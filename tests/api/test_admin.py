@@ -1,0 +1,70 @@
+"""The admin site."""
+
+import pytest
+from django.apps import apps
+from django.contrib import admin
+
+from handover.models import AuditEntry
+from tests.support.cast import ok, refused
+from tests.support.waiting import eventually
+
+
+def act(person, model, action, id):
+    app = "agents" if model == "token" else "handover"
+    return person.submit(f"/admin/{app}/{model}/", action=action, _selected_action=id)
+
+
+def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, site):
+    space = cast.open_space(profile="portal")
+    space.snapshot()
+    ok(space.upload("a.txt", b"a"), 201)
+    ok(agent.post(f"/tasks/{space.task['id']}/messages", text="Hello"), 201)
+    ok(cast.owner.answer(space.hand_off()))
+    eventually(agent.row.tasks.get().tool_calls.exists)
+    outsider = cast.outsider
+    for model in [*apps.get_app_config("handover").get_models(), apps.get_model("agents.Token")]:
+        options, path = admin.site.get_model_admin(model), f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        assert options.search_fields and (options.list_filter or model.__name__ == "Team")
+        assert cast.admin.page(f"{path}?q=a").status_code == 200
+        team = "memberships__team" if model.__name__ == "User" else options.team_field
+        row = f"{path}{model.objects.filter(**{team: cast.team.pk}).first().pk}/change/"
+        assert row in cast.admin.page(path).text
+        assert cast.admin.page(row).status_code == 200
+        listing = outsider.page(path).text
+        assert row not in listing and cast.owner.name not in listing and cast.team.name not in listing
+        assert outsider.page(row).status_code == 302
+    assert cast.owner.page("/admin/").status_code == 302
+
+
+def test_an_admin_cancels_a_task_closes_a_space_and_revokes_an_agent(cast, agent, space):
+    task, question = agent.task(), space.hand_off()
+    act(cast.outsider, "task", "cancel", task["id"])
+    assert agent.status_of(task) == "running"
+
+    act(cast.admin, "task", "cancel", task["id"])
+    assert agent.status_of(task) == "cancelled"
+    act(cast.admin, "space", "close", space.id)
+    assert (space.get()["state"], ok(agent.get(f"/questions/{question['id']}"))["status"]) == ("closed", "cancelled")
+    second = cast.add_agent("second")
+    act(cast.admin, "token", "revoke", second.row.tokens.get().pk)
+    act(cast.admin, "agent", "revoke", agent.row.pk)
+    for revoked in (agent, second):
+        refused(revoked.get("/tasks"), 401, "unauthenticated")
+    done = set(AuditEntry.objects.filter(person=cast.admin.row).values_list("action", flat=True))
+    assert done == {"task.cancelled", "space.close", "token.revoked", "agent.revoked"}
+
+
+@pytest.mark.parametrize("page", ["change", "delete"])
+def test_nobody_edits_the_audit_trail(cast, page):
+    cast.admin.row.is_superuser = True
+    cast.admin.row.save()
+    entry = AuditEntry.objects.filter(team=cast.team).first()
+    assert cast.admin.submit(f"/admin/handover/auditentry/{entry.pk}/{page}/", post="yes").status_code == 403
+
+
+def test_a_team_admin_cannot_make_themselves_a_superuser(cast):
+    path = f"/admin/handover/user/{cast.admin.row.pk}/change/"
+    assert cast.admin.submit(path, username=cast.admin.name, is_superuser="on").status_code == 403
+    assert (
+        cast.admin.submit(path.replace("change", "password"), password1="x" * 12, password2="x" * 12).status_code == 403
+    )

@@ -1,0 +1,95 @@
+"""While a person holds a space, its agent can neither act nor look."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from handover.host.tools import TOOLS
+from tests.support.cast import ok, refused
+from tests.support.hands import Remote
+from tests.support.waiting import eventually
+
+
+def test_every_registered_tool_and_file_route_gets_423(used_space):
+    space, agent = used_space, used_space.agent
+    file = ok(space.upload("a.txt", b"a"), 201)
+    question = space.hand_off()
+    ok(space.cast.owner.claim(question))
+    responses = [space.post(f"tools/{name}") for name in TOOLS]
+    responses += [space.post("batch", calls=[{"tool": "snapshot"}]), space.upload("b.txt", b"b")]
+    responses += [agent.get(f"{space.path}/files"), agent.get(f"/files/{file['id']}/content")]
+    for response in responses:
+        problem = refused(response, 423, "user_in_control")
+        assert (problem["question"]["id"], problem["outcome"]) == (question["id"], "not_started")
+
+
+def test_the_lock_is_for_one_space(cast, agent, space, site):
+    ok(cast.owner.claim(space.hand_off()))
+    task = f"/tasks/{space.task['id']}"
+    ok(agent.post(f"{task}/progress", text="Waiting"))
+    ok(agent.post(f"{task}/messages", text="I am waiting"), 201)
+    assert ok(agent.post(f"{task}/fetch", url=site.serve("Public")))["text"] == "Public"
+    other = agent.open_space("other", task=space.task["id"])
+    assert other.visit(site.page("<title>Other</title>"))["title"] == "Other"
+
+
+def interrupted(space, started, tool, **args):
+    """Start a call, and let a person take control once it is under way."""
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(space.post, f"tools/{tool}", timeout=50, **args)
+        eventually(started)
+        ok(space.cast.owner.press(space, "take-control"), 204)
+        assert refused(call.result(), 423, "user_in_control")["outcome"] == "unknown"
+    return space.control()["question"]
+
+
+def test_a_click_that_was_already_waiting_never_fires(runtime, used_space, site):
+    space = used_space
+    script = """onkeydown = () => { pay.disabled = false; tell("enabled") }"""
+    space.visit(site.page(f"<button id=pay disabled onclick='tell(`paid`)'>Pay</button><script>{script}</script>"))
+    calls = space.agent.row.tasks.get(pk=space.task["id"]).tool_calls
+    question = interrupted(space, calls.filter(name="click", status="running").exists, "click", target="#pay")
+    with Remote(space.cast.owner, space) as person:
+        person.type("x")
+    site.expect("enabled")
+    time.sleep(0.7)  # Longer than the pause between Playwright's tries.
+    ok(space.cast.owner.answer(question))
+    time.sleep(0.7)
+    assert site.heard("paid") == []
+    space.tool("click", target="#pay")
+    site.expect("paid")
+
+
+def test_slow_typing_stops_and_leaves_no_key_down(runtime, used_space, site):
+    space = used_space
+    space.visit(site.page("<input id=f onkeydown='window.down = 1' onkeyup='window.down = 0'>"))
+    question = interrupted(space, lambda: site.heard("f"), "type", target="#f", text="a" * 1000, slowly=True)
+    with Remote(space.cast.owner, space) as person:
+        person.type("END")
+    ok(space.cast.owner.answer(question))
+    time.sleep(0.3)
+    assert (space.value("f.value").lstrip("a"), space.value("down")) == ("END", 0)
+
+
+def test_what_a_script_returns_after_a_hold_began_is_discarded(used_space, site):
+    used_space.visit(site.page("<input id=f autofocus>"))
+    function = "() => new Promise((done) => { f.oninput = () => done(f.value); tell('listening') })"
+    question = interrupted(used_space, lambda: site.heard("listening"), "evaluate", function=function)
+    assert question["kind"] == "takeover"
+
+
+def test_refs_from_before_a_hand_back_are_stale(used_space, site):
+    used_space.visit(site.page("<button onclick='tell(`clicked`)'>Go</button>"))
+    ref = used_space.ref("Go")
+    ok(used_space.cast.owner.answer(used_space.hand_off()))
+    assert "snapshot" in refused(used_space.post("tools/click", target=ref), 400, "stale_ref")["detail"]
+    used_space.tool("click", target=used_space.ref("Go"))
+    site.expect("clicked")
+
+
+def test_a_persons_message_is_refused_during_a_hand_off(used_space):
+    owner, path = used_space.cast.owner, f"/conversations/{used_space.conversation}/messages"
+    question = used_space.hand_off()
+    assert owner.submit(path, text="my-password-by-mistake").status_code == 409
+    ok(owner.answer(question))
+    ok(owner.submit(path, text="Thanks"), 204)
+    assert used_space.agent.server.stores("my-password-by-mistake") == []

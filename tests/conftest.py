@@ -1,0 +1,108 @@
+"""The tests and the real server share one database, so a test can set up its cast and look at the tables."""
+
+import os
+
+import pytest
+from django.core.management import call_command
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.cast import Cast
+from tests.support.server import Servers
+from tests.support.site import Site
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    # One server runs at a time, so keep each runtime's tests together.
+    items.sort(key=lambda item: "headless" in getattr(item, "callspec", item).__dict__.get("params", {}).values())
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker):
+    with django_db_blocker.unblock():
+        call_command("migrate", verbosity=0)
+
+
+@pytest.fixture
+def tables(django_db_setup, django_db_blocker):
+    """The database, with real commits."""
+    with django_db_blocker.unblock():
+        yield
+
+
+@pytest.fixture(scope="session")
+def running_site():
+    with Site.running() as site:
+        yield site
+
+
+@pytest.fixture
+def site(running_site):
+    running_site.forget()
+    return running_site
+
+
+@pytest.fixture(scope="session")
+def servers(django_db_setup, running_site):
+    servers = Servers(HANDOVER_ALLOW_PRIVATE=running_site.allow_private, HANDOVER_CA_FILE=running_site.ca_file)
+    yield servers
+    servers.stop()
+
+
+@pytest.fixture(params=["box", "headless"])
+def runtime(request):
+    """A test that asks for this runs on both runtimes."""
+    return request.param
+
+
+@pytest.fixture
+def server(request, servers, tables):
+    runtime = request.getfixturevalue("runtime") if "runtime" in request.fixturenames else None
+    marker = request.node.get_closest_marker("server_settings")
+    settings = (marker.kwargs if marker else {}) | ({"HANDOVER_RUNTIME": "headless"} if runtime == "headless" else {})
+    server = servers.with_settings(**settings)
+    if runtime == "box" and "run headless" in server.log:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No box can run here: {server.log}")
+    before = len(server.log)
+    yield server
+    news = server.log[before:]
+    assert "Traceback" not in news and " ERROR " not in news, news
+
+
+@pytest.fixture
+def cast(server):
+    with Cast(server) as cast:
+        yield cast
+
+
+@pytest.fixture
+def agent(cast):
+    return cast.agent
+
+
+@pytest.fixture
+def space(cast):
+    """A new space, in a task that `cast.owner` owns."""
+    return cast.open_space()
+
+
+@pytest.fixture
+def shared_space(server):
+    """A space that other tests use too: opening a browser for each would triple the suite's time."""
+    if server.shared is None or server.shared.get()["state"] != "open":
+        server.shared = Cast(server, permissions=["script", "force"]).open_space()
+    return server.shared
+
+
+@pytest.fixture
+def used_space(shared_space):
+    """The shared space, for a test that changes it. Afterwards the agent has it back, with one blank tab."""
+    space = shared_space
+    yield space
+    space.post("take-over")
+    if space.post("tools/tabs", action="new").is_success:
+        while len(space.tool("tabs", action="close", index=0)["tabs"]) > 1:
+            pass

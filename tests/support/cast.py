@@ -1,0 +1,184 @@
+"""A fixed cast: one team with an owner, a teammate, an admin, a viewer and an agent; and an outsider."""
+
+import contextlib
+import functools
+import json
+import re
+import secrets
+import ssl
+
+import httpx
+from websockets.sync.client import connect
+
+NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading the authorities for each client is slow.
+
+
+def ok(response, status=200):
+    assert response.status_code == status, f"{response.status_code} {response.text}"
+    return response.json() if response.content else None
+
+
+def refused(response, status, code):
+    assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json"), (
+        response.text
+    )
+    problem = response.json()
+    assert (problem["code"], problem["status"]) == (code, status), problem
+    return problem
+
+
+class Caller:
+    def __init__(self, server, headers):
+        self.server = server
+        self.headers = headers
+        self.http = httpx.Client(base_url=f"{server.url}/api/v1", headers=headers, timeout=70, verify=NO_TLS)
+
+    def get(self, path, /, **query):
+        return self.http.get(path, params=query or None)
+
+    def post(self, path, /, **body):
+        return self.http.post(path, json=body)
+
+    def socket(self, path, **options):
+        url = self.server.url.replace("http", "ws") + path
+        return connect(url, additional_headers=self.headers, proxy=None, max_size=None, close_timeout=1, **options)
+
+
+class Agent(Caller):
+    def __init__(self, server, team, name, permissions=()):
+        from agents import tokens
+        from handover.actions import teams
+
+        self.row = teams.add_agent(actor=None, team=team, name=name, permissions=permissions)
+        self.token = tokens.issue(self.row)
+        super().__init__(server, {"Authorization": f"Bearer {self.token}"})
+
+    def task(self, **fields):
+        return ok(self.post("/tasks", **{"title": "Get the invoices"} | fields), 201)
+
+    def status_of(self, task):
+        return ok(self.get(f"/tasks/{task['id']}"))["status"]
+
+    def open_space(self, name="main", **fields):
+        return Space(self, ok(self.post("/spaces", name=name, **fields), 201))
+
+
+class Person(Caller):
+    def __init__(self, server, team, role, name):
+        from django.test import Client
+
+        from handover.actions import teams
+
+        self.row = teams.add_person(username=f"{name}-{secrets.token_hex(3)}", password=None, team=team.name, role=role)
+        self.name = self.row.username
+        client = Client()
+        client.force_login(self.row)
+        self.cookies = {"sessionid": client.cookies["sessionid"].value, "csrftoken": secrets.token_hex(16)}
+        cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
+        super().__init__(server, {"Cookie": cookie, "X-CSRFToken": self.cookies["csrftoken"]})
+
+    def claim(self, question):
+        return self.post(f"/questions/{question['id']}/claim")
+
+    def answer(self, question, action="done"):
+        return self.post("/answers", task_id=question["task"], question_id=question["id"], action=action)
+
+    def page(self, path):
+        return self.http.get(self.server.url + path)
+
+    def submit(self, path, /, **form):
+        """Post to one of the pages' own routes, as their scripts do."""
+        return self.http.post(self.server.url + path, data=form, headers={"Accept": "application/json"})
+
+    def press(self, space, verb):
+        return self.submit(f"/spaces/{space.id}/{verb}")
+
+
+class Space:
+    cast = None
+
+    def __init__(self, agent, created):
+        self.agent = agent
+        self.id, self.url, self.task = created["id"], created["url"], {"id": created["task"]}
+        self.conversation = self.url.partition("?")[0].rpartition("/")[2]
+        self.path = f"/spaces/{self.id}"
+
+    def get(self):
+        return ok(self.agent.get(self.path))
+
+    def control(self, **query):
+        return ok(self.agent.get(f"{self.path}/control", **query))
+
+    def post(self, route, /, **body):
+        return self.agent.post(f"{self.path}/{route}", **body)
+
+    def tool(self, name, /, **args):
+        return ok(self.post(f"tools/{name}", **args))
+
+    def visit(self, url):
+        return self.tool("navigate", url=url)
+
+    def snapshot(self):
+        return self.tool("snapshot")["snapshot"]
+
+    def ref(self, name):
+        """The ref of the element with this name, in a new snapshot."""
+        return re.search(rf'"{name}".*?\[ref=(\w+)\]', self.snapshot())[1]
+
+    def value(self, expression):
+        return self.tool("evaluate", function=f"() => {expression}")["result"]
+
+    def hand_off(self, **fields):
+        return ok(self.post("hand-off", **{"instruction": "Please sign in"} | fields))["question"]
+
+    def files(self):
+        return ok(self.agent.get(f"{self.path}/files"))["results"]
+
+    def upload(self, name, content, **options):
+        return self.agent.http.post(f"{self.path}/files", files={"file": (name, content)}, **options)
+
+
+class Cast:
+    def __init__(self, server, permissions=()):
+        from handover.actions import teams
+
+        self.server = server
+        self.team = teams.team_named(f"team-{secrets.token_hex(4)}")
+        self.agents = []
+        self.agent = self.add_agent("agent", *permissions)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        for agent in self.agents:
+            for id in agent.row.spaces.filter(state="open").values_list("id", flat=True):
+                agent.row.permissions = ["force"]
+                agent.row.save(update_fields=["permissions"])
+                with contextlib.suppress(httpx.TransportError):
+                    agent.post(f"/spaces/{id}/complete")
+            agent.http.close()
+
+    def add_agent(self, name, *permissions):
+        self.agents.append(Agent(self.server, self.team, name, permissions))
+        return self.agents[-1]
+
+    def open_space(self, name="main", agent=None, **fields):
+        agent = agent or self.agent
+        space = agent.open_space(name, task=agent.task(owner=self.owner.name)["id"], **fields)
+        space.cast = self
+        return space
+
+    owner = functools.cached_property(lambda self: Person(self.server, self.team, "operator", "owner"))
+    teammate = functools.cached_property(lambda self: Person(self.server, self.team, "operator", "teammate"))
+    admin = functools.cached_property(lambda self: Person(self.server, self.team, "admin", "admin"))
+    viewer = functools.cached_property(lambda self: Person(self.server, self.team, "viewer", "viewer"))
+    outsider = functools.cached_property(lambda self: Cast(self.server).admin)
+
+
+def next_of(socket, type, where=lambda message: True):
+    """The next JSON message of this type."""
+    while True:
+        data = socket.recv(timeout=15)
+        if isinstance(data, str) and (message := json.loads(data))["type"] == type and where(message):
+            return message

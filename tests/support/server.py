@@ -1,0 +1,96 @@
+"""The real `handover serve`, as a subprocess."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from tests.support.waiting import eventually
+
+ROOT = Path(__file__).parents[2]
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+
+def handover(*args, stdin="", **settings):
+    environment = os.environ | {name: str(value) for name, value in settings.items()}
+    return subprocess.run([*MANAGE, *args], input=stdin, env=environment, capture_output=True, text=True, timeout=90)
+
+
+class Server:
+    def __init__(self, port=0, **settings):
+        self.settings = settings
+        self.shared = None
+        environment = os.environ | {name: str(value) for name, value in settings.items()}
+        self.folder = Path(environment["HANDOVER_DATA_DIR"])
+        self._output = Path(tempfile.mkstemp(dir=os.environ["HANDOVER_DATA_DIR"], suffix=".log")[1])
+        with self._output.open("a") as output:
+            command = [*MANAGE, "serve", "--port", str(port)]
+            self.process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+        eventually(lambda: "is running at" in self.log or not self.running, seconds=90)
+        assert self.running, self.log
+        self.port = port or int(re.search(r"running at \S+:(\d+)", self.log)[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    @property
+    def log(self):
+        return self._output.read_text()
+
+    @property
+    def running(self):
+        return self.process.poll() is None
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def browsers(self):
+        """The main process of each Chromium, oldest first."""
+        found = []
+        for process in self.descendants():
+            with contextlib.suppress(psutil.Error):
+                line = " ".join(process.cmdline())
+                if process.name().startswith("chrom") and "--remote-debugging-pipe" in line and "--type=" not in line:
+                    found.append(process)
+        return sorted(found, key=lambda process: process.create_time())
+
+    def stores(self, secret):
+        """The files in the data folder that hold this text, the database and the logs among them."""
+        files = [path for path in self.folder.rglob("*") if "spaces" not in path.parts[len(self.folder.parts) :]]
+        return [path.name for path in files if path.is_file() and secret.encode() in path.read_bytes()]
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Servers:
+    """One server at a time on the tests' data folder, restarted when a test needs other settings."""
+
+    def __init__(self, **common):
+        self.common = common
+        self.current = None
+
+    def with_settings(self, **settings):
+        settings = self.common | settings
+        if not (self.current and self.current.running and self.current.settings == settings):
+            self.stop()
+            self.current = Server(**settings)
+        return self.current
+
+    def restart(self, **changes):
+        """On the same port, so that clients can carry on."""
+        self.stop()
+        self.current = Server(port=self.current.port, **self.current.settings | changes)
+        return self.current
+
+    def stop(self):
+        if self.current and self.current.running:
+            self.current.stop()

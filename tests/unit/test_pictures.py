@@ -1,0 +1,122 @@
+"""The encoder and its pacing, against an independent decoder."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from handover.host.picture.screen import Rect
+from handover.host.picture.stream import MAX_WINDOW, Stream
+from tests.support.pictures import Canvas
+
+SIZES = [(200, 150), (333, 217)]
+rng = np.random.default_rng
+
+
+def texture(seed, width, height, *, photo):
+    if photo:
+        return rng(seed).integers(0, 1 << 24, (height, width), np.uint32)
+    return rng(seed).choice(np.array([0xFFFFFF, 0xFFFFFF, 0, 0x808080], np.uint32), (height, width))
+
+
+class Link:
+    """A screen, a stream, and a viewer whose acks the test hands over, delays or drops."""
+
+    def __init__(self, width, height):
+        self.stream, self.canvas, self.now, self.acks, self.sizes = Stream(), Canvas(), 0.0, [], []
+        self.show(texture(0, width, height, photo=False))
+
+    def show(self, pixels, area=None):
+        self.screen = pixels
+        self.stream.see(pixels, area or Rect.of(pixels), self.now)
+
+    def run(self, seconds=0.01):
+        self.now += seconds
+        while (due := self.stream.wake_at()) is not None and due <= self.now:
+            message = self.stream.produce(self.now)
+            self.sizes.append(len(message))
+            self.acks.append(self.canvas.paint(message))
+
+    def settle(self):
+        """From here on, new acks arrive."""
+        self.acks.clear()
+        while (due := self.stream.wake_at()) is not None:
+            self.run(max(due - self.now, 0) + 0.001)
+            while self.acks:
+                self.stream.acknowledge(self.acks.pop(0), self.now)
+
+    def matches(self):
+        return np.array_equal(self.canvas.pixels, self.screen[..., None].view(np.uint8)[..., 2::-1])
+
+
+seeds, fractions = st.integers(0, 1000), st.floats(0, 0.99)
+steps = st.one_of(
+    st.tuples(st.just("paint"), seeds, st.booleans(), fractions, fractions, fractions, fractions),
+    st.tuples(st.just("scroll"), seeds, st.booleans(), st.integers(-140, 140), fractions),
+    st.tuples(st.just("resize"), st.sampled_from(SIZES)),
+    st.tuples(st.just("ack"), fractions),
+    st.tuples(st.just("lose")),
+    st.tuples(st.just("wait"), st.sampled_from([0.001, 0.02, 0.3, 2])),
+)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(SIZES), st.lists(steps, min_size=4, max_size=30))
+def test_any_pictures_with_any_acks_lost_or_late_leave_the_viewer_with_the_last(size, script):
+    link = Link(*size)
+    for step in script:
+        pixels = link.screen.copy()
+        height, width = pixels.shape
+        match step:
+            case "paint", seed, photo, x, y, w, h:
+                left, top = int(x * width), int(y * height)
+                area = Rect(left, top, left + 1 + int(w * (width - left)), top + 1 + int(h * (height - top)))
+                pixels[area.slices] = texture(seed, width, height, photo=photo)[area.slices]
+                link.show(pixels, area)
+            case "scroll", seed, photo, by, sidebar:
+                part = pixels[:, int(sidebar * width / 3) :]
+                part[:] = np.roll(part, -by, axis=0)
+                fresh = slice(height - by, None) if by > 0 else slice(0, -by)
+                part[fresh] = texture(seed, part.shape[1], height, photo=photo)[fresh]
+                link.show(pixels)
+            case "resize", new_size:
+                link.show(texture(1, *new_size, photo=True))
+            case "ack", which if link.acks:
+                link.stream.acknowledge(link.acks.pop(int(which * len(link.acks))), link.now)
+            case ("lose",):
+                link.acks.clear()
+        link.run(step[1] if step[0] == "wait" else 0.001)
+    link.settle()
+    assert link.matches()
+
+
+def test_a_scroll_sends_little_more_than_the_new_rows():
+    page = texture(5, 640, 2000, photo=False)
+    link = Link(640, 480)
+    link.show(page[:480].copy())
+    link.settle()
+    whole, link.sizes = sum(link.sizes), []
+    scrolled = page[37:517].copy()
+    scrolled[:, :100] = page[:480, :100]  # A sidebar that stays.
+    link.show(scrolled)
+    link.settle()
+    assert link.matches()
+    assert sum(link.sizes) < whole / 6
+
+
+def test_an_unchanged_screen_sends_nothing():
+    link = Link(320, 240)
+    link.settle()
+    link.sizes.clear()
+    link.show(link.screen.copy())
+    link.run(60)
+    assert link.sizes == []
+
+
+def test_a_viewer_that_never_answers_is_sent_a_bounded_amount():
+    link = Link(320, 240)
+    for seed in range(200):
+        link.show(texture(seed, 320, 240, photo=True))
+        link.run(0.5)
+    assert sum(link.sizes) < MAX_WINDOW / 4
+    link.settle()
+    assert link.matches()
