@@ -67,8 +67,8 @@ def agent_files(agent: Agent) -> QuerySet[File]:
 def agent_profile(agent: Agent, name: str) -> Profile | None:
     profiles = Profile.objects.filter(team=agent.team_id, name=name)
     own, shared = profiles.filter(agent=agent).first(), profiles.filter(shared=True).first()
-    # Asking for a name makes an empty profile, which must not hide one that is shared later.
-    return own if own and (own.sealed or not shared) else shared
+    # Merely asking for a name makes a profile, which must not hide one that is shared later.
+    return own if own and (not shared or own.signed_in_by.exists()) else shared
 
 
 def teammate(team_id: int, username: str, *, field: str) -> User:

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from handover import selectors
 from handover.errors import Problem
 from handover.models import Role, Team, User
-from handover.web.pages import person
+from handover.web.requests import person
 
 
 def visible_teams(request: HttpRequest) -> QuerySet[Team]:

@@ -12,7 +12,7 @@ from handover.actions import teams
 from handover.admin.base import TeamAdmin, own, visible_teams
 from handover.models import Agent, AgentEvent, Membership, Team, User
 from handover.models.agents import PERMISSIONS
-from handover.web.pages import person
+from handover.web.requests import person
 
 
 class SuperuserEdits(TeamAdmin):

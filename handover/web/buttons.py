@@ -12,7 +12,7 @@ from handover.actions import files, holding, tasks, transcript
 from handover.errors import Problem
 from handover.hosting.keeper import keeper
 from handover.web.forms import message_text
-from handover.web.pages import person
+from handover.web.requests import person
 from handover.web.responses import json_response, uploaded_file
 
 VERBS: dict[str, Callable[..., object]] = {

@@ -1,6 +1,6 @@
 """The inbox and the conversation."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
@@ -12,15 +12,11 @@ from django.views.decorators.http import require_POST, require_safe
 from handover import rights, selectors
 from handover.actions import transcript
 from handover.demo.runner import start_demo
-from handover.models import Role, User
+from handover.models import Role
 from handover.web import parts
 from handover.web.forms import message_text
+from handover.web.requests import person
 from handover.web.responses import attachment
-
-
-def person(request: HttpRequest) -> User:
-    """Every page needs a login unless it says otherwise."""
-    return cast(User, request.user)
 
 
 def page(request: HttpRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:

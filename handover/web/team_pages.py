@@ -12,7 +12,8 @@ from handover.actions import teams
 from handover.errors import Problem
 from handover.models import Role, Space, Team
 from handover.web.forms import NetworkForm
-from handover.web.pages import page, person
+from handover.web.pages import page
+from handover.web.requests import person
 
 
 @require_safe

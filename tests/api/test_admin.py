@@ -3,6 +3,7 @@
 import pytest
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.admin.utils import quote
 
 from handover.models import AuditEntry
 from tests.support.cast import ok, refused
@@ -27,7 +28,7 @@ def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, s
         assert options.search_fields and (options.list_filter or model.__name__ == "Team")
         assert cast.admin.page(f"{path}?q=a").status_code == 200
         team = "memberships__team" if model.__name__ == "User" else options.team_field
-        row = f"{path}{model.objects.filter(**{team: cast.team.pk}).first().pk}/change/"
+        row = f"{path}{quote(model.objects.filter(**{team: cast.team.pk}).first().pk)}/change/"
         assert row in cast.admin.page(path).text
         assert cast.admin.page(row).status_code == 200
         listing = outsider.page(path).text

@@ -35,9 +35,10 @@ def test_every_kind_of_download_is_kept_with_its_hash(runtime, cast, space, site
     )
     [told] = space.tool("click", target="#one")["downloads"]
     assert told.items() >= {"name": "same.bin", "state": "done", "size": len(large), "sha256": sha256(large)}.items()
-    for count, target in enumerate(("#pdf", "#blob", "#post", "#two"), 2):
-        space.tool("click", target=target)
-        becomes(lambda: len(space.files()), count)
+    for target in ("#pdf", "#blob", "#post"):
+        assert [download["state"] for download in space.tool("click", target=target)["downloads"]] == ["done"]
+    space.tool("click", target="#two")
+    becomes(lambda: len(space.files()), 5)
     assert space.visit(attached(b"direct", "direct.txt"))["downloads"][-1]["name"] == "direct.txt"
     question = space.hand_off()
     with Remote(cast.owner, space) as person:

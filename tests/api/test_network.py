@@ -83,9 +83,10 @@ def test_a_teams_rules_bind_open_spaces_agents_and_people_alike(runtime, cast, a
     page, thing, socket = reaching_for(site, site.other)
     space.visit(page)
     site.expect("socket", "open")
-    assert cast.owner.submit("/network", deny="127.0.0.1").status_code == 403
+    rule = site.other.removeprefix("http://")
+    assert cast.owner.submit("/network", deny=rule).status_code == 403
     assert "is not a host" in cast.admin.submit("/network", deny="a/b/c").text
-    assert cast.admin.submit("/network", deny="ads.example, 127.0.0.1\r\n").status_code == 302
+    assert cast.admin.submit("/network", deny=f"ads.example, {rule}\r\n").status_code == 302
     site.expect("socket", "close")
 
     site.forget()
@@ -96,13 +97,13 @@ def test_a_teams_rules_bind_open_spaces_agents_and_people_alike(runtime, cast, a
         space.post("tools/navigate", url=site.serve("", status=302, Location=thing)),
         agent.post(f"/tasks/{space.task['id']}/fetch", url=thing),
     ):
-        assert refused(response, 403, "address_blocked")["rule"] == "deny 127.0.0.1"
+        assert refused(response, 403, "address_blocked")["rule"] == f"deny {rule}"
     question = space.hand_off()
     ok(cast.owner.claim(question))
     with Remote(cast.owner, space) as person:
         person.send("go", url=thing + "?again")
         page = person.until("page", lambda page: page["url"].endswith("again"))
-        assert "the team denies 127.0.0.1" in page["problem"]
+        assert f"the team denies {rule}" in page["problem"]
     assert site.requests_to(thing) == site.requests_to(socket) == []
 
     ok(cast.owner.answer(question))

@@ -7,7 +7,8 @@ from tests.support.pictures import Canvas
 
 
 class Remote:
-    def __init__(self, person, space):
+    def __init__(self, person, space, *, paints=True):
+        self.paints = paints
         self.socket = person.socket(f"/ws/spaces/{space.id}", max_queue=None)
         self.canvas = Canvas()
         self.messages, self.frames = [], []
@@ -27,7 +28,7 @@ class Remote:
         data = self.socket.recv(timeout)
         if isinstance(data, bytes):
             self.frames.append(data)
-            self.send("ack", seq=self.canvas.paint(data))
+            self.send("ack", seq=self.canvas.paint(data) if self.paints else int.from_bytes(data[:4], "little"))
             return {"type": "frame"}
         self.messages.append(message := json.loads(data))
         if message["type"] == "tick":

@@ -32,10 +32,9 @@ class Frame:
     origin: str = ""
     context: int | None = None
 
-    def evaluate(self, expression: str) -> asyncio.Future[Json]:
-        return self.session.send(
-            "Runtime.evaluate", expression=expression, contextId=self.context, returnByValue=True, awaitPromise=True
-        )
+    def evaluate(self, expression: str, *, as_gesture: bool = False) -> asyncio.Future[Json]:
+        options = {"contextId": self.context, "returnByValue": True, "awaitPromise": True, "userGesture": as_gesture}
+        return self.session.send("Runtime.evaluate", expression=expression, **options)
 
     def call(self, function: str, *args: Any) -> asyncio.Future[Json]:
         return self.evaluate(f"probe.{function}(...{json.dumps(args)})")

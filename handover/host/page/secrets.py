@@ -27,7 +27,10 @@ class Secrets:
         self._prompts = prompts
         self._hold: Lease | None = None
         self._secrets: dict[object, Secret] = {}
+        self._copied = False
         probe.on("typed", self._typed)
+        probe.on("copied", self._clipboard_used)
+        probe.on("clipboard", self._clipboard_used)
 
     def __bool__(self) -> bool:
         return bool(self._secrets)
@@ -52,9 +55,13 @@ class Secrets:
         self._hold = lease
 
     async def end_hold(self) -> None:
+        if self._copied:  # Or the agent could paste it.
+            for frame in self._probe.frames():
+                if frame.id == frame.tab.id:
+                    frame.evaluate("probe.emptyClipboard()", as_gesture=True)
         if self._hold:
             await self._in_every_frame("probe.markTyped();" if self._hold.secret_typing else "", text=True)
-            self._hold = None
+        self._hold, self._copied = None, False
 
     async def wipe(self) -> None:
         await self._in_every_frame(after="probe.wipe()")
@@ -79,6 +86,9 @@ class Secrets:
             for secret in self._secrets.values()
             if secret.credential and secret.origin == frame.origin and len(secret.value) >= masking.SHORTEST
         ]
+
+    def _clipboard_used(self, frame: Frame, report: Json) -> None:
+        self._copied = self._hold is not None
 
     def _typed(self, frame: Frame, report: Json) -> None:
         if self._hold and (report["credential"] or self._hold.secret_typing):

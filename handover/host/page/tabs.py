@@ -25,6 +25,7 @@ class Tab:
     title: str = ""
     loading: bool = False
     documents: int = 0  # rises with each new document
+    departing: bool = False  # it has asked for another document, which may turn out to be a download
     past_is_private: bool = False  # its history has yet to be dropped
 
 
@@ -52,6 +53,7 @@ class Tabs:
         pipe.on("Target.detachedFromTarget", self._detached)
         pipe.on("Target.targetInfoChanged", lambda _, event: self._retitled(event["targetInfo"]))
         pipe.on("Target.targetCrashed", self._crashed)
+        pipe.on("Page.frameStartedNavigating", self._departing)
         pipe.on("Page.frameNavigated", self._navigated)
         pipe.on("Page.navigatedWithinDocument", lambda _, event: self._moved(event["frameId"], event["url"]))
         pipe.on("Page.frameStartedLoading", lambda _, event: self._set_loading(event["frameId"], True))
@@ -172,10 +174,14 @@ class Tabs:
             self.select(self._tabs.get(tab.opener or "") or list(self)[-1])
         self.changed()
 
+    def _departing(self, _: Session, event: Json) -> None:
+        if (tab := self._tabs.get(event["frameId"])) and event["navigationType"] == "differentDocument":
+            tab.departing = True
+
     def _navigated(self, _: Session, event: Json) -> None:
         frame = event["frame"]
         if tab := self._tabs.get(frame["id"]):
-            tab.documents += 1
+            tab.documents, tab.departing = tab.documents + 1, False
             self._moved(tab.id, frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", ""))
 
     def _moved(self, frame: str, url: str) -> None:

@@ -16,6 +16,7 @@ from handover.host.page.tabs import Tab
 # Also as models copy them from a snapshot: "ref=e12", "[ref=e12]", "@e12".
 REF = re.compile(r"\[?(?:(?:aria-)?ref=|@)?((?:f\d+)?e\d+)\]?")
 MAX_UNREPORTED = 50
+DOWNLOAD_NOTICE = 1
 
 
 class Hands:
@@ -25,6 +26,7 @@ class Hands:
         self._new_tabs: list[Tab] = []
         self._downloads: list[Download] = []
         browser.tabs.on_open.append(lambda tab: self._note(self._new_tabs, tab))
+        browser.probe.on("download", lambda frame, _: setattr(frame.tab, "departing", True))
         browser.files.on_download.append(lambda download: self._note(self._downloads, download))
 
     async def page(self) -> Page:
@@ -60,10 +62,6 @@ class Hands:
             if self.browser.pipe.closed.is_set():
                 raise
 
-    @property
-    def has_downloads(self) -> bool:
-        return bool(self._downloads)
-
     def keep_refs(self, tab: Tab, snapshot: str) -> None:
         self._snapshot = (tab, tab.documents, snapshot)
 
@@ -79,7 +77,11 @@ class Hands:
         taken, self._new_tabs = self._new_tabs, []
         return taken
 
-    def take_downloads(self) -> list[Download]:
+    async def take_downloads(self) -> list[Download]:
+        """A download is announced a moment after the navigation that led to it has ended."""
+        if (tab := self.browser.tabs.active) and tab.departing and not self.browser.prompts.current:
+            await self.until(lambda: self._downloads or not tab.departing, DOWNLOAD_NOTICE)
+            tab.departing = False
         taken, self._downloads = self._downloads, []
         return taken
 

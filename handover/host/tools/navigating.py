@@ -40,7 +40,6 @@ async def navigate(hands: Hands, args: Navigate) -> Json:
         response = await page.goto(url, timeout=args.timeout * 1000, wait_until="domcontentloaded")
     except Error as error:
         if "Download is starting" in error.message:
-            await hands.until(lambda: hands.has_downloads)
             return {}
         if "ERR_ABORTED" in error.message or "net::" not in error.message:
             raise

@@ -69,7 +69,7 @@ async def until_blocked(hands: Hands, tool: Tool, args: Args) -> Json:
 
 async def surroundings(hands: Hands, *, bounded: bool) -> Json:
     browser = hands.browser
-    downloads = hands.take_downloads()
+    downloads = await hands.take_downloads()
     await settle(*(download.outcome for download in downloads), timeout=DOWNLOAD_WAIT)
     new_tabs = hands.take_new_tabs()
     # A popup is blank at first. Its address is what a model wants to know.

@@ -53,6 +53,17 @@ probe.conceal = (secrets, alsoText) => {
   }
 };
 
+probe.emptyClipboard = () => {
+  const blank = (event) => {
+    event.stopImmediatePropagation();
+    event.preventDefault();
+    event.clipboardData.setData("text/plain", " ");
+  };
+  addEventListener("copy", blank, true);
+  document.execCommand("copy");
+  removeEventListener("copy", blank, true);
+};
+
 probe.wipe = () => {
   for (const field of textFields()) {
     if (!isSecret(field) || !valueOf(field)) continue;

@@ -65,7 +65,10 @@ on("select", noteSelection);
 
 // A page's own "Copy" button.
 navigator.clipboard?.addEventListener("clipboardchange", () => report("clipboard"));
-on("copy", () => report("copied", { text: selectedText().slice(0, MAX_SELECTION) }));
+for (const type of ["copy", "cut"]) on(type, () => report("copied", { text: selectedText().slice(0, MAX_SELECTION) }));
+
+// A link with a download attribute starts no navigation that the host could see.
+globalThis.navigation?.addEventListener("navigate", (event) => event.downloadRequest === null || report("download"));
 
 // Tells the host how to enter the text, unless the page's own paste handler took it.
 probe.paste = (text) => {

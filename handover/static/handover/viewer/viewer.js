@@ -132,6 +132,7 @@ export class Viewer {
       case "focus":
         return this.fields.refresh();
       case "fields":
+        this.root.dataset.fields = "known";
         return this.fields.update(message.fields);
       case "notice":
         return this.#notify(message.text);

@@ -1,0 +1,112 @@
+"""The viewer's socket, from a client that misbehaves."""
+
+import contextlib
+import json
+
+import psutil
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from handover.host.picture.stream import MAX_WINDOW
+from tests.support.cast import ok
+from tests.support.hands import Remote
+from tests.support.waiting import eventually
+
+NOISE = """<canvas id=c width=1280 height=720 style=position:fixed;inset:0></canvas><script>
+    const context = c.getContext("2d"); let frames = 0, stop = false;
+    onkeydown = () => stop = true;
+    (function draw() {
+      for (let i = 0; i < 300; i++) { context.fillStyle = `hsl(${Math.random() * 360} 90% 50%)`; context.fillRect(Math.random() * 1280, Math.random() * 720, 60, 60) }
+      if (++frames % 20 == 0) tell("frames", frames);
+      if (stop) { context.fillStyle = "lime"; context.fillRect(0, 0, 1280, 720) } else requestAnimationFrame(draw);
+    })()</script>"""
+
+
+@pytest.mark.parametrize(
+    ("messages", "code"),
+    [
+        (["{"], 4400),
+        ([b"binary"], 4400),
+        ([json.dumps({"type": "key", "down": True, "key": "typed-secret", "extra": 1})], 4400),
+        (['{"type": "pointer", "x": NaN, "y": 1, "buttons": 0}'], 4400),
+        ([json.dumps({"type": "paste", "text": "x" * 100_001})], 4400),
+        (["x" * 1_100_000], 1009),
+        ([json.dumps({"type": "ack", "seq": 0})] * 20_000, 4429),
+    ],
+    ids=["not json", "binary", "extra key", "not a number", "long paste", "oversized", "too frequent"],
+)
+def test_a_bad_message_closes_that_socket_with_a_reason_and_harms_nothing_else(used_space, site, messages, code):
+    space, owner = used_space, used_space.cast.owner
+    space.visit(site.page("<input id=f autofocus>"))
+    ok(owner.claim(space.hand_off()))
+    with Remote(owner, space) as good, Remote(owner, space) as bad:
+        with contextlib.suppress(ConnectionClosed):
+            for message in messages:
+                bad.socket.send(message)
+        with pytest.raises(ConnectionClosed) as closed:
+            while True:
+                bad.socket.recv(15)
+        assert (closed.value.rcvd.code, bool(closed.value.rcvd.reason)) == (code, True)
+        good.type("fine")
+    site.expect("f", "fine")
+    assert owner.server.stores("typed-secret") == []
+
+
+def test_only_the_holder_gets_the_picture_or_is_heard(runtime, used_space, site):
+    space, cast = used_space, used_space.cast
+    space.visit(
+        url := site.page("<input id=f autofocus oninput='document.title = value; document.body.bgColor = `blue`'>")
+    )
+    with Remote(cast.admin, space) as admin, Remote(cast.viewer, space) as viewer, Remote(cast.owner, space) as holder:
+        admin.until_colour(600, 300, (255, 255, 255))
+        holder.type("too early")
+        ok(cast.owner.claim(space.hand_off()))
+        for other in (admin, viewer):
+            other.until("state", lambda state: state["hidden_by"] == cast.owner.name)
+            other.frames.clear()
+            other.send("text", text="intruder")
+            other.send("go", url=site.other)
+            other.send("fields")
+        holder.type("private")
+        holder.until_colour(600, 300, (0, 0, 255))
+        for other in (admin, viewer):
+            for _ in range(2):
+                other.until("tick")
+            assert other.frames == [] and "private" not in str(other.messages)
+    ok(space.post("take-over"))
+    assert space.value("[f.value, location.href]") == ["private", url]
+
+
+def test_a_viewer_that_stops_reading_costs_nothing_and_then_gets_the_newest_picture(runtime, used_space, site):
+    space, owner = used_space, used_space.cast.owner
+    space.visit(site.page(NOISE))
+    ok(owner.claim(space.hand_off()))
+    with Remote(owner, space) as stalled:
+        stalled.until("frame")
+        stalled.frames.clear()
+        start = site.last("frames") or 0
+        eventually(lambda: (site.last("frames") or 0) > start + 100, seconds=60)
+        with Remote(owner, space) as other:
+            other.press("x")
+            other.until_colour(1270, 710, (0, 255, 0))
+        stalled.until_colour(1270, 710, (0, 255, 0))
+        assert sum(map(len, stalled.frames)) < MAX_WINDOW
+
+
+@pytest.mark.parametrize("runtime", ["box"])
+def test_no_picture_is_captured_while_nobody_watches(runtime, server, used_space, site):
+    def bytes_sent_by_displays_over(frames):
+        displays = [process for process in server.descendants() if process.name() == "Xtigervnc"]
+        before, start = sum(process.io_counters().write_chars for process in displays), site.last("frames") or 0
+        eventually(lambda: (site.last("frames") or 0) >= start + frames)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return sum(process.io_counters().write_chars for process in displays) - before
+
+    one_picture = 1280 * 720 * 4
+    used_space.visit(site.page(NOISE))
+    assert bytes_sent_by_displays_over(60) < one_picture * 2
+    with Remote(used_space.cast.owner, used_space) as person:
+        assert bytes_sent_by_displays_over(60) > one_picture * 5
+        person.send("visible", visible=False)
+        person.sync()
+        assert bytes_sent_by_displays_over(60) < one_picture * 2

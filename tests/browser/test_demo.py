@@ -1,0 +1,91 @@
+"""A newcomer's first five minutes, on a server that has never run."""
+
+import re
+import sqlite3
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.server import Server
+from tests.support.waiting import eventually
+
+PASSWORD = "Portal-Pa55word!"
+PORTAL_GREEN = (20, 83, 45)
+
+
+@pytest.fixture
+def new_server(tmp_path):
+    server = Server(HANDOVER_DATA_DIR=tmp_path / "data")
+    yield server
+    server.stop()
+
+
+def read_code(desk):
+    """Copy the code off the live page, as a person might."""
+    desk.sees(430, 255, (231, 243, 234))
+    desk.mouse.dblclick(*desk.at(620, 273))
+
+    def copied():
+        desk.keyboard.press("ControlOrMeta+c")
+        return re.fullmatch(r"\d{6}", desk.page.evaluate("navigator.clipboard.readText()"))
+
+    return eventually(copied)[0]
+
+
+def test_the_whole_demo(new_server, desk_of):
+    desk = desk_of(permissions=["clipboard-read"])
+    page, link = desk.page, re.search(r"first admin: (\S+)", new_server.log)[1]
+    page.goto(link)
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill("correct horse")
+    desk.button("Create admin").click()
+    assert page.request.get(link).status == 404
+    desk.button("Run the demo").click()
+
+    # The agent drives.
+    overlay, composer = page.get_by_test_id("agent-overlay"), page.get_by_role("textbox", name="Message")
+    running = "document.getAnimations().filter((each) => each.playState === 'running').length"
+    expect(overlay).to_contain_text("Demo agent")
+    assert page.evaluate(running) > 0
+
+    # It hands off. Pressing Done too early makes it ask again.
+    expect(desk.viewer).to_contain_text("Please sign in")
+    expect(desk.canvas).to_have_count(1)
+    expect(overlay).to_have_count(0)
+    expect(composer).to_be_disabled()
+    assert page.evaluate(running) == 0 < page.evaluate("document.getAnimations().length")
+    desk.button("Done").click()
+    expect(desk.viewer).to_contain_text("still shows its sign-in page")
+    page.reload()
+    desk.ready("claims")
+    expect(page.locator("canvas")).to_have_count(1)
+    desk.sees(700, 10, PORTAL_GREEN)
+
+    # The first click claims the question, and is not lost.
+    desk.click(640, 410)
+    desk.keyboard.type(PASSWORD)
+    desk.keyboard.press("Shift+Tab")
+    desk.keyboard.type("someone@example.com\n")
+    code = read_code(desk)
+    desk.click(640, 375)
+    desk.keyboard.type(f"{code}\n")
+    desk.sees(260, 200, (255, 255, 255))
+    desk.done()
+
+    transcript = page.get_by_role("list", name="Transcript")
+    expect(transcript).to_contain_text("You have 3 open invoices, €1,520.70 in all")
+    expect(transcript).not_to_contain_text("Reading the invoices")
+    expect(desk.viewer).to_have_count(0)
+    expect(composer).to_be_enabled()
+    expect(page.get_by_text("snapshot").first).to_be_hidden()
+    page.get_by_text("Execution details").click()
+    expect(page.locator("#calls li").first).to_have_text("navigate done")
+
+    with sqlite3.connect(new_server.folder / "handover.sqlite3") as database:
+        told = database.execute(
+            "select body ->> '$.question.status' from handover_agentevent where type = 'question_closed'"
+        )
+        assert told.fetchall() == [("done",), ("done",)]
+    assert new_server.stores(PASSWORD) == []
+    assert PASSWORD not in new_server.log + page.content()
+    assert "Traceback" not in new_server.log

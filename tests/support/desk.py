@@ -1,0 +1,92 @@
+"""A person at a real browser, in front of a conversation page."""
+
+import base64
+import os
+
+from playwright.sync_api import expect
+
+from handover.host.runtimes import chromium
+from tests.support.pictures import as_rgb
+from tests.support.waiting import becomes
+
+DESKTOP = {"viewport": {"width": 1360, "height": 900}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True, "device_scale_factor": 3}
+
+
+def launch(playwright):
+    return playwright.chromium.launch(
+        executable_path=chromium.find(os.environ.get("HANDOVER_CHROMIUM", "")), args=list(chromium.QUIET_FLAGS)
+    )
+
+
+class Desk:
+    def __init__(self, browser, person=None, **device):
+        self.context = browser.new_context(**DESKTOP | device)
+        if person:
+            self.context.add_cookies(
+                [{"name": n, "value": v, "url": person.server.url} for n, v in person.cookies.items()]
+            )
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(15_000)
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(error))
+        self.page.on("console", lambda line: "Content Security Policy" in line.text and self.errors.append(line.text))
+        self.keyboard, self.mouse = self.page.keyboard, self.page.mouse
+        self.viewer = self.page.get_by_role("region", name="Live view")
+        self.canvas = self.viewer.locator("canvas")
+        self.cdp = self.context.new_cdp_session(self.page)
+
+    def open(self, url, input="yes"):
+        self.page.goto(url)
+        self.ready(input)
+
+    def ready(self, input="yes"):
+        expect(self.viewer).to_have_attribute("data-input", input)
+        expect(self.viewer.locator(".cover")).to_be_hidden()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def at(self, x, y):
+        """Where a pixel of the live page is on this screen."""
+        return self.canvas.evaluate(
+            """(canvas, [x, y]) => { const box = canvas.getBoundingClientRect();
+            return [box.x + (x * box.width) / canvas.width, box.y + (y * box.height) / canvas.height] }""",
+            [x, y],
+        )
+
+    def click(self, x, y, **options):
+        self.mouse.click(*self.at(x, y), **options)
+
+    def tap(self, x, y):
+        self.page.touchscreen.tap(*self.at(x, y))
+
+    def touch(self, type, *points):
+        fingers = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(points)]
+        self.cdp.send("Input.dispatchTouchEvent", {"type": f"touch{type}", "touchPoints": fingers})
+
+    def key(self, key, code, *, modifiers=0, text=None, up=True):
+        """A key as some other keyboard would send it."""
+        event = {"key": key, "code": code, "modifiers": modifiers}
+        self.cdp.send(
+            "Input.dispatchKeyEvent", event | ({"type": "keyDown", "text": text} if text else {"type": "rawKeyDown"})
+        )
+        if up:
+            self.cdp.send("Input.dispatchKeyEvent", event | {"type": "keyUp"})
+
+    def compose(self, text):
+        self.cdp.send("Input.imeSetComposition", {"text": text, "selectionStart": len(text), "selectionEnd": len(text)})
+
+    def pixels(self):
+        return as_rgb(base64.b64decode(self.canvas.evaluate("(canvas) => canvas.toDataURL()").partition(",")[2]))
+
+    def colour(self, x, y):
+        read = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data].slice(0, 3)"
+        return tuple(self.canvas.evaluate(read, [x, y]))
+
+    def sees(self, x, y, colour):
+        becomes(lambda: self.colour(x, y), colour)
+
+    def done(self):
+        self.button("Done").click()
+        expect(self.button("Done")).to_be_hidden()
