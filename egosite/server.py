@@ -117,6 +117,7 @@ class Server(Daphne):
         # Accepted sockets inherit this. Without it, a reply's last packet can wait 40 ms for an ack.
         self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._listener.setblocking(False)
+        self.ws_factory.setProtocolOptions(failByDrop=False)  # Say why an oversized message ends a socket.
         self._port = reactor.adoptStreamPort(self._listener.fileno(), self._listener.family, Factory(self))
         self._listener.close()
         for number in (signal.SIGINT, signal.SIGTERM):

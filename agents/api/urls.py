@@ -1,17 +1,22 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularAPIView
 
-from agents.api import files, people, spaces, tasks, tools
+from agents.api import files, people, reference, spaces, tasks, tools
 from handover.host.tools import TOOLS
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer])
 
 urlpatterns = [
-    *(path(f"spaces/<str:space>/tools/{name}", tools.view_of(tool)) for name, tool in TOOLS.items()),
-    path("spaces/<str:space>/tools/<str:tool>", tools.CallTool.as_view()),
-    path("spaces/<str:space>/batch", tools.Batch.as_view()),
+    path("tasks", tasks.Tasks.as_view()),
+    path("tasks/next", tasks.NextTask.as_view()),
+    path("tasks/<str:id>", tasks.OneTask.as_view()),
+    path("tasks/<str:id>/messages", tasks.Messages.as_view()),
+    path("tasks/<str:id>/progress", tasks.Progress.as_view()),
+    path("tasks/<str:id>/tool-calls", tasks.ToolCalls.as_view()),
+    path("tasks/<str:id>/fetch", tasks.Fetch.as_view()),
+    path("tasks/<str:id>/finish", tasks.Finish.as_view()),
     path("spaces", spaces.Spaces.as_view()),
     path("spaces/<str:space>", spaces.OneSpace.as_view()),
     path("spaces/<str:space>/hand-off", spaces.HandOff.as_view()),
@@ -24,14 +29,9 @@ urlpatterns = [
     path("questions/<str:id>", spaces.OneQuestion.as_view()),
     path("questions/<str:id>/claim", people.Claim.as_view()),
     path("answers", people.Answers.as_view()),
-    path("tasks", tasks.Tasks.as_view()),
-    path("tasks/next", tasks.NextTask.as_view()),
-    path("tasks/<str:id>", tasks.OneTask.as_view()),
-    path("tasks/<str:id>/messages", tasks.Messages.as_view()),
-    path("tasks/<str:id>/progress", tasks.Progress.as_view()),
-    path("tasks/<str:id>/tool-calls", tasks.ToolCalls.as_view()),
-    path("tasks/<str:id>/fetch", tasks.Fetch.as_view()),
-    path("tasks/<str:id>/finish", tasks.Finish.as_view()),
+    *(path(f"spaces/<str:space>/tools/{name}", tools.view_of(tool)) for name, tool in TOOLS.items()),
+    path("spaces/<str:space>/tools/<str:tool>", tools.CallTool.as_view()),
+    path("spaces/<str:space>/batch", tools.Batch.as_view()),
     re_path(r"^schema/?$", login_not_required(schema), name="schema"),
-    re_path(r"^docs/?$", login_not_required(SpectacularSwaggerSplitView.as_view(url_name="schema")), name="api_docs"),
+    re_path(r"^docs/?$", login_not_required(reference.page), name="api_docs"),
 ]

@@ -113,11 +113,11 @@ class Guest:
 
     async def _identify(self, page: Page) -> None:
         with contextlib.suppress(Error):
+            # Never detached: the end of any session removes the tab's virtual authenticators.
             session = await page.context.new_cdp_session(page)
             id = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
             self._pages[id] = page
             page.once("close", lambda _: self._forget(id))
-            await session.detach()
 
     def _forget(self, id: str) -> None:
         self._pages.pop(id, None)

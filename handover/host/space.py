@@ -12,6 +12,7 @@ from handover.errors import Problem
 from handover.host.browser import Browser
 from handover.host.egress.addresses import origin, without_query
 from handover.host.interface import Call, Json, Lease, Observer
+from handover.host.page.prompts import refuse_passkeys
 from handover.host.page.tabs import Tab
 from handover.host.person.audience import Audience
 from handover.host.tools.hands import Hands
@@ -110,6 +111,8 @@ class LiveSpace:
             await browser.secrets.wipe()
         if new.holder is not None:
             browser.secrets.begin_hold(new)
+            for tab in browser.tabs:
+                refuse_passkeys(tab)  # Again, in case a guest's departure has undone it.
         if new.agent_drives:
             self._hands.forget_refs()
             await browser.tabs.drop_history()

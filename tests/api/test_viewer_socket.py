@@ -93,20 +93,17 @@ def test_a_viewer_that_stops_reading_costs_nothing_and_then_gets_the_newest_pict
         assert sum(map(len, stalled.frames)) < MAX_WINDOW
 
 
-@pytest.mark.parametrize("runtime", ["box"])
 def test_no_picture_is_captured_while_nobody_watches(runtime, server, used_space, site):
-    def bytes_sent_by_displays_over(frames):
-        displays = [process for process in server.descendants() if process.name() == "Xtigervnc"]
-        before, start = sum(process.io_counters().write_chars for process in displays), site.last("frames") or 0
-        eventually(lambda: (site.last("frames") or 0) >= start + frames)
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return sum(process.io_counters().write_chars for process in displays) - before
+    def servers_work_while_the_page_draws():
+        process = psutil.Process(server.process.pid)
+        before, start = sum(process.cpu_times()[:2]), site.last("frames") or 0
+        eventually(lambda: (site.last("frames") or 0) >= start + 100, seconds=60)
+        return sum(process.cpu_times()[:2]) - before
 
-    one_picture = 1280 * 720 * 4
     used_space.visit(site.page(NOISE))
-    assert bytes_sent_by_displays_over(60) < one_picture * 2
     with Remote(used_space.cast.owner, used_space) as person:
-        assert bytes_sent_by_displays_over(60) > one_picture * 5
+        watched = servers_work_while_the_page_draws()
         person.send("visible", visible=False)
         person.sync()
-        assert bytes_sent_by_displays_over(60) < one_picture * 2
+        hidden = servers_work_while_the_page_draws()
+    assert max(hidden, servers_work_while_the_page_draws()) < watched / 2

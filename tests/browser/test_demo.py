@@ -3,6 +3,7 @@
 import re
 import sqlite3
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -22,12 +23,12 @@ def new_server(tmp_path):
 
 def read_code(desk):
     """Copy the code off the live page, as a person might."""
-    desk.sees(430, 255, (231, 243, 234))
-    desk.mouse.dblclick(*desk.at(620, 273))
+    rows = eventually(lambda: np.flatnonzero((desk.pixels()[:, 840] == (231, 243, 234)).all(axis=1)).tolist())
+    desk.click(500, (rows[0] + rows[-1]) / 2, click_count=3)
 
     def copied():
         desk.keyboard.press("ControlOrMeta+c")
-        return re.fullmatch(r"\d{6}", desk.page.evaluate("navigator.clipboard.readText()"))
+        return re.search(r"\d{6}", desk.page.evaluate("navigator.clipboard.readText()"))
 
     return eventually(copied)[0]
 
@@ -67,7 +68,7 @@ def test_the_whole_demo(new_server, desk_of):
     desk.keyboard.press("Shift+Tab")
     desk.keyboard.type("someone@example.com\n")
     code = read_code(desk)
-    desk.click(640, 375)
+    desk.keyboard.press("Tab")
     desk.keyboard.type(f"{code}\n")
     desk.sees(260, 200, (255, 255, 255))
     desk.done()

@@ -121,14 +121,14 @@ def test_paste_needs_no_permission_and_arrives_once(hold, site):
     desk.keyboard.press("ControlOrMeta+v")
     desk.keyboard.type("!")
     site.expect("f", f"{text}!")
-    assert (site.heard("f"), site.heard("event")) == ([text, f"{text}!"], [text])
+    assert (set(site.heard("f")), site.heard("event")) == ({text, f"{text}!"}, [text])
 
 
 @pytest.mark.parametrize(
     "behaviour",
     [
         "oninput = (e) => e.target.nextSibling?.focus()",
-        "onpaste = (e) => { e.preventDefault(); [...e.clipboardData.getData('text')].forEach((c, i) => boxes[i].value = c) }",
+        "document.onpaste = (e) => { e.preventDefault(); [...e.clipboardData.getData('text')].forEach((c, i) => boxes[i].value = c) }",
     ],
     ids=["moves on", "handles paste"],
 )

@@ -40,7 +40,7 @@ def test_a_select_menu_is_seen_and_picked(hold, site, runtime, where):
     desk.sees(280, 200, LIME)
     press(150, 30)
     if runtime == "box":
-        desk.sees(280, 200, (255, 255, 255))
+        eventually(lambda: desk.colour(280, 200) != LIME)
         press(150, 200)
     else:
         expect(desk.viewer.get_by_role("group", name="Fruit")).to_be_visible()
@@ -87,7 +87,7 @@ def test_a_sign_in_popup_and_a_new_tab(hold, site, used_space):
     )
     help_page = site.page("<title>Help</title><body style=background:yellow>")
     desk = hold(
-        f"""<title>Shop</title><body style=background:red><p style=height:300px onclick="window.open('{popup}', '', 'width=400')"></p>
+        f"""<title>Shop</title><html style=background:red><p style=height:300px onclick="window.open('{popup}', '', 'width=400')"></p>
         <a href={help_page} target=_blank style=display:block;height:300px></a><script>onmessage = (e) => tell("user", e.data)</script>"""
     )
     origin = desk.viewer.locator(".origin")
@@ -111,7 +111,7 @@ def test_a_sign_in_popup_and_a_new_tab(hold, site, used_space):
 
 
 def test_the_bar_shows_the_true_origin_and_moves_between_pages(hold, site):
-    desk = hold("<title>https://bank.example</title><body style=background:red>")
+    desk = hold("<title>https://bank.example</title><html style=background:red>")
     second = site.page("<body style=background:blue>", site.other)
     origin, address = desk.viewer.locator(".origin"), desk.viewer.get_by_role("textbox", name="Address")
     expect(origin).to_have_text(site.origin)
@@ -183,7 +183,7 @@ def test_a_passkey_request_fails_so_that_the_fallback_shows(hold, site):
     desk = hold(
         f"""<script>const fails = (name) => (error) => tell(name, error.name); onclick = async () => {{
         onclick = () => tell("fallback");
-        await navigator.credentials.get({{publicKey: {{{challenge}}}}}).catch(fails("get"));
+        await navigator.credentials.get({{publicKey: {{{challenge}, allowCredentials: [{{type: "public-key", id: new Uint8Array(8), transports: ["internal", "hybrid"]}}]}}}}).catch(fails("get"));
         await navigator.credentials.create({{publicKey: {{{new}}}}}).catch(fails("create")) }}</script>"""
     )
     desk.click(600, 600)

@@ -59,7 +59,7 @@ def test_the_keyboard_matches_the_field_and_the_view_zooms_to_it(hold, site):
 
 def test_swipe_scrolls_pinch_zooms_and_a_long_press_drags(hold, site):
     desk = hold(
-        """<body style=height:5000px onclick="tell('click', [event.clientX, event.clientY])" onscroll="tell('y', scrollY)">
+        """<p style=height:5000px></p><body onclick="tell('click', [event.clientX, event.clientY])" onscroll="tell('y', scrollY)">
         <input id=slider type=range value=0 style='position:fixed;top:100px;left:0;width:1000px;height:60px;margin:0'>""",
         **PHONE,
     )

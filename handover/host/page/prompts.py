@@ -139,14 +139,12 @@ class Prompts:
 
 
 def refuse_passkeys(tab: Tab) -> None:
-    """An empty authenticator makes a passkey request fail at once, so that the site offers its fallback."""
+    """Authenticators that never verify the user make a passkey request fail at once, so the site offers its fallback.
+
+    They also keep a site from registering a passkey that would vanish with the space.
+    """
+    tab.session.send("WebAuthn.disable")
     tab.session.send("WebAuthn.enable", enableUI=False)
-    options = {"protocol": "ctap2", "transport": "usb", "automaticPresenceSimulation": True}
-    added = tab.session.send("WebAuthn.addVirtualAuthenticator", options=options)
-
-    def spoil(reply: asyncio.Future[Json]) -> None:
-        # Sites reject a key made without the user's presence. One that they kept would vanish with the space.
-        if not reply.cancelled() and not reply.exception():
-            tab.session.send("WebAuthn.setResponseOverrideBits", isBadUP=True, **reply.result())
-
-    added.add_done_callback(spoil)
+    for transport in ("internal", "usb"):
+        options = {"protocol": "ctap2", "transport": transport, "hasResidentKey": True, "hasUserVerification": True}
+        tab.session.send("WebAuthn.addVirtualAuthenticator", options=options | {"isUserVerified": False})
