@@ -17,6 +17,7 @@ from handover.host.picture.screen import Pixels
 
 HEADER = struct.Struct("<IHHhHH")
 LOSSY_QUALITY = 55
+TEXT_COLOURS = 1024
 
 
 @dataclass
@@ -37,7 +38,8 @@ def compress(pixels: Pixels, *, exact: bool) -> tuple[bytes, bool]:
     """WebP bytes, and whether they are exact. Text has few colours, and is smallest when exact."""
     height, width = pixels.shape
     image = Image.frombuffer("RGB", (width, height), np.ascontiguousarray(pixels), "raw", "BGRX", 0, 1)
-    exact = exact or image.getcolors(256) is not None
+    exact = exact or image.getcolors(TEXT_COLOURS) is not None
     output = io.BytesIO()
-    image.save(output, "WEBP", lossless=exact, quality=0 if exact else LOSSY_QUALITY, method=0)
+    # Lossless method 1 takes as long as 0, and makes text a third of the size.
+    image.save(output, "WEBP", lossless=exact, quality=0 if exact else LOSSY_QUALITY, method=1 if exact else 0)
     return output.getvalue(), exact

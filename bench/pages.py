@@ -1,0 +1,48 @@
+"""The pages that every contender is measured on."""
+
+import random
+
+from handover.host.tools import TOOLS
+
+# Real English, with the letter frequencies and word lengths that compression depends on.
+WORDS = " ".join(tool.description for tool in TOOLS.values()).split()
+
+# The field that the viewer watches: left, top, width and height.
+FIELD = (440, 14, 400, 32)
+INPUT = """<input id=f autofocus autocomplete=off spellcheck=false style="position:fixed;left:436px;top:10px;width:404px;
+    height:36px;font:18px sans-serif;caret-color:transparent;outline:0">"""
+STYLE = """<style>body { margin: 0; font: 16px/1.5 sans-serif; color: #202124 } main { margin: 80px auto; width: 900px }
+    header { position: fixed; inset: 0 0 auto; height: 64px; background: #1f3a5f } a { color: #1a5fb4 }</style>"""
+
+
+def sentence(chance: random.Random, words: int) -> str:
+    return " ".join(chance.choices(WORDS, k=words))
+
+
+def login() -> str:
+    chance = random.Random(1)
+    return f"""{STYLE}<header></header>{INPUT}<main><h1>Sign in</h1><p>{sentence(chance, 60)}</p>
+        <p><label>Password <input type=password></label></p><button>Sign in</button><p>{sentence(chance, 80)}</p></main>"""
+
+
+def article() -> str:
+    """Enter starts it scrolling at 900 pixels a second, the same for every contender. Any other key stops it."""
+    chance = random.Random(2)
+    sections = "".join(
+        f"<h2>{sentence(chance, 5)}</h2><p>{sentence(chance, 70)} <a href=#>{sentence(chance, 3)}</a> {sentence(chance, 60)}</p>"
+        for _ in range(300)
+    )
+    script = """let frame; onkeydown = ({key}) => { cancelAnimationFrame(frame); if (key != "Enter") return;
+        const [from, start] = [scrollY, performance.now()];
+        (function step(now) { scrollTo(0, Math.round(from + (now - start) * 0.9)); frame = requestAnimationFrame(step) })(start) }"""
+    return f"{STYLE}<header></header>{INPUT}<main>{sections}</main><script>{script}</script>"
+
+
+def invoices(rows: int) -> str:
+    chance = random.Random(3)
+    links = "".join(f"<li><a href=/{n}>{sentence(chance, 2)}</a>" for n in range(rows // 2))
+    lines = "".join(
+        f"<tr><td><a href=/invoice/{n}>INV-{n}</a><td>{sentence(chance, 4)}<td>{chance.randrange(9999)}.00<td><button>Pay</button>"
+        for n in range(rows)
+    )
+    return f"<input id=search aria-label=Search><button id=go>Search</button><nav><ul>{links}</ul></nav><table>{lines}</table>"
