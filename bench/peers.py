@@ -19,7 +19,7 @@ from tests.support.server import ROOT
 from tests.support.site import Site
 from tests.support.waiting import eventually
 
-AGENT_BROWSER = "agent-browser@0.27.0"
+AGENT_BROWSER = "agent-browser@0.41.2"
 NOVNC = Path("/usr/share/novnc")
 # The same for every contender.
 FLAGS = [
@@ -40,7 +40,7 @@ socket.onmessage = ({data}) => {
 };
 onkeydown = onkeyup = ({type, key, code, keyCode}) => socket.send(JSON.stringify({
   type: "input_keyboard", eventType: type == "keydown" ? "keyDown" : "keyUp", key, code, windowsVirtualKeyCode: keyCode,
-  ...(type == "keydown" && key.length == 1 && {text: key}),
+  text: type == "keydown" && key.length == 1 ? key : "",
 }));
 </script>"""
 VNC_VIEWER = """<body style=margin:0><div style=width:1280px;height:720px></div><script type=module>
