@@ -30,13 +30,15 @@ meter.arm = () => {
 };
 addEventListener("keydown", () => pressed && (pressed.at ??= performance.now()), true);
 
-const { drawImage } = CanvasRenderingContext2D.prototype;
-CanvasRenderingContext2D.prototype.drawImage = function (...args) {
-  drawImage.apply(this, args);
-  if (!this.canvas.isConnected) return;
-  if (drawnAt === null) queueMicrotask(painted);
-  drawnAt = performance.now();
-};
+for (const name of ["drawImage", "putImageData"]) {
+  const draw = CanvasRenderingContext2D.prototype[name];
+  CanvasRenderingContext2D.prototype[name] = function (...args) {
+    draw.apply(this, args);
+    if (!this.canvas.isConnected) return;
+    if (drawnAt === null) queueMicrotask(painted);
+    drawnAt = performance.now();
+  };
+}
 
 function painted() {
   meter.paints++;

@@ -15,7 +15,7 @@ from pathlib import Path
 from bench.common import serving
 from handover.host.runtimes import box, chromium
 from tests.support.cast import Cast, Person, ok
-from tests.support.server import ROOT
+from tests.support.server import ROOT, free_port
 from tests.support.site import Site
 from tests.support.waiting import eventually
 
@@ -54,11 +54,6 @@ class View:
     port: int  # what the viewer's pictures come from
     address: str  # of the viewer, with {port} in place of that
     person: Person | None = None
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def listening(port: int) -> bool:

@@ -26,7 +26,7 @@ CONTENDERS: dict[str, Callable[[Site, str], contextlib.AbstractContextManager[pe
     "Handover, headless": partial(peers.handover, runtime="headless"),
     SCREENCAST: peers.agent_browser,
     VNC: peers.novnc,
-    "The same at our frame rate": lambda site, url: peers.novnc(site, url, "-FrameRate", "240"),
+    "The same at our frame rate": lambda site, url: peers.novnc(site, url, "-FrameRate", "1000"),
 }
 
 

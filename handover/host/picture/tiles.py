@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handover.host.picture.screen import Pixels, Rect
-from handover.host.picture.wire import Frame, compress
+from handover.host.picture.wire import Frame, compress, plain
 
 Mask = NDArray[np.bool_]
 
@@ -106,9 +106,9 @@ class Encoder:
         box = Rect(int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1)
         if box.area <= SMALL_CHANGE and not (self._missing | self._blurred)[box.slices].any():
             image = self._cut_changed_pixels(frame, box)
+            frame.image, was_exact = (few, True) if (few := plain(image)) else compress(image, exact=exact)
         else:
-            image = self._pack(frame, tiles, box.right - box.left)
-        frame.image, was_exact = compress(image, exact=exact)
+            frame.image, was_exact = compress(self._pack(frame, tiles, box.right - box.left), exact=exact)
         if len(rows) >= SMALL_CHANGE:
             # Believe a dearer picture at once and a cheaper one slowly: too large a frame delays the next.
             cost = len(frame.image) / len(rows)

@@ -3,7 +3,8 @@
 header   seq u32, width u16, height u16, shift i16, moves u16, patches u16   (little-endian)
 moves    x, y, width, height (u16 each): fill with what was `shift` rows further down
 patches  x, y, width, height, image x, image y (u16 each): copy from the image
-image    WebP, if there are patches
+image    if there are patches: WebP; or, for one small patch, a zero byte, the number of colours u8, each
+         colour's red, green and blue, and each pixel's colour u8
 """
 
 import io
@@ -18,6 +19,8 @@ from handover.host.picture.screen import Pixels
 HEADER = struct.Struct("<IHHhHH")
 LOSSY_QUALITY = 55
 TEXT_COLOURS = 1024
+# A letter or two. WebP would halve its few hundred bytes, but adds 4 ms to a key press.
+PLAIN_PIXELS = 600
 
 
 @dataclass
@@ -32,6 +35,17 @@ class Frame:
     def pack(self, seq: int) -> bytes:
         header = HEADER.pack(seq, self.width, self.height, self.shift, len(self.moves), len(self.patches))
         return header + np.array(self.moves, "<u2").tobytes() + np.array(self.patches, "<u2").tobytes() + self.image
+
+
+def plain(pixels: Pixels) -> bytes | None:
+    """A few pixels by their colours, which a viewer paints without a decoder."""
+    if pixels.size > PLAIN_PIXELS:
+        return None
+    colours, indexes = np.unique(pixels.ravel(), return_inverse=True)
+    if len(colours) > 255:
+        return None
+    rgb = colours.view(np.uint8).reshape(-1, 4)[:, 2::-1]
+    return bytes([0, len(colours)]) + rgb.tobytes() + indexes.astype(np.uint8).tobytes()
 
 
 def compress(pixels: Pixels, *, exact: bool) -> tuple[bytes, bool]:

@@ -13,7 +13,7 @@ mkfifo /tmp/display-ready /tmp/windows-ready
     # FrameRate sets how long a change waits before it is sent. The host compares pictures itself.
     Xtigervnc "$DISPLAY" -geometry "$size" -depth 24 -dpi 96 -displayfd 5 -nolisten tcp -extension GLX \
         -rfbport -1 -rfbunixpath /space/run/display -SecurityTypes None \
-        -FrameRate 240 -CompareFB 0 -SendCutText=0 -AcceptCutText=0 -Log '*:stderr:0' 5>/tmp/display-ready &
+        -FrameRate 1000 -CompareFB 0 -SendCutText=0 -AcceptCutText=0 -Log '*:stderr:0' 5>/tmp/display-ready &
     read -r _ </tmp/display-ready
 
     openbox --sm-disable --config-file /box/openbox.xml --startup 'sh -c "echo >/tmp/windows-ready"' 2>/dev/null &

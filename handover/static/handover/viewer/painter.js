@@ -27,12 +27,12 @@ export class Painter {
     const frame = parse(buffer);
     const generation = this.#generation;
     // Decoding starts now, beside any frames ahead of this one.
-    const decoding = frame.patches.length ? decode(frame.image) : null;
+    const decoding = frame.patches.length ? decode(frame) : null;
     this.#queue = this.#queue
       .then(async () => {
         const image = await decoding;
         if (generation === this.#generation) this.#paint(frame, image);
-        image?.close();
+        image?.close?.();
         this.painted(frame.seq, generation === this.#generation && Boolean(image));
       })
       .catch(() => this.failed());
@@ -55,7 +55,8 @@ export class Painter {
     }
     for (let i = 0; i < patches.length; i += 6) {
       const [x, y, w, h, imageX, imageY] = patches.subarray(i, i + 6);
-      context.drawImage(image, imageX, imageY, w, h, x, y, w, h);
+      if (image instanceof ImageData) context.putImageData(image, x, y);
+      else context.drawImage(image, imageX, imageY, w, h, x, y, w, h);
     }
   }
 }
@@ -75,6 +76,10 @@ function parse(buffer) {
   };
 }
 
-function decode(bytes) {
-  return createImageBitmap(new Blob([bytes], { type: "image/webp" }), { colorSpaceConversion: "none" });
+function decode({ image, patches }) {
+  if (image[0]) return createImageBitmap(new Blob([image], { type: "image/webp" }), { colorSpaceConversion: "none" });
+  const pixels = new ImageData(patches[2], patches[3]);
+  pixels.data.fill(255);
+  image.subarray(2 + image[1] * 3).forEach((colour, i) => pixels.data.set(image.subarray(2 + colour * 3, 5 + colour * 3), i * 4));
+  return pixels;
 }
