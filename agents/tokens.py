@@ -41,6 +41,10 @@ def revoke(*, actor: Actor, token: Token) -> None:
 
 def authenticate(header: str) -> Agent:
     """The agent that an Authorization header belongs to."""
+    return token_in(header).agent
+
+
+def token_in(header: str) -> Token:
     scheme, _, secret = header.strip().partition(" ")
     if scheme.lower() != "bearer":
         raise Problem("unauthenticated", "The request has no bearer token.")
@@ -50,4 +54,4 @@ def authenticate(header: str) -> Agent:
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > NOTE_USE_EVERY:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
-    return token.agent
+    return token

@@ -7,6 +7,8 @@ from django.core.handlers.asgi import ASGIHandler
 from django.urls import path, re_path
 
 from agents.api.handler import ApiHandler
+from agents.cdp import CdpSocket
+from agents.mcp.server import mcp
 from agents.worker import WorkerSocket
 from handover.sockets import Socket
 from handover.web.live import ConversationSocket, InboxSocket
@@ -17,11 +19,13 @@ api = ApiHandler()
 
 
 async def http(scope: Any, receive: Any, send: Any) -> None:
-    await (api if api.serves(scope["path"]) else pages)(scope, receive, send)
+    path = scope["path"]
+    await (api if api.serves(path) else mcp if path in ("/mcp", "/mcp/") else pages)(scope, receive, send)
 
 
 sockets: list[Any] = [
     re_path(r"^ws/agent/?$", WorkerSocket.as_asgi()),
+    path("cdp/<ticket>", CdpSocket.as_asgi()),
     path("ws/inbox", InboxSocket.as_asgi()),
     path("ws/conversations/<id>", ConversationSocket.as_asgi()),
     path("ws/spaces/<id>", ViewerSocket.as_asgi()),

@@ -20,8 +20,24 @@ loop: asyncio.AbstractEventLoop = twisted_loop
 
 CHUNK = 256 * 1024
 MAX_SOCKET_MESSAGE_IN = 1024 * 1024
-MAX_SOCKET_MESSAGE_OUT = 64 * 1024 * 1024
+MAX_CDP_MESSAGE_IN = 32 * 1024 * 1024  # Playwright sends a file to upload as one message.
 LINGER_SECONDS = 5
+
+
+class Valve:
+    """Twisted calls these as a connection's send buffer fills and drains."""
+
+    def __init__(self) -> None:
+        self.writable = asyncio.Event()
+        self.writable.set()
+
+    def pauseProducing(self) -> None:
+        self.writable.clear()
+
+    def resumeProducing(self) -> None:
+        self.writable.set()
+
+    stopProducing = resumeProducing
 
 
 class Request(WebRequest):
@@ -32,8 +48,7 @@ class Request(WebRequest):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
         self.upload: Any = None
-        self.writable = asyncio.Event()
-        self.writable.set()
+        self.valve = Valve()
         self._received = 0
         self._refused = False
 
@@ -68,19 +83,8 @@ class Request(WebRequest):
         self.channel.write(head + b"Content-Length: %d\r\n\r\n" % len(body) + body)
         loop.call_later(LINGER_SECONDS, self.channel.loseConnection)
 
-    # Twisted calls these as its send buffer fills and drains.
-
-    def pauseProducing(self) -> None:
-        self.writable.clear()
-
-    def resumeProducing(self) -> None:
-        self.writable.set()
-
-    def stopProducing(self) -> None:
-        self.writable.set()
-
     def connectionLost(self, reason: Any) -> None:
-        self.writable.set()
+        self.valve.stopProducing()
         super().connectionLost(reason)
 
 
@@ -142,21 +146,32 @@ class Server(Daphne):
             return
         if message["type"] == "websocket.send":
             if protocol.state == protocol.STATE_OPEN:
-                # Autobahn applies its one limit in both directions.
-                protocol.maxMessagePayloadSize = MAX_SOCKET_MESSAGE_OUT
-                protocol.handle_reply(message)
-                protocol.maxMessagePayloadSize = MAX_SOCKET_MESSAGE_IN
+                await self._send_on_socket(protocol, message)
+        elif message["type"] == "websocket.accept" and protocol.path.startswith(b"/cdp/"):
+            protocol.maxMessagePayloadSize = protocol.maxFramePayloadSize = MAX_CDP_MESSAGE_IN
+            await super().handle_reply(protocol, message)
         elif message["type"] == "websocket.close" and protocol.state == protocol.STATE_OPEN:
             protocol.sendClose(code=message.get("code") or 1000, reason=message.get("reason"))
         elif message["type"] == "http.response.body" and message.get("more_body"):
             if protocol.producer is None:
-                protocol.registerProducer(protocol, True)
+                protocol.registerProducer(protocol.valve, True)
             await super().handle_reply(protocol, message)
-            await protocol.writable.wait()
+            await protocol.valve.writable.wait()
         else:
             if isinstance(protocol, Request) and protocol.producer:
                 protocol.unregisterProducer()
             await super().handle_reply(protocol, message)
+
+    async def _send_on_socket(self, protocol: Any, message: dict[str, Any]) -> None:
+        if message.get("paced") and not isinstance(protocol.transport.producer, Valve):
+            protocol.transport.unregisterProducer()  # The HTTP channel that this connection began as.
+            protocol.transport.registerProducer(Valve(), True)
+        # Autobahn applies its one limit in both directions.
+        inbound, protocol.maxMessagePayloadSize = protocol.maxMessagePayloadSize, 0
+        protocol.handle_reply(message)
+        protocol.maxMessagePayloadSize = inbound
+        if message.get("paced"):
+            await protocol.transport.producer.writable.wait()
 
     def _begin_stopping(self) -> None:
         self._stopping = self._stopping or loop.create_task(self._shut_down())

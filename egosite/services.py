@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from agents import tokens
 from agents.api import idempotency
+from agents.mcp.server import mcp
 from handover import events
 from handover.actions import upkeep
 from handover.background import Background
@@ -41,6 +42,7 @@ class Services:
             )
         )
         await self._demo.start()
+        self._chores.start(mcp.run())
         self._chores.every(SWEEP_SECONDS, self._sweep)
         self._chores.every(TIDY_SECONDS, self._tidy)
 

@@ -50,13 +50,17 @@ class Socket(AsyncWebsocketConsumer):
     async def send_json(self, message: dict[str, Any]) -> None:
         await self.send(text_data=json.dumps(message))
 
+    async def send_paced(self, text: str) -> None:
+        """Also wait while the client is behind with its reading. `paced` is an extension of our server's."""
+        await self.base_send({"type": "websocket.send", "text": text, "paced": True})
+
     async def dispatch(self, message: dict[str, Any]) -> None:
         # Channels' own version first visits the one thread that all sockets share.
         await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
         try:
-            self._check_origin()
+            check_origin(self.header("origin"), self.header("host"))
             await db(self.admit)
         except Problem:
             await self.close()
@@ -96,17 +100,18 @@ class Socket(AsyncWebsocketConsumer):
             logger.exception("%s failed", type(self).__name__)
             await self.end(Problem("internal"))
 
-    def _check_origin(self) -> None:
-        """A browser always names its page's origin. Another site's page must not borrow a person's cookie."""
-        origin, host = self.header("origin").lower(), self.header("host").lower()
-        if not origin or origin == settings.PUBLIC_URL.lower():
-            return
-        try:
-            same = urlsplit(origin).netloc == host
-        except ValueError:
-            same = False
-        if not same or not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
-            raise Problem("forbidden", "This socket is for Handover's own pages.")
+
+def check_origin(origin: str, host: str) -> None:
+    """A browser always names its page's origin. Another site's page must not borrow a person's cookie."""
+    origin, host = origin.lower(), host.lower()
+    if not origin or origin == settings.PUBLIC_URL.lower():
+        return
+    try:
+        same = urlsplit(origin).netloc == host
+    except ValueError:
+        same = False
+    if not same or not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
+        raise Problem("forbidden", "This address is not for other sites' pages.")
 
 
 def signed_in_user(cookie_header: str) -> User:

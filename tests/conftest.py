@@ -5,6 +5,7 @@ import os
 import pytest
 from django.core.management import call_command
 from hypothesis import settings as hypothesis_settings
+from playwright.sync_api import sync_playwright
 
 from tests.support.cast import Cast
 from tests.support.server import Servers
@@ -31,6 +32,12 @@ def tables(django_db_setup, django_db_blocker):
     """The database, with real commits."""
     with django_db_blocker.unblock():
         yield
+
+
+@pytest.fixture(scope="session")
+def playwright():
+    with sync_playwright() as playwright:
+        yield playwright
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ class ApiHandler(ASGIHandler):
         # All that can come after the body is the disconnect.
         gone = asyncio.ensure_future(receive())
         try:
-            response = await self._respond(scope | {"path": scope["path"].rstrip("/"), "gone": gone}, body)
+            response = await self.respond(scope | {"path": scope["path"].rstrip("/"), "gone": gone}, body)
             response.headers["X-Content-Type-Options"] = "nosniff"
             response.headers["Cache-Control"] = "no-store"
             if not response.streaming and response.status_code != 204:
@@ -43,7 +43,8 @@ class ApiHandler(ASGIHandler):
             gone.cancel()
             body.close()
 
-    async def _respond(self, scope: Any, body: Any) -> HttpResponseBase:
+    @staticmethod
+    async def respond(scope: Any, body: Any) -> HttpResponseBase:
         try:
             match = resolve(scope["path"])
         except Resolver404:

@@ -18,8 +18,12 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 @functools.cache
+def openapi() -> Json:
+    return SchemaGenerator().get_schema(public=True)
+
+
 def reference() -> Json:
-    schema = SchemaGenerator().get_schema(public=True)
+    schema = openapi()
     shapes = schema["components"]["schemas"]
     groups: dict[str, list[Json]] = {}
     for path, methods in schema["paths"].items():

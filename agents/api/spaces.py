@@ -16,7 +16,7 @@ from handover.actions.moves import Ask
 from handover.db import db
 from handover.errors import invalid
 from handover.hosting.keeper import keeper
-from handover.models import Question, Space
+from handover.models import Agent, Question, Space
 from handover.web.responses import json_response
 
 SKIPPED = {"done": False, "skipped": "user-owned"}
@@ -43,6 +43,12 @@ async def once_agreed(space: Space, answer: Json) -> HttpResponse:
 async def once_settled(space: Space, answer: Json) -> HttpResponse:
     await keeper.settle(space)
     return json_response(answer)
+
+
+def ask_from(body: Json, agent: Agent, kind: str) -> Ask:
+    name = body.get("assignee")
+    assignee = selectors.teammate(agent.team_id, name, field="assignee") if name else None
+    return Ask(kind, body.get("instruction", ""), body["reason"], assignee, timedelta(seconds=body["timeout"]))
 
 
 class SpaceEndpoint(Endpoint):
@@ -89,10 +95,7 @@ class HandOff(SpaceEndpoint):
     def post(self, request: Request, space: str) -> Answer:
         """Ask a person to take the controls. Until the question ends, every tool gets 423."""
         found, body = self.space(space), self.body(bodies.HandOff)
-        name = body.get("assignee")
-        assignee = selectors.teammate(self.agent.team_id, name, field="assignee") if name else None
-        ask = Ask(self.kind, body.get("instruction", ""), body["reason"], assignee, timedelta(seconds=body["timeout"]))
-        question = spaces.hand_off(space=found, ask=ask)
+        question = spaces.hand_off(space=found, ask=ask_from(body, self.agent, self.kind))
         found.refresh_from_db()
         return once_agreed(found, {"done": True, "question": shapes.question(question)} if question else SKIPPED)
 

@@ -7,12 +7,14 @@ from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from agents import cdp, tokens
 from agents.api import bodies
-from agents.api.endpoint import Answer, Json
-from agents.api.schema import operation
-from agents.api.spaces import SpaceEndpoint
+from agents.api.endpoint import Answer, Endpoint, Json
+from agents.api.schema import operation, page_of
+from agents.api.spaces import OUTCOME, SpaceEndpoint
+from handover.actions import moves, work
 from handover.errors import Problem
-from handover.host.tools import Tool
+from handover.host.tools import TOOLS, Tool
 from handover.hosting import gate
 from handover.web.responses import json_response
 
@@ -68,3 +70,39 @@ class Batch(SpaceEndpoint):
             return json_response({"results": results})
 
         return run()
+
+
+class ToolSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    description = serializers.CharField()
+    parameters = serializers.DictField(help_text="A JSON Schema of the arguments.")
+
+
+class Tools(Endpoint):
+    @operation("list_tools", page_of(ToolSerializer), tags=["tools"])
+    def get(self, request: Request) -> Answer:
+        """The tools that this agent may call, in the form that models' function calling takes."""
+        allowed = [tool for tool in TOOLS.values() if not tool.needs or self.agent.may(tool.needs)]
+        return json_response({"results": ToolSerializer(allowed, many=True).data, "next": None})
+
+
+class Cdp(SpaceEndpoint):
+    replays = False
+
+    @operation("get_cdp_address", inline_serializer("CdpAddress", {"url": serializers.CharField()}))
+    def post(self, request: Request, space: str) -> Answer:
+        """An address for Playwright, Puppeteer or browser-use. It holds a token. Needs the script permission."""
+        self.body(bodies.Nothing)
+        found = self.space(space)
+        moves.require_agent_control(found)
+        gate.require_permission(self.agent, found.task, "script", "CDP")
+        return json_response({"url": cdp.address(found, tokens.token_in(request.META["HTTP_AUTHORIZATION"]))})
+
+
+class RevokeCdp(SpaceEndpoint):
+    @operation("revoke_cdp_addresses", OUTCOME)
+    def post(self, request: Request, space: str) -> Answer:
+        """End every CDP address of this space, and their connections."""
+        self.body(bodies.Nothing)
+        work.revoke_cdp_addresses(space=self.space(space))
+        return json_response({"done": True})

@@ -32,6 +32,9 @@ urlpatterns = [
     *(path(f"spaces/<str:space>/tools/{name}", tools.view_of(tool)) for name, tool in TOOLS.items()),
     path("spaces/<str:space>/tools/<str:tool>", tools.CallTool.as_view()),
     path("spaces/<str:space>/batch", tools.Batch.as_view()),
+    path("spaces/<str:space>/cdp", tools.Cdp.as_view()),
+    path("spaces/<str:space>/cdp/revoke", tools.RevokeCdp.as_view()),
+    path("tools", tools.Tools.as_view()),
     re_path(r"^schema/?$", login_not_required(schema), name="schema"),
     re_path(r"^docs/?$", login_not_required(reference.page), name="api_docs"),
 ]

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from handover import events
-from handover.actions.base import changing, changing_task, require_live
+from handover.actions.base import audit, changing, changing_task, require_live
 from handover.errors import Problem
 from handover.models import Space, Task, ToolCall
 
@@ -25,6 +25,23 @@ def record_tool_calls(*, calls: Collection[ToolCall]) -> None:
     ToolCall.objects.bulk_create(calls, update_conflicts=True, unique_fields=["id"], update_fields=["status"])
     Space.objects.filter(pk__in={call.space_id for call in calls}).update(active_at=timezone.now())
     events.publish(*{call.conversation_id for call in calls})
+
+
+def record_connection(*, space: Space) -> None:
+    """A CDP client's commands are not recorded, so the trail at least says that there was one."""
+    with changing(space.conversation_id):
+        space.tool_calls.create(conversation_id=space.conversation_id, task_id=space.task_id, name="cdp", status="connected")
+        audit("cdp.connected", space.agent, space)
+
+
+def revoke_cdp_addresses(*, space: Space) -> None:
+    with changing(space.conversation_id):
+        Space.objects.filter(pk=space.pk).update(cdp_generation=F("cdp_generation") + 1)
+        audit("cdp.revoked", space.agent, space)
+
+
+def note_use(*, space: Space) -> None:
+    Space.objects.filter(pk=space.pk).update(active_at=timezone.now())
 
 
 @dataclass(frozen=True)

@@ -64,10 +64,7 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser
             async with asyncio.timeout(LAUNCH_TIMEOUT):
                 await tabs.start()
                 await files.start()
-                # For the probe, which passes on what a page's Copy button put there.
-                await process.pipe.root.send(
-                    "Browser.setPermission", permission={"name": "clipboard-read"}, setting="granted"
-                )
+                await probe.allow_clipboard()
                 await runtime.connect(tabs)
                 guest = Guest(tabs, driver)
                 cleanup.push_async_callback(guest.close)

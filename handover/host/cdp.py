@@ -18,6 +18,7 @@ SESSION_KEY = b',"sessionId":"'
 SESSION_TAIL = len(SESSION_KEY) + 32 + len(b'"}')
 ATTACHED = b'{"method":"Target.attachedToTarget"'
 DETACHED = b'{"method":"Target.detachedFromTarget"'
+MAX_UNSENT_BYTES = 64 * 1024 * 1024
 
 
 class CdpError(Exception):
@@ -52,6 +53,10 @@ class Pipe(asyncio.Protocol):
                 logger.exception("A CDP message could not be handled")
         if rest:
             self._partial.append(rest)
+
+    @property
+    def congested(self) -> bool:
+        return self._transport.get_write_buffer_size() > MAX_UNSENT_BYTES
 
     def close(self) -> None:
         self._transport.abort()

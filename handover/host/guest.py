@@ -11,21 +11,19 @@ from websockets.exceptions import ConnectionClosed
 from handover.host.cdp import SESSION_KEY, SESSION_TAIL
 from handover.host.driver import Driver
 from handover.host.interface import Json
+from handover.host.page.pressed import Pressed
 from handover.host.page.probe import BLINDFOLD
 from handover.host.page.tabs import BACKSTAGE, Tab, Tabs
-
-RELEASES = {"mousePressed": "mouseReleased", "keyDown": "keyUp", "rawKeyDown": "keyUp"}
 
 
 class Guest:
     def __init__(self, tabs: Tabs, driver: Driver) -> None:
         # While this is false no input of Playwright's reaches a page, however late a cancelled call notices.
         self.may_act = True
-        self.presses = 0
+        self.pressed = Pressed()
         self._tabs = tabs
         self._driver = driver
         self._connecting: asyncio.Task[Browser] | None = None
-        self._pressed: dict[str, tuple[Tab, str, Json]] = {}
         self._pages: dict[str, Page] = {}
 
     async def context(self) -> BrowserContext:
@@ -45,14 +43,11 @@ class Guest:
 
     async def let_go(self) -> None:
         """Release whatever an interrupted call left pressed, in the page and in Playwright's own reckoning."""
-        pressed, self._pressed = self._pressed, {}
-        for name, (tab, method, params) in pressed.items():
-            # Away from every element, so that the release cannot complete a click.
-            away = {"x": -1, "y": -1, "buttons": 0} if "button" in params else {"text": "", "commands": []}
-            tab.session.send(method, **params | away | {"type": RELEASES[params["type"]], "modifiers": 0})
+        for tab, press in self.pressed.release(self._tabs):
             if page := self._pages.get(tab.id):
                 with contextlib.suppress(Error):
-                    await (page.mouse.up(button=params["button"]) if "button" in params else page.keyboard.up(name))
+                    button = press.get("button")
+                    await (page.mouse.up(button=button) if button else page.keyboard.up(press["key"]))
 
     async def close(self) -> None:
         if connecting := self._connecting:
@@ -103,13 +98,7 @@ class Guest:
             params.update(source=BLINDFOLD, runImmediately=True)
         elif method == "Target.createTarget":
             params.update(url=BACKSTAGE, background=True)
-        elif method in ("Input.dispatchMouseEvent", "Input.dispatchKeyEvent") and self._tabs.active:
-            name = params.get("button") or params.get("key")
-            if params["type"] in RELEASES:
-                self.presses += 1
-                self._pressed[name] = (self._tabs.active, method, params)
-            elif params["type"] in RELEASES.values():
-                self._pressed.pop(name, None)
+        self.pressed.note(self._tabs.active, method, params)
 
     async def _identify(self, page: Page) -> None:
         with contextlib.suppress(Error):

@@ -16,6 +16,7 @@ from handover.host.browser import Browser, dialer, launch
 from handover.host.driver import Driver
 from handover.host.egress import fetching
 from handover.host.interface import Call, Config, Json, Lease, Observer, Policy
+from handover.host.outside.client import OutsideClient
 from handover.host.person.messages import ViewerMessage
 from handover.host.person.viewing import Send
 from handover.host.runtimes.base import Runtime
@@ -122,6 +123,12 @@ class Host:
             yield partial(live.audience.receive, viewing)
         finally:
             await live.audience.leave(viewing)
+
+    @contextlib.asynccontextmanager
+    async def attach(self, lease: Lease) -> AsyncIterator[OutsideClient]:
+        """Let an agent's own CDP client into the space."""
+        async with (await self._find(lease.space)).attach(lease) as client:
+            yield client
 
     async def _find(self, space: str) -> LiveSpace:
         if opening := self._opening.get(space):

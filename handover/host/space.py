@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import cast
 
@@ -12,6 +13,7 @@ from handover.errors import Problem
 from handover.host.browser import Browser
 from handover.host.egress.addresses import origin, without_query
 from handover.host.interface import Call, Json, Lease, Observer
+from handover.host.outside.client import OutsideClient
 from handover.host.page.prompts import refuse_passkeys
 from handover.host.page.tabs import Tab
 from handover.host.person.audience import Audience
@@ -19,6 +21,7 @@ from handover.host.tools.hands import Hands
 from handover.host.tools.runner import run_tool
 
 MAX_CALLS_AT_ONCE = 16
+MAX_OUTSIDE_CLIENTS = 8
 LOGIN_TIMEOUT = 20
 # A page can change its address many times a second. The audit trail takes this many for each second.
 VISITS_A_SECOND = 10
@@ -36,6 +39,7 @@ class LiveSpace:
         self._observer = observer
         self._hands = Hands(browser)
         self._calls: set[asyncio.Task[Json]] = set()
+        self._outside: set[OutsideClient] = set()
         self._background = Background()
         self._moving: asyncio.Task[None] | None = None
         self._ended: Problem | None = None
@@ -74,6 +78,25 @@ class LiveSpace:
             raise Problem(self._ended.code, self._ended.cause, outcome="unknown") if self._ended else locked("unknown")
         return running.result()
 
+    @contextlib.asynccontextmanager
+    async def attach(self, lease: Lease) -> AsyncIterator[OutsideClient]:
+        if len(self._outside) >= MAX_OUTSIDE_CLIENTS:
+            raise Problem("rate_limited", f"A space may have {MAX_OUTSIDE_CLIENTS} CDP connections.")
+        client = OutsideClient(self.browser)
+        await client.open()
+        try:
+            await self.move(lease)
+            if self._ended:
+                raise Problem(self._ended.code, self._ended.cause)
+            self._outside.add(client)
+            if not self.lease.agent_drives:
+                client.lock()
+                await client.hold()
+            yield client
+        finally:
+            self._outside.discard(client)
+            client.close()
+
     async def read_login(self) -> Json | None:
         """The cookies, localStorage and IndexedDB, or nothing if the browser cannot tell."""
         if self.browser.pipe.closed.is_set():
@@ -96,6 +119,8 @@ class LiveSpace:
 
     def _interrupt(self) -> None:
         self.browser.guest.may_act = False
+        for client in self._outside:
+            client.lock()
         for call in self._calls:
             call.cancel()
 
@@ -104,6 +129,7 @@ class LiveSpace:
         if unfinished := [task for task in (after, *self._calls) if task]:
             await asyncio.wait(unfinished)
         await browser.guest.let_go()
+        await asyncio.gather(*(client.hold() for client in self._outside))
         if old.holder not in (None, new.holder):
             await self.audience.controls.stop()
             await browser.secrets.end_hold()
@@ -111,14 +137,19 @@ class LiveSpace:
             await browser.secrets.wipe()
         if new.holder is not None:
             browser.secrets.begin_hold(new)
+            # Again, in case a guest or its departure has undone them.
+            browser.probe.allow_clipboard()
             for tab in browser.tabs:
-                refuse_passkeys(tab)  # Again, in case a guest's departure has undone it.
+                refuse_passkeys(tab)
         if new.agent_drives:
             self._hands.forget_refs()
             await browser.tabs.drop_history()
+            await asyncio.gather(*(client.resume() for client in self._outside))
         if new is self.lease and not self._ended:
             self.audience.seat(new.holder)
             browser.guest.may_act = new.agent_drives
+            for client in self._outside if new.agent_drives else ():
+                client.unlock()
 
     def _visited(self, tab: Tab) -> None:
         url = self.browser.secrets.in_text(without_query(tab.url))

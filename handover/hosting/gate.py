@@ -48,11 +48,11 @@ async def call_tool(*, agent: Agent, space: Space, name: str, args: Json) -> Jso
     """`space` may be a moment old: the host refuses an epoch that has passed."""
     tool, task = tools.find(name), space.task
     if not space.agent_drives:
+        if space.is_open:
+            call_log.note(new_call(name, task, space), "refused")
         await db(moves.require_agent_control, space)
-    if tool.needs and not agent.may(tool.needs):
-        raise Problem("forbidden", f"{name} needs the {tool.needs} permission, which this agent does not have.")
-    if tool.needs and task.budgets:
-        raise Problem("forbidden", f"A task with a read limit cannot use {name}. Use snapshot.")
+    if tool.needs:
+        require_permission(agent, task, tool.needs, name)
     tool.parse(args)
     try:
         async with accounted(name, task, space, reads=tool.reads):
@@ -63,16 +63,27 @@ async def call_tool(*, agent: Agent, space: Space, name: str, args: Json) -> Jso
         raise
 
 
+def require_permission(agent: Agent, task: Task, permission: str, what: str) -> None:
+    if not agent.may(permission):
+        raise Problem("forbidden", f"{what} needs the {permission} permission, which this agent does not have.")
+    if task.budgets:
+        raise Problem("forbidden", f"A task with a read limit cannot use {what}. Use snapshot.")
+
+
 async def fetch(*, agent: Agent, task: Task, url: str) -> Json:
     require_live(task)
     async with accounted("fetch", task, None, reads=True):
         return await keeper.host.fetch(url, await db(keeper.policy, agent))
 
 
+def new_call(name: str, task: Task, space: Space | None) -> ToolCall:
+    return ToolCall(id=ToolCall.new_id(), conversation_id=task.conversation_id, task=task, space=space, name=name)
+
+
 @contextlib.asynccontextmanager
 async def accounted(name: str, task: Task, space: Space | None, *, reads: bool) -> AsyncIterator[None]:
     read = await db(work.reserve_read, task=task, space=space) if reads and task.budgets else None
-    call = ToolCall(id=ToolCall.new_id(), conversation_id=task.conversation_id, task=task, space=space, name=name)
+    call = new_call(name, task, space)
     call_log.note(call, "running")
     try:
         yield

@@ -30,6 +30,7 @@ class Space(Record):
     epoch = models.PositiveIntegerField(default=0)
     secret_typing = models.BooleanField(default=False)
     abandoned_at = models.PositiveIntegerField(default=0)
+    cdp_generation = models.PositiveIntegerField(default=0)  # Raising it revokes the space's CDP addresses.
     has_free_read = models.BooleanField(default=False)
     profile = models.ForeignKey(Profile, models.PROTECT, null=True, related_name="spaces")
     profile_version = models.PositiveIntegerField(default=0)

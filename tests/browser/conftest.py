@@ -1,5 +1,5 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.cast import ok
 from tests.support.desk import Desk, launch
@@ -8,9 +8,8 @@ expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+def browser(playwright):
+    return launch(playwright)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,11 @@ from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def handover(*args, stdin="", **settings):
@@ -33,7 +39,7 @@ class Server:
             self.process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
         eventually(lambda: "is running at" in self.log or not self.running, seconds=90)
         assert self.running, self.log
-        self.port = port or int(re.search(r"running at \S+:(\d+)", self.log)[1])
+        self.port = port or int(re.search(r"(?:listening on|running at) \S+:(\d+)", self.log)[1])
         self.url = f"http://127.0.0.1:{self.port}"
 
     @property

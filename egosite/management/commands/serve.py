@@ -46,13 +46,15 @@ class Command(BaseCommand):
                 loop.run_until_complete(services.stop())
                 raise CommandError(f"No browser can run: {error}.") from None
             tune()
-            self.announce()
+            self.announce(local_url)
             Server(application, listener, services.stop).run()
 
-    def announce(self) -> None:
+    def announce(self, local_url: str) -> None:
         host = keeper.host
         if host.why_no_box:
             self.stdout.write(f"Spaces run headless, without a sandbox of their own, because {host.why_no_box}.")
+        if local_url != settings.PUBLIC_URL:
+            self.stdout.write(f"Handover is listening on {local_url}")
         self.stdout.write(f"Handover is running at {settings.PUBLIC_URL}")
         if not User.objects.exists():
             self.stdout.write(f"Create the first admin: {settings.PUBLIC_URL}{setup_path()}")

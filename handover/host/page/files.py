@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from handover.background import Background
@@ -33,6 +34,7 @@ class Files:
     def __init__(self, pipe: Pipe, runtime: Runtime) -> None:
         self.store: Store | None = None
         self.on_download: list[Callable[[Download], object]] = []
+        self.on_report: list[Callable[[str, Json], object]] = []  # Chromium's own events, for outside clients
         self._pipe = pipe
         self._runtime = runtime
         self._background = Background()
@@ -40,6 +42,8 @@ class Files:
         self._given: dict[str, Path] = {}
         pipe.on("Browser.downloadWillBegin", self._began)
         pipe.on("Browser.downloadProgress", self._progressed)
+        for method in ("Browser.downloadWillBegin", "Browser.downloadProgress"):
+            pipe.on(method, partial(self._report, method))
 
     async def start(self) -> None:
         folder = str(self._runtime.as_seen_inside(self._runtime.downloads))
@@ -63,6 +67,10 @@ class Files:
         if not named:
             raise invalid("paths", "Each must be the id or name of one of this space's files. Upload it first")
         return self._runtime.as_seen_inside(named[-1])
+
+    def _report(self, method: str, _: Session, event: Json) -> None:
+        for listener in self.on_report:
+            listener(method, {name: value for name, value in event.items() if name != "filePath"})
 
     def _began(self, _: Session, event: Json) -> None:
         download = Download(event["suggestedFilename"], asyncio.get_running_loop().create_future())

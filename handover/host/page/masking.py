@@ -1,7 +1,9 @@
-"""Take known secret values out of text and URLs. Pure."""
+"""Take known secret values out of text, URLs and JSON. Pure."""
 
+import json
 import re
 from collections.abc import Collection
+from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus
 
 MASK = "[hidden]"
@@ -33,6 +35,23 @@ def pattern_of(text: str) -> str:
 def mask_text(text: str, secrets: Collection[str]) -> str:
     written = sorted({spelling for secret in secrets for spelling in spellings(secret)}, key=len, reverse=True)
     return re.sub("|".join(map(pattern_of, written)), MASK, text) if written else text
+
+
+def mask_json(text: str, secrets: Collection[str]) -> str:
+    """Only distinctive values: a short one cannot be told from an id. Most messages have none, and are not parsed."""
+    long = [secret for secret in secrets if len(secret) >= DISTINCTIVE]
+    written = (spelling for secret in long for spelling in spellings(secret))
+    if not any(json.dumps(each, ensure_ascii=escape)[1:-1] in text for each in written for escape in (True, False)):
+        return text
+
+    def masked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: masked(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [masked(each) for each in value]
+        return mask_text(value, long) if isinstance(value, str) else value
+
+    return json.dumps(masked(json.loads(text)))
 
 
 def mask_parameters(url: str, secrets: Collection[str]) -> str:

@@ -59,6 +59,11 @@ class Probe:
     def on(self, report: str, listener: Callable[[Frame, Json], object]) -> None:
         self._listeners.setdefault(report, []).append(listener)
 
+    def allow_clipboard(self) -> asyncio.Future[Json]:
+        """So that the probe can pass on what a page's Copy button put there."""
+        permission = {"name": "clipboard-read"}
+        return self._tabs.pipe.root.send("Browser.setPermission", permission=permission, setting="granted")
+
     def frames(self, tab: Tab | None = None) -> list[Frame]:
         live = (frame for frame in self._frames.values() if frame.context and self._tabs.target(frame.session))
         return [frame for frame in live if tab in (None, frame.tab)]

@@ -43,7 +43,10 @@ class Secrets:
             del self._secrets[next(iter(self._secrets))]
 
     def in_text(self, text: str) -> str:
-        return masking.mask_text(text, {secret.value for secret in self._secrets.values() if secret.credential})
+        return masking.mask_text(text, self._credentials())
+
+    def in_json(self, text: str) -> str:
+        return masking.mask_json(text, self._credentials()) if self._secrets else text
 
     def in_url(self, url: str) -> str:
         return self.in_text(masking.mask_parameters(url, {secret.value for secret in self._secrets.values()}))
@@ -78,6 +81,9 @@ class Secrets:
         # A dialog stops a page's scripts. These run as soon as it closes, ahead of the agent's next call.
         if not self._prompts.dialog_open:
             await settle(*replies)
+
+    def _credentials(self) -> set[str]:
+        return {secret.value for secret in self._secrets.values() if secret.credential}
 
     def _typed_on(self, frame: Frame) -> list[str]:
         """Only its own origin's, so that no secret enters another site's process."""

@@ -53,11 +53,11 @@ class Hands:
     @contextlib.contextmanager
     def tolerating_a_closing_tab(self) -> Iterator[None]:
         """A popup often closes in answer to a click or a key, before Playwright hears that the input arrived."""
-        inputs = self.browser.guest.presses
+        inputs = self.browser.guest.pressed.count
         try:
             yield
         except Error as error:
-            if "has been closed" not in error.message or self.browser.guest.presses == inputs:
+            if "has been closed" not in error.message or self.browser.guest.pressed.count == inputs:
                 raise
             if self.browser.pipe.closed.is_set():
                 raise

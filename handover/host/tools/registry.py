@@ -1,5 +1,6 @@
-"""The one list of tools. The routes, the OpenAPI schema and the lock all come from it."""
+"""The one list of tools. The routes, the OpenAPI schema, MCP and the lock all come from it."""
 
+import functools
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -45,6 +46,7 @@ class ElementArgs(Args):
     element: Text | None = Field(None, description="The element in words. Accepted and ignored.")
 
 
+NOISE = ("title", "minLength", "maxLength", "additionalProperties")
 Function = Callable[[Any, Any], Awaitable[Json | None]]
 
 
@@ -59,6 +61,12 @@ class Tool:
     reads: bool  # counts against a task's read limit
     despite_dialog: bool
 
+    @functools.cached_property
+    def parameters(self) -> Json:
+        """The arguments as a JSON Schema, in the plain form that every model's provider takes."""
+        schema = self.args.model_json_schema()
+        return plain(schema, schema.pop("$defs", {}))
+
     def parse(self, args: Json) -> Args:
         try:
             # Models often send null for an argument that they mean to leave out.
@@ -71,6 +79,20 @@ class Tool:
         if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
             message = f"Not an argument of {self.name}, which takes {', '.join(map(to_camel, self.args.model_fields))}"
         return ".".join(map(str, error["loc"])) or "body", message
+
+
+def plain(schema: Json, shapes: Json) -> Json:
+    """Without references, nulls, titles and the limits on length, which would only cost a model tokens."""
+    if "$ref" in schema:
+        schema = shapes[schema["$ref"].rpartition("/")[2]]
+    kept = {name: value for name, value in schema.items() if name not in NOISE and value is not None}
+    if choices := [plain(each, shapes) for each in kept.pop("anyOf", ()) if each.get("type") != "null"]:
+        kept |= choices[0] if len(choices) == 1 else {"anyOf": choices}
+    if "items" in kept:
+        kept["items"] = plain(kept["items"], shapes)
+    if "properties" in kept:
+        kept["properties"] = {name: plain(each, shapes) for name, each in kept["properties"].items()}
+    return kept
 
 
 TOOLS: dict[str, Tool] = {}

@@ -1,0 +1,105 @@
+"""The MCP endpoint: streamable HTTP with no sessions, so any process can answer any request."""
+
+import asyncio
+import json
+from typing import Any
+
+from django.conf import settings
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+
+from agents import tokens
+from agents.api.handler import ApiHandler
+from agents.mcp.catalog import Entry, catalog
+from agents.mcp.rest import RefusedError, Rest
+from handover.db import db
+from handover.errors import Problem
+from handover.sockets import check_origin
+from handover.web.responses import problem_response
+
+Json = dict[str, Any]
+
+INSTRUCTIONS = (
+    "Each space is an isolated browser that outlives this connection. When a page needs a person, call browser_handoff,"
+    " then wait_for_human until it is no longer pending. While a person has a space, its tools fail with"
+    " user_in_control: that is a stop, not an obstacle. Done is not proof of success, so read the page again."
+    " Call complete_space when you are finished."
+)
+# The API's texts name its routes.
+NEXT_STEPS = {
+    "user_in_control": "A person has this space. Do not retry or work around this. Call wait_for_human.",
+}
+
+
+async def list_tools(context: Any, params: object) -> types.ListToolsResult:
+    agent = context.request.scope["agent"]
+    entries = (await db(catalog)).values()
+    return types.ListToolsResult(tools=[listed(each) for each in entries if not each.needs or agent.may(each.needs)])
+
+
+def listed(entry: Entry) -> types.Tool:
+    return types.Tool(
+        name=entry.name,
+        description=entry.description,
+        input_schema={"type": "object", "properties": entry.properties, "required": entry.required},
+        annotations=types.ToolAnnotations(read_only_hint=entry.only_reads),
+    )
+
+
+async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    try:
+        if (entry := (await db(catalog)).get(params.name)) is None:
+            raise Problem("not_found", f"There is no tool {params.name[:60]!r}. List the tools.")
+        result = await entry.run(Rest(context.request.headers["authorization"]), dict(params.arguments or {}))
+    except (Problem, RefusedError) as error:
+        problem = error.as_json() if isinstance(error, Problem) else error.problem
+        detail = NEXT_STEPS.get(problem["code"], problem["detail"].replace("POST /api/v1/spaces", "open_space"))
+        shown = {name: value for name, value in problem.items() if name not in ("type", "title", "status")}
+        return types.CallToolResult(content=content_of(shown | {"detail": detail}), is_error=True)
+    return types.CallToolResult(content=content_of(result))
+
+
+def content_of(result: Json) -> list[Any]:
+    """JSON first. A page's tree or picture follows as itself, which costs a model fewer tokens than inside JSON."""
+    more: list[Any] = []
+    if "snapshot" in result:
+        more.append(types.TextContent(type="text", text=result.pop("snapshot")))
+    if "mime_type" in result:
+        more.append(types.ImageContent(type="image", data=result.pop("data"), mime_type=result.pop("mime_type")))
+    return [types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False)), *more]
+
+
+class Mcp:
+    def __init__(self) -> None:
+        server = Server(
+            "handover",
+            version=settings.SPECTACULAR_SETTINGS["VERSION"],
+            instructions=INSTRUCTIONS,
+            on_list_tools=list_tools,
+            on_call_tool=call_tool,
+        )
+        # The Origin is checked below, by the rule that the sockets use.
+        security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        self._sessions = StreamableHTTPSessionManager(
+            server, json_response=True, stateless=True, security_settings=security
+        )
+
+    async def run(self) -> None:
+        """Daphne has no lifespan, so one task holds the SDK's for as long as the server runs."""
+        async with self._sessions.run():
+            await asyncio.Event().wait()
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        try:
+            check_origin(headers.get("origin", ""), headers.get("host", ""))
+            agent = await db(tokens.authenticate, headers.get("authorization", ""))
+        except Problem as problem:
+            await ApiHandler().send_response(problem_response(problem), send)
+            return
+        await self._sessions.handle_request(scope | {"agent": agent}, receive, send)
+
+
+mcp = Mcp()

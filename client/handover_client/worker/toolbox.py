@@ -1,0 +1,108 @@
+"""The model's tools. One that needs a person blocks until they are finished, so the model is not called meanwhile."""
+
+import base64
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, Literal
+
+from pydantic_ai import BinaryContent, Tool, ToolReturn
+
+from handover_client import (
+    ApiError,
+    Async,
+    AsyncClient,
+    HandOffCancelledError,
+    HandOffError,
+    Space,
+    SpaceEndedError,
+    Task,
+    TaskEndedError,
+    UserControlError,
+)
+from handover_client.api import Json
+
+TAKEN_OVER = "A person took control, and has handed back. Your call may not have run. This is the page now."
+
+
+class Toolbox:
+    def __init__(self, client: AsyncClient, task: Task[Async], profile: str | None) -> None:
+        self._client = client
+        self._task = task
+        self._profile = profile
+        self._space: Space[Async] | None = None
+        self._last_message: str | None = None
+
+    async def tools(self) -> list[Tool[Any]]:
+        listed = await self._client.tools()
+        own = [Tool(each, sequential=True) for each in (self.hand_off, self.report_progress, self.fetch)]
+        return own + [self._from_listing(tool) for tool in listed]
+
+    async def news(self) -> list[str]:
+        """What people have written since the last look."""
+        messages = await self._task.messages(after=self._last_message)
+        self._last_message = messages[-1]["id"] if messages else self._last_message
+        return [message["text"] for message in messages if message["author_kind"] == "person"]
+
+    async def hand_off(self, instruction: str, reason: Literal["auth", "captcha", "payment", "other"]) -> ToolReturn:
+        """Ask a person to work in the live page, and wait until they hand it back.
+
+        Args:
+            instruction: One or two sentences that tell the person what to do.
+            reason: With auth or payment, what they type is hidden from you.
+        """
+
+        async def ask() -> Json:
+            space = await self._open()
+            question = await (await space.hand_off(instruction, reason=reason)).wait()
+            return {"next_step": question["next_step"], "page": await space.snapshot()}
+
+        return await self._attempt(ask)
+
+    async def report_progress(self, text: str) -> ToolReturn:
+        """Show the teammate a few words on what you are doing now."""
+
+        async def report() -> Json:
+            return {"progress": (await self._task.progress(text))["progress"]}
+
+        return await self._attempt(report)
+
+    async def fetch(self, url: str) -> ToolReturn:
+        """Read a public page's text, without the browser and its logins."""
+        return await self._attempt(partial(self._task.fetch, url))
+
+    def _from_listing(self, tool: Json) -> Tool[Any]:
+        async def call(args: Json) -> Json:
+            return await (await self._open()).call(tool["name"], **args)
+
+        async def run(**args: Any) -> ToolReturn:
+            return await self._attempt(partial(call, args))
+
+        return Tool.from_schema(run, tool["name"], tool["description"], tool["parameters"], sequential=True)
+
+    async def _open(self) -> Space[Async]:
+        if self._space is None:
+            name = f"browser-{self._task.id[-6:]}"
+            self._space = await self._client.spaces.use_or_create(name, task=self._task.id, profile=self._profile)
+        return self._space
+
+    async def _attempt(self, work: Callable[[], Awaitable[Json]]) -> ToolReturn:
+        try:
+            result = await self._despite_people(work)
+        except (HandOffCancelledError, TaskEndedError):
+            raise
+        except (ApiError, HandOffError) as error:
+            if isinstance(error, SpaceEndedError | HandOffError):
+                self._space = None  # The next call finds it again, or opens another.
+            result = {"error": str(error)}
+        content: list[Any] = [f"The teammate adds: {text}" for text in await self.news()]
+        if "mime_type" in result:
+            content.append(BinaryContent(base64.b64decode(result.pop("data")), media_type=result["mime_type"]))
+        return ToolReturn(result, content=content or None)
+
+    async def _despite_people(self, work: Callable[[], Awaitable[Json]]) -> Json:
+        try:
+            return await work()
+        except UserControlError:
+            space = await self._open()
+            await space.wait_for_agent_control()
+            return {"next_step": TAKEN_OVER, "page": await self._despite_people(space.snapshot)}

@@ -1,0 +1,121 @@
+"""MCP, through the official SDK's client."""
+
+import contextlib
+import json
+
+import anyio.from_thread
+import httpx
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from handover.host.tools import TOOLS
+from tests.support.cast import ok
+
+PLAYWRIGHT_MCP = {
+    *("navigate", "navigate_back", "snapshot", "take_screenshot", "click", "type", "fill_form", "select_option"),
+    *("press_key", "hover", "drag", "wait_for", "tabs", "handle_dialog", "file_upload", "resize"),
+}
+
+
+class Model:
+    def __init__(self, portal, client):
+        self._portal, self._client = portal, client
+
+    def tools(self):
+        return {tool.name: tool for tool in self._portal.call(self._client.list_tools).tools}
+
+    def raw(self, tool, /, **args):
+        return self._portal.call(self._client.call_tool, tool, args)
+
+    def call(self, tool, /, **args):
+        result = self.raw(tool, **args)
+        assert not result.is_error, result.content
+        return json.loads(result.content[0].text)
+
+    def refusal(self, tool, /, **args):
+        result = self.raw(tool, **args)
+        assert result.is_error, result.content
+        return json.loads(result.content[0].text)
+
+
+@contextlib.contextmanager
+def connected(agent, mode="auto"):
+    http = httpx2.AsyncClient(headers=agent.headers, timeout=60)
+    client = Client(streamable_http_client(f"{agent.server.url}/mcp", http_client=http), mode=mode)
+    with anyio.from_thread.start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+        yield Model(portal, client)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_tools_have_the_names_that_models_know(cast, mode):
+    with connected(cast.agent, mode) as model:
+        tools = model.tools()
+    assert {f"browser_{name}" for name in PLAYWRIGHT_MCP} <= tools.keys()
+    assert {"browser_handoff", "request_box_help", "wait_for_human", "report_progress", "open_space"} <= tools.keys()
+    assert "browser_evaluate" not in tools
+    assert all("space" in tool.input_schema["required"] for name, tool in tools.items() if name.startswith("browser_"))
+    assert "stop, not an obstacle" in tools["browser_handoff"].description
+    assert "not that it worked" in tools["wait_for_human"].description
+    assert "$ref" not in json.dumps([tool.input_schema for tool in tools.values()])
+
+
+def test_it_needs_a_token_and_refuses_another_sites_page(agent, server):
+    request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    assert httpx.post(f"{server.url}/mcp", json=request).status_code == 401
+    assert httpx.post(f"{server.url}/mcp", json=request, headers=agent.headers | {"Origin": "https://a.test"}).status_code == 403
+
+
+def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, site):
+    agent, owner, here = used_space.agent, used_space.cast.owner, {"space": used_space.id}
+    with connected(agent) as model:
+        model.call("browser_navigate", url=site.page("<h1>Hello</h1>"), **here)
+        assert 'heading "Hello"' in model.raw("browser_snapshot", **here).content[1].text
+        assert model.raw("browser_take_screenshot", **here).content[1].mime_type == "image/png"
+        asked = model.call("browser_handoff", instruction="Sign in", **here)
+        question = asked["question"]
+        assert (asked["status"], asked["url"], used_space.hand_off()["id"]) == ("pending", used_space.url, question["id"])
+
+        locked = [name for name in model.tools() if name.startswith("browser_") and name != "browser_handoff"]
+        assert len(locked) == sum(tool.needs != "desktop" for tool in TOOLS.values())
+        for name in (*locked, "list_files"):
+            problem = model.refusal(name, **here)
+            assert (problem["code"], problem["question"]["id"]) == ("user_in_control", question["id"])
+        assert model.call("report_progress", text="Waiting", **here)["progress"] == "Waiting"
+        waited = model.call("wait_for_human", wait=0.1, **here)
+        assert (waited["status"], waited["url"]) == ("pending", used_space.url)
+
+        ok(owner.answer(question))  # Between two waits.
+        assert model.call("wait_for_human", wait=9999, **here)["status"] == "done"
+        model.call("browser_snapshot", **here)
+
+
+def test_a_wait_ends_inside_a_clients_limit():
+    from agents.mcp.catalog import take_wait
+
+    assert [take_wait(args) for args in ({}, {"wait": 3600}, {"wait": "5"})] == [25, 45, 5]
+
+
+def test_two_spaces_on_one_connection_share_nothing(cast, agent, site):
+    remembering = site.page("<script>document.title = document.cookie || 'new'; document.cookie = 'been=here'</script>")
+    with connected(agent) as model:
+        titles = [model.call("browser_navigate", space=name, url=remembering)["title"] for name in ("a", "b", "a")]
+        assert titles == ["new", "new", "been=here"]
+        assert [space["name"] for space in model.call("list_spaces")["results"]] == ["b", "a"]
+        model.call("complete_space", space="a")
+        assert model.refusal("browser_navigate", space="a", url=remembering)["code"] == "space_closed"
+    with connected(cast.add_agent("other")) as other:
+        assert "open_space" in other.refusal("browser_snapshot", space="b")["detail"]
+
+
+def test_a_task_is_taken_and_finished_and_mistakes_are_named(cast, agent):
+    with connected(agent) as model:
+        assert model.call("take_next_task", wait=0)["status"] == "pending"
+        cast.owner.submit("/conversations", agent=agent.row.id, text="Find the price")
+        task = model.call("take_next_task")["id"]
+        assert model.call("list_messages", task=task)["results"][0]["text"] == "Find the price"
+        assert "space" in model.refusal("browser_click", target="e1")["errors"]
+        assert "status" in model.refusal("finish_task", task=task, status="great")["errors"]
+        assert model.refusal("browser_fly")["code"] == "not_found"
+        assert model.call("finish_task", task=task, status="done", result="€5")["status"] == "done"
