@@ -60,7 +60,9 @@ class HandOffs:
 
         def ask() -> tuple[Question | None, Space]:
             space = self._space()
-            return spaces.hand_off(space=space, ask=ask_from(checked, space.agent, Question.Kind.HAND_OFF)), self._space()
+            return spaces.hand_off(
+                space=space, ask=ask_from(checked, space.agent, Question.Kind.HAND_OFF)
+            ), self._space()
 
         question, space = await db(ask)
         if question is None:

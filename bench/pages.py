@@ -11,8 +11,11 @@ WORDS = " ".join(tool.description for tool in TOOLS.values()).split()
 FIELD = (440, 14, 400, 32)
 # The test site reports each input with a request, which no real page does.
 QUIET = "<script>addEventListener('input', (event) => event.stopPropagation(), true)</script>"
-INPUT = QUIET + """<input id=f autofocus autocomplete=off spellcheck=false style="position:fixed;left:436px;top:10px;width:404px;
+INPUT = (
+    QUIET
+    + """<input id=f autofocus autocomplete=off spellcheck=false style="position:fixed;left:436px;top:10px;width:404px;
     height:36px;font:18px sans-serif;caret-color:transparent;outline:0">"""
+)
 STYLE = """<style>body { margin: 0; font: 16px/1.5 sans-serif; color: #202124 } main { margin: 80px auto; width: 900px }
     header { position: fixed; inset: 0 0 auto; height: 64px; background: #1f3a5f } a { color: #1a5fb4 }</style>"""
 

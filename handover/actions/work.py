@@ -30,7 +30,9 @@ def record_tool_calls(*, calls: Collection[ToolCall]) -> None:
 def record_connection(*, space: Space) -> None:
     """A CDP client's commands are not recorded, so the trail at least says that there was one."""
     with changing(space.conversation_id):
-        space.tool_calls.create(conversation_id=space.conversation_id, task_id=space.task_id, name="cdp", status="connected")
+        space.tool_calls.create(
+            conversation_id=space.conversation_id, task_id=space.task_id, name="cdp", status="connected"
+        )
         audit("cdp.connected", space.agent, space)
 
 

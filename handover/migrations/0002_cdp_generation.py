@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('handover', '0001_initial'),
+        ("handover", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='space',
-            name='cdp_generation',
+            model_name="space",
+            name="cdp_generation",
             field=models.PositiveIntegerField(default=0),
         ),
     ]

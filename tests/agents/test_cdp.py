@@ -70,7 +70,9 @@ def test_what_reaches_the_host_or_goes_around_the_gate_is_refused(runtime, used_
         cdp.value("document.body.innerHTML = '<input type=file>'")
         field = cdp.page("Runtime.evaluate", expression="document.querySelector('input')")["result"]["objectId"]
         in_page = {
-            "Page.navigate": [{"url": url} for url in (marker.as_uri(), " file:///", "chrome://settings", "view-source:x")],
+            "Page.navigate": [
+                {"url": url} for url in (marker.as_uri(), " file:///", "chrome://settings", "view-source:x")
+            ],
             "Network.loadNetworkResource": [{"url": marker.as_uri(), "frameId": cdp.target, "options": {}}],
             "DOM.setFileInputFiles": [{"files": [str(marker)], "objectId": field}],
             "Input.dispatchDragEvent": [{"type": "drop", "x": 1, "y": 1, "data": {"files": [str(marker)]}}],
@@ -84,7 +86,10 @@ def test_what_reaches_the_host_or_goes_around_the_gate_is_refused(runtime, used_
             "Target.attachToTarget": [{"targetId": cdp.target}],
             "Target.sendMessageToTarget": [{"targetId": cdp.target, "message": "{}"}],
             "Target.exposeDevToolsProtocol": [{"targetId": cdp.target}],
-            **{name: [{}] for name in ("Browser.crash", "Tracing.start", "SystemInfo.getInfo", "Extensions.loadUnpacked")},
+            **{
+                name: [{}]
+                for name in ("Browser.crash", "Tracing.start", "SystemInfo.getInfo", "Extensions.loadUnpacked")
+            },
         }
         for session, cases in ((cdp.session, in_page), (None, at_root)):
             for method, tries in cases.items():
@@ -96,7 +101,9 @@ def test_what_reaches_the_host_or_goes_around_the_gate_is_refused(runtime, used_
         assert all(not target["url"].startswith("chrome") for target in cdp.call("Target.getTargets")["targetInfos"])
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"id": "1", "method": "Page.enable"}', '{"id": 1, "method": "x", "params": 3}'])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"id": "1", "method": "Page.enable"}', '{"id": 1, "method": "x", "params": 3}']
+)
 def test_a_malformed_command_closes_only_its_socket(shared_space, text):
     with Cdp(shared_space) as cdp:
         cdp.socket.send(text)
@@ -164,7 +171,12 @@ def test_a_script_hands_off_over_cdp_alone(own_space, ending):
             assert own_space.hand_off()["id"] == question["id"] == cdp.page("Cloudflare.getHandoffState")["handoffId"]
             assert "Only a person" in cdp.refusal("Cloudflare.handoffComplete", cdp.session, success=True)
             ok(own_space.cast.owner.answer(question, "done" if ending == "done" else "cancel"))
-        expected = {"targetId": cdp.target, "handoffId": begun["handoffId"], "success": ending == "done", "reason": ending}
+        expected = {
+            "targetId": cdp.target,
+            "handoffId": begun["handoffId"],
+            "success": ending == "done",
+            "reason": ending,
+        }
         assert cdp.event("Cloudflare.handoffComplete") == expected
         if ending != "cancelled":
             assert cdp.value("1 + 1") == 2

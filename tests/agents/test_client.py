@@ -50,7 +50,15 @@ def test_a_type_checker_sees_results_in_one_client_and_coroutines_in_the_other(t
         "    assert_type(await space.cdp_url, str)\n"
         "space.click(7)\n"
     )
-    command = [sys.executable, "-m", "mypy", "--config-file=", f"--cache-dir={tmp_path}", "--follow-imports=silent", tmp_path / "use.py"]
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--config-file=",
+        f"--cache-dir={tmp_path}",
+        "--follow-imports=silent",
+        tmp_path / "use.py",
+    ]
     lines = subprocess.run(command, cwd=ROOT / "client", capture_output=True, text=True).stdout.splitlines()
     assert len(lines) == 2 and "use.py:9: error: Argument 1" in lines[0], lines
 
@@ -151,5 +159,7 @@ def test_the_loop_fails_a_task_without_showing_the_error_and_takes_the_next(clie
         return "All done"
 
     client.tasks.work(handle, limit=2)
-    endings = [(task.status, task.messages.order_by("position").last().text) for task in agent.row.tasks.order_by("created_at")]
+    endings = [
+        (task.status, task.messages.order_by("position").last().text) for task in agent.row.tasks.order_by("created_at")
+    ]
     assert endings == [("failed", "The agent ran into an error."), ("done", "All done")]

@@ -14,7 +14,11 @@ from tests.support.server import ROOT, free_port
 
 EXAMPLES = ROOT / "examples"
 WIRETAP = free_port()
-QUIET_BROWSER_USE = {"ANONYMIZED_TELEMETRY": "false", "BROWSER_USE_VERSION_CHECK": "false", "BROWSER_USE_CLOUD_SYNC": "false"}
+QUIET_BROWSER_USE = {
+    "ANONYMIZED_TELEMETRY": "false",
+    "BROWSER_USE_VERSION_CHECK": "false",
+    "BROWSER_USE_CLOUD_SYNC": "false",
+}
 OVER_CDP = {
     "with_playwright.py": [sys.executable],
     "with_puppeteer.mjs": [NODE],
@@ -34,7 +38,10 @@ def test_a_cdp_client_keeps_its_page_and_never_hears_the_password(runtime, name,
     script = shutil.copy(EXAMPLES / name, tmp_path)
     (tmp_path / "node_modules").symlink_to(CLIENTS / "node_modules")
     command = [*OVER_CDP[name], script, portal.url]
-    with Relay(server.port, at=WIRETAP) as wire, started(agent, *command, HOME=tmp_path, **QUIET_BROWSER_USE) as program:
+    with (
+        Relay(server.port, at=WIRETAP) as wire,
+        started(agent, *command, HOME=tmp_path, **QUIET_BROWSER_USE) as program,
+    ):
         space = come_and_help(cast, agent, portal, program.running)
         assert "INV-2" in program.result()
 

@@ -64,7 +64,10 @@ def test_the_tools_have_the_names_that_models_know(cast, mode):
 def test_it_needs_a_token_and_refuses_another_sites_page(agent, server):
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     assert httpx.post(f"{server.url}/mcp", json=request).status_code == 401
-    assert httpx.post(f"{server.url}/mcp", json=request, headers=agent.headers | {"Origin": "https://a.test"}).status_code == 403
+    assert (
+        httpx.post(f"{server.url}/mcp", json=request, headers=agent.headers | {"Origin": "https://a.test"}).status_code
+        == 403
+    )
 
 
 def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, site):
@@ -75,7 +78,11 @@ def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, s
         assert model.raw("browser_take_screenshot", **here).content[1].mime_type == "image/png"
         asked = model.call("browser_handoff", instruction="Sign in", **here)
         question = asked["question"]
-        assert (asked["status"], asked["url"], used_space.hand_off()["id"]) == ("pending", used_space.url, question["id"])
+        assert (asked["status"], asked["url"], used_space.hand_off()["id"]) == (
+            "pending",
+            used_space.url,
+            question["id"],
+        )
 
         locked = [name for name in model.tools() if name.startswith("browser_") and name != "browser_handoff"]
         assert len(locked) == sum(tool.needs != "desktop" for tool in TOOLS.values())

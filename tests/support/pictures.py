@@ -20,7 +20,7 @@ class Canvas:
         for x, y, w, h in np.reshape(numbers[: moves * 4], (-1, 4)):
             self._draw(before[y + shift : y + shift + h, x : x + w], x, y)
         if patches:
-            image = np.asarray(Image.open(io.BytesIO(message[14 + 2 * len(numbers) :])).convert("RGB"))
+            image = decode(message[14 + 2 * len(numbers) :], width=numbers[-4])
             for x, y, w, h, from_x, from_y in np.reshape(numbers[moves * 4 :], (-1, 6)):
                 self._draw(image[from_y : from_y + h, from_x : from_x + w], x, y)
         return seq
@@ -28,6 +28,13 @@ class Canvas:
     def _draw(self, patch, x, y):
         place = self.pixels[y : y + patch.shape[0], x : x + patch.shape[1]]
         place[:] = patch[: place.shape[0], : place.shape[1]]
+
+
+def decode(image, width):
+    if image[0]:
+        return as_rgb(image)
+    colours = np.frombuffer(image, np.uint8, image[1] * 3, 2).reshape(-1, 3)
+    return colours[np.frombuffer(image, np.uint8, offset=2 + colours.size)].reshape(-1, width, 3)
 
 
 def as_rgb(png):

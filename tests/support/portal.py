@@ -19,7 +19,9 @@ form.onsubmit = (event) => {
 };
 onmessage = () => form.submit();
 </script>"""
-CONSENT = """<button style="position:fixed;inset:0" onclick="opener.postMessage('yes', '*'); window.close()">Allow</button>"""
+CONSENT = (
+    """<button style="position:fixed;inset:0" onclick="opener.postMessage('yes', '*'); window.close()">Allow</button>"""
+)
 INVOICES = """<title>Invoices</title><h1>Invoices</h1>
 <button onclick="list.innerHTML = '<li>INV-1<li>INV-2'">Show all</button><ul id=list></ul>"""
 

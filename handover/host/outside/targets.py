@@ -22,7 +22,11 @@ class Targets:
         self._hidden: set[str] = set()
 
     def new_context(self, params: Json) -> str:
-        if params.get("proxyServer") or params.get("proxyBypassList") or params.get("originsWithUniversalNetworkAccess"):
+        if (
+            params.get("proxyServer")
+            or params.get("proxyBypassList")
+            or params.get("originsWithUniversalNetworkAccess")
+        ):
             raise Problem("forbidden", "A space's proxy and network rules cannot be changed.")
         if self._alias:
             raise Problem("forbidden", "A space has one set of cookies. For a second context, open a second space.")

@@ -27,5 +27,7 @@ class Pressed:
         for tab, method, params in down:
             # Away from every element, so that the release cannot complete a click.
             away = {"x": -1, "y": -1, "buttons": 0} if "button" in params else {"text": "", "commands": []}
-            tabs.pipe.command(tab.session.id, method, params | away | {"type": RELEASES[params["type"]], "modifiers": 0})
+            tabs.pipe.command(
+                tab.session.id, method, params | away | {"type": RELEASES[params["type"]], "modifiers": 0}
+            )
         return [(tab, params) for tab, _, params in down]
