@@ -210,7 +210,7 @@ def test_a_popup_that_stays_open_reaches_the_client_after_the_hold(runtime, used
     browser = playwright.chromium.connect_over_cdp(ok(used_space.post("cdp"))["url"])
     context = browser.contexts[0]
     page = context.pages[0]
-    page.goto(site.page(f"""<button style="position:fixed;inset:0" onclick="open('{popup}')">Open</button>"""))
+    page.goto(site.page(f"""<button style="position:fixed;inset:0" onclick="window.open('{popup}')">Open</button>"""))
     question = used_space.hand_off()
     with pytest.raises(Error):
         page.evaluate("tell('late')")
