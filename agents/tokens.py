@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents.models import Token
-from handover import events
+from handover import events, limits
 from handover.actions.base import Actor, audit
 from handover.errors import Problem
 from handover.models import Agent
@@ -20,10 +20,20 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def issue(agent: Agent) -> str:
+@transaction.atomic
+def issue(agent: Agent, *, actor: Actor = None) -> str:
+    if agent.tokens.filter(revoked_at=None).count() >= limits.TOKENS:
+        raise Problem("forbidden", f"An agent may have {limits.TOKENS} tokens. Revoke one first.")
     token = f"hnd_{secrets.token_urlsafe(32)}"
     Token.objects.create(agent=agent, digest=digest(token), ends_in=token[-4:])
+    audit("token.issued", actor, agent, name=agent.name, ends_in=token[-4:])
     return token
+
+
+@transaction.atomic
+def rotate(*, actor: Actor, token: Token) -> str:
+    revoke(actor=actor, token=token)
+    return issue(token.agent, actor=actor)
 
 
 @transaction.atomic
@@ -35,7 +45,7 @@ def replace_all(agent: Agent) -> str:
 @transaction.atomic
 def revoke(*, actor: Actor, token: Token) -> None:
     if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
-        audit("token.revoked", actor, token.agent.team_id, name=token.agent.name)
+        audit("token.revoked", actor, token.agent, name=token.agent.name, ends_in=token.ends_in)
         events.publish(events.ACCESS)
 
 

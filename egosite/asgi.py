@@ -11,7 +11,7 @@ from agents.cdp import CdpSocket
 from agents.mcp.server import mcp
 from agents.worker import WorkerSocket
 from handover.sockets import Socket
-from handover.web.live import ConversationSocket, InboxSocket
+from handover.web.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
 from handover.web.viewer import ViewerSocket
 
 pages = ASGIHandler()
@@ -27,6 +27,8 @@ sockets: list[Any] = [
     re_path(r"^ws/agent/?$", WorkerSocket.as_asgi()),
     path("cdp/<ticket>", CdpSocket.as_asgi()),
     path("ws/inbox", InboxSocket.as_asgi()),
+    path("ws/board", BoardSocket.as_asgi()),
+    path("ws/alerts", AlertSocket.as_asgi()),
     path("ws/conversations/<id>", ConversationSocket.as_asgi()),
     path("ws/spaces/<id>", ViewerSocket.as_asgi()),
     re_path("", Socket.as_asgi()),

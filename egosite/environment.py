@@ -2,12 +2,15 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from cryptography import x509
 from django.core.exceptions import ImproperlyConfigured
 
 from handover.host.egress.addresses import Pattern, endpoint
+
+MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
 
 def text(name: str, default: str = "") -> str:
@@ -40,6 +43,41 @@ def origin(name: str, *schemes: str, example: str) -> str:
     except ValueError:
         pass
     raise ImproperlyConfigured(f"{name} must be a scheme and a host with no path, such as {example}.")
+
+
+def optional_number(name: str) -> int | None:
+    return number(name, 1) if text(name) else None
+
+
+def mail_server(name: str) -> dict[str, Any]:
+    """Django's EMAIL_* settings, from an address."""
+    example = "smtp+tls://user:password@mail.example.com:587"
+    if not (url := origin(name, *MAIL_PORTS, example=example)):
+        return {}
+    parts = urlsplit(url)
+    return {
+        "EMAIL_HOST": parts.hostname,
+        "EMAIL_PORT": parts.port or MAIL_PORTS[parts.scheme],
+        "EMAIL_HOST_USER": unquote(parts.username or ""),
+        "EMAIL_HOST_PASSWORD": unquote(parts.password or ""),
+        "EMAIL_USE_TLS": parts.scheme == "smtp+tls",
+        "EMAIL_USE_SSL": parts.scheme == "smtps",
+    }
+
+
+def identity_provider(prefix: str) -> dict[str, Any] | None:
+    """An OpenID Connect provider, as django-allauth describes one."""
+    if not (issuer := text(f"{prefix}_ISSUER")):
+        return None
+    if not issuer.startswith(("https://", "http://")) or not text(f"{prefix}_CLIENT_ID"):
+        raise ImproperlyConfigured(f"{prefix}_ISSUER must be an https address, and needs {prefix}_CLIENT_ID.")
+    return {
+        "provider_id": "sso",
+        "name": text(f"{prefix}_NAME", "single sign-on"),
+        "client_id": text(f"{prefix}_CLIENT_ID"),
+        "secret": text(f"{prefix}_CLIENT_SECRET"),
+        "settings": {"server_url": issuer.rstrip("/"), "oauth_pkce_enabled": True},
+    }
 
 
 def patterns(name: str) -> tuple[str, ...]:

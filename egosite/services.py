@@ -14,6 +14,7 @@ from handover.demo.runner import Demo
 from handover.host.interface import Config
 from handover.hosting.gate import call_log
 from handover.hosting.keeper import keeper
+from handover.notifying.sender import Sender
 
 SWEEP_SECONDS = 1
 TIDY_SECONDS = 300
@@ -24,6 +25,7 @@ class Services:
         self._port = port
         self._hints = Background()
         self._chores = Background()
+        self._sender: Sender | None = None
         self._demo = Demo(local_url, issue_token=tokens.replace_all)
 
     async def start(self) -> None:
@@ -42,6 +44,8 @@ class Services:
             )
         )
         await self._demo.start()
+        self._sender = Sender(keeper.config)
+        self._chores.start(self._sender.run())
         self._chores.start(mcp.run())
         self._chores.every(SWEEP_SECONDS, self._sweep)
         self._chores.every(TIDY_SECONDS, self._tidy)
@@ -49,6 +53,8 @@ class Services:
     async def stop(self) -> None:
         await self._chores.stop()
         await self._demo.stop()
+        if self._sender:
+            await self._sender.finish()
         await keeper.stop()
         await call_log.finish()
         await self._hints.stop()

@@ -26,6 +26,16 @@ UPSTREAM_PROXY = env.origin("HANDOVER_UPSTREAM_PROXY", "http", example="http://u
 CA_FILE = env.certificates("HANDOVER_CA_FILE")
 PROFILE_KEYS = env.items("HANDOVER_PROFILE_KEYS")
 PROFILE_KEY_FILE = DATA_DIR / "profile.key"
+RETENTION = timedelta(days=days) if (days := env.optional_number("HANDOVER_RETENTION_DAYS")) else None
+OIDC = env.identity_provider("HANDOVER_OIDC")
+OIDC_TEAM = env.text("HANDOVER_OIDC_TEAM")
+
+# Email
+
+globals().update(mail_server := env.mail_server("HANDOVER_SMTP_URL"))
+SENDS_EMAIL = bool(mail_server)
+DEFAULT_FROM_EMAIL = env.text("HANDOVER_EMAIL_FROM", f"handover@{urlsplit(PUBLIC_URL).hostname or 'localhost'}")
+EMAIL_TIMEOUT = 8  # for each step
 
 # Security
 
@@ -38,9 +48,11 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(f"[{public_host}]" if ":" in public_host else public_host)
     CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL.lower())
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# A form may lead on to the identity provider, whose sign-in page need not be at its issuer's address.
+form_targets = f"'self' https: {urlsplit(OIDC['settings']['server_url']).netloc}" if OIDC else "'self'"
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'"
+    f"form-action {form_targets}; frame-ancestors 'none'"
 )
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.BODY_BYTES
 DATA_UPLOAD_MAX_NUMBER_FILES = 1
@@ -51,7 +63,7 @@ INSTALLED_APPS = [
     "egosite",
     "agents",
     "handover",
-    "django.contrib.admin",
+    "egosite.apps.Admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -59,6 +71,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "drf_spectacular",
 ]
 MIDDLEWARE = [
@@ -86,6 +101,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "handover.web.requests.site_facts",
             ]
         },
     }
@@ -133,11 +149,21 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "/accounts/login/"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "handover.web.accounts.NoSignUp"
+ACCOUNT_ADAPTER = "handover.web.signing_in.Accounts"
+ACCOUNT_FORMS = {"login": "handover.web.signing_in.LoginForm"}
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 # A whole team may share one address, so count failures and not sign-ins.
-ACCOUNT_RATE_LIMITS = {"login": "600/m/ip"}
+ACCOUNT_RATE_LIMITS = {"login": "600/m/ip", "login_failed": "60/m/ip,5/5m/key"}
+MFA_TOTP_ISSUER = "Handover"
+MFA_TOTP_TOLERANCE = 1
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+SOCIALACCOUNT_ADAPTER = "handover.web.signing_in.SingleSignOn"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [OIDC] if OIDC else []}}
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
+SOCIALACCOUNT_QUERY_EMAIL = True
 
 # The API
 

@@ -7,5 +7,6 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 urlpatterns = [
     path("api/v1/", include("agents.api.urls")),
     path("admin/", admin.site.urls),
+    path("", include("agents.pages")),
     path("", include("handover.web.urls")),
 ]

@@ -4,7 +4,6 @@ import asyncio
 import sys
 
 from browser_use import Browser
-
 from handover_client import AsyncClient
 
 

@@ -2,9 +2,8 @@
 
 import sys
 
-from playwright.sync_api import sync_playwright
-
 from handover_client import Client
+from playwright.sync_api import sync_playwright
 
 space = Client().spaces.use_or_create("portal")  # 1
 

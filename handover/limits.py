@@ -15,14 +15,20 @@ TITLE = 200
 PROGRESS = 500
 INSTRUCTION = 2000
 MESSAGE = 50_000
+VISITED_URL = 2000
 
 TASK_DEPTH = 16
 BATCH_CALLS = 50
 NETWORK_RULES = 500
 LONGEST_WAIT = 50
+WEBHOOKS = 10  # of a team, or of a person
+TOKENS = 20  # of an agent
+OPEN_INVITATIONS = 200
+EXPORTED_ROWS = 100_000
 
 DEFAULT_DEADLINE = timedelta(hours=1)
 LONGEST_DEADLINE = timedelta(days=7)
 HOLDER_ABSENCE = timedelta(minutes=15)
 KEPT_SPACE_IDLE = timedelta(hours=24)
 REPLAY = timedelta(days=7)
+INVITATION = timedelta(days=7)

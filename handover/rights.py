@@ -14,9 +14,14 @@ def require_role(user: User, team_id: int, *roles: Role) -> Role:
     return role
 
 
-def addressee(space: Space, question: Question | None) -> int | None:
-    """The id of the person who is being asked, if it is not the whole team."""
+def asked(space: Space, question: Question | None) -> int | None:
+    """The id of the person who was asked by name, if anyone was."""
     return (question.assignee_id if question else None) or space.task.owner_id
+
+
+def addressee(space: Space, question: Question | None) -> int | None:
+    """The same, unless it has become the whole team's."""
+    return None if question and question.for_team else asked(space, question)
 
 
 def may_claim(user: User, role: Role | None, space: Space, question: Question | None) -> bool:
@@ -38,5 +43,5 @@ def may_stop(user: User, role: Role | None, owner_id: int | None) -> bool:
 
 def claims_by_touch(user: User, role: Role | None, space: Space, question: Question | None) -> bool:
     """Whether this person's first click or key in the viewer claims the question."""
-    asked = question is not None and space.holder_id is None
-    return asked and role in WORKERS and addressee(space, question) == user.pk
+    unclaimed = question is not None and space.holder_id is None
+    return unclaimed and role in WORKERS and asked(space, question) == user.pk

@@ -3,13 +3,15 @@
 import unicodedata
 from typing import TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
+from django.utils import timezone
 
 from handover.errors import Problem, invalid
 from handover.models import (
     Agent,
     Conversation,
     File,
+    Invitation,
     Membership,
     Profile,
     Question,
@@ -19,6 +21,7 @@ from handover.models import (
     Team,
     User,
 )
+from handover.models.base import ID_LIKE
 
 M = TypeVar("M", bound=Model)
 
@@ -33,6 +36,35 @@ def one(rows: QuerySet[M], id: str) -> M:
 
 def plain_name(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
+
+
+def url_name(text: str, field: str) -> str:
+    """The name of a space or a profile."""
+    name = plain_name(text)
+    if ID_LIKE.match(name):
+        raise invalid(field, "A name may not look like an id")
+    if "/" in name or not name.strip(".") or not name.isprintable():
+        raise invalid(field, "A name goes in a URL, so it needs printable characters and no slash")
+    return name
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def person_named(text: str) -> User | None:
+    """By username or email address, whatever the letter case and the spaces around it."""
+    if not (name := folded(text).removeprefix("@")):
+        return None
+    # SQLite knows the case of ASCII letters only, so the comparison is made here.
+    likely = Q(username__iexact=name) | Q(email__iexact=name) if text.isascii() else Q()
+    people = list(User.objects.filter(likely))
+    by_name = (person for person in people if folded(person.username) == name)
+    return next(by_name, None) or next((person for person in people if folded(person.email) == name), None)
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
 
 
 # What an agent sees
@@ -71,15 +103,19 @@ def agent_profile(agent: Agent, name: str) -> Profile | None:
     return own if own and (not shared or own.signed_in_by.exists()) else shared
 
 
-def teammate(team_id: int, username: str, *, field: str) -> User:
-    """A person who can answer for this team."""
-    name = unicodedata.normalize("NFKC", username.strip().removeprefix("@"))
-    members = Membership.objects.filter(team=team_id, user__is_active=True, user__username__iexact=name)
-    if (member := members.select_related("user").first()) is None:
-        raise invalid(field, f"Nobody on this team is called {name!r}")
-    if member.role == Role.VIEWER:
-        raise invalid(field, f"{member.user} is a viewer, and cannot take the controls")
-    return member.user
+def teammate(team_id: int, name: str, *, field: str) -> User:
+    """A person who can answer for this team, by their username or email address."""
+    person = person_named(name)
+    if person is None or (found := role(person, team_id)) is None:
+        raise invalid(field, f"Nobody on this team is called {name.strip()!r}")
+    if found == Role.VIEWER:
+        raise invalid(field, f"{person} is a viewer, and cannot take the controls")
+    return person
+
+
+def workers(team_id: int) -> QuerySet[User]:
+    roles = (Role.ADMIN, Role.OPERATOR)
+    return User.objects.filter(memberships__team=team_id, memberships__role__in=roles, is_active=True)
 
 
 # What a person sees
@@ -87,6 +123,10 @@ def teammate(team_id: int, username: str, *, field: str) -> User:
 
 def teams(user: User) -> QuerySet[Team]:
     return Team.objects.filter(memberships__user=user)
+
+
+def administered(user: User) -> QuerySet[Team]:
+    return Team.objects.filter(memberships__user=user, memberships__role=Role.ADMIN)
 
 
 def role(user: User, team_id: int) -> Role | None:

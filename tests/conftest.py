@@ -8,6 +8,8 @@ from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
 from tests.support.cast import Cast
+from tests.support.identity import Identity
+from tests.support.mail import Mailbox
 from tests.support.server import Servers
 from tests.support.site import Site
 
@@ -53,8 +55,24 @@ def site(running_site):
 
 
 @pytest.fixture(scope="session")
-def servers(django_db_setup, running_site):
-    servers = Servers(HANDOVER_ALLOW_PRIVATE=running_site.allow_private, HANDOVER_CA_FILE=running_site.ca_file)
+def mailbox():
+    with Mailbox() as mailbox:
+        yield mailbox
+
+
+@pytest.fixture(scope="session")
+def identity(running_site):
+    return Identity(running_site)
+
+
+@pytest.fixture(scope="session")
+def servers(django_db_setup, running_site, mailbox, identity):
+    servers = Servers(
+        HANDOVER_ALLOW_PRIVATE=running_site.allow_private,
+        HANDOVER_CA_FILE=running_site.ca_file,
+        HANDOVER_SMTP_URL=mailbox.url,
+        **identity.settings,
+    )
     yield servers
     servers.stop()
 

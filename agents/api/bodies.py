@@ -11,7 +11,6 @@ from rest_framework.serializers import Serializer
 from handover import limits, selectors
 from handover.errors import invalid, invalid_fields
 from handover.models import Question
-from handover.models.base import ID_LIKE
 
 Json = dict[str, Any]
 
@@ -65,12 +64,7 @@ class Text(serializers.CharField):
 
 class Name(Text):
     def to_internal_value(self, data: Any) -> str:
-        name = selectors.plain_name(super().to_internal_value(data))
-        if ID_LIKE.match(name):
-            raise serializers.ValidationError("A name may not look like an id.")
-        if "/" in name or not name.strip(".") or not name.isprintable():
-            raise serializers.ValidationError("A name goes in a URL, so it needs printable characters and no slash.")
-        return name
+        return selectors.url_name(super().to_internal_value(data), str(self.field_name))
 
 
 class Word(serializers.ChoiceField):

@@ -53,7 +53,7 @@ class Answers(PersonEndpoint):
         async def settle() -> HttpResponse:
             await keeper.agree(space)
             if ended_now and question.status == question.Status.DONE and space.profile_id:
-                keeper.save_login(space, signed_in_by=self.caller.pk)
+                await keeper.save_login(space, signed_in_by=self.caller.pk)
             await keeper.settle(space)
             return json_response(answer)
 

@@ -45,7 +45,7 @@ def require_live(task: Task) -> None:
 
 
 def audit(
-    action: str, actor: Actor, about: Question | Space | Task | int, /, *, quiet: bool = False, **detail: Any
+    action: str, actor: Actor, about: Question | Space | Task | Agent | int, /, *, quiet: bool = False, **detail: Any
 ) -> None:
     """Record an action, and publish it. `about` is the narrowest thing that it concerns, or a team's id."""
     entry = AuditEntry(action=action, detail=detail)
@@ -58,8 +58,12 @@ def audit(
     if isinstance(about, Space):
         entry.space, entry.task_id = about, about.task_id
         entry.conversation_id, entry.team_id = about.conversation_id, about.team_id
+        entry.about_agent_id, entry.site = about.agent_id, about.site
     elif isinstance(about, Task):
         entry.task, entry.conversation_id, entry.team_id = about, about.conversation_id, about.agent.team_id
+        entry.about_agent_id = about.agent_id
+    elif isinstance(about, Agent):
+        entry.about_agent, entry.team_id = about, about.team_id
     else:
         entry.team_id = about
     entry.save(force_insert=True)

@@ -10,10 +10,11 @@ from handover.actions.base import audit, changing_space, require_live
 from handover.actions.moves import Ask
 from handover.control import Event, Ownership
 from handover.errors import Problem
-from handover.models import Question, Role, Space, Task, User
+from handover.models import AuditEntry, Question, Role, Space, Task, User
 
 ANSWERS = {"done": Question.Status.DONE, "cancel": Question.Status.CANCELLED}
 EXTENSION = timedelta(hours=1)
+WATCH_NOTED = timedelta(minutes=10)
 
 
 def take_control(*, user: User, space: Space) -> Space:
@@ -79,7 +80,7 @@ def give_to_agent(*, user: User, space: Space) -> None:
 
 def close_own_space(*, user: User, space: Space) -> None:
     with changing_space(space) as space:
-        require_say(user, space, closing=True)
+        require_say(user, space, or_admin=True)
         if space.is_open and space.ownership != Ownership.USER:
             raise Problem("forbidden", "This space belongs to the agent. Stop its task instead.")
         spaces.close_space(actor=user, space=space, why=f"{user} closed it.")
@@ -87,7 +88,7 @@ def close_own_space(*, user: User, space: Space) -> None:
 
 def extend_deadline(*, user: User, space: Space) -> None:
     with changing_space(space) as space:
-        require_say(user, space)
+        require_say(user, space, or_admin=True)
         question = space.pending_question()
         if question is None or question.expires_at is None:
             raise Problem("question_closed", "No question with a deadline is pending in this space.")
@@ -109,9 +110,16 @@ def note_presence(*, user: User, space_id: str) -> None:
     Space.objects.filter(pk=space_id, holder=user).update(holder_seen_at=now, active_at=now)
 
 
-def require_say(user: User, space: Space, *, closing: bool = False) -> None:
+def note_watching(*, user: User, space: Space) -> None:
+    """Once in a while, so that a reload or a poor connection does not fill the audit trail."""
+    recent = AuditEntry.objects.filter(person=user, team=space.team_id, created_at__gt=timezone.now() - WATCH_NOTED)
+    if not recent.filter(action="space.watched", space=space).exists():
+        audit("space.watched", user, space, quiet=True)
+
+
+def require_say(user: User, space: Space, *, or_admin: bool = False) -> None:
     question = space.pending_question()
-    if not rights.may_answer(user, selectors.role(user, space.team_id), space, question, cancel=closing):
+    if not rights.may_answer(user, selectors.role(user, space.team_id), space, question, cancel=or_admin):
         raise not_yours(space, question)
 
 
@@ -124,6 +132,6 @@ def require_pending(question: Question) -> None:
 def not_yours(space: Space, question: Question | None) -> Problem:
     if space.holder:
         return Problem("forbidden", f"{space.holder} is at the controls.")
-    if person := (question and question.assignee) or space.task.owner:
-        return Problem("forbidden", f"This is for {person}, or a team admin.")
+    if rights.addressee(space, question):
+        return Problem("forbidden", f"This is for {(question and question.assignee) or space.task.owner}, or an admin.")
     return Problem("forbidden", "Only a team's admin or operator may do this.")

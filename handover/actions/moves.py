@@ -1,12 +1,13 @@
 """Put the control table's decisions into the database. Callers hold the conversation's lock."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
 
-from handover import events, limits, shapes
+from handover import events, limits, rights, shapes
+from handover.actions import notices
 from handover.actions.base import Actor, audit, tell_agent
 from handover.control import Ending, Event, Holder, Move, Ownership, Seat, State, Still, decide, intrudes
 from handover.errors import Problem
@@ -84,8 +85,13 @@ def apply(
         question.space = space
     if not space.is_open:
         detail["why"] = why
-    audit(f"space.{event}", actor, question or space, ownership=space.ownership, state=space.state, **detail)
+    audit(f"space.{event}", actor, question or space, **seat_in_words(space), **detail)
     return move
+
+
+def seat_in_words(space: Space) -> dict[str, Any]:
+    """From these, the audit trail alone can say who had control at any moment."""
+    return {"ownership": space.ownership, "state": space.state, "holder": space.holder and space.holder.username}
 
 
 def update(space: Space, **fields: Any) -> None:
@@ -118,7 +124,7 @@ def changes(space: Space, move: Move, actor: Actor, ask: Ask | None, why: str) -
 
 
 def open_question(space: Space, ask: Ask) -> Question:
-    return Question.objects.create(
+    question = Question(
         conversation_id=space.conversation_id,
         task_id=space.task_id,
         space=space,
@@ -126,14 +132,29 @@ def open_question(space: Space, ask: Ask) -> Question:
         reason=ask.reason,
         instruction=ask.instruction,
         assignee=ask.assignee,
-        expires_at=None if ask.kind == Question.Kind.TAKEOVER else timezone.now() + ask.timeout,
+        site=space.site,
     )
+    if ask.kind != Question.Kind.TAKEOVER:
+        question.expires_at = question.created_at + ask.timeout
+    question.escalates_at = escalation_time(question)
+    question.save(force_insert=True)
+    if ask.kind != Question.Kind.TAKEOVER:
+        notices.announce("question.asked", question)
+    return question
+
+
+def escalation_time(question: Question) -> datetime | None:
+    """After the team's delay, or halfway to the deadline, so that the team has time left to answer."""
+    if rights.addressee(question.space, question) is None:
+        return None
+    now, delay = timezone.now(), question.space.team.escalate_after
+    return now + (min(delay, (question.expires_at - now) / 2) if question.expires_at else delay)
 
 
 def end_question(question: Question, ending: Ending, actor: Actor) -> None:
-    question.status, question.ended_at = ending, timezone.now()
+    question.status, question.ended_at, question.escalates_at = ending, timezone.now(), None
     question.answered_by = actor if isinstance(actor, User) else None
-    question.save(update_fields=["status", "ended_at", "answered_by"])
+    question.save(update_fields=["status", "ended_at", "escalates_at", "answered_by"])
 
 
 def follow_questions(task: Task) -> None:

@@ -1,11 +1,14 @@
 """What an agent does with a space's control."""
 
+from urllib.parse import urlsplit
+
 from django.db import transaction
 
+from handover import limits
 from handover.actions import moves, tasks
 from handover.actions.base import Actor, audit, changing_space, changing_task, require_live
 from handover.actions.moves import Ask
-from handover.control import Event, Move, State, Still
+from handover.control import Event, Move, Ownership, State, Still
 from handover.errors import Problem
 from handover.models import Agent, Profile, Question, Space, Task, User
 
@@ -22,9 +25,12 @@ def find_open_space(*, agent: Agent, name: str, task: Task | None, profile: str)
 
 
 @transaction.atomic
-def record_space(*, id: str, agent: Agent, name: str, task: Task | None, profile: Profile | None) -> Space:
-    """Record a space whose browser the host has started."""
-    task = task or tasks.create_task(agent=agent, title=name, made_for_a_space=True)
+def record_space(
+    *, id: str, agent: Agent, name: str, task: Task | None, profile: Profile | None, person: User | None = None
+) -> Space:
+    """Record a space whose browser the host has started. One that a person opens is theirs, and they hold it."""
+    own_task = task is None
+    task = task or tasks.create_task(agent=agent, title=name, owner=person, made_for_a_space=True)
     with changing_task(task) as task:
         require_live(task)
         if task.status == Task.Status.QUEUED:
@@ -39,7 +45,12 @@ def record_space(*, id: str, agent: Agent, name: str, task: Task | None, profile
             profile=profile,
             profile_version=profile.version if profile else 0,
         )
-        audit("space.opened", agent, space, profile=profile and profile.name)
+        if person:
+            theirs = {"ownership": Ownership.USER, "holder": person, "holder_seen_at": space.created_at}
+            moves.update(space, **theirs, secret_typing=True)
+        audit("space.opened", person or agent, space, profile=profile and profile.name, **moves.seat_in_words(space))
+        if person and own_task:
+            tasks.end_tree(task, Task.Status.DONE, None)  # The agent has nothing to do until it is given the space.
     return space
 
 
@@ -101,7 +112,11 @@ def lose_space(*, space: Space, why: str) -> None:
         moves.apply(space, Event.DIE, None, space.pending_question(), why=why)
 
 
+@transaction.atomic
 def record_visit(*, space_id: str, holder_id: int | None, agent_drove: bool, url: str) -> None:
-    if space := Space.objects.filter(pk=space_id).select_related("agent").first():
+    where = {"last_url": url[: limits.VISITED_URL], "site": (urlsplit(url).hostname or "")[:255]}
+    spaces = Space.objects.filter(pk=space_id).exclude(state=State.LOST)
+    if spaces.update(**where):
+        space = spaces.select_related("agent").get()
         actor = space.agent if agent_drove else User.objects.filter(pk=holder_id or 0).first()
-        audit("page.visited", actor, space, quiet=True, url=url[:2000])
+        audit("page.visited", actor, space, quiet=True, url=space.last_url)

@@ -1,18 +1,17 @@
-"""People, agents and a team's settings."""
+"""Teams, their agents and their settings."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
-from django.contrib.auth.password_validation import validate_password
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
 from handover import events, limits, rights, selectors
 from handover.actions import tasks
 from handover.actions.base import Actor, audit
-from handover.errors import Problem, invalid, invalid_fields
+from handover.errors import Problem, invalid
 from handover.host.egress.addresses import Pattern
-from handover.models import Agent, Membership, Role, Team, User
+from handover.models import Agent, Role, Team, User
 
 
 def checked_name(name: str, field: str) -> str:
@@ -22,40 +21,32 @@ def checked_name(name: str, field: str) -> str:
     return name
 
 
+def find_team(name: str) -> Team | None:
+    return next((team for team in Team.objects.all() if selectors.folded(team.name) == selectors.folded(name)), None)
+
+
 def team_named(name: str) -> Team:
     name = checked_name(name, "team")
-    return Team.objects.filter(name__iexact=name).first() or Team.objects.create(name=name)
+    return find_team(name) or Team.objects.create(name=name)
 
 
 @transaction.atomic
-def add_person(
-    *, username: str, password: str | None, team: str, role: str, email: str = "", superuser: bool = False
-) -> User:
-    """Create the person, and the team if it is new. With no password they cannot sign in yet."""
-    user = User(username=User.normalize_username(username.strip()), email=email.strip())
-    user.is_superuser, user.is_staff = superuser, superuser or role == Role.ADMIN
-    user.set_password(password)
-    try:
-        user.full_clean()
-    except ValidationError as error:
-        faults = error.message_dict.items()
-        raise invalid_fields((name.replace("__all__", "username"), texts[0]) for name, texts in faults) from None
-    if password is not None:
-        try:
-            validate_password(password, user)
-        except ValidationError as error:
-            raise invalid("password", " ".join(error.messages)) from None
-    user.save()
-    membership = Membership.objects.create(user=user, team=team_named(team), role=role)
-    audit("person.added", None, membership.team_id, name=user.username, role=role)
-    return user
+def create_team(*, user: User, name: str) -> Team:
+    if not (user.is_superuser or selectors.administered(user).exists()):
+        raise Problem("forbidden", "Only a team's admin may start another team.")
+    if find_team(name := checked_name(name, "name")):
+        raise invalid("name", "That name is taken")
+    team = Team.objects.create(name=name)
+    team.memberships.create(user=user, role=Role.ADMIN)
+    audit("team.created", user, team.pk, name=name)
+    return team
 
 
 @transaction.atomic
-def add_first_admin(*, username: str, password: str, team: str) -> User:
-    if User.objects.exists():
-        raise Problem("forbidden", "This server already has its first admin.")
-    return add_person(username=username, password=password, team=team, role=Role.ADMIN, superuser=True)
+def set_escalation(*, user: User, team: Team, after: timedelta) -> None:
+    rights.require_role(user, team.pk, Role.ADMIN)
+    Team.objects.filter(pk=team.pk).update(escalate_after=after)
+    audit("team.changed", user, team.pk, escalate_after=after.total_seconds())
 
 
 @transaction.atomic
@@ -64,7 +55,7 @@ def add_agent(*, actor: Actor, team: Team, name: str, permissions: Iterable[str]
     if team.agents.filter(name__iexact=name, revoked_at=None).exists():
         raise invalid("name", f"{team} already has an agent called {name}")
     agent = team.agents.create(name=name, permissions=sorted(set(permissions)), is_demo=is_demo)
-    audit("agent.added", actor, team.pk, name=name, permissions=agent.permissions)
+    audit("agent.added", actor, agent, name=name, permissions=agent.permissions)
     return agent
 
 
@@ -74,15 +65,15 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> None:
     for task in agent.tasks.filter(parent=None, ended_at=None):
         tasks.cancel_task(actor=actor, task=task)
     if Agent.objects.filter(pk=agent.pk, revoked_at=None).update(revoked_at=timezone.now()):
-        audit("agent.revoked", actor, agent.team_id, name=agent.name)
+        audit("agent.revoked", actor, agent, name=agent.name)
         events.publish(events.ACCESS)
 
 
 @transaction.atomic
-def record_access_change(*, actor: User, team_ids: Iterable[int], action: str, name: str) -> None:
-    """After the admin site has edited a person, a role or an agent."""
-    for team_id in team_ids:
-        audit(action, actor, team_id, name=name)
+def change_agent(*, actor: Actor, agent: Agent, permissions: Iterable[str]) -> None:
+    agent.permissions = sorted(set(permissions))
+    agent.save(update_fields=["permissions"])
+    audit("agent.changed", actor, agent, name=agent.name, permissions=agent.permissions)
     events.publish(events.ACCESS)
 
 

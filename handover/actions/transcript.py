@@ -8,7 +8,7 @@ from django.db.models import Max
 from handover import events, limits, rights, shapes
 from handover.actions.base import audit, changing, changing_task, require_live, tell_agent
 from handover.errors import Problem
-from handover.models import Agent, Conversation, Message, Question, Task, User
+from handover.models import Agent, Conversation, Message, Task, User
 from handover.models.agents import ANY_QUEUE, queue_topic
 
 
@@ -29,7 +29,7 @@ def post_agent_message(*, task: Task, text: str) -> Message:
 
 def composer_is_locked(conversation: Conversation) -> bool:
     """While somebody may be typing a password, no text field of ours may take it."""
-    asking = conversation.questions.filter(status=Question.Status.PENDING)
+    asking = conversation.questions.filter(ended_at=None)
     return asking.exists() or conversation.spaces.exclude(holder=None).exists()
 
 
@@ -42,7 +42,7 @@ def post_person_message(*, user: User, conversation: Conversation, text: str) ->
     with changing(conversation.id):
         if composer_is_locked(conversation):
             raise Problem("question_pending", "Messages are off while a person has, or is asked to take, the page.")
-        if task := conversation.tasks.filter(parent=None, ended_at=None).order_by("created_at").last():
+        if task := conversation.tasks.filter(depth=0, ended_at=None).order_by("created_at").last():
             message = append(task, user, text)
             tell_agent(agent.id, {"type": "message", "task": task.id, "message": shapes.message(message)})
             return message

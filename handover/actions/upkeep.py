@@ -7,10 +7,10 @@ from django.conf import settings
 from django.db.models import Exists, Max, OuterRef, Q
 
 from handover import limits, rights
-from handover.actions import moves, tasks
+from handover.actions import dispatch, moves, retention, tasks
 from handover.actions.base import changing_space, changing_task
 from handover.control import Event, Ownership, State
-from handover.models import AgentEvent, Membership, Question, Space, Task
+from handover.models import AgentEvent, Invitation, Membership, Question, Space, Task
 
 
 def sweep(*, now: datetime) -> None:
@@ -24,6 +24,7 @@ def sweep(*, now: datetime) -> None:
 
     move_all(Q(holder__isnull=False) & gone, Event.RELEASE)
     move_all(Q(Exists(pending.filter(expires_at__lte=now)), holder=None), Event.DEADLINE)
+    dispatch.escalate_overdue(now=now)
     move_all(idle, Event.IDLE, why="Nobody used it for too long.", then=fail_if_emptied)
 
 
@@ -42,8 +43,11 @@ def fail_if_emptied(task: Task) -> None:
 
 
 def tidy(*, now: datetime) -> None:
-    """The slower chores: old worker messages, and tasks whose only space was lost and never replaced."""
+    """The slower chores: what has grown old, and tasks whose only space was lost and never replaced."""
     AgentEvent.objects.filter(created_at__lt=now - limits.REPLAY).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()
+    if settings.RETENTION:
+        retention.forget_before(cutoff=now - settings.RETENTION)
     stranded = Task.objects.filter(made_for_a_space=True, ended_at=None).annotate(last=Max("spaces__active_at"))
     for found in stranded.filter(last__lt=now - settings.IDLE_TIMEOUT).exclude(spaces__state=State.OPEN):
         with changing_task(found) as task:

@@ -7,20 +7,13 @@ from django.http import HttpRequest
 
 from handover import selectors
 from handover.errors import Problem
-from handover.models import Role, Team, User
+from handover.models import Team, User
 from handover.web.requests import person
-
-
-def visible_teams(request: HttpRequest) -> QuerySet[Team]:
-    user = person(request)
-    return Team.objects.all() if user.is_superuser else selectors.teams(user)
 
 
 def managed_teams(request: HttpRequest) -> QuerySet[Team]:
     user = person(request)
-    return Team.objects.filter(
-        **{} if user.is_superuser else {"memberships__user": user, "memberships__role": Role.ADMIN}
-    )
+    return Team.objects.all() if user.is_superuser else selectors.administered(user)
 
 
 def own(field: str) -> tuple[str, type[admin.FieldListFilter]]:
@@ -29,21 +22,13 @@ def own(field: str) -> tuple[str, type[admin.FieldListFilter]]:
 
 
 class TeamAdmin(admin.ModelAdmin):
-    """Read-only, and limited to the viewer's teams."""
+    """Read-only, and limited to the teams that the viewer administers."""
 
     team_field = "team"
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(**{f"{self.team_field}__in": visible_teams(request)})
-
-    def managed(self, request: HttpRequest, rows: QuerySet[Any]) -> QuerySet[Any]:
-        return rows.filter(**{f"{self.team_field}__in": managed_teams(request)})
-
-    def manages(self, request: HttpRequest, row: Any) -> bool:
-        if row is None:
-            return self.has_act_permission(request)
-        return self.managed(request, self.model.objects.filter(pk=row.pk)).exists()
+        return super().get_queryset(request).filter(**{f"{self.team_field}__in": managed_teams(request)})
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_staff
@@ -67,8 +52,6 @@ class TeamAdmin(admin.ModelAdmin):
         done = 0
         for row in rows:
             try:
-                if not self.manages(request, row):
-                    raise Problem("forbidden", "Only its team's admin may do this.")
                 action(person(request), row)
                 done += 1
             except Problem as problem:

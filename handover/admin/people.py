@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from handover.actions import teams
-from handover.admin.base import TeamAdmin, own, visible_teams
-from handover.models import Agent, AgentEvent, Membership, Team, User
-from handover.models.agents import PERMISSIONS
+from handover.actions import people, teams
+from handover.admin.base import TeamAdmin, managed_teams, own
+from handover.models import Agent, AgentEvent, Delivery, Invitation, Membership, Team, User, Webhook
 from handover.web.requests import person
 
 
@@ -32,20 +30,17 @@ class UserAdmin(SuperuserEdits, DjangoUserAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         if person(request).is_superuser:
             return User.objects.all()
-        return User.objects.filter(memberships__team__in=visible_teams(request)).distinct()
+        return User.objects.filter(memberships__team__in=managed_teams(request)).distinct()
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj is None:
             return self.add_fieldsets
         password = ["password"] if person(request).is_superuser else []
-        return [
-            (None, {"fields": ["username", *password, "email", "is_active", "is_staff", "is_superuser", "last_login"]})
-        ]
+        return [(None, {"fields": ["username", *password, "email", "is_active", "is_superuser", "last_login"]})]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.save()
-        team_ids = obj.memberships.values_list("team", flat=True)
-        teams.record_access_change(actor=person(request), team_ids=team_ids, action="person.changed", name=str(obj))
+        people.record_edit(actor=person(request), person=obj)
 
 
 @admin.register(Team)
@@ -56,54 +51,41 @@ class TeamsAdmin(SuperuserEdits):
 
 
 @admin.register(Membership)
-class MembershipAdmin(SuperuserEdits):
+class MembershipAdmin(TeamAdmin):
     list_display = ["user", "team", "role"]
     list_filter = ["role", own("team")]
     search_fields = ["user__username", "team__name"]
-    actions = None
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["user", "team"] if obj else []
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.manages(request, obj)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.manages(request, obj)
-
-    def save_model(self, request: HttpRequest, obj: Membership, form: Any, change: bool) -> None:
-        obj.save()
-        self._record(request, obj, f"person.made_{obj.role}")
-
-    def delete_model(self, request: HttpRequest, obj: Membership) -> None:
-        obj.delete()
-        self._record(request, obj, "person.removed")
-
-    def _record(self, request: HttpRequest, obj: Membership, action: str) -> None:
-        teams.record_access_change(actor=person(request), team_ids=[obj.team_id], action=action, name=str(obj.user))
 
 
-class AgentForm(forms.ModelForm):
-    permissions = forms.MultipleChoiceField(
-        choices=[(name, name) for name in PERMISSIONS], widget=forms.CheckboxSelectMultiple, required=False
-    )
+@admin.register(Invitation)
+class InvitationAdmin(TeamAdmin):
+    list_display = ["__str__", "team", "role", "invited_by", "expires_at"]
+    list_filter = ["role", own("team")]
+    search_fields = ["email"]
+
+
+@admin.register(Webhook)
+class WebhookAdmin(TeamAdmin):
+    list_display = ["__str__", "team", "format", "created_at"]
+    list_filter = ["format", own("team")]
+    search_fields = ["id", "team__name"]
+    exclude = ["url"]
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(TeamAdmin):
+    ordering = ["-created_at"]
+    list_display = ["created_at", "event", "channel", "to", "status", "attempts", "error"]
+    list_filter = ["status", "channel", "created_at"]
+    search_fields = ["to", "id", "question__id"]
 
 
 @admin.register(Agent)
 class AgentAdmin(TeamAdmin):
-    form = AgentForm
     list_display = ["name", "team", "permissions", "created_at", "revoked_at"]
     list_filter = [own("team"), ("revoked_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "id"]
-    readonly_fields = ["id", "name", "team", "created_at", "revoked_at"]
     actions = ["revoke"]
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.manages(request, obj)
-
-    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
-        obj.save(update_fields=["permissions"])
-        teams.record_access_change(actor=person(request), team_ids=[obj.team_id], action="agent.changed", name=obj.name)
 
     @admin.action(description="Revoke the selected agents", permissions=["act"])
     def revoke(self, request: HttpRequest, rows: QuerySet[Agent]) -> None:

@@ -2,11 +2,14 @@
 
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
 
 from handover.actions import spaces, tasks
 from handover.admin.base import TeamAdmin, own
 from handover.models import AuditEntry, Conversation, File, Message, Profile, Question, Space, Task, ToolCall
+from handover.oversight import views
 
 
 class NewestFirst(TeamAdmin):
@@ -54,11 +57,15 @@ class ToolCallAdmin(InConversation):
 
 @admin.register(Space)
 class SpaceAdmin(NewestFirst):
-    list_display = ["name", "state", "ownership", "holder", "agent", "created_at"]
+    list_display = ["name", "state", "ownership", "holder", "agent", "site", "created_at", "timeline"]
     list_select_related = ["agent", "holder"]
     list_filter = ["state", "ownership", own("agent"), "created_at"]
-    search_fields = ["name", "id", "agent__name", "holder__username"]
+    search_fields = ["name", "id", "agent__name", "holder__username", "site"]
+    readonly_fields = ["timeline"]
     actions = ["close"]
+
+    def timeline(self, space: Space) -> str:
+        return format_html('<a href="{}">Timeline</a>', reverse("admin:timeline", args=[space.id]))
 
     @admin.action(description="Close the selected spaces", permissions=["act"])
     def close(self, request: HttpRequest, rows: QuerySet[Space]) -> None:
@@ -97,7 +104,6 @@ class ProfileAdmin(NewestFirst):
 
 @admin.register(AuditEntry)
 class AuditAdmin(NewestFirst):
-    list_display = ["created_at", "action", "actor", "space", "task", "detail"]
-    list_select_related = ["person", "agent", "space", "task"]
-    list_filter = ["action", own("person"), own("agent"), "created_at"]
-    search_fields = ["action", "person__username", "agent__name", "space__name", "space__id", "detail"]
+    def changelist_view(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
+        """The stock list counts every row, and reads them all for its filters."""
+        return views.trail(request)

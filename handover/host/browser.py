@@ -11,7 +11,6 @@ from handover.host.cdp import CdpError, Pipe
 from handover.host.driver import Driver
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
-from handover.host.egress.rules import Rules
 from handover.host.guest import Guest
 from handover.host.interface import Config, Policy
 from handover.host.page.files import Files
@@ -26,10 +25,6 @@ from handover.host.runtimes.chromium import LaunchError
 
 LAUNCH_TIMEOUT = 45
 NO_NETWORK = Policy(allow=("invalid",))
-
-
-def dialer(config: Config, policy: Policy) -> Dialer:
-    return Dialer(Rules(config, policy), config.upstream_proxy)
 
 
 @dataclass
@@ -53,7 +48,7 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser
     async with AsyncExitStack() as owner:
         cleanup = await owner.enter_async_context(AsyncExitStack())
         runtime = kind(config.folder / secrets.token_hex(6), config, cleanup)
-        proxy = Proxy(dialer(config, NO_NETWORK), config.own_ports)
+        proxy = Proxy(Dialer.under(config, NO_NETWORK), config.own_ports)
         cleanup.push_async_callback(proxy.close)
         process = await runtime.launch(chromium.find(config.chromium), proxy)
         cleanup.push_async_callback(process.stop)

@@ -12,9 +12,10 @@ from playwright.async_api import Error
 
 from handover.background import Background
 from handover.errors import Problem
-from handover.host.browser import Browser, dialer, launch
+from handover.host.browser import Browser, launch
 from handover.host.driver import Driver
-from handover.host.egress import fetching
+from handover.host.egress.addresses import web_url
+from handover.host.egress.dialer import Dialer
 from handover.host.interface import Call, Config, Json, Lease, Observer, Policy
 from handover.host.outside.client import OutsideClient
 from handover.host.person.messages import ViewerMessage
@@ -86,6 +87,11 @@ class Host:
     async def call(self, lease: Lease, call: Call) -> Json:
         return await (await self._find(lease.space)).call(lease, call)
 
+    async def visit(self, space: str, url: str) -> None:
+        """Start a new space at an address, without waiting for the page."""
+        tab = await (await self._find(space)).browser.tabs.front()
+        tab.session.send("Page.navigate", url=web_url(url))
+
     async def give_file(self, space: str, id: str, name: str, source: Path) -> None:
         await (await self._find(space)).browser.files.give(id, name, source)
 
@@ -96,10 +102,7 @@ class Host:
 
     async def set_policy(self, space: str, policy: Policy) -> None:
         with contextlib.suppress(Problem):
-            (await self._find(space)).browser.proxy.use(dialer(self.config, policy))
-
-    async def fetch(self, url: str, policy: Policy) -> Json:
-        return await fetching.fetch(url, dialer(self.config, policy), self.config)
+            (await self._find(space)).browser.proxy.use(Dialer.under(self.config, policy))
 
     async def end(self, space: str) -> None:
         """Stop the space's calls and input at once. Its login can still be read until `close`."""
@@ -143,7 +146,7 @@ class Host:
         except (LaunchError, OSError) as error:
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
-        browser.proxy.use(dialer(self.config, policy))
+        browser.proxy.use(Dialer.under(self.config, policy))
         if login:
             try:
                 context = await browser.guest.context()

@@ -10,6 +10,7 @@ from handover.background import Background
 from handover.db import db
 from handover.errors import Problem
 from handover.host import tools
+from handover.host.egress import fetching
 from handover.host.interface import Call, Json
 from handover.hosting.keeper import keeper
 from handover.models import Agent, Space, Task, ToolCall
@@ -73,7 +74,7 @@ def require_permission(agent: Agent, task: Task, permission: str, what: str) -> 
 async def fetch(*, agent: Agent, task: Task, url: str) -> Json:
     require_live(task)
     async with accounted("fetch", task, None, reads=True):
-        return await keeper.host.fetch(url, await db(keeper.policy, agent))
+        return await fetching.fetch(url, keeper.config, await db(keeper.policy, agent))
 
 
 def new_call(name: str, task: Task, space: Space | None) -> ToolCall:

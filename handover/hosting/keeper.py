@@ -15,9 +15,10 @@ from handover.actions.base import require_live
 from handover.background import Background
 from handover.control import State
 from handover.db import db
+from handover.errors import invalid
 from handover.host.interface import Config, Json, Lease, Policy
 from handover.host.local import Host
-from handover.models import Agent, File, Space, Task, Team
+from handover.models import Agent, File, Space, Task, Team, User
 
 RECONCILE_SECONDS = 5
 
@@ -36,6 +37,7 @@ class Keeper:
         self._locks: weakref.WeakValueDictionary[object, asyncio.Lock] = weakref.WeakValueDictionary()
 
     async def start(self, config: Config) -> None:
+        self.config = config
         self.host = Host(config, self)
         await self._lose_all("The server stopped.")
         await self.host.start()
@@ -56,7 +58,9 @@ class Keeper:
         policy = Team.objects.get(pk=agent.team_id).policy
         return dataclasses.replace(policy, portal_port=self.portal_port) if agent.is_demo else policy
 
-    async def open_space(self, *, agent: Agent, name: str, task: Task | None, profile: str) -> tuple[Space, bool]:
+    async def open_space(
+        self, *, agent: Agent, name: str, task: Task | None, profile: str, person: User | None = None
+    ) -> tuple[Space, bool]:
         """The space, and whether it is new. The browser starts first, so that a failure leaves no trace."""
         async with self._locks.setdefault((agent.id, name), asyncio.Lock()):
             if space := await db(spaces.find_open_space, agent=agent, name=name, task=task, profile=profile):
@@ -72,12 +76,24 @@ class Keeper:
             self._unrecorded.add(id)
             try:
                 await self.host.open(Lease(id), await db(self.policy, agent), login)
-                return await db(spaces.record_space, id=id, agent=agent, name=name, task=task, profile=saved), True
+                return await db(
+                    spaces.record_space, id=id, agent=agent, name=name, task=task, profile=saved, person=person
+                ), True
             except Exception:
                 await self.host.close(id)
                 raise
             finally:
                 self._unrecorded.discard(id)
+
+    async def open_for(self, *, person: User, agent: Agent, name: str, profile: str, url: str) -> Space:
+        """A space that is this person's until they give it to the agent."""
+        space, new = await self.open_space(agent=agent, name=name, task=None, profile=profile, person=person)
+        if not new:
+            raise invalid("name", f"{agent} already has an open space of that name")
+        await self.agree(space)
+        if url:
+            await self.host.visit(space.id, url)
+        return space
 
     async def agree(self, space: Space) -> None:
         """Return once the host has caught up with this state. Nobody hears that they have control before."""
@@ -92,10 +108,10 @@ class Keeper:
         if chore := self._saving.get(space.id) if space.is_open else self._close(space.id):
             await asyncio.wait([chore])
 
-    def save_login(self, space: Space, signed_in_by: int) -> None:
-        chore = self._chores.start(self._save_login(space, signed_in_by))
-        self._saving[space.id] = chore
+    async def save_login(self, space: Space, signed_in_by: int) -> None:
+        chore = self._saving[space.id] = self._chores.start(self._save_login(space, signed_in_by))
         chore.add_done_callback(lambda _: self._saving.get(space.id) is chore and self._saving.pop(space.id))
+        await asyncio.wait([chore])
 
     async def give(self, file: File) -> None:
         await self.host.give_file(file.space_id, file.id, file.name, Path(file.content.path))

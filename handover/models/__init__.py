@@ -2,7 +2,8 @@ from handover.models.agents import Agent, AgentEvent
 from handover.models.audit import AuditEntry
 from handover.models.conversations import Conversation, Message
 from handover.models.files import File
-from handover.models.people import Membership, Role, Team, User
+from handover.models.notifications import Delivery, Webhook
+from handover.models.people import Invitation, Membership, Role, Team, User
 from handover.models.profiles import Profile
 from handover.models.spaces import Question, Space
 from handover.models.tasks import Task, ToolCall
@@ -12,7 +13,9 @@ __all__ = [
     "AgentEvent",
     "AuditEntry",
     "Conversation",
+    "Delivery",
     "File",
+    "Invitation",
     "Membership",
     "Message",
     "Profile",
@@ -23,4 +26,5 @@ __all__ = [
     "Team",
     "ToolCall",
     "User",
+    "Webhook",
 ]

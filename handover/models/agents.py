@@ -29,6 +29,9 @@ class Agent(Record):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return f"/agents/{self.id}"
+
     def may(self, permission: str) -> bool:
         return permission in self.permissions
 

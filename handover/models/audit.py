@@ -7,6 +7,28 @@ from handover.models.people import Team, User
 from handover.models.spaces import Question, Space
 from handover.models.tasks import Task
 
+WORDS = {
+    "space.opened": "opened the space",
+    "space.hand_off": "asked for help",
+    "space.watched": "watched",
+    "space.take_control": "took control",
+    "space.release": "released the controls",
+    "space.done": "pressed Done",
+    "space.take_over": "took the page back",
+    "space.keep": "left the page to a person",
+    "space.give": "gave the page to the agent",
+    "space.complete": "closed the space",
+    "space.close": "closed the space",
+    "space.cancel": "ended the space's task",
+    "space.deadline": "ended the question at its deadline",
+    "space.idle": "closed the idle space",
+    "space.die": "lost the space",
+    "page.visited": "visited",
+    "file.download": "downloaded",
+    "file.agent": "uploaded",
+    "file.person": "uploaded",
+}
+
 
 class AuditEntry(models.Model):
     """Who did what, and when. With neither a person nor an agent, the server did it."""
@@ -14,8 +36,11 @@ class AuditEntry(models.Model):
     team = models.ForeignKey(Team, models.PROTECT, related_name="+", db_index=False)
     created_at = models.DateTimeField(default=timezone.now)
     action = models.CharField(max_length=48)
-    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+")
+    # For searching: whose work it concerns, and the site that its space was on.
+    about_agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
+    site = models.CharField(max_length=255, blank=True)
     conversation = models.ForeignKey(Conversation, models.PROTECT, null=True, related_name="audit")
     task = models.ForeignKey(Task, models.PROTECT, null=True, related_name="+")
     space = models.ForeignKey(Space, models.PROTECT, null=True, related_name="+")
@@ -24,10 +49,23 @@ class AuditEntry(models.Model):
 
     class Meta:
         verbose_name_plural = "audit trail"
-        indexes = [models.Index(fields=["team", "-created_at"])]
+        indexes = [
+            models.Index(fields=["team", "-created_at"]),
+            *(models.Index(fields=[field, "team", "-created_at"]) for field in ("person", "about_agent", "site")),
+        ]
 
     def __str__(self) -> str:
         return self.action
+
+    @property
+    def in_words(self) -> str:
+        return WORDS.get(self.action) or self.action.replace(".", " ").replace("_", " ")
+
+    @property
+    def particulars(self) -> str:
+        """The details, without the state of control, which the turns show."""
+        shown = {name: value for name, value in self.detail.items() if name not in ("ownership", "state", "holder")}
+        return ", ".join(f"{name}: {value}" for name, value in shown.items() if value not in (None, "", []))
 
     @property
     def actor(self) -> User | Agent | None:

@@ -1,12 +1,20 @@
+from datetime import timedelta
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower
 
 from handover import limits
 from handover.host.interface import Policy
+from handover.models.base import Record
 
 
 class User(AbstractUser):
+    notify_by_email = models.BooleanField(default=True)
+    notify_in_browser = models.BooleanField(default=True)
+    # Off, they hear only of what is asked of them by name.
+    notify_for_team = models.BooleanField(default=True)
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -19,6 +27,7 @@ class Team(models.Model):
     name = models.CharField(max_length=limits.NAME)
     allowed_hosts = models.JSONField(default=list, editable=False)
     denied_hosts = models.JSONField(default=list, editable=False)
+    escalate_after = models.DurationField(default=timedelta(minutes=10), editable=False)
 
     class Meta:
         ordering = ["name"]
@@ -56,3 +65,18 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.team}"
+
+
+class Invitation(Record):
+    """Its link is signed, and not stored."""
+
+    prefix = "inv"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
+    email = models.EmailField(blank=True)
+    role = models.CharField(max_length=16, choices=Role)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.email or "Anyone with the link"

@@ -35,6 +35,8 @@ class Space(Record):
     profile = models.ForeignKey(Profile, models.PROTECT, null=True, related_name="spaces")
     profile_version = models.PositiveIntegerField(default=0)
     keeps_login = models.BooleanField(default=True)
+    last_url = models.CharField(max_length=limits.VISITED_URL, blank=True)  # without its query or fragment
+    site = models.CharField(max_length=255, blank=True)  # the host of that
     active_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
     end_reason = models.CharField(max_length=200, blank=True)
@@ -42,7 +44,8 @@ class Space(Record):
     class Meta:
         indexes = [
             models.Index(fields=["agent", "name", "-created_at"]),
-            models.Index(fields=["state"], condition=Q(state="open"), name="open_spaces"),
+            models.Index(fields=["state", "team"]),
+            models.Index(fields=["team", "ended_at"]),
         ]
         constraints = [
             models.UniqueConstraint(fields=["agent", "name"], condition=Q(state="open"), name="one_open_space_a_name"),
@@ -101,11 +104,15 @@ class Question(Record):
     instruction = models.TextField(blank=True)
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    site = models.CharField(max_length=255, blank=True)
     expires_at = models.DateTimeField(null=True)
+    escalates_at = models.DateTimeField(null=True, db_index=True)  # Null once it has, or no longer can.
+    for_team = models.BooleanField(default=False)  # whoever it was first for
     answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
+        indexes = [models.Index(fields=["created_at"])]
         constraints = [
             models.UniqueConstraint(fields=["space"], condition=Q(status="pending"), name="one_pending_question")
         ]

@@ -1,28 +1,19 @@
-"""Signing in is django-allauth's. Nobody signs themselves up, except the first admin by a printed link."""
+"""Getting an account: the first admin's link, and invitations."""
 
-from allauth.account.adapter import DefaultAccountAdapter
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
+from django.core.signing import BadSignature
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from handover.actions import teams
+from handover import selectors
+from handover.actions import people
 from handover.errors import Problem
 from handover.models import User
-from handover.web.forms import FirstAdminForm
-
-
-class NoSignUp(DefaultAccountAdapter):
-    def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return False
-
-    def add_message(
-        self, request: HttpRequest, level: int, template: str = "", *args: object, **kwargs: object
-    ) -> None:
-        if "logged_in" not in template:  # The page that follows says as much.
-            super().add_message(request, level, template, *args, **kwargs)
+from handover.notifying.texts import invitations
+from handover.web.forms import FirstAdminForm, NewPersonForm
 
 
 def setup_token() -> str:
@@ -40,6 +31,28 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     form = FirstAdminForm(request.POST or None)
     if form.is_valid():
         with form.showing_problems():
-            auth.login(request, teams.add_first_admin(**form.cleaned_data))
+            auth.login(request, people.add_first_admin(**form.cleaned_data))
             return redirect("inbox")
     return render(request, "setup.html", {"form": form})
+
+
+@login_not_required
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        invitation = selectors.open_invitations().filter(pk=invitations.unsign(token)).first()
+    except BadSignature:
+        invitation = None
+    if invitation is None and request.user.is_authenticated:
+        messages.info(request, "That invitation has been used, or is no longer open.")
+        return redirect("inbox")
+    if invitation is None:
+        raise Problem("not_found", "This invitation has been used, withdrawn, or has expired. Ask for a new one.")
+    if request.method == "POST" and isinstance(request.user, User):
+        people.accept_invitation(invitation=invitation, user=request.user)
+        return redirect("inbox")
+    form = NewPersonForm(request.POST or None)
+    if form.is_valid():
+        with form.showing_problems():
+            auth.login(request, people.accept_invitation(invitation=invitation, user=None, **form.cleaned_data))
+            return redirect("inbox")
+    return render(request, "join.html", {"form": form, "invitation": invitation})

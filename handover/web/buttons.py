@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from handover import selectors
-from handover.actions import files, holding, tasks, transcript
+from handover.actions import dispatch, files, holding, tasks, transcript
 from handover.errors import Problem
 from handover.hosting.keeper import keeper
 from handover.web.forms import message_text
@@ -30,7 +30,18 @@ VERBS: dict[str, Callable[..., object]] = {
 def act_on_space(request: HttpRequest, id: str, verb: str) -> HttpResponse:
     if verb not in VERBS:
         raise Problem("not_found")
-    VERBS[verb](user=person(request), space=selectors.one(selectors.spaces(person(request)), id))
+    user = person(request)
+    VERBS[verb](user=user, space=(space := selectors.one(selectors.spaces(user), id)))
+    if verb == "give" and space.profile_id:
+        async_to_sync(keeper.save_login)(space, signed_in_by=user.pk)
+    return HttpResponse(status=204)
+
+
+@require_POST
+def reassign(request: HttpRequest, id: str) -> HttpResponse:
+    space, name = selectors.one(selectors.spaces(person(request)), id), request.POST.get("to", "")
+    assignee = selectors.teammate(space.team_id, name, field="to") if name.strip() else None
+    dispatch.reassign(user=person(request), space=space, assignee=assignee)
     return HttpResponse(status=204)
 
 

@@ -1,10 +1,16 @@
 import contextlib
 from collections.abc import Iterator
+from typing import Any, TypeVar
 
 from django import forms
+from django.db.models import QuerySet
+from django.http import HttpRequest
 
 from handover import limits
 from handover.errors import Problem, invalid
+from handover.models import Agent, Role, Webhook
+
+F = TypeVar("F", bound=forms.Form)
 
 
 class Form(forms.Form):
@@ -20,12 +26,56 @@ class Form(forms.Form):
                 self.add_error(field if field in self.fields else None, f"{text}.")
 
 
-class FirstAdminForm(Form):
+def form_for(request: HttpRequest, shape: type[F], name: str, **options: Any) -> F:
+    """One of a page's forms, filled in if its button, `do=name`, was the one pressed."""
+    return shape(request.POST if request.POST.get("do") == name else None, auto_id=f"{name}_%s", **options)
+
+
+class NewPersonForm(Form):
     username = forms.CharField(max_length=150, widget=forms.TextInput({"autocomplete": "username", "autofocus": True}))
     password = forms.CharField(
         strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"}), help_text="At least 8 characters."
     )
+
+
+class FirstAdminForm(NewPersonForm):
     team = forms.CharField(max_length=limits.NAME, initial="My team")
+
+
+class NameForm(Form):
+    name = forms.CharField(max_length=limits.NAME)
+
+
+class InvitationForm(Form):
+    email = forms.EmailField(label="Email (optional)", required=False)
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.OPERATOR)
+
+
+class EscalationForm(Form):
+    minutes = forms.FloatField(label="Minutes", min_value=0, max_value=limits.LONGEST_DEADLINE.total_seconds() / 60)
+
+
+class WebhookForm(Form):
+    url = forms.CharField(label="Address", max_length=1900, widget=forms.TextInput({"inputmode": "url"}))
+    format = forms.ChoiceField(choices=Webhook.Format.choices)
+
+
+class PreferencesForm(Form):
+    email = forms.EmailField(label="Email address", required=False)
+    notify_by_email = forms.BooleanField(label="Email me", required=False)
+    notify_in_browser = forms.BooleanField(label="Show a browser notification while a tab is open", required=False)
+    notify_for_team = forms.BooleanField(label="Also tell me of questions for the whole team", required=False)
+
+
+class OwnSpaceForm(Form):
+    url = forms.CharField(label="Address", max_length=2000, widget=forms.TextInput({"placeholder": "example.com"}))
+    name = forms.CharField(max_length=limits.NAME, help_text="The agent finds the space by this name.")
+    agent = forms.ModelChoiceField(Agent.objects.none(), label="For", empty_label=None)
+    profile = forms.CharField(label="Save the login as (optional)", max_length=limits.NAME, required=False)
+
+    def __init__(self, *args: Any, agents: QuerySet[Agent], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["agent"].queryset = agents  # type: ignore[attr-defined]
 
 
 class NetworkForm(Form):

@@ -1,4 +1,4 @@
-"""The sockets that keep the inbox and a conversation up to date."""
+"""The sockets that keep pages up to date."""
 
 import asyncio
 from typing import Any
@@ -8,7 +8,7 @@ from handover.background import Background
 from handover.db import db
 from handover.models import User
 from handover.sockets import Socket, signed_in_user
-from handover.web import parts
+from handover.web import overview, parts
 
 # Rendering waits this long after a hint, so that the agent hears first and a burst is rendered once.
 SETTLE_SECONDS = 0.03
@@ -38,12 +38,24 @@ class PageSocket(Socket):
                 await asyncio.sleep(SETTLE_SECONDS)
 
 
-class InboxSocket(PageSocket):
+class TeamSocket(PageSocket):
     def admit(self) -> None:
         self.topics = [team.topic for team in selectors.teams(self.user())]
 
+
+class InboxSocket(TeamSocket):
     def view(self, user: User) -> parts.View:
-        return parts.inbox(user, page=self.query("page"))
+        return overview.inbox(user, page=self.query("page"), search=self.query("q"))
+
+
+class BoardSocket(TeamSocket):
+    def view(self, user: User) -> parts.View:
+        return overview.board(user)
+
+
+class AlertSocket(TeamSocket):
+    def view(self, user: User) -> parts.View:
+        return overview.alerts(user, here=self.query("here"))
 
 
 class ConversationSocket(PageSocket):
@@ -60,7 +72,6 @@ class ConversationSocket(PageSocket):
         if self._pinned and known is not None and self._questions - known and not view.state["holding"]:
             self._pinned = ""  # A new question brings its own space to the front.
             return self.view(user)
-        view.html["recent"] = parts.sidebar(user, self._id)
         return view
 
     async def run(self) -> None:

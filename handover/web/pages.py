@@ -1,9 +1,11 @@
-"""The inbox and the conversation."""
+"""The inbox, the board and the conversation."""
 
 from typing import Any
 
+from asgiref.sync import async_to_sync
 from django.contrib.auth.decorators import login_not_required
 from django.db import connection
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -12,16 +14,19 @@ from django.views.decorators.http import require_POST, require_safe
 from handover import rights, selectors
 from handover.actions import transcript
 from handover.demo.runner import start_demo
-from handover.models import Role
-from handover.web import parts
-from handover.web.forms import message_text
+from handover.host.egress.addresses import web_url
+from handover.hosting.keeper import keeper
+from handover.models import Agent, User
+from handover.web import overview, parts
+from handover.web.forms import OwnSpaceForm, form_for, message_text
 from handover.web.requests import person
 from handover.web.responses import attachment
 
 
 def page(request: HttpRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
     user = person(request)
-    frame = {"is_admin": user.memberships.filter(role=Role.ADMIN).exists, "sidebar": lambda: parts.sidebar(user)}
+    here = context["conversation"].id if "conversation" in context else ""
+    frame = {"is_admin": selectors.administered(user).exists(), "sidebar": overview.sidebar(user, here)}
     return render(request, template, frame | context, status=status)
 
 
@@ -36,14 +41,31 @@ def health(request: HttpRequest) -> HttpResponse:
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
     user = person(request)
-    teams = user.memberships.filter(role__in=rights.WORKERS).values("team")
     context = {
-        "view": parts.inbox(user, page=request.GET.get("page", "")),
-        "can_work": teams.exists(),
-        "agents": selectors.agents(user).filter(team__in=teams, is_demo=False),
+        "view": overview.inbox(user, page=request.GET.get("page", ""), search=request.GET.get("q", "")),
+        "can_work": user.memberships.filter(role__in=rights.WORKERS).exists(),
+        "agents": agents_to_work_with(user),
         "team": selectors.teams(user).first(),
     }
     return page(request, "inbox.html", context)
+
+
+def agents_to_work_with(user: User) -> QuerySet[Agent]:
+    teams = user.memberships.filter(role__in=rights.WORKERS).values("team")
+    return selectors.agents(user).filter(team__in=teams, is_demo=False)
+
+
+@never_cache
+def board(request: HttpRequest) -> HttpResponse:
+    user = person(request)
+    form = form_for(request, OwnSpaceForm, "open", agents=(agents := agents_to_work_with(user)))
+    if form.is_valid():
+        asked = form.cleaned_data
+        with form.showing_problems():
+            names = {field: asked[field] and selectors.url_name(asked[field], field) for field in ("name", "profile")}
+            open_space = async_to_sync(keeper.open_for)
+            return redirect(open_space(person=user, agent=asked["agent"], url=web_url(asked["url"]), **names))
+    return page(request, "board.html", {"view": overview.board(user), "form": form, "agents": agents})
 
 
 @never_cache
@@ -52,7 +74,7 @@ def conversation(request: HttpRequest, id: str) -> HttpResponse:
     user = person(request)
     found = selectors.one(selectors.conversations(user), id)
     view = parts.conversation(user, found, request.GET.get("space", ""), everything="all" in request.GET)
-    return page(request, "conversation.html", {"conversation": found, "view": view, "sidebar": parts.sidebar(user, id)})
+    return page(request, "conversation.html", {"conversation": found, "view": view})
 
 
 @require_POST

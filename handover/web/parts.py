@@ -1,21 +1,18 @@
-"""The pieces of a page that change. The first response and the page's socket render the same ones."""
+"""The pieces of a conversation that change. The first response and the page's socket render the same ones."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.template.loader import render_to_string
 
 from handover import rights, selectors
 from handover.actions.transcript import composer_is_locked
-from handover.control import Ownership, State
-from handover.models import Conversation, Question, Role, Space, Task, User
+from handover.control import Ownership
+from handover.models import Conversation, Question, Role, Space, User
 from handover.web.timeline import timeline
 
 RECENT, EVERYTHING = 200, 5000  # items of a transcript
 TOOL_CALLS = 100
-CONVERSATIONS = 25
 
 
 @dataclass
@@ -28,34 +25,10 @@ def rendered(context: dict[str, Any], *names: str) -> dict[str, str]:
     return {name: render_to_string(f"parts/{name}.html", context) for name in names}
 
 
-def recent_conversations(user: User) -> QuerySet[Conversation]:
-    asking = Question.objects.filter(conversation=OuterRef("pk"), status=Question.Status.PENDING)
-    latest = Task.objects.filter(conversation=OuterRef("pk"), parent=None).order_by("-created_at").values("status")
-    found = selectors.conversations(user).annotate(asking=Exists(asking), status=Subquery(latest[:1]))
-    return found.order_by("-updated_at")
-
-
-def sidebar(user: User, here: str = "") -> str:
-    return render_to_string("parts/recent.html", {"conversations": recent_conversations(user)[:12], "here": here})
-
-
-def inbox(user: User, page: str = "") -> View:
-    pending = selectors.questions(user).filter(status=Question.Status.PENDING)
-    questions = list(
-        pending.select_related("space__agent", "space__holder", "assignee", "task__owner").order_by("created_at")[:100]
-    )
-    context = {
-        "questions": questions,
-        "conversations": Paginator(recent_conversations(user), CONVERSATIONS).get_page(page),
-    }
-    waiting = sum(question.space.holder_id is None for question in questions)
-    return View(rendered(context, "waiting", "conversations") | {"recent": sidebar(user)}, {"waiting": waiting})
-
-
 def conversation(user: User, conversation: Conversation, pinned: str, *, everything: bool = False) -> View:
     role = selectors.role(user, conversation.team_id)
-    spaces = conversation.spaces.filter(state=State.OPEN).select_related("task__owner", "holder", "profile__agent")
-    asking = conversation.questions.filter(status=Question.Status.PENDING).select_related("assignee")
+    spaces = conversation.spaces.filter(ended_at=None).select_related("task__owner", "holder", "profile__agent")
+    asking = conversation.questions.filter(ended_at=None).select_related("assignee")
     questions = {question.space_id: question for question in asking.order_by("created_at")}
     open_spaces = list(spaces.defer("profile__sealed").order_by("-created_at"))
     # The one that was asked for, else the one that this person holds, else one that needs a person, else the newest.
@@ -68,7 +41,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     overlaid = space.task_id if space and space.agent_drives else None  # Its Stop is on the overlay.
     context = {
         "conversation": conversation,
-        "latest": conversation.tasks.filter(parent=None).order_by("created_at").last(),
+        "latest": conversation.tasks.filter(depth=0).order_by("created_at").last(),
         "items": items,
         "more": more and not everything,
         "tasks": [
@@ -85,7 +58,6 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
         "holding": bool(space and space.holder_id == user.pk),
         "paused": paused,
         "questions": [question.id for question in questions.values()],
-        "waiting": len(questions),
         "closed_because": closed_because(conversation, role, paused=paused),
         "progress": {task.id: task.progress for task in live},
     }
@@ -98,7 +70,7 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "question": question,
         "kept": space.ownership == Ownership.USER,
         "holding": space.holder_id == user.pk,
-        "addressee": (question and question.assignee) or space.task.owner,
+        "addressee": rights.addressee(space, question) and ((question and question.assignee) or space.task.owner),
         "claims_by_touch": rights.claims_by_touch(user, role, space, question),
         "may_take": space.holder_id is None and rights.may_claim(user, role, space, question),
         "may_answer": rights.may_answer(user, role, space, question, cancel=False),

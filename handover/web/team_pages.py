@@ -1,60 +1,82 @@
-"""A team's saved logins and network rules."""
+"""A team's people, invitations and settings."""
+
+from datetime import timedelta
 
 from django.contrib import messages
-from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
 from handover import selectors
-from handover.actions import profiles as profile_actions
-from handover.actions import teams
-from handover.errors import Problem
-from handover.models import Role, Space, Team
-from handover.web.forms import NetworkForm
+from handover.actions import people, teams
+from handover.errors import invalid
+from handover.models import Invitation, Membership, Role
+from handover.notifying.texts import invitation_link
+from handover.web.forms import EscalationForm, InvitationForm, NameForm, NetworkForm, form_for
 from handover.web.pages import page
-from handover.web.requests import person
+from handover.web.requests import chosen_team, person
 
 
-@require_safe
-def profiles(request: HttpRequest) -> HttpResponse:
+def team_path(team_id: int) -> str:
+    return f"/team?team={team_id}"
+
+
+@never_cache
+def team(request: HttpRequest) -> HttpResponse:
     user = person(request)
-    found = selectors.profiles(user).select_related("agent").prefetch_related("signed_in_by").order_by("name")
-    uses = Space.objects.filter(profile__in=found).values("profile", "agent__name").annotate(last=Max("created_at"))
-    administered = set(user.memberships.filter(role=Role.ADMIN).values_list("team", flat=True))
-    rows = [
-        {
-            "profile": profile,
-            "uses": [use for use in uses if use["profile"] == profile.id],
-            "may_share": profile.team_id in administered,
-            "may_forget": profile.team_id in administered or user in profile.signed_in_by.all(),
-        }
-        for profile in found
-    ]
-    return page(request, "profiles.html", {"rows": rows})
+    chosen = chosen_team(request, selectors.teams(user), "You are not on that team.")
+    team = chosen["team"]
+    minutes = {"minutes": f"{team.escalate_after.total_seconds() / 60:g}"}
+    forms = {
+        "invite": form_for(request, InvitationForm, "invite"),
+        "escalate": form_for(request, EscalationForm, "escalate", initial=minutes),
+        "create": form_for(request, NameForm, "create"),
+    }
+    for name, form in forms.items():
+        if form.is_valid():
+            with form.showing_problems():
+                if name == "invite":
+                    people.invite(user=user, team=team, **form.cleaned_data)
+                elif name == "escalate":
+                    teams.set_escalation(user=user, team=team, after=timedelta(**form.cleaned_data))
+                    messages.success(request, "Saved. It applies to new questions.")
+                else:
+                    team = teams.create_team(user=user, **form.cleaned_data)
+                return redirect(team_path(team.pk))
+    manages = selectors.role(user, team.pk) == Role.ADMIN
+    invitations = selectors.open_invitations().filter(team=team).order_by("-created_at") if manages else []
+    context = {
+        "manages": manages,
+        "members": team.memberships.select_related("user").order_by("user__username"),
+        "roles": Role.choices,
+        "invitations": [(each, invitation_link(each)) for each in invitations],
+    }
+    return page(request, "team.html", chosen | forms | context)
 
 
 @require_POST
-def change_profile(request: HttpRequest, id: str) -> HttpResponse:
-    user, change = person(request), request.POST.get("change")
-    profile = selectors.one(selectors.profiles(user), id)
-    if change == "forget":
-        profile_actions.forget_profile(user=user, profile=profile)
-        messages.success(request, f"{profile} is forgotten. The next run will ask for a sign-in.")
-    elif change in ("share", "unshare"):
-        profile_actions.share_profile(user=user, profile=profile, shared=change == "share")
-    else:
-        raise Problem("invalid", "Choose forget, share or unshare.")
-    return redirect("profiles")
+def change_member(request: HttpRequest, id: int) -> HttpResponse:
+    user, role = person(request), request.POST.get("role", "")
+    member = selectors.one(Membership.objects.filter(team__in=selectors.teams(user)), str(id))
+    if role not in (*Role.values, "none"):
+        raise invalid("role", f"Choose {', '.join(Role.values)} or none")
+    people.set_role(actor=user, membership=member, role=None if role == "none" else role)
+    messages.success(request, f"{member.user} {'was removed' if role == 'none' else f'is now {role}'}.")
+    return redirect("inbox" if role == "none" and member.user == user else team_path(member.team_id))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_POST
+def withdraw_invitation(request: HttpRequest, id: str) -> HttpResponse:
+    invitation = selectors.one(Invitation.objects.filter(team__in=selectors.teams(person(request))), id)
+    people.withdraw_invitation(user=person(request), invitation=invitation)
+    return redirect(team_path(invitation.team_id))
+
+
 def network(request: HttpRequest) -> HttpResponse:
     user = person(request)
-    administered = Team.objects.filter(memberships__user=user, memberships__role=Role.ADMIN)
-    team = next((each for each in administered if request.GET.get("team") in (None, str(each.pk))), None)
-    if team is None:
-        raise Problem("forbidden", "Only a team's admin may see its network rules.")
+    chosen = chosen_team(request, selectors.administered(user), "Only a team's admin may see its network rules.")
+    team = chosen["team"]
     initial = {"allow": "\n".join(team.allowed_hosts), "deny": "\n".join(team.denied_hosts)}
     form = NetworkForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
@@ -62,4 +84,4 @@ def network(request: HttpRequest) -> HttpResponse:
             teams.set_network_rules(user=user, team=team, allow=form.rules("allow"), deny=form.rules("deny"))
             messages.success(request, "Saved. The rules apply at once, to open spaces too.")
             return redirect(request.get_full_path())
-    return page(request, "network.html", {"form": form, "team": team, "teams": administered})
+    return page(request, "network.html", chosen | {"form": form})

@@ -1,7 +1,31 @@
-from allauth.account import views as allauth
-from django.urls import path
+from allauth.account import views as account
+from allauth.socialaccount import views as social
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.urls import include, path, re_path
 
-from handover.web import accounts, buttons, pages, team_pages
+from handover.web import accounts, buttons, login_pages, notification_pages, pages, team_pages
+
+signing_in = [
+    path("login/", account.login, name="account_login"),
+    path("logout/", account.logout, name="account_logout"),
+    path("inactive/", account.account_inactive, name="account_inactive"),
+    path("signup/", account.signup, name="account_signup"),
+    path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
+    path("password/change/", account.password_change, name="account_change_password"),
+    path("password/set/", account.password_set, name="account_set_password"),
+    path("password/reset/", account.password_reset, name="account_reset_password"),
+    path("password/reset/done/", account.password_reset_done, name="account_reset_password_done"),
+    path("password/reset/key/done/", account.password_reset_from_key_done, name="account_reset_password_from_key_done"),
+    re_path(
+        r"^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$",
+        account.password_reset_from_key,
+        name="account_reset_password_from_key",
+    ),
+    path("2fa/", include("allauth.mfa.urls")),
+    path("oidc/<provider_id>/login/", oidc.login, name="openid_connect_login"),
+    path("oidc/<provider_id>/login/callback/", oidc.callback, name="openid_connect_callback"),
+    path("oidc/cancelled/", social.login_cancelled, name="socialaccount_login_cancelled"),
+]
 
 urlpatterns = [
     path("", pages.inbox, name="inbox"),
@@ -11,17 +35,21 @@ urlpatterns = [
     path("conversations/<id>", pages.conversation, name="conversation"),
     path("conversations/<id>/messages", buttons.send_message, name="send"),
     path("tasks/<id>/stop", buttons.stop_task, name="stop"),
+    path("spaces", pages.board, name="board"),
     path("spaces/<id>/files", buttons.upload),
+    path("spaces/<id>/reassign", buttons.reassign, name="reassign"),
     path("spaces/<id>/<verb>", buttons.act_on_space, name="act"),
     path("files/<id>", pages.download),
-    path("logins", team_pages.profiles, name="profiles"),
-    path("logins/<id>", team_pages.change_profile, name="profile"),
+    path("logins", login_pages.profiles, name="profiles"),
+    path("logins/<id>", login_pages.change_profile, name="profile"),
+    path("team", team_pages.team, name="team"),
+    path("team/members/<int:id>", team_pages.change_member, name="member"),
+    path("team/invitations/<id>", team_pages.withdraw_invitation, name="invitation"),
     path("network", team_pages.network, name="network"),
+    path("notifications", notification_pages.notifications, name="notifications"),
+    path("webhooks/<id>", notification_pages.remove_webhook, name="webhook"),
+    path("settings", notification_pages.own_settings, name="settings"),
     path("setup/<token>", accounts.setup, name="setup"),
-    path("accounts/login/", allauth.login, name="account_login"),
-    path("accounts/logout/", allauth.logout, name="account_logout"),
-    path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
-    path("accounts/signup/", allauth.signup, name="account_signup"),
-    path("accounts/password/change/", allauth.password_change, name="account_change_password"),
-    path("accounts/password/set/", allauth.password_set, name="account_set_password"),
+    path("join/<token>", accounts.join),
+    path("accounts/", include(signing_in)),
 ]

@@ -33,6 +33,7 @@ class ViewerSocket(Socket):
         self._tick = self._echoed = 0
         self._present_at = float("-inf")
         self._look()
+        holding.note_watching(user=self.user, space=self.space)
 
     def _look(self) -> dict[str, Any]:
         user = self.user = signed_in_user(self.header("cookie"))

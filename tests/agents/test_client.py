@@ -5,9 +5,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import handover_client as hc
 import pytest
 
-import handover_client as hc
 from handover.host.tools import TOOLS
 from tests.support.cast import ok
 from tests.support.relay import Relay

@@ -16,6 +16,8 @@ def act(person, model, action, id):
 
 
 def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, site):
+    cast.admin.submit("/team", do="invite", role="viewer")
+    cast.admin.submit("/notifications", do="webhook", url=site.serve(""), format="slack")
     space = cast.open_space(profile="portal")
     space.snapshot()
     ok(space.upload("a.txt", b"a"), 201)
@@ -25,11 +27,12 @@ def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, s
     outsider = cast.outsider
     for model in [*apps.get_app_config("handover").get_models(), apps.get_model("agents.Token")]:
         options, path = admin.site.get_model_admin(model), f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
-        assert options.search_fields and (options.list_filter or model.__name__ == "Team")
+        if model is not AuditEntry:  # It has a search of its own.
+            assert options.search_fields and (options.list_filter or model.__name__ == "Team")
         assert cast.admin.page(f"{path}?q=a").status_code == 200
         team = "memberships__team" if model.__name__ == "User" else options.team_field
         row = f"{path}{quote(model.objects.filter(**{team: cast.team.pk}).first().pk)}/change/"
-        assert row in cast.admin.page(path).text
+        assert row in cast.admin.page(path).text, model
         assert cast.admin.page(row).status_code == 200
         listing = outsider.page(path).text
         assert row not in listing and cast.owner.name not in listing and cast.team.name not in listing

@@ -59,6 +59,9 @@ class Agent(Caller):
     def status_of(self, task):
         return ok(self.get(f"/tasks/{task['id']}"))["status"]
 
+    def space(self, name):
+        return Space(self, ok(self.get(f"/spaces/{name}")))
+
     def open_space(self, name="main", **fields):
         return Space(self, ok(self.post("/spaces", name=name, **fields), 201))
 
@@ -67,15 +70,22 @@ class Person(Caller):
     def __init__(self, server, team, role, name):
         from django.test import Client
 
-        from handover.actions import teams
+        from handover.actions import people
 
-        self.row = teams.add_person(username=f"{name}-{secrets.token_hex(3)}", password=None, team=team.name, role=role)
+        self.row = people.add_person(
+            username=f"{name}-{secrets.token_hex(3)}", password=None, team=team.name, role=role
+        )
         self.name = self.row.username
         client = Client()
         client.force_login(self.row)
         self.cookies = {"sessionid": client.cookies["sessionid"].value, "csrftoken": secrets.token_hex(16)}
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
         super().__init__(server, {"Cookie": cookie, "X-CSRFToken": self.cookies["csrftoken"]})
+
+    def with_email(self, **choices):
+        self.email = f"{self.name}@example.com"
+        type(self.row).objects.filter(pk=self.row.pk).update(email=self.email, **choices)
+        return self
 
     def claim(self, question):
         return self.post(f"/questions/{question['id']}/claim")
@@ -182,3 +192,22 @@ def next_of(socket, type, where=lambda message: True):
         data = socket.recv(timeout=15)
         if isinstance(data, str) and (message := json.loads(data))["type"] == type and where(message):
             return message
+
+
+class Visitor:
+    """Somebody at the pages' forms, who begins signed out."""
+
+    def __init__(self, server):
+        self.http = httpx.Client(base_url=server.url, follow_redirects=True, timeout=60, verify=NO_TLS)
+        self.get = self.http.get
+        self.get("/accounts/login/")
+
+    def post(self, path, /, **form):
+        return self.http.post(path, data=form | {"csrfmiddlewaretoken": self.http.cookies["csrftoken"]})
+
+    def sign_in(self, login, password):
+        return self.post("/accounts/login/", login=login, password=password)
+
+    @property
+    def signed_in(self):
+        return self.get("/settings").url.path == "/settings"

@@ -8,7 +8,7 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handover.actions import holding, spaces, tasks, teams, transcript, upkeep
+from handover.actions import holding, people, spaces, tasks, teams, transcript, upkeep
 from handover.actions.moves import Ask
 from handover.errors import Problem
 from handover.models import Question, Space, Task
@@ -17,7 +17,7 @@ from handover.models import Question, Space, Task
 class World:
     def __init__(self, force):
         self.people = [
-            teams.add_person(username=f"random-{role}-{number}", password=None, team="random", role=role)
+            people.add_person(username=f"random-{role}-{number}", password=None, team="random", role=role)
             for number, role in enumerate(["operator", "operator", "admin", "viewer"])
         ]
         team = teams.team_named("random")

@@ -6,14 +6,14 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from handover.actions import holding, spaces, tasks, teams, upkeep
+from handover.actions import holding, people, spaces, tasks, teams, upkeep
 from handover.actions.moves import Ask
 from handover.models import Space
 
 
 @pytest.fixture
 def person(db):
-    return teams.add_person(username="upkeep", password=None, team="upkeep", role="operator")
+    return people.add_person(username="upkeep", password=None, team="upkeep", role="operator")
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from handover.actions import teams
+from handover.actions import people
 from handover.errors import Problem
 from handover.models import Role
 
@@ -26,7 +26,7 @@ class Command(BaseCommand):
         password = read_password(from_stdin=options["password_stdin"])
         details = {name: options[name] for name in ("team", "role", "email", "superuser")}
         try:
-            user = teams.add_person(username=options["name"], password=password, **details)
+            user = people.add_person(username=options["name"], password=password, **details)
         except Problem as problem:
             raise CommandError(problem.cause) from None
         self.stdout.write(f"Added {user} to {options['team'].strip()} as {options['role']}.")

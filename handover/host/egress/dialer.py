@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from handover.errors import Problem
 from handover.host.egress.addresses import Address, endpoint, literal, web_url
 from handover.host.egress.rules import Rules, authority, is_public
+from handover.host.interface import Config, Policy
 
 Resolver = Callable[[str], Awaitable[list[Address]]]
 CONNECT_TIMEOUT = 15
@@ -37,6 +38,10 @@ class Dialer:
         self.rules = rules
         self._upstream = upstream
         self._resolve = resolver
+
+    @classmethod
+    def under(cls, config: Config, policy: Policy) -> "Dialer":
+        return cls(Rules(config, policy), config.upstream_proxy)
 
     async def permitted(self, host: str, port: int) -> list[Address]:
         """The addresses that may be dialled. Empty when only the upstream proxy can resolve the name."""

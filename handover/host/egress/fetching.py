@@ -5,6 +5,7 @@ import contextlib
 import functools
 import ssl
 import zlib
+from typing import Any, Self
 
 import httpx
 from inscriptis import get_text
@@ -13,10 +14,10 @@ from inscriptis.model.config import ParserConfig
 from w3lib.encoding import html_to_unicode
 
 from handover.errors import Problem
-from handover.host.egress.addresses import web_url, without_query
+from handover.host.egress.addresses import origin, web_url
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
-from handover.host.interface import Config, Json
+from handover.host.interface import Config, Json, Policy
 
 TIMEOUT = 20
 MAX_REDIRECTS = 10
@@ -38,10 +39,10 @@ def authorities(ca_file: str) -> ssl.SSLContext:
     return context
 
 
-async def fetch(url: str, dialer: Dialer, config: Config) -> Json:
+async def fetch(url: str, config: Config, policy: Policy) -> Json:
     url = web_url(url)
     deadline = asyncio.get_running_loop().time() + TIMEOUT
-    async with contextlib.aclosing(Fetcher(dialer, config)) as fetcher:
+    async with Fetcher(config, policy) as fetcher:
         try:
             async with asyncio.timeout_at(deadline):
                 response = await fetcher.follow(url)
@@ -61,35 +62,45 @@ async def fetch(url: str, dialer: Dialer, config: Config) -> Json:
 
 
 class Fetcher:
-    def __init__(self, dialer: Dialer, config: Config) -> None:
+    """An HTTP client whose only way out is an egress proxy of its own."""
+
+    def __init__(self, config: Config, policy: Policy) -> None:
         self._config = config
-        self._proxy = Proxy(dialer, config.own_ports)
+        self._proxy = Proxy(Dialer.under(config, policy), config.own_ports)
         self._cleanup = contextlib.AsyncExitStack()
         self._cleanup.push_async_callback(self._proxy.close)
 
-    async def aclose(self) -> None:
-        await self._cleanup.aclose()
-
-    async def follow(self, url: str) -> httpx.Response:
-        """Redirects are followed here, because httpx would read each one's body to its end."""
-        client = httpx.AsyncClient(
+    async def __aenter__(self) -> Self:
+        self._client = httpx.AsyncClient(
             proxy=f"http://127.0.0.1:{await self._proxy.listen_on_loopback()}",
-            verify=authorities(self._config.ca_file),
+            verify=await asyncio.to_thread(authorities, self._config.ca_file),
             headers=HEADERS,
             timeout=None,
             trust_env=False,
         )
-        await self._cleanup.enter_async_context(client)
+        self._cleanup.push_async_callback(self._client.aclose)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._cleanup.aclose()
+
+    async def send(self, method: str, url: str, **options: Any) -> httpx.Response:
+        """The reply, with its body unread."""
+        try:
+            response = await self._client.send(self._client.build_request(method, url, **options), stream=True)
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "no valid reply came"
+            unread = Problem("tool_failed", f"{origin(url)[:200]} could not be read: {cause}.")
+            raise self._proxy.failure(url) or unread from None
+        self._cleanup.push_async_callback(response.aclose)
+        if failure := self._proxy.failure(url):
+            raise failure
+        return response
+
+    async def follow(self, url: str) -> httpx.Response:
+        """Redirects are followed here, because httpx would read each one's body to its end."""
         for _ in range(MAX_REDIRECTS + 1):
-            try:
-                response = await client.send(client.build_request("GET", url), stream=True)
-            except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-                cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "no valid reply came"
-                unread = Problem("tool_failed", f"{without_query(url)[:200]} could not be read: {cause}.")
-                raise self._proxy.failure(url) or unread from None
-            self._cleanup.push_async_callback(response.aclose)
-            if failure := self._proxy.failure(url):
-                raise failure
+            response = await self.send("GET", url)
             if response.next_request is None:
                 return response
             await response.aclose()

@@ -43,9 +43,9 @@ def check(method: str, params: Json) -> None:
         raise refusal(method, "it is not among the commands that a space takes")
     if method in OPEN_AN_ADDRESS and not is_web_address(params.get("url", "")):
         raise Problem("address_blocked", "Only http and https pages open.")
-    if method in ("Target.attachToTarget", "Target.setAutoAttach") and params.get("flatten") is not True:
-        if params.get("autoAttach") is not False:
-            raise refusal(method, "it needs flatten: true")
+    attaches = method == "Target.attachToTarget" or (method == "Target.setAutoAttach" and params.get("autoAttach"))
+    if attaches and params.get("flatten") is not True:
+        raise refusal(method, "it needs flatten: true")
     if method == "Input.dispatchDragEvent" and (not isinstance(data := params.get("data"), dict) or data.get("files")):
         raise refusal(method, "it may not carry the host's files")
     if method == "Target.createTarget" and params.get("hidden"):

@@ -1,6 +1,6 @@
 // The conversation page: its parts, its composer, its buttons and its one viewer.
 
-import { follow, sendOnEnter, show } from "./live.js";
+import { follow, show } from "./live.js";
 import { post } from "./post.js";
 import { Viewer } from "./viewer/viewer.js";
 
@@ -39,7 +39,7 @@ function update(next, html) {
 
 update(JSON.parse(document.getElementById("state").textContent), {});
 
-follow(`/ws${location.pathname}`, (message) => {
+follow(`/ws${location.pathname}${location.search}`, (message) => {
   if (message.type === "view") update(message.state, message.html);
   if (message.type === "user_progress") {
     state.progress[message.task] = message.text;
@@ -47,7 +47,6 @@ follow(`/ws${location.pathname}`, (message) => {
   }
 });
 
-sendOnEnter(composer.elements.text);
 composer.addEventListener("submit", async (event) => {
   event.preventDefault();
   const [field, form] = [composer.elements.text, new FormData(composer)];
@@ -56,17 +55,14 @@ composer.addEventListener("submit", async (event) => {
   if (!(await post(composer.action, form))) field.value = form.get("text") + field.value;
 });
 
+document.addEventListener("controls-taken", () => viewer?.begin());
+
 main.addEventListener("click", async ({ target }) => {
-  const button = target.closest("[data-post], [data-answer]");
-  if (!button) return;
-  const { answer, task, question } = button.dataset;
-  if (answer) {
-    // The last keys travel by another connection, and must reach the page before control leaves it.
-    await Promise.all([viewer?.sync(), choosing]);
-    await post("/api/v1/answers", { task_id: task, question_id: question, action: answer });
-  } else if ((await post(button.dataset.post)) && "thenType" in button.dataset) {
-    viewer?.begin();
-  }
+  const { answer, task, question } = target.closest("[data-answer]")?.dataset ?? {};
+  if (!answer) return;
+  // The last keys travel by another connection, and must reach the page before control leaves it.
+  await Promise.all([viewer?.sync(), choosing]);
+  await post("/api/v1/answers", { task_id: task, question_id: question, action: answer });
 });
 
 main.addEventListener("change", async ({ target }) => {

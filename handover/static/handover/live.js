@@ -3,19 +3,16 @@
 import { Socket } from "./socket.js";
 import { showTimes } from "./times.js";
 
-const title = document.title;
-
 export function follow(path, received) {
   const offline = document.getElementById("offline");
   let warning = 0;
-  new Socket(path + location.search, {
+  new Socket(path, {
     silence: 25_000,
     received(message) {
       clearTimeout(warning);
       warning = 0;
       offline.hidden = true;
       received(message);
-      if (message.state) document.title = (message.state.waiting ? `(${message.state.waiting}) ` : "") + title;
     },
     closed({ code }) {
       if (code === 4401 || code === 4404) location.reload();

@@ -1,5 +1,7 @@
 // The clipboard, both ways, without asking for any permission.
 
+import { copyNow } from "../copy.js";
+
 const MAX_PASTE = 100_000;
 
 export class Clipboard {
@@ -36,11 +38,4 @@ export class Clipboard {
       this.notify("The page has text for your clipboard.", { Copy: () => copyNow(text) });
     }
   }
-}
-
-// Unlike navigator.clipboard, this also works on a server that is reached over plain http.
-function copyNow(text) {
-  const fill = (event) => (event.preventDefault(), event.clipboardData.setData("text/plain", text));
-  document.addEventListener("copy", fill, { once: true });
-  document.execCommand("copy");
 }

@@ -1,0 +1,93 @@
+"""The pages on which a team manages its agents and their tokens."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+from django.views.decorators.cache import never_cache
+
+from agents import tokens
+from handover import rights, selectors
+from handover.actions import teams
+from handover.errors import invalid
+from handover.models import Agent, Role
+from handover.web.forms import Form, NameForm, form_for
+from handover.web.pages import page
+from handover.web.requests import chosen_team, person
+
+PERMISSIONS = {
+    "script": "Script: run JavaScript, and connect over CDP",
+    "desktop": "Desktop: open desktops, and run commands",
+    "force": "Force: take a page from a person",
+}
+
+
+class PermissionsForm(Form):
+    permissions = forms.MultipleChoiceField(choices=PERMISSIONS, widget=forms.CheckboxSelectMultiple, required=False)
+
+
+class NewAgentForm(PermissionsForm, NameForm):
+    pass
+
+
+@never_cache
+def agents(request: HttpRequest) -> HttpResponse:
+    user, form = person(request), form_for(request, NewAgentForm, "add")
+    chosen = chosen_team(request, selectors.teams(user), "You are not on that team.")
+    team = chosen["team"]
+    if form.is_valid():
+        rights.require_role(user, team.pk, Role.ADMIN)
+        with form.showing_problems(), transaction.atomic():
+            agent = teams.add_agent(actor=user, team=team, **form.cleaned_data)
+            return show(request, agent, new_token=tokens.issue(agent, actor=user))
+    found = selectors.agents(user).filter(team=team, is_demo=False).annotate(used=Max("tokens__last_used_at"))
+    manages = selectors.role(user, team.pk) == Role.ADMIN
+    return page(request, "agents.html", chosen | {"agents": found.order_by("name"), "form": form, "manages": manages})
+
+
+@never_cache
+def agent(request: HttpRequest, id: str) -> HttpResponse:
+    user = person(request)
+    found = selectors.one(selectors.agents(user), id)
+    if request.method != "POST":
+        return show(request, found)
+    rights.require_role(user, found.team_id, Role.ADMIN)
+    match request.POST.get("do"):
+        case "new-token":
+            return show(request, found, new_token=tokens.issue(found, actor=user))
+        case "rotate":
+            token = selectors.one(found.tokens.filter(revoked_at=None), request.POST.get("token", ""))
+            return show(request, found, new_token=tokens.rotate(actor=user, token=token))
+        case "revoke-token":
+            tokens.revoke(actor=user, token=selectors.one(found.tokens.all(), request.POST.get("token", "")))
+        case "revoke":
+            teams.revoke_agent(actor=user, agent=found)
+            messages.success(request, f"{found} is revoked.")
+            return redirect(f"/agents?team={found.team_id}")
+        case "save" if (form := form_for(request, PermissionsForm, "save")).is_valid():
+            teams.change_agent(actor=user, agent=found, **form.cleaned_data)
+            messages.success(request, "Saved.")
+        case _:
+            raise invalid("form", "That is not a change to an agent")
+    return redirect(found)
+
+
+def show(request: HttpRequest, agent: Agent, new_token: str = "") -> HttpResponse:
+    """A new token is in this one response, and nowhere else."""
+    context = {
+        "agent": agent,
+        "tokens": agent.tokens.filter(revoked_at=None).order_by("created_at"),
+        "new_token": new_token,
+        "token": new_token or "YOUR_TOKEN",
+        "url": settings.PUBLIC_URL,
+        "manages": selectors.role(person(request), agent.team_id) == Role.ADMIN,
+        "form": PermissionsForm(initial={"permissions": agent.permissions}),
+    }
+    return page(request, "agent.html", context)
+
+
+urlpatterns = [path("agents", agents, name="agents"), path("agents/<id>", agent, name="agent")]

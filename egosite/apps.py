@@ -1,0 +1,6 @@
+from django.contrib.admin import apps
+
+
+class Admin(apps.AdminConfig):
+    default = False
+    default_site = "handover.oversight.site.Site"

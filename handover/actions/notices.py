@@ -1,0 +1,104 @@
+"""Who is told of what. Deliveries are only written here; `notifying/` sends them."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from handover import events, limits, rights, selectors, shapes
+from handover.actions.base import audit
+from handover.errors import Problem, invalid
+from handover.host.egress.addresses import web_url
+from handover.models import Delivery, Invitation, Question, Role, Team, User, Webhook
+from handover.models.notifications import DELIVERIES
+
+RETRY_AFTER = [timedelta(seconds=seconds) for seconds in (2, 10, 60, 300, 1800, 7200)]
+# Longer than any attempt, so that only one whose process died is taken again.
+ATTEMPT_LEASE = timedelta(seconds=60)
+
+
+def announce(event: str, question: Question, *, but: int | None = None) -> None:
+    """Tell the person who is asked, or else the team's workers; and the team's own webhooks."""
+    space, addressee = question.space, rights.addressee(question.space, question)
+    wanting = Q(pk=addressee) if addressee else Q(notify_for_team=True)
+    people = [person for person in selectors.workers(space.team_id).filter(wanting) if person.pk != but]
+    webhooks = Webhook.objects.filter(Q(team=space.team_id) | Q(person__in=people))
+    addresses = [person.email for person in people if settings.SENDS_EMAIL and person.email and person.notify_by_email]
+    routes = [{"channel": Delivery.Channel.EMAIL, "to": address} for address in addresses]
+    routes += [{"channel": Delivery.Channel.WEBHOOK, "to": str(each), "webhook": each} for each in webhooks]
+    if not routes:
+        return
+    data = {
+        "question": shapes.question(question),
+        "agent": space.agent.name,
+        "title": space.task.title,
+        "for": str(question.assignee or space.task.owner) if addressee else None,
+    }
+    Delivery.objects.bulk_create(
+        Delivery(id=Delivery.new_id(), team_id=space.team_id, event=event, question=question, data=data, **route)
+        for route in routes
+    )
+    events.publish(DELIVERIES)
+
+
+def send_invitation(invitation: Invitation) -> None:
+    if settings.SENDS_EMAIL and invitation.email:
+        route = {"channel": Delivery.Channel.EMAIL, "to": invitation.email}
+        invitation.team.deliveries.create(event="invitation", invitation=invitation, **route)
+        events.publish(DELIVERIES)
+
+
+def take_due(*, now: datetime, most: int) -> list[Delivery]:
+    """Claim deliveries for one attempt each. Of several processes, one wins each."""
+    due = Delivery.objects.filter(due_at__lte=now).select_related("team", "webhook", "question", "invitation")
+    taken = []
+    for delivery in due.order_by("due_at")[:most]:
+        unclaimed = Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts, due_at=delivery.due_at)
+        delivery.attempts += 1
+        if is_moot(delivery):
+            unclaimed.update(status=Delivery.Status.DROPPED, due_at=None)
+        elif unclaimed.update(attempts=delivery.attempts, due_at=now + ATTEMPT_LEASE):
+            taken.append(delivery)
+    return taken
+
+
+def is_moot(delivery: Delivery) -> bool:
+    if delivery.channel == Delivery.Channel.WEBHOOK and delivery.webhook is None:
+        return True
+    return not delivery.question.pending if delivery.question else delivery.invitation is None
+
+
+def record_attempt(*, delivery: Delivery, error: str) -> None:
+    again = bool(error) and delivery.attempts <= len(RETRY_AFTER)
+    Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts).update(
+        status=Delivery.Status.PENDING if again else Delivery.Status.FAILED if error else Delivery.Status.SENT,
+        due_at=timezone.now() + RETRY_AFTER[delivery.attempts - 1] if again else None,
+        error=error[:300],
+    )
+
+
+@transaction.atomic
+def add_webhook(*, user: User, team: Team | None, url: str, format: str) -> Webhook:
+    """For the team; or, with none, for this person."""
+    if team:
+        rights.require_role(user, team.pk, Role.ADMIN)
+    owned = team.webhooks if team else user.webhooks
+    if owned.count() >= limits.WEBHOOKS:
+        raise invalid("url", f"There may be {limits.WEBHOOKS} webhooks here. Remove one first")
+    try:
+        webhook = owned.create(url=web_url(url), format=format)
+    except Problem as problem:
+        raise problem if problem.code == "invalid" else invalid("url", "Give an http or https address") from None
+    if team:
+        audit("webhook.added", user, team.pk, host=str(webhook))
+    return webhook
+
+
+@transaction.atomic
+def remove_webhook(*, user: User, webhook: Webhook) -> None:
+    if webhook.team_id:
+        rights.require_role(user, webhook.team_id, Role.ADMIN)
+        audit("webhook.removed", user, webhook.team_id, host=str(webhook))
+    webhook.delete()

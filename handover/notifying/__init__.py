@@ -1,0 +1,1 @@
+"""Sends the emails and webhooks that actions have written down."""

@@ -1,0 +1,77 @@
+"""Makes each delivery's attempts, apart from the request that caused it."""
+
+import asyncio
+import contextlib
+import json
+import smtplib
+from concurrent.futures import ThreadPoolExecutor
+
+import standardwebhooks
+from django.utils import timezone
+
+from handover import events
+from handover.actions import notices
+from handover.background import Background
+from handover.db import db
+from handover.errors import Problem
+from handover.host.egress.fetching import Fetcher
+from handover.host.interface import Config
+from handover.models import Delivery, Webhook
+from handover.models.notifications import DELIVERIES
+from handover.notifying import texts
+
+AT_ONCE = 20
+WEBHOOK_SECONDS = 10
+LOOK_SECONDS = 1
+
+
+class Sender:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._attempts = Background()
+        self._mailers = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="mail")
+
+    async def run(self) -> None:
+        bell = events.Bell()
+        with events.listening(bell, DELIVERIES):
+            while True:
+                with contextlib.suppress(Problem):
+                    for delivery in await db(notices.take_due, now=timezone.now(), most=AT_ONCE - len(self._attempts)):
+                        self._attempts.start(self._attempt(delivery)).add_done_callback(bell)
+                await bell.wait(LOOK_SECONDS)
+
+    async def finish(self) -> None:
+        """An attempt that is cut short would be made again."""
+        await self._attempts.finish()
+
+    async def _attempt(self, delivery: Delivery) -> None:
+        try:
+            error = await (self._call(delivery, delivery.webhook) if delivery.webhook else self._mail(delivery))
+        except Problem as problem:
+            error = problem.cause
+        with contextlib.suppress(Problem):
+            await db(notices.record_attempt, delivery=delivery, error=error)
+
+    async def _mail(self, delivery: Delivery) -> str:
+        message = await db(texts.email, delivery)
+        try:
+            await asyncio.get_running_loop().run_in_executor(self._mailers, message.send)
+        except (smtplib.SMTPException, OSError, ValueError) as error:
+            return texts.one_line(f"The mail server did not take it: {error}")
+        return ""
+
+    async def _call(self, delivery: Delivery, webhook: Webhook) -> str:
+        body, now = json.dumps(texts.webhook_body(delivery, webhook.format)), timezone.now()
+        headers = {
+            "Content-Type": "application/json",
+            "webhook-id": delivery.id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(delivery.id, now, body),
+        }
+        try:
+            async with asyncio.timeout(WEBHOOK_SECONDS), Fetcher(self._config, delivery.team.policy) as fetcher:
+                response = await fetcher.send("POST", webhook.url, content=body, headers=headers)
+        except TimeoutError:
+            return f"No answer came within {WEBHOOK_SECONDS} seconds."
+        redirect = " Redirects are not followed." if response.is_redirect else ""
+        return "" if response.is_success else f"It answered {response.status_code}.{redirect}"

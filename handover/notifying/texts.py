@@ -1,0 +1,66 @@
+"""What a delivery says. An agent's words stay text in each format."""
+
+import html
+from typing import Any
+
+from django.conf import settings
+from django.core import signing
+from django.core.mail import EmailMessage
+from django.template.loader import render_to_string
+
+from handover.models import Delivery, Invitation, Webhook
+
+Json = dict[str, Any]
+
+invitations = signing.Signer(salt="invitation", sep=".")
+OPENINGS = {
+    "question.asked": "{agent} needs {whom}",
+    "question.reassigned": "Passed on: {agent} needs {whom}",
+    "question.escalated": "Still unanswered: {agent} needs {whom}",
+}
+
+
+def invitation_link(invitation: Invitation) -> str:
+    return f"{settings.PUBLIC_URL}/join/{invitations.sign(invitation.id)}"
+
+
+def one_line(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+def headline(delivery: Delivery) -> str:
+    data = delivery.data
+    opening = OPENINGS[delivery.event].format(agent=data["agent"], whom=data["for"] or "a person")
+    site = f" on {site}" if (site := data["question"]["site"]) else ""
+    return one_line(f"{opening}{site}: {data['title']}")
+
+
+def email(delivery: Delivery) -> EmailMessage:
+    if invitation := delivery.invitation:
+        subject = one_line(f"{invitation.invited_by} invites you to {delivery.team} on Handover")
+        body = render_to_string("email/invitation.txt", {"invitation": invitation, "link": invitation_link(invitation)})
+    else:
+        subject = headline(delivery)
+        body = render_to_string("email/question.txt", delivery.data | {"public_url": settings.PUBLIC_URL})
+    # A mail program would decode "=?...?=" in a header, and show something else than was written.
+    subject = subject.replace("=?", "= ?")
+    # The same id on every attempt lets a mailbox drop a second copy.
+    headers = {"Message-ID": f"<{delivery.id}@handover>", "Auto-Submitted": "auto-generated"}
+    return EmailMessage(subject, body, to=[delivery.to], headers=headers)
+
+
+def webhook_body(delivery: Delivery, format: str) -> Json:
+    if format == Webhook.Format.STANDARD:
+        return {"type": delivery.event, "timestamp": delivery.created_at.isoformat(), "data": delivery.data}
+    question, heading = delivery.data["question"], headline(delivery)
+    plain = [
+        {"type": "plain_text", "text": text, "emoji": False} for text in (heading, question["instruction"]) if text
+    ]
+    link = {"type": "mrkdwn", "text": f"<{question['url']}|Open in Handover>"}
+    return {
+        # For notifications, and for services that ignore blocks. Slack reads only &, < and > as special here.
+        "text": f"{html.escape(heading, quote=False)} {link['text']}",
+        "mrkdwn": False,
+        "unfurl_links": False,
+        "blocks": [{"type": "section", "text": text} for text in (*plain, link)],
+    }

@@ -1,0 +1,57 @@
+"""A person's own settings, and a team's webhooks and deliveries."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Q
+from django.forms import model_to_dict
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from handover import selectors
+from handover.actions import notices, people
+from handover.models import Team, Webhook
+from handover.web.forms import PreferencesForm, WebhookForm, form_for
+from handover.web.pages import page
+from handover.web.requests import chosen_team, person
+
+DELIVERIES = 100
+
+
+def with_webhooks(request: HttpRequest, team: Team | None, template: str, context: dict[str, Any]) -> HttpResponse:
+    user, form = person(request), form_for(request, WebhookForm, "webhook")
+    if form.is_valid():
+        with form.showing_problems():
+            notices.add_webhook(user=user, team=team, **form.cleaned_data)
+            return redirect(request.get_full_path())
+    webhooks = (team or user).webhooks.order_by("created_at")
+    return page(request, template, context | {"webhook_form": form, "webhooks": webhooks})
+
+
+@never_cache
+def own_settings(request: HttpRequest) -> HttpResponse:
+    user = person(request)
+    form = form_for(request, PreferencesForm, "save", initial=model_to_dict(user, PreferencesForm.base_fields))
+    if form.is_valid():
+        with form.showing_problems():
+            people.set_preferences(user=user, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("settings")
+    return with_webhooks(request, None, "settings.html", {"form": form})
+
+
+@never_cache
+def notifications(request: HttpRequest) -> HttpResponse:
+    chosen = chosen_team(request, selectors.administered(person(request)), "Only a team's admin may see this.")
+    deliveries = chosen["team"].deliveries.order_by("-created_at")[:DELIVERIES]
+    return with_webhooks(request, chosen["team"], "notifications.html", chosen | {"deliveries": deliveries})
+
+
+@require_POST
+def remove_webhook(request: HttpRequest, id: str) -> HttpResponse:
+    user = person(request)
+    webhook = selectors.one(Webhook.objects.filter(Q(person=user) | Q(team__in=selectors.teams(user))), id)
+    notices.remove_webhook(user=user, webhook=webhook)
+    return redirect(f"/notifications?team={webhook.team_id}" if webhook.team_id else "settings")

@@ -1,0 +1,110 @@
+"""The pieces that look across conversations: the inbox, the board, the sidebar and the alerts."""
+
+import heapq
+import itertools
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.template.loader import render_to_string
+
+from handover import rights, selectors
+from handover.control import State
+from handover.models import Conversation, Message, Question, Role, Space, Task, User
+from handover.web.parts import View, rendered
+
+CONVERSATIONS, IN_SIDEBAR, LAST_PAGE = 25, 12, 400
+QUESTIONS = SPACES = 200
+
+
+def roles_of(user: User) -> dict[int, Role]:
+    return {team: Role(role) for team, role in user.memberships.values_list("team", "role")}
+
+
+def recent_conversations(user: User, most: int, search: str = "") -> list[Conversation]:
+    """A query for each team, since each then reads only the start of an index."""
+    asking = Question.objects.filter(space__conversation=OuterRef("pk"), ended_at=None)
+    latest = Task.objects.filter(conversation=OuterRef("pk"), depth=0).order_by("-created_at").values("status")
+    found = Conversation.objects.annotate(asking=Exists(asking), status=Subquery(latest[:1])).select_related("agent")
+    for word in search.replace("\0", "").split()[:10]:
+        said = Message.objects.filter(conversation=OuterRef("pk"), text__icontains=word)
+        asked = Question.objects.filter(Q(instruction__icontains=word) | Q(site__icontains=word))
+        anywhere = Q(Exists(said)) | Q(Exists(asked.filter(conversation=OuterRef("pk"))))
+        found = found.filter(Q(title__icontains=word) | Q(agent__name__icontains=word) | anywhere)
+    by_team = [found.filter(team=team).order_by("-updated_at")[:most] for team in roles_of(user)]
+    return list(itertools.islice(heapq.merge(*by_team, key=lambda each: each.updated_at, reverse=True), most))
+
+
+def sidebar(user: User, here: str = "") -> str:
+    return render_to_string(
+        "parts/recent.html", {"conversations": recent_conversations(user, IN_SIDEBAR), "here": here}
+    )
+
+
+def open_spaces(roles: dict[int, Role]) -> QuerySet[Space]:
+    return Space.objects.filter(state=State.OPEN, team__in=roles)
+
+
+def pending_questions(roles: dict[int, Role]) -> list[Question]:
+    pending = Question.objects.filter(status=Question.Status.PENDING, space__in=open_spaces(roles))
+    related = pending.select_related("space__agent", "space__holder", "space__task__owner", "assignee")
+    return list(related.order_by("created_at")[:QUESTIONS])
+
+
+def group_of(question: Question, user: User) -> str:
+    if question.space.holder_id:
+        return "In progress"
+    if rights.asked(question.space, question) == user.pk:
+        return "Waiting for you"
+    return "Waiting for a teammate" if rights.addressee(question.space, question) else "Waiting for the team"
+
+
+def inbox(user: User, page: str = "", search: str = "") -> View:
+    roles = roles_of(user)
+    workers = {team: list(selectors.workers(team).order_by("username")) for team in roles}
+    groups: dict[str, list[dict[str, Any]]] = {
+        name: [] for name in ("Waiting for you", "Waiting for the team", "Waiting for a teammate", "In progress")
+    }
+    for question in pending_questions(roles):
+        space, role = question.space, roles[question.space.team_id]
+        may_direct = rights.may_answer(user, role, space, question, cancel=True)
+        row = {
+            "question": question,
+            "space": space,
+            "may_claim": not space.holder_id and rights.may_claim(user, role, space, question),
+            "may_direct": may_direct,
+            "teammates": workers[space.team_id] if may_direct else [],
+        }
+        groups[group_of(question, user)].append(row)
+    number = min(int(page), LAST_PAGE) if page.isdecimal() and len(page) < 9 and int(page) else 1
+    found = recent_conversations(user, number * CONVERSATIONS + 1, search)[(number - 1) * CONVERSATIONS :]
+    context = {
+        "groups": {name: rows for name, rows in groups.items() if rows},
+        "conversations": found[:CONVERSATIONS],
+        "search": search,
+        "newer": number - 1,
+        "older": len(found) > CONVERSATIONS and number < LAST_PAGE and number + 1,
+    }
+    return View(rendered(context, "waiting", "conversations"))
+
+
+def board(user: User) -> View:
+    spaces = open_spaces(roles_of(user)).select_related("agent", "holder", "task").order_by("-created_at")
+    return View(rendered({"spaces": spaces[:SPACES]}, "board"))
+
+
+def alerts(user: User, here: str) -> View:
+    """What every page shows: the sidebar's conversations, and the questions that this person should look at."""
+    roles = roles_of(user)
+    wanted = ("Waiting for you", "Waiting for the team") if user.notify_for_team else ("Waiting for you",)
+    waiting = [
+        {
+            # A question that is passed on is news again.
+            "tag": f"{question.id} {question.assignee_id} {question.for_team}",
+            "title": f"{question.space.agent} needs {'you' if group == wanted[0] else 'a person'}",
+            "body": (question.instruction or question.space.task.title)[:200],
+            "url": question.get_absolute_url(),
+        }
+        for question in pending_questions(roles)
+        if roles[question.space.team_id] in rights.WORKERS and (group := group_of(question, user)) in wanted
+    ]
+    return View({"recent": sidebar(user, here)}, {"waiting": waiting, "notifies": user.notify_in_browser})

@@ -1,0 +1,71 @@
+"""How django-allauth signs people in here. Nobody signs themselves up."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from allauth.account import forms
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.conf import settings
+from django.db import transaction
+from django.http import HttpRequest
+
+from handover import selectors
+from handover.actions import people, teams
+from handover.errors import Problem
+from handover.models import Role
+
+
+class Accounts(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def add_message(self, request: HttpRequest, level: int, template: str = "", *args: Any, **kwargs: Any) -> None:
+        if not re.search("logged_(in|out)|account_connected", template or ""):  # The next page says as much.
+            super().add_message(request, level, template, *args, **kwargs)
+
+    def get_reset_password_from_key_url(self, key: str) -> str:
+        """Not from the request's Host header, which the asker chooses."""
+        return settings.PUBLIC_URL + urlsplit(super().get_reset_password_from_key_url(key)).path
+
+    def send_mail(self, *args: Any) -> None:
+        if not settings.SENDS_EMAIL:
+            raise Problem("forbidden", "This server sends no email. Ask whoever runs it to set your password.")
+        try:
+            super().send_mail(*args)
+        except OSError:
+            raise Problem("host_unavailable", "The mail server did not take the message. Try again later.") from None
+
+
+class LoginForm(forms.LoginForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["login"].label = "Username or email"
+        self.fields["password"].help_text = ""
+
+    def clean_login(self) -> str:
+        person = selectors.person_named(login := super().clean_login())
+        return person.username if person else login
+
+
+class SingleSignOn(DefaultSocialAccountAdapter):
+    def pre_social_login(self, request: HttpRequest, login: Any) -> None:
+        """allauth finds a known person by their verified address. A new one needs an invitation, or an open team."""
+        if login.is_existing:
+            return
+        email = next((address.email.lower() for address in login.email_addresses if address.verified), "")
+        invitations = list(selectors.open_invitations().filter(email=email)) if email else []
+        if not email or not (invitations or settings.OIDC_TEAM):
+            cause = f"{email} has not been invited" if email else "The provider did not vouch for an email address"
+            raise Problem("forbidden", f"{cause}. Ask your team's admin.")
+        with transaction.atomic():
+            name = re.sub(r"[^\w.+-]", "", email.partition("@")[0])
+            taken = not name or selectors.person_named(name)
+            user = people.create_person(username=email if taken else name, password=None, email=email)
+            for invitation in invitations:
+                people.accept_invitation(invitation=invitation, user=user)
+            if not invitations:
+                people.join(None, user, teams.team_named(settings.OIDC_TEAM), Role.OPERATOR)
+        login.state.update({"next": "/"} if invitations else {})  # Not back to the invitation, which is now used.
+        login.lookup()

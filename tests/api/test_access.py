@@ -1,0 +1,226 @@
+"""Every route and socket, as everyone. A new one fails here until its access is declared."""
+
+import re
+
+import pytest
+from django.urls import URLResolver, get_resolver
+from websockets.exceptions import InvalidStatus
+
+from handover.host.tools import TOOLS
+from handover.models import Webhook
+from tests.support.cast import Caller, ok
+
+WORKERS = {"operator", "admin"}
+TEAM = {"viewer", *WORKERS}
+PEOPLE = {"outsider", *TEAM}
+EVERYONE = {"nobody", "agent", "other agent", *PEOPLE}
+ADMIN, AGENT, AGENTS, NOBODY = {"admin"}, {"agent"}, {"agent", "other agent"}, set()
+
+
+def get(who, path=None):
+    return [("GET", who, path, {})]
+
+
+def post(who, path=None, **form):
+    return [("POST", who, path, form)]
+
+
+def api(who, path=None, **body):
+    return [("JSON", who, path, body)]
+
+
+SPACE, TASK = "api/v1/spaces/<str:space>", "api/v1/tasks/<str:id>"
+OWN_TEAM = "?team={team}"
+# For each route: its requests, and who gets past the access checks. A path is the route's own unless it is given.
+ROUTES = {
+    "": get(PEOPLE),
+    "healthz": get(EVERYONE),
+    "demo": post({"outsider", *WORKERS}),
+    "conversations": post(WORKERS, agent="{agent}", text="Hello"),
+    "conversations/<id>": get(TEAM, "conversations/{conversation}"),
+    "conversations/<id>/messages": post(WORKERS, "conversations/{conversation}/messages", text="Hello"),
+    "tasks/<id>/stop": post(WORKERS, "tasks/{spare_task}/stop"),
+    "spaces": get(PEOPLE),
+    "spaces/<id>/files": [("FILE", NOBODY, "spaces/{space}/files", {})],  # Nobody holds the space.
+    "spaces/<id>/reassign": post(WORKERS, "spaces/{space}/reassign"),
+    "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/extend") + post(ADMIN, "spaces/{space}/release"),
+    "files/<id>": get(TEAM, "files/{file}"),
+    "logins": get(PEOPLE),
+    "logins/<id>": post(ADMIN, "logins/{profile}", change="share") + post(ADMIN, "logins/{profile}", change="forget"),
+    "team": get(TEAM, f"team{OWN_TEAM}")
+    + post(ADMIN, f"team{OWN_TEAM}", do="invite", role="admin")
+    + post(ADMIN, f"team{OWN_TEAM}", do="escalate", minutes="5")
+    + post(ADMIN, f"team{OWN_TEAM}", do="create", name="Second {team}"),
+    "team/members/<int:id>": post(ADMIN, "team/members/{member}", role="viewer"),
+    "team/invitations/<id>": post(ADMIN, "team/invitations/{invitation}"),
+    "network": get(ADMIN, f"network{OWN_TEAM}") + post(ADMIN, f"network{OWN_TEAM}"),
+    "notifications": get(ADMIN, f"notifications{OWN_TEAM}"),
+    "webhooks/<id>": post(ADMIN, "webhooks/{webhook}") + post({"viewer"}, "webhooks/{viewers_webhook}"),
+    "settings": get(PEOPLE),
+    "agents": get(TEAM, f"agents{OWN_TEAM}") + post(ADMIN, f"agents{OWN_TEAM}", do="add", name="new"),
+    "agents/<id>": get(TEAM, "agents/{agent}") + post(ADMIN, "agents/{agent}", do="new-token"),
+    "setup/<token>": get(NOBODY, "setup/guess"),
+    "join/<token>": get(PEOPLE, "join/guess"),  # They are only sent on to their inbox.
+    **{
+        f"accounts/{name}/": get(EVERYONE)
+        for name in (
+            *("login", "inactive", "signup", "password/reset", "password/reset/done", "password/reset/key/done"),
+            "oidc/cancelled",
+        )
+    },
+    **{
+        f"accounts/{name}/": get(PEOPLE)
+        for name in (
+            *("logout", "reauthenticate", "password/change", "password/set", "2fa", "2fa/totp/activate"),
+            *("2fa/recovery-codes/generate", "2fa/reauthenticate"),
+        )
+    },
+    # These are for a person who has a second factor, or is halfway through signing in.
+    **{
+        f"accounts/2fa/{name}/": get(NOBODY)
+        for name in ("authenticate", "totp/deactivate", "recovery-codes", "recovery-codes/download")
+    },
+    "accounts/^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$": get(
+        EVERYONE, "accounts/password/reset/key/1-x/"
+    ),
+    "accounts/oidc/<provider_id>/login/": get(EVERYONE, "accounts/oidc/sso/login/"),
+    "accounts/oidc/<provider_id>/login/callback/": get(NOBODY, "accounts/oidc/sso/login/callback/"),
+    "admin/": get({"outsider", "admin"}),
+    "admin/control/": get(ADMIN, f"admin/control/{OWN_TEAM}"),
+    "admin/timeline/<id>/": get(ADMIN, "admin/timeline/{space}/") + get(ADMIN, "admin/timeline/{space}/?export=csv"),
+    "api/v1/^schema/?$": get(EVERYONE, "api/v1/schema"),
+    "api/v1/^docs/?$": get(EVERYONE, "api/v1/docs"),
+    "api/v1/tools": get(AGENTS),
+    "api/v1/tasks": get(AGENTS) + api(AGENTS, title="New") + api(AGENT, title="Child", parent="{task}"),
+    "api/v1/tasks/next": api(AGENTS),
+    TASK: get(AGENT),
+    f"{TASK}/messages": get(AGENT) + api(AGENT, text="Hello"),
+    f"{TASK}/progress": api(AGENT, text="Hello"),
+    f"{TASK}/tool-calls": api(AGENT, name="search", status="done"),
+    f"{TASK}/fetch": api(AGENT, url="{page}"),
+    f"{TASK}/finish": api(AGENT, status="done"),
+    "api/v1/spaces": get(AGENTS) + api(AGENT, name="main", task="{task}"),
+    **{f"{SPACE}{route}": get(AGENT) for route in ("", "/control", "/files")},
+    **{f"{SPACE}/{route}": api(AGENT) for route in ("hand-off", "box-help", "cdp", "cdp/revoke", "batch")},
+    **{f"{SPACE}/tools/{tool}": api(AGENT) for tool in TOOLS},
+    f"{SPACE}/tools/<str:tool>": api(NOBODY, "api/v1/spaces/{space}/tools/unknown"),
+    "api/v1/files/<str:id>/content": get(AGENT, "api/v1/files/{file}/content"),
+    "api/v1/questions/<str:id>": get(AGENT, "api/v1/questions/{question}"),
+    # These end the question and the space, so they come last.
+    "api/v1/questions/<str:id>/claim": api(WORKERS, "api/v1/questions/{question}/claim"),
+    "api/v1/answers": api(WORKERS, task_id="{task}", question_id="{question}", action="done"),
+    **{f"{SPACE}/{route}": api(AGENT) for route in ("take-over", "complete")},
+}
+# Django's own admin routes. test_admin.py shows that each model's rows stay with their team.
+STOCK_ADMIN = re.compile(
+    r"admin/(login/|logout/|password_change/.*|autocomplete/|jsi18n/|\^.*|\(\?P.*|"
+    r"\w+/\w+/(add/|<id>/password/|<path:object_id>/(history/|delete/|change/)?)?)"
+)
+SOCKETS = {
+    "^ws/agent/?$": ("ws/agent", AGENTS),
+    "cdp/<ticket>": ("cdp/guess", NOBODY),
+    "ws/inbox": ("ws/inbox", PEOPLE),
+    "ws/board": ("ws/board", PEOPLE),
+    "ws/alerts": ("ws/alerts", PEOPLE),
+    "ws/conversations/<id>": ("ws/conversations/{conversation}", TEAM),
+    "ws/spaces/<id>": ("ws/spaces/{space}", TEAM),
+    "": ("ws/unknown", NOBODY),
+}
+
+
+def routes(patterns=None, prefix=""):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern)
+
+
+def test_every_route_and_socket_is_declared():
+    from egosite.asgi import sockets
+
+    assert {route for route in routes() if not STOCK_ADMIN.fullmatch(route)} == set(ROUTES)
+    assert {str(socket.pattern) for socket in sockets} == set(SOCKETS)
+
+
+@pytest.fixture
+def scene(cast, server, site):
+    agent = cast.add_agent("walked", "script")
+    space = agent.open_space(profile="portal")
+    cast.admin.submit("/team", do="invite", role="viewer")
+    ids = {
+        "team": cast.team.pk,
+        "agent": agent.row.id,
+        "space": space.id,
+        "task": space.task["id"],
+        "spare_task": agent.task()["id"],
+        "conversation": space.conversation,
+        "file": ok(space.upload("a.txt", b"a"), 201)["id"],
+        "question": space.hand_off()["id"],
+        "profile": agent.row.profiles.get().id,
+        "member": cast.viewer.row.memberships.get().pk,
+        "invitation": cast.team.invitations.get().id,
+        "webhook": cast.team.webhooks.create(url=site.serve(""), format="slack").id,
+        "viewers_webhook": Webhook.objects.create(person=cast.viewer.row, url=site.serve(""), format="slack").id,
+        "page": site.serve("Public"),
+    }
+    # Those with the most rights go last, since what they do may change things.
+    callers = {
+        "nobody": Caller(server, {}),
+        "other agent": cast.agent,
+        "outsider": cast.outsider,
+        "viewer": cast.viewer,
+    }
+    return ids, callers | {"operator": cast.teammate, "admin": cast.admin, "agent": agent}
+
+
+def passes(response):
+    turned_away = re.match("/(accounts|admin)/login/", response.headers.get("location", ""))
+    assert response.status_code < 500
+    return response.status_code not in (401, 403, 404) and not turned_away
+
+
+def test_each_route_lets_in_exactly_whom_it_declares(scene, server):
+    (ids, callers), wrong = scene, {}
+    for route, requests in ROUTES.items():
+        for method, allowed, path, fields in requests:
+            url = f"{server.url}/" + (path or route).replace("<str:space>", "{space}").replace("<str:id>", "{task}")
+            fields = {name: value.format(**ids) for name, value in fields.items()}
+            body = {"POST": {"data": fields}, "JSON": {"json": fields}, "FILE": {"files": {"file": b"a"}}}.get(
+                method, {}
+            )
+            method = "POST" if body else "GET"
+            passed = {
+                name
+                for name, caller in callers.items()
+                if passes(caller.http.request(method, url.format(**ids), **body))
+            }
+            if passed != allowed:
+                wrong[method, url] = passed ^ allowed
+    assert wrong == {}
+    for name, caller in callers.items():
+        assert passes(caller.http.post(f"{server.url}/mcp", json={})) == (name in AGENTS)
+
+
+def test_djangos_own_admin_routes_are_for_admins(scene, server):
+    _, callers = scene
+    for route in filter(STOCK_ADMIN.fullmatch, routes()):
+        url = (
+            f"{server.url}/" + re.sub(r"<[\w:]+>", "1", route) if "?P" not in route else f"{server.url}/admin/handover/"
+        )
+        for name in EVERYONE - {"admin", "outsider"} if not route.endswith(("login/", "logout/")) else ():
+            assert not passes(callers[name].http.get(url)), (name, route)
+
+
+def test_each_socket_lets_in_exactly_whom_it_declares(scene):
+    ids, callers = scene
+
+    def opens(caller, path):
+        try:
+            with caller.socket(f"/{path.format(**ids)}"):
+                return True
+        except InvalidStatus:
+            return False
+
+    for path, allowed in SOCKETS.values():
+        assert {name for name, caller in callers.items() if opens(caller, path)} == allowed, path

@@ -1,0 +1,124 @@
+"""Whom a question is for, and how it moves through a team."""
+
+import pytest
+from websockets.exceptions import ConnectionClosed
+
+from handover.models import AuditEntry
+from tests.support.cast import next_of, ok, refused
+from tests.support.hands import Remote
+from tests.support.waiting import becomes, eventually
+
+
+def state_of(space):
+    return space.control()["question"]
+
+
+def test_a_question_that_nobody_claims_in_time_goes_to_the_team(cast, space, mailbox):
+    owner, teammate = cast.owner.with_email(), cast.teammate.with_email()
+    cast.admin.submit("/team", do="escalate", minutes="0.04")
+    question = space.hand_off()
+    refused(teammate.claim(question), 403, "forbidden")
+    assert mailbox.next_to(teammate.email)["Subject"].startswith("Still unanswered")
+    assert state_of(space)["for_team"] and len(mailbox.to(owner.email)) == 1
+    ok(teammate.claim(question))
+    refused(owner.claim(question), 409, "already_claimed")
+
+
+def test_a_question_is_passed_on_released_and_extended(cast, space):
+    owner, teammate, reassign = cast.owner, cast.teammate.with_email(), f"/spaces/{space.id}/reassign"
+    question = space.hand_off()
+    assert teammate.submit(reassign, to=teammate.name).status_code == 403
+    for nobody in (cast.viewer.name, cast.outsider.name):
+        assert owner.submit(reassign, to=nobody).status_code == 400
+    ok(owner.claim(question))
+    ok(owner.submit(reassign, to=f"  {teammate.email.upper()} "), 204)
+    assert (space.get()["holder"], state_of(space)["assignee"]) == (None, teammate.name)
+    refused(owner.claim(question), 403, "forbidden")
+    ok(teammate.press(space, "extend"), 204)
+    assert state_of(space)["expires_at"] > question["expires_at"]
+    ok(teammate.submit(reassign, to=""), 204)
+    ok(owner.claim(question))
+    ok(cast.admin.press(space, "release"), 204)
+    assert space.get()["holder"] is None
+
+
+def test_names_in_another_case_find_the_same_person(cast, agent):
+    from handover.actions import people
+    from handover.errors import Problem
+
+    name = f"Émile-{cast.team.pk}"
+    people.add_person(username=name, password=None, team=cast.team.name.upper(), role="operator")
+    for written in (name.lower(), f" @{name.upper()}\u00a0", name.replace("É", "E\u0301")):
+        assert agent.task(owner=written)["owner"] == name
+    with pytest.raises(Problem, match="taken"):
+        people.add_person(username=name.lower(), password=None, team=cast.team.name, role="operator")
+
+
+def test_removing_a_person_closes_their_sockets_and_returns_their_question(cast, space):
+    owner, question = cast.owner, space.hand_off()
+    ok(owner.claim(question))
+    with Remote(owner, space) as view, owner.socket(f"/ws/conversations/{space.conversation}") as page:
+        cast.admin.submit(f"/team/members/{owner.row.memberships.get().pk}", role="none")
+        for socket in (view.socket, page):
+            with pytest.raises(ConnectionClosed) as closed:
+                next_of(socket, "never")
+            assert closed.value.rcvd.code == 4404
+    assert space.get()["holder"] is None and not space.get()["agent_has_control"]
+    refused(owner.answer(question), 404, "not_found")
+    ok(cast.teammate.answer(question))
+    ok(cast.teammate.claim(space.hand_off()))
+    assert AuditEntry.objects.filter(person=owner.row, action="space.take_control").exists()
+
+
+def test_a_person_signs_in_ahead_of_time_and_gives_the_space_to_an_agent(cast, agent, site):
+    login = site.page("<input id=f autofocus onchange='document.cookie = `who=` + value'>")
+    form = {"do": "open", "url": f" {login} ", "name": "portal", "agent": agent.row.id, "profile": "portal"}
+    cast.viewer.submit("/spaces", **form)
+    assert not agent.row.spaces.exists()
+    assert cast.owner.submit("/spaces", **form).status_code == 302
+    assert "already has an open space" in cast.owner.submit("/spaces", **form).text
+    space = agent.space("portal")
+    assert (space.get()["ownership"], space.get()["holder"]) == ("user", cast.owner.name)
+    refused(space.post("tools/snapshot"), 423, "user_in_control")
+    refused(space.post("take-over"), 423, "user_in_control")
+    site.loaded(login)
+    with Remote(cast.owner, space) as person:
+        person.type("ahead-of-time", "")
+    assert cast.teammate.press(space, "give").status_code == 403
+    ok(cast.owner.press(space, "give"), 204)
+
+    assert "ahead-of-time" not in space.snapshot()
+    assert agent.status_of({"id": space.get()["task"]}) == "running"
+    agent.open_space("later", profile="portal").visit(again := site.page("Again"))
+    assert site.requests_to(again)[0].headers["Cookie"] == "who=ahead-of-time"
+
+
+def test_the_inbox_sorts_questions_by_whose_they_are(cast, space, site):
+    space.visit(site.page("Sign in"))
+    eventually(lambda: space.agent.row.spaces.get().site)
+    with cast.owner.socket("/ws/inbox") as mine, cast.teammate.socket("/ws/inbox") as theirs:
+
+        def shows(socket, text):
+            return next_of(socket, "view", lambda view: text in view["html"].get("waiting", ""))["html"]["waiting"]
+
+        question = space.hand_off(reason="auth")
+        assert "agent · localhost · auth" in shows(mine, "Waiting for you")
+        assert "Claim" not in shows(theirs, "Waiting for a teammate")
+        ok(cast.owner.claim(question))
+        shows(theirs, f"{cast.owner.name} is on it")
+    becomes(lambda: f"{cast.owner.name} is driving" in cast.viewer.page("/spaces").text, True)
+    assert space.id not in cast.outsider.page("/spaces").text
+
+
+def test_conversations_are_found_by_their_words(cast, agent):
+    wanted, other = agent.task(title="Renew the domain"), agent.task(title="Order paper")
+    ok(agent.post(f"/tasks/{wanted['id']}/messages", text="It costs 100% more"), 201)
+    for query, found in {
+        "DOMAIN": True,
+        " renew  costs ": True,
+        "100%": True,
+        "renew paper": False,
+        "_": False,
+    }.items():
+        listed = cast.viewer.http.get(cast.server.url, params={"q": query}).text.partition('id="conversations"')[2]
+        assert (wanted["conversation"] in listed, other["conversation"] in listed) == (found, False), query

@@ -1,0 +1,136 @@
+"""Passwords, second factors, single sign-on and invitations."""
+
+import base64
+import re
+import secrets
+import time
+
+import pytest
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
+
+from handover.actions import people
+from handover.models import User
+from tests.support.cast import Visitor, ok, refused
+from tests.support.server import handover
+
+PASSWORD = "correct horse"
+
+
+@pytest.fixture
+def user(cast):
+    name = f"person-{secrets.token_hex(3)}"
+    return people.add_person(
+        username=name, password=PASSWORD, team=cast.team.name, role="admin", email=f"{name}@example.com"
+    )
+
+
+@pytest.fixture
+def visitor(server):
+    return Visitor(server)
+
+
+def test_guessing_is_throttled_however_the_name_is_written(user, visitor):
+    for login in (user.username, user.username.upper(), f" {user.email} ", user.email.upper(), user.username):
+        assert "not correct" in visitor.sign_in(login, "wrong").text
+    assert "Too many failed" in visitor.sign_in(user.username, PASSWORD).text
+    assert not visitor.signed_in
+
+
+def test_a_forgotten_password_is_reset_by_email(user, visitor, mailbox, server):
+    visitor.post("/accounts/password/reset/", email=f" {user.email.upper()} ")
+    link = re.search(r"http\S+", mailbox.next_to(user.email).get_content())[0]
+    visitor.post(str(visitor.get(link).url), password1="another horse", password2="another horse")
+    assert "Bad Token" in Visitor(server).get(link).text
+    visitor.sign_in(user.email, "another horse")
+    assert visitor.signed_in and link.split("/")[-2] not in server.log
+
+
+def test_a_second_factor_guards_the_pages_and_the_admin_site(user, visitor, server):
+    visitor.sign_in(user.username, PASSWORD)
+    secret = re.search(r'value="([A-Z2-7]{32})"', visitor.get("/accounts/2fa/totp/activate/").text)[1]
+    codes = TOTP(base64.b32decode(secret), 6, SHA1(), 30)
+    visitor.post("/accounts/2fa/totp/activate/", code=codes.generate(time.time()).decode())
+
+    admin = Visitor(server)
+    assert admin.post("/admin/login/", username=user.username, password=PASSWORD).url.path == "/accounts/login/"
+    asked = admin.post("/accounts/login/", login=user.username, password=PASSWORD, next="/admin/")
+    assert asked.url.path == "/accounts/2fa/authenticate/"
+    assert "Incorrect code" in admin.post(asked.url.path, code="000000").text
+    assert admin.post(asked.url.path, code=codes.generate(time.time() + 30).decode()).url.path == "/admin/"
+
+    assert handover("reset2fa", user.email).returncode == 0
+    assert Visitor(server).sign_in(user.username, PASSWORD).url.path == "/"
+
+
+def single_sign_on(server, identity, email, *, verified=True, subject=None):
+    identity.claims = {"sub": subject or email, "email": email, "email_verified": verified}
+    visitor = Visitor(server)
+    return visitor, visitor.post("/accounts/oidc/sso/login/", next="/spaces")
+
+
+def test_single_sign_on_lets_in_the_known_and_the_invited(cast, user, server, identity):
+    visitor, _ = single_sign_on(server, identity, user.email, verified=False)
+    assert not visitor.signed_in
+    visitor, landed = single_sign_on(server, identity, user.email.upper(), subject="42")
+    assert landed.url.path == "/spaces" and user.username in landed.text
+
+    email = f"new-{secrets.token_hex(3)}@example.com"
+    visitor, landed = single_sign_on(server, identity, email)
+    assert landed.status_code == 403 and not User.objects.filter(email=email).exists()
+    cast.admin.submit("/team", do="invite", email=email.title(), role="viewer")
+    assert single_sign_on(server, identity, email)[0].signed_in
+    assert cast.team.memberships.get(user__email=email).role == "viewer"
+
+
+def test_an_invitation_works_once_and_a_person_can_be_on_two_teams(cast, user, visitor, server, mailbox):
+    email = f"invited-{secrets.token_hex(3)}@example.com"
+    cast.admin.submit("/team", do="invite", email=email, role="operator")
+    link = re.search(r"http\S+", mailbox.next_to(email).get_content())[0]
+    assert link in cast.admin.page("/team").text and link not in cast.owner.page("/team").text
+    assert server.stores(link.rpartition(".")[2]) == [] and visitor.get(link[:-1]).status_code == 404
+    assert visitor.get(link).status_code == 200
+    assert "too short" in visitor.post(link, username=email[:14], password="x").text
+    visitor.post(link, username=email[:14], password=PASSWORD)
+    assert visitor.signed_in and Visitor(server).get(link).status_code == 404
+
+    other = cast.outsider
+    other.submit("/team", do="invite", role="admin")
+    visitor.post(re.search(r'data-copy="(\S+)"', other.page("/team").text)[1])
+    joined = User.objects.get(email=email)
+    assert sorted(joined.memberships.values_list("role", flat=True)) == ["admin", "operator"]
+    assert visitor.get(f"/admin/handover/auditentry/?team={cast.team.pk}").status_code == 403
+
+
+def test_a_team_keeps_an_admin_and_the_admin_site_follows_the_role(cast):
+    def set_role(person, role):
+        return cast.admin.submit(f"/team/members/{person.row.memberships.get().pk}", role=role)
+
+    assert "needs an admin" in set_role(cast.admin, "operator").json()["detail"]
+    set_role(cast.owner, "admin")
+    set_role(cast.admin, "viewer")
+    assert (cast.owner.page("/admin/").status_code, cast.admin.page("/admin/").status_code) == (200, 302)
+
+
+def test_a_token_is_shown_once_rotated_and_revoked(cast, server):
+    def token_in(response):
+        [token] = set(re.findall(r"hnd_[\w-]{43}", response.text))
+        assert "no-store" in response.headers["cache-control"]
+        return token
+
+    def call(token):
+        return cast.agent.http.get("/tools", headers={"Authorization": f"Bearer {token}"})
+
+    first = token_in(cast.admin.submit("/agents", do="add", name=" Scout ", permissions="script"))
+    scout = cast.team.agents.get(name="Scout")
+    path = scout.get_absolute_url()
+    assert "never used" in cast.admin.page(path).text
+    assert "evaluate" in call(first).text
+    assert "last used" in cast.admin.page(path).text and first not in cast.admin.page(path).text
+    second = token_in(cast.admin.submit(path, do="rotate", token=scout.tokens.get().pk))
+    refused(call(first), 401, "unauthenticated")
+    cast.admin.submit(path, do="save")
+    assert "evaluate" not in str(ok(call(second)))
+    cast.admin.submit(path, do="revoke-token", token=scout.tokens.get(revoked_at=None).pk)
+    refused(call(second), 401, "unauthenticated")
+    assert server.stores(first) == server.stores(second) == []
