@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.common import serving
-from handover.host.runtimes import box, chromium
+from handover.host.runtimes import chromium, sandbox
 from tests.support.cast import Cast, Person, ok
 from tests.support.server import ROOT, free_port
 from tests.support.site import Site
@@ -130,7 +130,7 @@ def novnc(site: Site, url: str, *options: str) -> Iterator[View]:
             *options,
         )
         screen = {"DISPLAY": f":{int(display.stdout.readline())}"}
-        start("openbox", "--config-file", box.FILES / "openbox.xml", "--startup", "echo", **screen).stdout.readline()
+        start("openbox", "--config-file", sandbox.FILES / "box.xml", "--startup", "echo", **screen).stdout.readline()
         start(chromium.find(), *FLAGS, "--kiosk", f"--user-data-dir={folder / 'profile'}", url, **screen)
         shutil.copytree(NOVNC, folder / "web")
         (folder / "web/bench.html").write_text(VNC_VIEWER)

@@ -1,6 +1,7 @@
 """Reading settings from the environment. A bad value stops start-up with its name and the fix."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -78,6 +79,14 @@ def identity_provider(prefix: str) -> dict[str, Any] | None:
         "secret": text(f"{prefix}_CLIENT_SECRET"),
         "settings": {"server_url": issuer.rstrip("/"), "oauth_pkce_enabled": True},
     }
+
+
+def programs(name: str) -> dict[str, str]:
+    """Commands by their labels, from Label=command pairs between semicolons or lines."""
+    pairs = [each.partition("=") for each in re.split(r"[;\n]", text(name)) if each.strip()]
+    if len(pairs) > 8 or not all(label.strip() and command.strip() for label, _, command in pairs):
+        raise ImproperlyConfigured(f"{name} takes up to 8 programs. Write it like Editor=mousepad;Calculator=xcalc.")
+    return {label.strip(): command.strip() for label, _, command in pairs}
 
 
 def patterns(name: str) -> tuple[str, ...]:

@@ -40,6 +40,7 @@ class Services:
                 upstream_proxy=settings.UPSTREAM_PROXY,
                 ca_file=settings.CA_FILE,
                 public_url=settings.PUBLIC_URL,
+                desktop_programs=settings.DESKTOP_PROGRAMS,
                 own_ports={self._port},
             )
         )

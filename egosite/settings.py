@@ -24,6 +24,7 @@ RATE_LIMIT = env.number("HANDOVER_RATE_LIMIT", 500)
 ALLOW_PRIVATE = env.patterns("HANDOVER_ALLOW_PRIVATE")
 UPSTREAM_PROXY = env.origin("HANDOVER_UPSTREAM_PROXY", "http", example="http://user:password@proxy.example.com:3128")
 CA_FILE = env.certificates("HANDOVER_CA_FILE")
+DESKTOP_PROGRAMS = env.programs("HANDOVER_DESKTOP_PROGRAMS")
 PROFILE_KEYS = env.items("HANDOVER_PROFILE_KEYS")
 PROFILE_KEY_FILE = DATA_DIR / "profile.key"
 RETENTION = timedelta(days=days) if (days := env.optional_number("HANDOVER_RETENTION_DAYS")) else None

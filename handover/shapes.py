@@ -98,6 +98,7 @@ class ToolCallSerializer(serializers.Serializer):
 class FileSerializer(serializers.Serializer):
     id = serializers.CharField()
     name = serializers.CharField()
+    path = serializers.CharField(allow_blank=True, help_text="In the workspace, for a file that was made there.")
     size = serializers.IntegerField()
     sha256 = serializers.CharField()
     added_as = serializers.ChoiceField(File.Source.values, source="source")

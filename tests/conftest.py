@@ -71,6 +71,7 @@ def servers(django_db_setup, running_site, mailbox, identity):
         HANDOVER_ALLOW_PRIVATE=running_site.allow_private,
         HANDOVER_CA_FILE=running_site.ca_file,
         HANDOVER_SMTP_URL=mailbox.url,
+        HANDOVER_DESKTOP_PROGRAMS="Note=echo launched > launched.txt",
         **identity.settings,
     )
     yield servers
@@ -131,3 +132,11 @@ def used_space(shared_space):
     if space.post("tools/tabs", action="new").is_success:
         while len(space.tool("tabs", action="close", index=0)["tabs"]) > 1:
             pass
+
+
+@pytest.fixture
+def desktop(server):
+    """A desktop space that other tests use too."""
+    if server.desktop is None or server.desktop.get()["state"] != "open":
+        server.desktop = Cast(server, permissions=["desktop"]).open_space(kind="desktop")
+    return server.desktop

@@ -138,7 +138,7 @@ class NewSpace(Serializer):
     name = Name()
     task = Text(optional=True, help_text="Without one, a task is made for the space.")
     profile = Name(optional=True, help_text="A saved login to start from and save to. A new name makes one.")
-    kind = Word(["browser", "desktop"], required=False)
+    kind = Word(["browser", "desktop"], required=False, help_text="A desktop needs the desktop permission.")
 
 
 class HandOff(Serializer):

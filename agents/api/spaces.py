@@ -14,7 +14,7 @@ from handover import selectors, shapes
 from handover.actions import spaces
 from handover.actions.moves import Ask
 from handover.db import db
-from handover.errors import invalid
+from handover.hosting import gate
 from handover.hosting.keeper import keeper
 from handover.models import Agent, Question, Space
 from handover.web.responses import json_response
@@ -69,11 +69,11 @@ class Spaces(SpaceEndpoint):
         body = self.body(bodies.NewSpace)
         task = selectors.one(selectors.agent_tasks(self.agent), body["task"]) if body.get("task") else None
         if body.get("kind") == "desktop":
-            raise invalid("kind", "This server has browser spaces only")
+            gate.require_permission(self.agent, None, "desktop", "A desktop")
 
         async def open_space() -> HttpResponse:
-            name, profile = body["name"], body.get("profile", "")
-            space, new = await keeper.open_space(agent=self.agent, name=name, task=task, profile=profile)
+            asked = {field: body.get(field, "") for field in ("name", "profile", "kind")}
+            space, new = await keeper.open_space(agent=self.agent, task=task, **asked)
             await keeper.agree(space)
             return json_response(await db(shapes.space, space), 201 if new else 200)
 

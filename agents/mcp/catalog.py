@@ -69,6 +69,7 @@ def from_registry(tool: Tool) -> Entry:
         return await rest.post(f"/spaces/{name}/tools/navigate", **args)
 
     name = {"screenshot": "browser_take_screenshot"}.get(tool.name, f"browser_{tool.name}")
+    name = tool.name if tool.on_desktop else name
     about = tool.description + (" A space name that is new opens a space." if tool.name == "navigate" else "")
     properties, required = tool.parameters["properties"], tool.parameters.get("required", [])
     return Entry(name, about, {"space": SPACE} | properties, ["space", *required], run, tool.needs, tool.reads)

@@ -104,3 +104,33 @@ class Tools(Resource[Mode]):
     async def evaluate(self, function: str, target: str | None = None, **options: Any) -> Json:
         """`result` is the function's value. Needs the script permission."""
         return await self._call("evaluate", function=function, target=target, **options)
+
+    @operation
+    async def desktop_screenshot(self, **options: Any) -> Json:
+        """This and the methods below need a space of kind desktop."""
+        return await self._read("desktop_screenshot", **options)
+
+    @operation
+    async def desktop_click(self, x: int, y: int, **options: Any) -> Json:
+        return await self._call("desktop_click", x=x, y=y, **options)
+
+    @operation
+    async def desktop_type(self, text: str, **options: Any) -> Json:
+        return await self._call("desktop_type", text=text, **options)
+
+    @operation
+    async def desktop_key(self, key: str, **options: Any) -> Json:
+        return await self._call("desktop_key", key=key, **options)
+
+    @operation
+    async def desktop_scroll(self, x: int, y: int, direction: str = "down", **options: Any) -> Json:
+        return await self._call("desktop_scroll", x=x, y=y, direction=direction, **options)
+
+    @operation
+    async def desktop_drag(self, start_x: int, start_y: int, end_x: int, end_y: int, **options: Any) -> Json:
+        return await self._call("desktop_drag", start_x=start_x, start_y=start_y, end_x=end_x, end_y=end_y, **options)
+
+    @operation
+    async def exec(self, command: str, *, timeout: float | None = None) -> Json:
+        """`exit_code`, `stdout` and `stderr`. If a person takes the space meanwhile, this waits for the hand-back."""
+        return await self._call("exec", command=command, timeout=timeout)

@@ -3,17 +3,19 @@
 import hashlib
 import re
 import unicodedata
+from functools import partial
 from pathlib import PurePosixPath
 
 from django.core.files import File as Content
 from django.core.files.storage import default_storage
-from django.db.models import Count, Sum
+from django.db import transaction
+from django.db.models import Count, QuerySet, Sum
 
-from handover import limits
+from handover import events, limits, selectors
 from handover.actions import moves
 from handover.actions.base import Actor, audit, changing_space
 from handover.errors import Problem
-from handover.host.interface import MAX_FILE_BYTES
+from handover.host.interface import MAX_FILE_BYTES, Arrival
 from handover.models import Agent, File, Space, User
 
 NAME_BYTES = 200
@@ -38,16 +40,33 @@ def sha256_of(content: Content) -> str:
 
 def upload(*, actor: Agent | User, space: Space, content: Content) -> File:
     """Only whoever drives a space may give it a file."""
-    return add(space, content, actor, File.Source.AGENT if isinstance(actor, Agent) else File.Source.PERSON)
+    source = File.Source.AGENT if isinstance(actor, Agent) else File.Source.PERSON
+    return add(File(id=File.new_id(), space=space, source=source), content, actor)
 
 
-def record_download(*, space_id: str, holder_id: int | None, content: Content) -> File:
-    space = Space.objects.get(pk=space_id)
-    return add(space, content, User.objects.filter(pk=holder_id or 0).first() or space.agent, File.Source.DOWNLOAD)
+def record_arrival(*, space_id: str, holder_id: int | None, arrival: Arrival, content: Content) -> File:
+    space = selectors.one(Space.objects.all(), space_id)
+    source = File.Source.WORKSPACE if arrival.path else File.Source.DOWNLOAD
+    file = File(id=f"{File.prefix}_{arrival.key}", space=space, source=source, path=arrival.path)
+    actor = User.objects.filter(pk=holder_id or 0).first() or space.agent
+    return space.files.filter(pk=file.pk).first() or add(file, content, actor)
 
 
-def add(space: Space, content: Content, actor: Actor, source: str) -> File:
-    file = File(id=File.new_id(), space=space, name=safe_name(content.name or ""), size=content.size, source=source)
+def remove_from_workspace(*, space_id: str, path: str) -> None:
+    if space := Space.objects.filter(pk=space_id).first():
+        with changing_space(space):
+            discard(space.files.filter(path=path))
+            events.publish(space.conversation_id)
+
+
+def discard(files: QuerySet[File]) -> None:
+    for name in files.values_list("content", flat=True):
+        transaction.on_commit(partial(default_storage.delete, name), robust=True)
+    files.delete()
+
+
+def add(file: File, content: Content, actor: Actor) -> File:
+    space, file.name, file.size = file.space, safe_name(content.name or ""), content.size
     file.added_by = actor if isinstance(actor, User) else None
     check(space, file)
     file.sha256 = sha256_of(content)
@@ -55,9 +74,11 @@ def add(space: Space, content: Content, actor: Actor, source: str) -> File:
     stored = file.content = default_storage.save(f"{space.id}/{file.id}", content)
     try:
         with changing_space(space) as space:
+            if file.path:
+                discard(space.files.filter(path=file.path))
             check(space, file)
             file.save(force_insert=True)
-            audit(f"file.{source}", actor, space, name=file.name, sha256=file.sha256)
+            audit(f"file.{file.source}", actor, space, name=file.name, sha256=file.sha256)
     except BaseException:
         default_storage.delete(stored)
         raise
@@ -71,7 +92,7 @@ def check(space: Space, file: File) -> None:
         raise Problem("forbidden", "Take control before you give the page a file.")
     if file.size > MAX_FILE_BYTES:
         raise Problem("too_large", f"A file may have {MAX_FILE_BYTES >> 20} MiB.")
-    used = space.files.aggregate(count=Count("pk"), size=Sum("size", default=0))
+    used = space.files.exclude(path=file.path or "/").aggregate(count=Count("pk"), size=Sum("size", default=0))
     if used["count"] >= limits.SPACE_FILES or used["size"] + file.size > limits.SPACE_FILE_BYTES:
         most = f"{limits.SPACE_FILES} files and {limits.SPACE_FILE_BYTES >> 20} MiB"
         raise Problem("too_large", f"A space may have {most} in all.")

@@ -26,10 +26,16 @@ def use_profile(*, agent: Agent, name: str) -> tuple[Profile, Json | None]:
 def save_login(*, space: Space, login: Json, signed_in_by: int | None) -> None:
     """After a person's Done, or at a close. A close never overwrites a newer save."""
     with changing_space(space) as space:
-        profile = Profile.objects.select_for_update().defer("sealed").get(pk=space.profile_id or "")
+        profile = Profile.objects.select_for_update(no_key=True).get(pk=space.profile_id or "")
         if not space.keeps_login or (signed_in_by is None and profile.version != space.profile_version):
             return
         person = User.objects.filter(pk=signed_in_by or 0).first()
+        if not login.get("workspace"):
+            if "workspace" in login:
+                audit("profile.workspace_too_large", None, space, profile=profile.name)
+            # A browser space has none, and must not drop a desktop's.
+            before = vault.unseal(profile.sealed, profile.name) if profile.sealed else {}
+            login["workspace"] = before.get("workspace")
         profile.sealed = vault.seal(login)
         if len(profile.sealed) > limits.LOGIN_BYTES:
             audit("profile.too_large", person, space, profile=profile.name)
@@ -52,7 +58,7 @@ def forget_profile(*, user: User, profile: Profile) -> None:
     """Erase the login. Spaces that have it open keep their copy, but can no longer save it."""
     if not profile.signed_in_by.contains(user):
         rights.require_role(user, profile.team_id, Role.ADMIN)
-    profile = Profile.objects.select_for_update().get(pk=profile.pk)
+    profile = Profile.objects.select_for_update(no_key=True).get(pk=profile.pk)
     profile.sealed, profile.sites, profile.saved_at, profile.version = b"", [], None, profile.version + 1
     profile.save()
     profile.signed_in_by.clear()
@@ -82,7 +88,7 @@ def rotate_key() -> int:
         if from_file:
             vault.store_keys(vault.new_key(), *vault.keys())
         for id in list(saved.values_list("pk", flat=True)):
-            profile = saved.select_for_update().get(pk=id)
+            profile = saved.select_for_update(no_key=True).get(pk=id)
             profile.sealed = vault.seal(vault.unseal(profile.sealed, profile.name))
             profile.save(update_fields=["sealed"])
     if from_file:

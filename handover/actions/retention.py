@@ -1,11 +1,10 @@
 """Forgetting what is older than HANDOVER_RETENTION_DAYS. Nothing else deletes from the audit trail."""
 
 from datetime import datetime
-from functools import partial
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 
+from handover.actions import files
 from handover.control import State
 from handover.models import AuditEntry, Conversation, Delivery, File
 
@@ -19,8 +18,7 @@ def forget_before(*, cutoff: datetime) -> None:
     while ids := list(finished.values_list("pk", flat=True)[:AT_A_TIME]):
         with transaction.atomic():
             ids = list(finished.filter(pk__in=ids).select_for_update().values_list("pk", flat=True))
-            for name in File.objects.filter(space__conversation__in=ids).values_list("content", flat=True):
-                transaction.on_commit(partial(default_storage.delete, name), robust=True)
+            files.discard(File.objects.filter(space__conversation__in=ids))
             AuditEntry.objects.filter(conversation__in=ids).delete()
             Conversation.objects.filter(pk__in=ids).delete()
     AuditEntry.objects.filter(conversation=None, created_at__lt=cutoff).delete()

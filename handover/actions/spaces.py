@@ -13,12 +13,12 @@ from handover.errors import Problem
 from handover.models import Agent, Profile, Question, Space, Task, User
 
 
-def find_open_space(*, agent: Agent, name: str, task: Task | None, profile: str) -> Space | None:
+def find_open_space(*, agent: Agent, name: str, task: Task | None, profile: str, kind: str) -> Space | None:
     """The open space of that name, if it is what was asked for. Whatever was not asked for may differ."""
     space = agent.spaces.filter(name=name, state=State.OPEN).select_related("profile").first()
     if space:
-        has = {"task": space.task_id, "profile": space.profile and space.profile.name}
-        for field, asked in {"task": task and task.id, "profile": profile}.items():
+        has = {"task": space.task_id, "profile": space.profile and space.profile.name, "kind": space.kind}
+        for field, asked in {"task": task and task.id, "profile": profile, "kind": kind}.items():
             if asked and asked != has[field]:
                 raise Problem("name_conflict", f"The open space {name!r} has another {field}.")
     return space
@@ -26,7 +26,14 @@ def find_open_space(*, agent: Agent, name: str, task: Task | None, profile: str)
 
 @transaction.atomic
 def record_space(
-    *, id: str, agent: Agent, name: str, task: Task | None, profile: Profile | None, person: User | None = None
+    *,
+    id: str,
+    agent: Agent,
+    name: str,
+    task: Task | None,
+    profile: Profile | None,
+    kind: str = "browser",
+    person: User | None = None,
 ) -> Space:
     """Record a space whose browser the host has started. One that a person opens is theirs, and they hold it."""
     own_task = task is None
@@ -42,6 +49,7 @@ def record_space(
             conversation_id=task.conversation_id,
             task=task,
             name=name,
+            kind=kind,
             profile=profile,
             profile_version=profile.version if profile else 0,
         )

@@ -60,7 +60,7 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser
                 await tabs.start()
                 await files.start()
                 await probe.allow_clipboard()
-                await runtime.connect(tabs)
+                await runtime.connect(tabs, probe)
                 guest = Guest(tabs, driver)
                 cleanup.push_async_callback(guest.close)
                 await guest.page(await tabs.front())

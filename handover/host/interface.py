@@ -42,6 +42,15 @@ class Call:
     bounded: bool = False
 
 
+@dataclass(frozen=True)
+class Arrival:
+    """A finished download, or a file in a workspace."""
+
+    key: str  # the same if it is reported again
+    name: str
+    path: str = ""  # in the workspace
+
+
 @dataclass
 class Config:
     folder: Path
@@ -52,6 +61,7 @@ class Config:
     upstream_proxy: str = ""
     ca_file: str = ""
     public_url: str = ""
+    desktop_programs: dict[str, str] = field(default_factory=dict)  # commands by their labels
     own_ports: set[int] = field(default_factory=set)
 
 
@@ -62,5 +72,8 @@ class Observer(Protocol):
 
     async def visited(self, lease: Lease, url: str) -> None: ...
 
-    async def downloaded(self, lease: Lease, name: str, path: Path) -> Json:
-        """Store a finished download, and describe the stored file."""
+    async def stored(self, lease: Lease, file: Arrival, content: Path) -> Json:
+        """Store a file, and describe it as stored."""
+
+    async def removed(self, space: str, path: str) -> None:
+        """A file has left the workspace."""

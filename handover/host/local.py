@@ -11,7 +11,7 @@ from typing import Any, cast
 from playwright.async_api import Error
 
 from handover.background import Background
-from handover.errors import Problem
+from handover.errors import Problem, invalid
 from handover.host.browser import Browser, launch
 from handover.host.driver import Driver
 from handover.host.egress.addresses import web_url
@@ -23,6 +23,7 @@ from handover.host.person.viewing import Send
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.chromium import LaunchError
+from handover.host.runtimes.desktop import Desktop
 from handover.host.runtimes.headless import Headless
 from handover.host.space import LOGIN_TIMEOUT, LiveSpace
 
@@ -70,13 +71,23 @@ class Host:
             await spare.close()
         await self._driver.stop()
 
+    @property
+    def why_no_desktop(self) -> str:
+        try:
+            Desktop.check()
+        except LaunchError as error:
+            return self.why_no_box or str(error)
+        return self.why_no_box
+
     def spaces(self) -> set[str]:
         return self._spaces.keys() | self._opening.keys()
 
-    async def open(self, lease: Lease, policy: Policy, login: Json | None = None) -> None:
+    async def open(self, lease: Lease, policy: Policy, login: Json | None = None, kind: str = "browser") -> None:
+        if kind == "desktop" and (cause := self.why_no_desktop):
+            raise invalid("kind", f"No desktop can run on this server, because {cause}")
         if len(self.spaces()) >= self.config.max_spaces:
             raise Problem("at_capacity", f"This server runs {self.config.max_spaces} spaces at once.")
-        opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login))
+        opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login, kind))
         opening.add_done_callback(lambda _: self._opening.pop(lease.space))
         await asyncio.shield(opening)
 
@@ -140,14 +151,19 @@ class Host:
             raise Problem("space_lost", "This space's browser is not running.")
         return self._spaces[space]
 
-    async def _open(self, lease: Lease, policy: Policy, login: Json | None) -> None:
+    async def _open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
         try:
-            browser = await self._take_spare() or await self._launch()
+            if kind == "desktop":
+                browser = await launch(Desktop, self.config, self._driver)
+            else:
+                browser = await self._take_spare() or await self._launch()
         except (LaunchError, OSError) as error:
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
         browser.proxy.use(Dialer.under(self.config, policy))
         if login:
+            if (packed := login.pop("workspace", None)) and isinstance(browser.runtime, Desktop):
+                await asyncio.to_thread(browser.runtime.workspace.unpack, packed)
             try:
                 context = await browser.guest.context()
                 await asyncio.wait_for(context.set_storage_state(cast(Any, login)), LOGIN_TIMEOUT)

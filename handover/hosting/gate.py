@@ -53,21 +53,22 @@ async def call_tool(*, agent: Agent, space: Space, name: str, args: Json) -> Jso
             call_log.note(new_call(name, task, space), "refused")
         await db(moves.require_agent_control, space)
     if tool.needs:
-        require_permission(agent, task, tool.needs, name)
+        require_permission(agent, task if tool.runs_code else None, tool.needs, name)
     tool.parse(args)
     try:
         async with accounted(name, task, space, reads=tool.reads):
             return await keeper.host.call(space.lease, Call(name, args, bounded=bool(task.budgets)))
     except Problem as problem:
-        if problem.code in ("user_in_control", "space_lost"):
+        if problem.code in ("user_in_control", "space_lost", "space_closed"):
             raise await db(as_things_stand, problem, space) from None
         raise
 
 
-def require_permission(agent: Agent, task: Task, permission: str, what: str) -> None:
+def require_permission(agent: Agent, task: Task | None, permission: str, what: str) -> None:
+    """With a task, also that it has no read limit."""
     if not agent.may(permission):
         raise Problem("forbidden", f"{what} needs the {permission} permission, which this agent does not have.")
-    if task.budgets:
+    if task and task.budgets:
         raise Problem("forbidden", f"A task with a read limit cannot use {what}. Use snapshot.")
 
 

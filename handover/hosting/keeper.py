@@ -16,7 +16,7 @@ from handover.background import Background
 from handover.control import State
 from handover.db import db
 from handover.errors import invalid
-from handover.host.interface import Config, Json, Lease, Policy
+from handover.host.interface import Arrival, Config, Json, Lease, Policy
 from handover.host.local import Host
 from handover.models import Agent, File, Space, Task, Team, User
 
@@ -59,11 +59,11 @@ class Keeper:
         return dataclasses.replace(policy, portal_port=self.portal_port) if agent.is_demo else policy
 
     async def open_space(
-        self, *, agent: Agent, name: str, task: Task | None, profile: str, person: User | None = None
+        self, *, agent: Agent, name: str, task: Task | None, profile: str, kind: str = "", person: User | None = None
     ) -> tuple[Space, bool]:
         """The space, and whether it is new. The browser starts first, so that a failure leaves no trace."""
         async with self._locks.setdefault((agent.id, name), asyncio.Lock()):
-            if space := await db(spaces.find_open_space, agent=agent, name=name, task=task, profile=profile):
+            if space := await db(spaces.find_open_space, agent=agent, name=name, task=task, profile=profile, kind=kind):
                 return space, False
             if task:
                 require_live(task)
@@ -72,12 +72,19 @@ class Keeper:
             if self._saving and profile:
                 await asyncio.wait(self._saving.values())
             saved, login = await db(profiles.use_profile, agent=agent, name=profile) if profile else (None, None)
-            id = Space.new_id()
+            id, kind = Space.new_id(), kind or "browser"
             self._unrecorded.add(id)
             try:
-                await self.host.open(Lease(id), await db(self.policy, agent), login)
+                await self.host.open(Lease(id), await db(self.policy, agent), login, kind)
                 return await db(
-                    spaces.record_space, id=id, agent=agent, name=name, task=task, profile=saved, person=person
+                    spaces.record_space,
+                    id=id,
+                    agent=agent,
+                    name=name,
+                    task=task,
+                    profile=saved,
+                    kind=kind,
+                    person=person,
                 ), True
             except Exception:
                 await self.host.close(id)
@@ -127,11 +134,14 @@ class Keeper:
             spaces.record_visit, space_id=lease.space, holder_id=lease.holder, agent_drove=lease.agent_drives, url=url
         )
 
-    async def downloaded(self, lease: Lease, name: str, path: Path) -> Json:
-        with path.open("rb") as opened:
-            content = Content(opened, name)
-            file = await db(files.record_download, space_id=lease.space, holder_id=lease.holder, content=content)
-        return {key: value for key, value in shapes.file(file).items() if key in ("id", "name", "size", "sha256")}
+    async def removed(self, space: str, path: str) -> None:
+        await db(files.remove_from_workspace, space_id=space, path=path)
+
+    async def stored(self, lease: Lease, file: Arrival, content: Path) -> Json:
+        with content.open("rb") as opened:
+            where = {"space_id": lease.space, "holder_id": lease.holder}
+            stored = await db(lambda: files.record_arrival(**where, arrival=file, content=Content(opened, file.name)))
+        return {key: value for key, value in shapes.file(stored).items() if key in ("id", "name", "size", "sha256")}
 
     # Following the database
 

@@ -25,6 +25,7 @@ WORDS = {
     "space.die": "lost the space",
     "page.visited": "visited",
     "file.download": "downloaded",
+    "file.workspace": "saved",
     "file.agent": "uploaded",
     "file.person": "uploaded",
 }

@@ -12,9 +12,11 @@ class File(Record):
         DOWNLOAD = "download"
         AGENT = "agent"
         PERSON = "person"
+        WORKSPACE = "workspace"
 
     space = models.ForeignKey(Space, models.CASCADE, related_name="files")
     name = models.CharField(max_length=255)
+    path = models.CharField(max_length=800, blank=True)  # in a desktop's workspace
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)
     source = models.CharField(max_length=16, choices=Source)

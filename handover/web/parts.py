@@ -55,6 +55,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     html = rendered(context, "heading", "transcript", "status", "calls", "ask", "actions", "overlay")
     state = {
         "space": space and space.id,
+        "kind": space and space.kind,
         "holding": bool(space and space.holder_id == user.pk),
         "paused": paused,
         "questions": [question.id for question in questions.values()],

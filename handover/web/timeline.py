@@ -22,6 +22,7 @@ SENTENCES = {
     "task.cancelled": "{actor} cancelled “{task}”",
     "task.failed": "“{task}” failed",
     "profile.saved": "The login was saved as {profile}",
+    "profile.workspace_too_large": "The workspace was too large to keep in {profile}",
     "profile.too_large": "The login was too large to save as {profile}",
 }
 FORCED = "{actor} took the page from {person} by force"

@@ -72,13 +72,13 @@ ROUTES = {
         f"accounts/{name}/": get(PEOPLE)
         for name in (
             *("logout", "reauthenticate", "password/change", "password/set", "2fa", "2fa/totp/activate"),
-            *("2fa/recovery-codes/generate", "2fa/reauthenticate"),
+            *("2fa/recovery-codes/generate", "2fa/authenticate"),
         )
     },
-    # These are for a person who has a second factor, or is halfway through signing in.
+    # These are for a person who has a second factor.
     **{
         f"accounts/2fa/{name}/": get(NOBODY)
-        for name in ("authenticate", "totp/deactivate", "recovery-codes", "recovery-codes/download")
+        for name in ("reauthenticate", "totp/deactivate", "recovery-codes", "recovery-codes/download")
     },
     "accounts/^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$": get(
         EVERYONE, "accounts/password/reset/key/1-x/"
@@ -113,7 +113,7 @@ ROUTES = {
 }
 # Django's own admin routes. test_admin.py shows that each model's rows stay with their team.
 STOCK_ADMIN = re.compile(
-    r"admin/(login/|logout/|password_change/.*|autocomplete/|jsi18n/|\^.*|\(\?P.*|"
+    r"admin/(login/|logout/|password_change/.*|autocomplete/|jsi18n/|r/<.*|\(\?P.*|"
     r"\w+/\w+/(add/|<id>/password/|<path:object_id>/(history/|delete/|change/)?)?)"
 )
 SOCKETS = {
@@ -197,7 +197,7 @@ def test_each_route_lets_in_exactly_whom_it_declares(scene, server):
             }
             if passed != allowed:
                 wrong[method, url] = passed ^ allowed
-    assert wrong == {}
+    assert not wrong, str(wrong)
     for name, caller in callers.items():
         assert passes(caller.http.post(f"{server.url}/mcp", json={})) == (name in AGENTS)
 

@@ -16,7 +16,7 @@ from tests.support.waiting import eventually
 TRAIL = "/admin/handover/auditentry/"
 
 
-def exported(person, path, **query):
+def exported(person, path, /, **query):
     return ok(person.http.get(person.server.url + path, params=query | {"export": "json"}))
 
 

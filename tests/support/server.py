@@ -30,7 +30,7 @@ def handover(*args, stdin="", **settings):
 class Server:
     def __init__(self, port=0, **settings):
         self.settings = settings
-        self.shared = None
+        self.shared = self.desktop = None
         environment = os.environ | {name: str(value) for name, value in settings.items()}
         self.folder = Path(environment["HANDOVER_DATA_DIR"])
         self._output = Path(tempfile.mkstemp(dir=os.environ["HANDOVER_DATA_DIR"], suffix=".log")[1])

@@ -29,11 +29,13 @@ class Toolbox:
         self._client = client
         self._task = task
         self._profile = profile
+        self._kind: Literal["browser", "desktop"] = "browser"
         self._space: Space[Async] | None = None
         self._last_message: str | None = None
 
     async def tools(self) -> list[Tool[Any]]:
         listed = await self._client.tools()
+        self._kind = "desktop" if any(tool["name"] == "exec" for tool in listed) else "browser"
         own = [Tool(each, sequential=True) for each in (self.hand_off, self.report_progress, self.fetch)]
         return own + [self._from_listing(tool) for tool in listed]
 
@@ -44,7 +46,7 @@ class Toolbox:
         return [message["text"] for message in messages if message["author_kind"] == "person"]
 
     async def hand_off(self, instruction: str, reason: Literal["auth", "captcha", "payment", "other"]) -> ToolReturn:
-        """Ask a person to work in the live page, and wait until they hand it back.
+        """Ask a person to work in the live page or desktop, and wait until they hand it back.
 
         Args:
             instruction: One or two sentences that tell the person what to do.
@@ -53,7 +55,8 @@ class Toolbox:
 
         async def ask() -> Json:
             space = await self._open()
-            question = await (await space.hand_off(instruction, reason=reason)).wait()
+            ask_for = space.box_help if self._kind == "desktop" else space.hand_off
+            question = await (await ask_for(instruction, reason=reason)).wait()
             return {"next_step": question["next_step"], "page": await space.snapshot()}
 
         return await self._attempt(ask)
@@ -81,8 +84,10 @@ class Toolbox:
 
     async def _open(self) -> Space[Async]:
         if self._space is None:
-            name = f"browser-{self._task.id[-6:]}"
-            self._space = await self._client.spaces.use_or_create(name, task=self._task.id, profile=self._profile)
+            name = f"{self._kind}-{self._task.id[-6:]}"
+            self._space = await self._client.spaces.use_or_create(
+                name, task=self._task.id, profile=self._profile, kind=self._kind
+            )
         return self._space
 
     async def _attempt(self, work: Callable[[], Awaitable[Json]]) -> ToolReturn:

@@ -14,7 +14,7 @@ from handover.host.interface import MAX_FILE_BYTES, Json
 from handover.host.runtimes.base import Runtime
 
 MAX_AT_ONCE = 20
-Store = Callable[[str, Path], Awaitable[Json]]
+Store = Callable[[str, Path, str], Awaitable[Json]]  # its name, its content, and its path in a workspace
 
 
 @dataclass
@@ -31,8 +31,10 @@ class Download:
 
 
 class Files:
+    store: Store
+
     def __init__(self, pipe: Pipe, runtime: Runtime) -> None:
-        self.store: Store | None = None
+        self.on_give: Callable[[str, Path], Awaitable[None]] | None = None
         self.on_download: list[Callable[[Download], object]] = []
         self.on_report: list[Callable[[str, Json], object]] = []  # Chromium's own events, for outside clients
         self._pipe = pipe
@@ -59,14 +61,19 @@ class Files:
         path = self._runtime.uploads / id / name
         path.parent.mkdir(exist_ok=True)
         await asyncio.to_thread(shutil.copyfile, source, path)
-        self._given[id] = path
+        self.offer(id, self._runtime.as_seen_inside(path))
+        if self.on_give:
+            await self.on_give(name, source)
+
+    def offer(self, id: str, inside: Path) -> None:
+        self._given[id] = inside
 
     def find(self, id_or_name: str) -> Path:
         """The browser's path to a file that it was given. No other path is ever passed to it."""
         named = [path for id, path in self._given.items() if id_or_name in (id, path.name)]
         if not named:
             raise invalid("paths", "Each must be the id or name of one of this space's files. Upload it first")
-        return self._runtime.as_seen_inside(named[-1])
+        return named[-1]
 
     def _report(self, method: str, _: Session, event: Json) -> None:
         for listener in self.on_report:
@@ -97,14 +104,13 @@ class Files:
         (self._runtime.downloads / Path(guid).name).unlink(missing_ok=True)
 
     async def _keep(self, download: Download, path: Path) -> None:
-        assert self.store
         # Out of the browser's reach first, so that it cannot swap the file for a link to one of the server's.
         taken = self._runtime.folder / path.name
         try:
             path.rename(taken)
             if taken.is_symlink() or not taken.is_file():
                 raise Problem("tool_failed", "The download is not a file.")
-            stored = await self.store(download.name, taken)
+            stored = await self.store(download.name, taken, "")
             await self.give(stored["id"], stored["name"], taken)
             download.outcome.set_result(stored)
         except (Problem, OSError) as error:

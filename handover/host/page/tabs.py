@@ -83,6 +83,12 @@ class Tabs:
         self.changed()
         return self.pipe.root.send("Target.activateTarget", targetId=tab.id)
 
+    def note_in_front(self, tab: Tab) -> None:
+        """Somebody chose it in the browser's own tab strip."""
+        if tab is not self.active and tab.id in self._tabs:
+            self.active = tab
+            self.changed()
+
     async def open(self) -> None:
         if len(self._tabs) >= MAX_TABS:
             raise Problem("tool_failed", f"A space may have {MAX_TABS} tabs. Close one first.")

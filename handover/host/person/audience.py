@@ -32,6 +32,9 @@ class Audience:
         browser.files.on_download.append(self._announce_download)
         browser.probe.on("cursor", lambda _, report: self._tell_holder({"type": "cursor", **report}))
         browser.probe.on("selection", lambda _, report: self._tell_holder({"type": "selection", **report}))
+        browser.runtime.screen.on_selection = lambda text: self._tell_holder(
+            {"type": "selection", "text": text[:MAX_TEXT]}
+        )
         browser.probe.on("focus", lambda *_: self._tell_holder({"type": "focus"}))
         browser.probe.on("copied", lambda _, report: self._tell_holder({"type": "clipboard", **report}))
         browser.probe.on("clipboard", lambda frame, _: self._background.start(self._read_clipboard(frame)))

@@ -13,7 +13,7 @@ from handover.host.interface import Json
 from handover.host.page.probe import Frame
 from handover.host.page.prompts import AUTHENTICATION, Answer, Prompt
 from handover.host.page.secrets import Secret
-from handover.host.person.keyboard import Keyboard, key_event
+from handover.host.person.keyboard import key_event
 from handover.host.person.messages import Go, Input, Key, PickTab, Point, Reply, Signal, Text, Wheel
 
 MAX_WAITING = 2000
@@ -26,7 +26,7 @@ class Controls:
         self._tabs = browser.tabs
         self._tell = tell
         self._pointer = browser.runtime.pointer
-        self._keyboard = Keyboard(browser.tabs, browser.probe)
+        self._keyboard = browser.runtime.keyboard
         self._waiting: deque[Input] = deque()
         self._background = Background()
         self._working: asyncio.Task[None] | None = None

@@ -6,12 +6,12 @@ import time
 
 from handover.host.cdp import settle
 from handover.host.page.tabs import Tabs
-from handover.host.person.messages import ALT, CONTROL, SHIFT
+from handover.host.person.messages import ALT, CONTROL, META, SHIFT
 from handover.host.picture.rfb import Display
 
 BUTTONS = {1: "left", 2: "right", 4: "middle"}
 DOUBLE_CLICK_SECONDS, DOUBLE_CLICK_PIXELS = 0.5, 4
-KEYSYMS = {SHIFT: 0xFFE1, CONTROL: 0xFFE3, ALT: 0xFFE9}
+MODIFIERS = {SHIFT: 0xFFE1, CONTROL: 0xFFE3, ALT: 0xFFE9, META: 0xFFEB}
 WHEEL_UP, WHEEL_DOWN, WHEEL_NOTCH = 8, 16, 60
 CLICK_PATIENCE = 0.25
 
@@ -88,10 +88,13 @@ class DisplayPointer(Pointer):
             self._landed.clear()
 
     async def wheel(self, x: float, y: float, dx: float, dy: float) -> None:
-        if not self.menu_open:
+        if self.menu_open:
+            self.turn_wheel(x, y, dy)
+        else:
             # CDP scrolls by the pixel, where the display knows only notches.
             await super().wheel(x, y, dx, dy)
-            return
+
+    def turn_wheel(self, x: float, y: float, dy: float) -> None:
         self._wheel_rest += dy
         notches = int(self._wheel_rest / WHEEL_NOTCH)
         self._wheel_rest -= notches * WHEEL_NOTCH
@@ -118,7 +121,7 @@ class DisplayPointer(Pointer):
         return max(0, self._released_at + CLICK_PATIENCE - time.monotonic())
 
     def _hold_modifiers(self, modifiers: int) -> None:
-        for bit, keysym in KEYSYMS.items():
+        for bit, keysym in MODIFIERS.items():
             if (modifiers ^ self._modifiers) & bit:
                 self._display.key(keysym, bool(modifiers & bit))
         self._modifiers = modifiers

@@ -16,7 +16,7 @@ UPDATE, BELL, CUT_TEXT = 0, 2, 3
 ENCODINGS = (RAW, CURSOR, DESKTOP_SIZE)
 BGRX = struct.pack(">BBBBHHHBBB3x", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
 MAX_SIDE = 4096
-MAX_TEXT_BYTES = 1 << 20
+MAX_TEXT_BYTES = 1 << 24
 
 
 class DisplayError(Exception):
@@ -39,7 +39,7 @@ class Display(Screen):
         await self._read(4)
         self._send(b"\x01")
         width, height, name_length = struct.unpack(">HH16xI", await self._read(24))
-        await self._skip(name_length)
+        await self._read_limited(name_length)
         self._resized(width, height)
         self._send(b"\0\0\0\0" + BGRX + struct.pack(f">BxH{len(ENCODINGS)}i", 2, len(ENCODINGS), *ENCODINGS))
         self._background.start(self._listen(on_failure))
@@ -50,6 +50,9 @@ class Display(Screen):
 
     def key(self, keysym: int, down: bool) -> None:
         self._send(struct.pack(">BB2xI", 4, down, keysym))
+
+    def set_clipboard(self, text: str) -> None:
+        self._send(struct.pack(">B3xI", 6, len(text)) + text.encode("latin-1"))
 
     def request_size(self, width: int, height: int) -> None:
         self._send(struct.pack(">BxHHBxIHHHHI", 251, width, height, 1, self._screen_id, 0, 0, width, height, 0))
@@ -78,7 +81,9 @@ class Display(Screen):
                     self._show(await self._read_update())
                     await asyncio.sleep(0)
                 elif kind == CUT_TEXT:
-                    await self._skip(struct.unpack(">3xI", await self._read(7))[0])
+                    self.on_selection(
+                        (await self._read_limited(struct.unpack(">3xI", await self._read(7))[0])).decode("latin-1")
+                    )
                 elif kind != BELL:
                     raise DisplayError("unknown message")
         except (DisplayError, OSError):
@@ -96,7 +101,7 @@ class Display(Screen):
                 await self._read_into(patch.view(np.uint8).data)
                 patches.append((Rect(x, y, x + width, y + height), patch.reshape(height, width)))
             elif encoding == CURSOR:
-                await self._skip(width * height * 4 + (width + 7) // 8 * height)
+                await self._read_limited(width * height * 4 + (width + 7) // 8 * height)
             elif encoding == DESKTOP_SIZE:
                 screens = await self._read(16 * (await self._read(4))[0])
                 self._screen_id = int.from_bytes(screens[:4])
@@ -129,10 +134,10 @@ class Display(Screen):
         with contextlib.suppress(OSError):
             self._socket.send(message)
 
-    async def _skip(self, count: int) -> None:
+    async def _read_limited(self, count: int) -> bytearray:
         if count > MAX_TEXT_BYTES:
             raise DisplayError("message too large")
-        await self._read(count)
+        return await self._read(count)
 
     async def _read(self, count: int) -> bytearray:
         data = bytearray(count)

@@ -1,5 +1,6 @@
 """A screen: the newest pixels, captured only while somebody watches."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NamedTuple
@@ -48,6 +49,7 @@ class Screen(ABC):
     def __init__(self) -> None:
         # None until a picture has come since watching began, so that nobody is shown an old one.
         self.pixels: Pixels | None = None
+        self.on_selection: Callable[[str], object] = lambda text: None  # in any window of a desktop
         self._watchers: list[Watcher] = []
         self._background = Background()
 
@@ -68,6 +70,17 @@ class Screen(ABC):
         if not self._watchers:
             self.pixels = None
             self._stop()
+
+    async def grab(self) -> Pixels:
+        arrived = asyncio.Event()
+        self.watch(watcher := lambda area: arrived.set())
+        try:
+            while self.pixels is None:
+                await arrived.wait()
+                arrived.clear()
+            return self.pixels.copy()
+        finally:
+            self.unwatch(watcher)
 
     def refresh(self) -> None:
         """Forget the picture and capture it anew."""

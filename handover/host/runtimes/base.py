@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-import shutil
+import subprocess
 from abc import ABC, abstractmethod
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -11,7 +11,9 @@ from handover.background import Background
 from handover.host.cdp import CdpError, Session
 from handover.host.egress.proxy import Proxy
 from handover.host.interface import Config, Json
+from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tab, Tabs
+from handover.host.person.keyboard import Keyboard
 from handover.host.person.pointer import Pointer
 from handover.host.picture.screen import Screen
 from handover.host.runtimes.chromium import Process
@@ -25,6 +27,7 @@ class Runtime(ABC):
     shows_menus: bool
     screen: Screen
     pointer: Pointer
+    keyboard: Keyboard
 
     def __init__(self, folder: Path, config: Config, cleanup: AsyncExitStack) -> None:
         self.folder = folder
@@ -38,7 +41,9 @@ class Runtime(ABC):
 
     @staticmethod
     def remove(folder: Path) -> None:
-        shutil.rmtree(folder, ignore_errors=True)
+        # A workspace may hold folders that deny their owner, or nest deeper than Python recurses.
+        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+            subprocess.run([*command, folder], stderr=subprocess.DEVNULL, check=False)
 
     def as_seen_inside(self, path: Path) -> Path:
         """The browser's name for a path in this space's folder."""
@@ -62,8 +67,8 @@ class Runtime(ABC):
     async def launch(self, program: str, proxy: Proxy) -> Process: ...
 
     @abstractmethod
-    async def connect(self, tabs: Tabs) -> None:
-        """Set `screen` and `pointer`, once the browser answers."""
+    async def connect(self, tabs: Tabs, probe: Probe) -> None:
+        """Set `screen`, `pointer` and `keyboard`, once the browser answers."""
 
     @abstractmethod
     async def resize(self, width: int, height: int) -> None: ...

@@ -11,7 +11,9 @@ from pathlib import Path
 from handover.host.cdp import Session
 from handover.host.egress.proxy import Proxy
 from handover.host.interface import HEIGHT, WIDTH, Json
+from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tabs
+from handover.host.person.keyboard import Keyboard
 from handover.host.person.pointer import Pointer
 from handover.host.picture.screencast import Screencast
 from handover.host.runtimes import chromium
@@ -56,13 +58,13 @@ class Headless(Runtime):
         ]
         return await Process.start(command, {"HOME": str(self.folder), **chromium.locale_environment()})
 
-    async def connect(self, tabs: Tabs) -> None:
+    async def connect(self, tabs: Tabs, probe: Probe) -> None:
         self._tabs = tabs
         self.fit_windows(tabs)
         await self.resize(*self._size)
         self.screen = Screencast(tabs)
         self.cleanup.push_async_callback(self.screen.close)
-        self.pointer = Pointer(tabs)
+        self.pointer, self.keyboard = Pointer(tabs), Keyboard(tabs, probe)
 
     async def resize(self, width: int, height: int) -> None:
         self._size = (width, height)

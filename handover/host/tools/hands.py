@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 
 from playwright.async_api import Error, Locator, Page
 
-from handover.errors import Problem
+from handover.errors import Problem, invalid
 from handover.host.browser import Browser
 from handover.host.interface import Json
 from handover.host.page.files import Download
 from handover.host.page.tabs import Tab
+from handover.host.runtimes.desktop import Desktop
 
 # Also as models copy them from a snapshot: "ref=e12", "[ref=e12]", "@e12".
 REF = re.compile(r"\[?(?:(?:aria-)?ref=|@)?((?:f\d+)?e\d+)\]?")
@@ -28,6 +29,12 @@ class Hands:
         browser.tabs.on_open.append(lambda tab: self._note(self._new_tabs, tab))
         browser.probe.on("download", lambda frame, _: setattr(frame.tab, "departing", True))
         browser.files.on_download.append(lambda download: self._note(self._downloads, download))
+
+    @property
+    def desktop(self) -> Desktop:
+        if not isinstance(self.browser.runtime, Desktop):
+            raise invalid("space", 'This tool needs a space that was opened with "kind": "desktop"')
+        return self.browser.runtime
 
     async def page(self) -> Page:
         return await self.browser.guest.page(await self.browser.tabs.front())

@@ -56,10 +56,19 @@ class Tool:
     description: str
     run: Function
     args: type[Args]
-    result: type[Outcome]
+    result: type[BaseModel]
     needs: str | None  # the agent's permission
     reads: bool  # counts against a task's read limit
     despite_dialog: bool
+
+    @property
+    def on_desktop(self) -> bool:
+        return self.needs == "desktop"
+
+    @property
+    def runs_code(self) -> bool:
+        """Code can read a page in any way, so a task with a read limit may run none."""
+        return self.name in ("evaluate", "exec")
 
     @functools.cached_property
     def parameters(self) -> Json:
@@ -101,7 +110,7 @@ TOOLS: dict[str, Tool] = {}
 def tool(
     *,
     name: str = "",
-    result: type[Outcome] = Outcome,
+    result: type[BaseModel] = Outcome,
     needs: str | None = None,
     reads: bool = False,
     despite_dialog: bool = False,

@@ -57,3 +57,21 @@ class TabsResult(Outcome):
 
 class EvaluateResult(Outcome):
     result: Any = None
+
+
+class DesktopResult(BaseModel):
+    width: int = Field(description="Of the screen, in pixels.")
+    height: int
+
+
+class DesktopScreenshotResult(DesktopResult):
+    mime_type: str
+    data: str = Field(description="The image, in base64.")
+
+
+class ExecResult(BaseModel):
+    exit_code: int = Field(description="137 if it was stopped.")
+    stdout: str
+    stderr: str
+    stopped: str = Field("", description="The limit that it passed: timeout, output, memory, processes or disk.")
+    problem: str = Field("", description="The same, in words.")

@@ -25,6 +25,8 @@ NEXT_STEPS = {
 async def run_tool(hands: Hands, call: Call) -> Json:
     tool = find(call.tool)
     args = tool.parse(call.args)
+    if tool.on_desktop:
+        return await on_desktop(hands, tool, args)
     prompt = hands.browser.prompts.current
     if prompt and prompt.blocks and not tool.despite_dialog:
         dialog = describe(hands, prompt, bounded=call.bounded)
@@ -43,6 +45,15 @@ async def run_tool(hands: Hands, call: Call) -> Json:
         for tab in (result, *result.get("tabs", ()), *result.get("new_tabs", ())):
             tab.pop("title", None)
     return result
+
+
+async def on_desktop(hands: Hands, tool: Tool, args: Args) -> Json:
+    """A page's dialog stops none of these. A command keeps its own time, since it can be paused."""
+    try:
+        async with asyncio.timeout(None if tool.name == "exec" else args.timeout + GRACE):
+            return await tool.run(hands, args) or {}
+    except TimeoutError:
+        raise Problem("tool_failed", f"The desktop did not respond within {args.timeout:g} seconds.") from None
 
 
 async def until_blocked(hands: Hands, tool: Tool, args: Args) -> Json:

@@ -27,7 +27,7 @@ function update(next, html) {
   state = next;
   if ((viewer?.space ?? null) !== state.space) {
     viewer?.close();
-    viewer = state.space && new Viewer(document.getElementById("stage"), state.space);
+    viewer = state.space && new Viewer(document.getElementById("stage"), state.space, state.kind);
   }
   show(Object.assign(parts, html));
   showProgress();

@@ -23,6 +23,7 @@ probe.fields = () =>
     .filter(({ x, y, width, height }) => x + width > 0 && y + height > 0 && x < innerWidth && y < innerHeight)
     .slice(0, MAX_FIELDS);
 
+on("visibilitychange", () => document.hidden || report("shown"));
 on("focusin", () => report("focus"));
 on("focusout", () => report("focus"));
 

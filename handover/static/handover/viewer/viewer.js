@@ -24,10 +24,12 @@ export class Viewer {
   #timers = {};
   #closing = new AbortController();
 
-  constructor(parent, space) {
+  constructor(parent, space, kind) {
     this.space = space;
     parent.replaceChildren(document.getElementById("viewer").content.cloneNode(true));
     const root = (this.root = parent.firstElementChild);
+    // A desktop has other windows than the page, so what the page says of its fields and pointer does not apply.
+    this.desktop = root.classList.toggle("desktop", kind === "desktop");
     const [frame, canvas, keys] = [".frame", "canvas", ".keys"].map((part) => root.querySelector(part));
     const send = (message) => this.socket.send(message);
     const drivable = ({ holding } = {}) => this.#link === "live" && this.#state.input !== "no" && !(holding && this.#state.input !== "yes");
@@ -124,7 +126,7 @@ export class Viewer {
         this.bar.show(message);
         return this.#render();
       case "cursor":
-        return (this.painter.canvas.style.cursor = message.shape);
+        return (this.painter.canvas.style.cursor = this.desktop ? "" : message.shape);
       case "selection":
         return (this.clipboard.selection = message.text);
       case "clipboard":
@@ -133,7 +135,7 @@ export class Viewer {
         return this.fields.refresh();
       case "fields":
         this.root.dataset.fields = "known";
-        return this.fields.update(message.fields);
+        return this.fields.update(this.desktop ? [] : message.fields);
       case "notice":
         return this.#notify(message.text);
       case "synced":

@@ -1,0 +1,166 @@
+"""An agent's commands. Each runs in a sandbox of its own, which shares only the workspace with the desktop."""
+
+import asyncio
+import contextlib
+import signal
+import time
+from collections.abc import Iterable
+
+import psutil
+
+from handover.errors import Problem
+from handover.host.desktop import workspace as space
+from handover.host.interface import Json
+from handover.host.runtimes.sandbox import PATH, PROXY_PORT
+
+MAX_AT_ONCE = 4
+MAX_OUTPUT_BYTES = 256 * 1024  # of each stream
+MAX_MEMORY_BYTES = 1024 * 1024 * 1024
+MAX_PROCESSES = 128
+SCRATCH_BYTES = 256 * 1024 * 1024
+LOOK_SECONDS, DISK_SECONDS = 0.1, 0.5
+REASONS = {
+    "timeout": "It ran for longer than its timeout. Give a longer one, or do less at a time.",
+    "output": f"It printed more than {MAX_OUTPUT_BYTES >> 10} KiB. Send the output to a file.",
+    "memory": f"It used more than {MAX_MEMORY_BYTES >> 20} MiB of memory.",
+    "processes": f"It had more than {MAX_PROCESSES} processes.",
+    "disk": f"It filled the workspace, which takes {space.MAX_BYTES >> 20} MiB and {space.MAX_ENTRIES:,} files.",
+}
+# The only places to write are the workspace and two small scratch folders, and it cannot mount others.
+CONFINEMENT = [
+    *("--unshare-user", "--disable-userns", "--new-session"),
+    *("--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp", "--size", str(SCRATCH_BYTES), "--tmpfs", "/dev/shm"),
+    *("--remount-ro", "/dev", "--remount-ro", "/"),
+]
+# The kernel's backstop for what could do harm between two looks. Runtimes reserve more memory than they use.
+BACKSTOP = ["prlimit", f"--data={4 * MAX_MEMORY_BYTES}", f"--fsize={2 * space.MAX_BYTES}", "--nproc=2048", "--core=0"]
+STILL = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP, psutil.STATUS_ZOMBIE, psutil.STATUS_DISK_SLEEP)
+
+
+class Commands:
+    def __init__(self, sandbox: list[str], workspace: space.Workspace) -> None:
+        self._sandbox = sandbox
+        self._workspace = workspace
+        self._running: set[Command] = set()
+        self._allowed = asyncio.Event()
+        self._allowed.set()
+
+    async def run(self, text: str, timeout: float) -> Json:
+        if len(self._running) >= MAX_AT_ONCE:
+            raise Problem("rate_limited", f"A space runs {MAX_AT_ONCE} commands at once.")
+        self._running.add(command := Command(self._workspace, self._allowed))
+        try:
+            words = [*self._sandbox, *CONFINEMENT, *BACKSTOP, "sh", "/box/run.sh", str(PROXY_PORT), text]
+            return await command.run(words, timeout)
+        finally:
+            self._running.discard(command)
+
+    async def pause(self) -> None:
+        """Return once every command stands still."""
+        self._allowed.clear()
+        for command in list(self._running):
+            await command.still.wait()
+
+    def resume(self) -> None:
+        self._allowed.set()
+        for command in self._running:
+            command.still.clear()
+
+
+class Command:
+    def __init__(self, workspace: space.Workspace, allowed: asyncio.Event) -> None:
+        self.still = asyncio.Event()
+        self._workspace = workspace
+        self._allowed = allowed
+        self._stopped = ""
+
+    async def run(self, words: list[str], timeout: float) -> Json:
+        try:
+            # One that begins in a full workspace may still clear it out.
+            self._may_fill = max(1, await asyncio.to_thread(self._workspace.fullness))
+            pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+            self._process = process = await asyncio.create_subprocess_exec(
+                *words, stdin=nothing, stdout=pipe, stderr=pipe, env={"PATH": PATH}
+            )
+            assert process.stdout and process.stderr
+            ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr), process.wait())
+            try:
+                self._stopped = await self._supervise(ending, timeout) or self._stopped
+            finally:
+                self._kill()
+                stdout, stderr, code = await asyncio.shield(ending)
+        finally:
+            self.still.set()
+        result = {"exit_code": 128 - code if code < 0 else code, "stdout": stdout, "stderr": stderr}
+        return result | ({"stopped": self._stopped, "problem": REASONS[self._stopped]} if self._stopped else {})
+
+    async def _read(self, stream: asyncio.StreamReader) -> str:
+        kept = b""
+        while chunk := await stream.read(65536):
+            if len(kept := kept + chunk) > MAX_OUTPUT_BYTES:
+                kept, self._stopped = kept[:MAX_OUTPUT_BYTES], "output"
+                self._kill()
+        return kept.decode(errors="replace")
+
+    async def _supervise(self, ending: asyncio.Future, timeout: float) -> str:
+        """The limit that it passed, if any. Time that it spends paused does not count."""
+        weighed_at, paused = time.monotonic(), False
+        while True:
+            began = time.monotonic()
+            await asyncio.wait([ending], timeout=min(LOOK_SECONDS, timeout))
+            if ending.done():
+                return ""
+            if not self._allowed.is_set():
+                await asyncio.to_thread(self._freeze)  # Again each time: a process can arrange to be woken.
+                paused = True
+                if not self._allowed.is_set():
+                    self.still.set()
+                continue
+            if paused:
+                paused = False
+                send(await asyncio.to_thread(self._tree), signal.SIGCONT)
+            if passed := await asyncio.to_thread(self._measure):
+                return passed
+            if time.monotonic() - weighed_at > DISK_SECONDS:
+                if await asyncio.to_thread(self._workspace.fullness) > self._may_fill:
+                    return "disk"
+                weighed_at = time.monotonic()
+            if (timeout := timeout - (time.monotonic() - began)) <= 0:
+                return "timeout"
+
+    def _tree(self) -> list[psutil.Process]:
+        """An orphan goes to the sandbox's first process, so none gets away."""
+        with contextlib.suppress(psutil.Error):
+            return psutil.Process(self._process.pid).children(recursive=True)
+        return []
+
+    def _measure(self) -> str:
+        if len(tree := self._tree()) > MAX_PROCESSES:
+            return "processes"
+        memory = 0
+        for process in tree:
+            with contextlib.suppress(psutil.Error):
+                memory += process.memory_info().rss
+        return "memory" if memory > MAX_MEMORY_BYTES else ""
+
+    def _freeze(self) -> None:
+        """Until a look finds nothing moving, since a process may fork as it is stopped."""
+        for _ in range(100):
+            with contextlib.suppress(psutil.Error):
+                if not (moving := [process for process in self._tree() if process.status() not in STILL]):
+                    return
+                send(moving, signal.SIGSTOP)
+        self._kill()
+
+    def _kill(self) -> None:
+        """The kernel ends every process of a sandbox with its first."""
+        if self._process.returncode is None:
+            with contextlib.suppress(psutil.Error):
+                outer = psutil.Process(self._process.pid)
+                send([*outer.children(), outer], signal.SIGKILL)
+
+
+def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
