@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from typing import Any
 
 from django.conf import settings
@@ -12,18 +11,19 @@ from agents import cdp_handoff
 from agents.models import Token
 from handover import events
 from handover.actions import work
-from handover.background import Background
+from handover.background import first_of
 from handover.db import db
 from handover.errors import Problem
-from handover.host.outside.client import OutsideClient
+from handover.host.interface import Inbox
 from handover.hosting import gate
 from handover.hosting.keeper import keeper
 from handover.models import Space
-from handover.sockets import Socket
+from handover.sockets import Socket, despite_an_outage
 
 Json = dict[str, Any]
 
-NOTE_USE_SECONDS = 10
+MAX_UNDELIVERED = 10_000
+LAST_WORDS_SECONDS = 5  # for the host to pass on how a hand-off ended
 signer = signing.Signer(salt="cdp", sep=".")
 
 
@@ -62,54 +62,46 @@ def parse(text: str) -> Json:
 
 class CdpSocket(Socket):
     messages_a_second = 20_000
-    _client: OutsideClient
 
     def admit(self) -> None:
-        self._space = space_for(self.scope["url_route"]["kwargs"]["ticket"])
-        self._attached = asyncio.Event()
-        self._used_at = 0.0
-        self._background = Background()
+        self._space = self._check()
+        self._inbox = Inbox()
+        self._hand_offs = cdp_handoff.HandOffs(
+            self._space.id, lambda message: self._inbox.put_nowait({"tell": message})
+        )
+        self._used = False
+
+    def _check(self) -> Space:
+        return space_for(self.scope["url_route"]["kwargs"]["ticket"])
 
     async def run(self) -> None:
-        space = self._space
-        try:
-            async with keeper.host.attach(space.lease) as self._client:
-                await db(work.record_connection, space=space)
-                self._hand_offs = cdp_handoff.HandOffs(space.id, self._client)
-                self._attached.set()
-                self._background.start(self._watch())
-                while True:
-                    await self.send_paced(await self._client.outbox.get())
-        finally:
-            self._attached.set()
-            await self._background.stop()
+        await db(work.record_connection, space=self._space)
+        attached = keeper.host(self._space).attach(self._space.lease, self._from_host, self._inbox)
+        await first_of(attached, self._watch())
+
+    async def _from_host(self, message: Any) -> None:
+        await (self.send_paced(message) if isinstance(message, str) else self._hand_offs.carry_out(message))
 
     async def received(self, text: str) -> None:
-        command = parse(text)
-        await self._attached.wait()
-        if self._ended:
-            return
-        if command["method"].startswith("Cloudflare."):
-            await self._hand_offs.carry_out(command)
-        else:
-            self._client.submit(command)
-        if time.monotonic() - self._used_at > NOTE_USE_SECONDS and command["method"] != "Browser.getVersion":
-            self._used_at = time.monotonic()
-            self._background.start(db(work.note_use, space=self._space))
+        if self._inbox.qsize() > MAX_UNDELIVERED:
+            raise Problem("host_unavailable", "The browser is not taking commands.")
+        self._inbox.put_nowait(command := parse(text))
+        self._used = self._used or command["method"] != "Browser.getVersion"
 
     async def _watch(self) -> None:
         bell = events.Bell()
         with events.listening(bell, self._space.id, events.ACCESS):
-            while True:
-                await self._hand_offs.announce_endings()
-                try:
-                    await db(self._check)
-                except Problem as problem:
-                    self._client.lock()
-                    self._client.outbox.end(problem)
-                    self._ended = True
-                    return
-                await bell.wait()
-
-    def _check(self) -> None:
-        space_for(self.scope["url_route"]["kwargs"]["ticket"])
+            try:
+                while True:
+                    with despite_an_outage():
+                        await self._hand_offs.announce_endings()
+                        await db(self._check)
+                        if self._used:
+                            self._used = False
+                            await db(work.note_use, space=self._space)
+                    await bell.wait(events.SOONEST_REREAD)
+            except Problem as problem:
+                self._ended = True
+                self._inbox.put_nowait({"end": [problem.code, problem.cause]})
+                await asyncio.sleep(LAST_WORDS_SECONDS)
+                raise

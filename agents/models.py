@@ -30,6 +30,7 @@ class KeyedRequest(models.Model):
     status = models.PositiveSmallIntegerField(null=True)
     answer = models.BinaryField(null=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    alive_at = models.DateTimeField(default=timezone.now)  # The process that is running it keeps this fresh.
 
     def __str__(self) -> str:
         return self.key[:12]

@@ -34,6 +34,16 @@ class NewAgentForm(PermissionsForm, NameForm):
     pass
 
 
+class AgentForm(PermissionsForm):
+    rate_limit = forms.IntegerField(
+        label="Requests a second",
+        required=False,
+        min_value=1,
+        max_value=100_000,
+        help_text="Empty for the server's limit.",
+    )
+
+
 @never_cache
 def agents(request: HttpRequest) -> HttpResponse:
     user, form = person(request), form_for(request, NewAgentForm, "add")
@@ -68,7 +78,9 @@ def agent(request: HttpRequest, id: str) -> HttpResponse:
             teams.revoke_agent(actor=user, agent=found)
             messages.success(request, f"{found} is revoked.")
             return redirect(f"/agents?team={found.team_id}")
-        case "save" if (form := form_for(request, PermissionsForm, "save")).is_valid():
+        case "save":
+            if not (form := form_for(request, AgentForm, "save")).is_valid():
+                return show(request, found, form=form)
             teams.change_agent(actor=user, agent=found, **form.cleaned_data)
             messages.success(request, "Saved.")
         case _:
@@ -76,7 +88,7 @@ def agent(request: HttpRequest, id: str) -> HttpResponse:
     return redirect(found)
 
 
-def show(request: HttpRequest, agent: Agent, new_token: str = "") -> HttpResponse:
+def show(request: HttpRequest, agent: Agent, new_token: str = "", form: Form | None = None) -> HttpResponse:
     """A new token is in this one response, and nowhere else."""
     context = {
         "agent": agent,
@@ -85,7 +97,7 @@ def show(request: HttpRequest, agent: Agent, new_token: str = "") -> HttpRespons
         "token": new_token or "YOUR_TOKEN",
         "url": settings.PUBLIC_URL,
         "manages": selectors.role(person(request), agent.team_id) == Role.ADMIN,
-        "form": PermissionsForm(initial={"permissions": agent.permissions}),
+        "form": form or AgentForm(initial={"permissions": agent.permissions, "rate_limit": agent.rate_limit}),
     }
     return page(request, "agent.html", context)
 

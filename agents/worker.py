@@ -1,5 +1,6 @@
 """The worker's websocket: an agent's news, in order and with no polling."""
 
+import math
 from typing import Any
 
 from django.conf import settings
@@ -12,9 +13,10 @@ from handover.db import db
 from handover.errors import Problem, invalid
 from handover.hosting.keeper import keeper
 from handover.models import Agent, AgentEvent
-from handover.sockets import Socket
+from handover.sockets import Socket, despite_an_outage
 
 PAGE = 200
+RETRY_SECONDS = 1
 
 
 class WorkerSocket(Socket):
@@ -32,14 +34,21 @@ class WorkerSocket(Socket):
         bell = events.Bell()
         with events.listening(bell, self.agent.id, events.ACCESS):
             while True:
-                news = await db(self._read)
-                for event in news:
-                    if event.space:
-                        await keeper.agree(event.space)
-                    await self.send_json({"seq": event.seq, **event.body})
-                    self._seq = event.seq
-                if len(news) < PAGE:
-                    await bell.wait()
+                patience: float = RETRY_SECONDS
+                with despite_an_outage():
+                    while await self._send_news() == PAGE:
+                        pass
+                    patience = math.inf
+                await bell.wait(patience)
+
+    async def _send_news(self) -> int:
+        news = await db(self._read)
+        for event in news:
+            if event.space:
+                await keeper.agree(event.space)
+            await self.send_json({"seq": event.seq, **event.body})
+            self._seq = event.seq
+        return len(news)
 
     def _read(self) -> list[AgentEvent]:
         tokens.authenticate(self.header("authorization"))

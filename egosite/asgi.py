@@ -1,14 +1,16 @@
 """Routing by protocol. Import this after Django has been set up."""
 
+import asyncio
+import importlib
 from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
+from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import path, re_path
 
 from agents.api.handler import ApiHandler
 from agents.cdp import CdpSocket
-from agents.mcp.server import mcp
 from agents.worker import WorkerSocket
 from handover.sockets import Socket
 from handover.web.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
@@ -18,8 +20,17 @@ pages = ASGIHandler()
 api = ApiHandler()
 
 
+async def mcp(scope: Any, receive: Any, send: Any) -> None:
+    """The SDK takes a second to load, which a server that has no MCP client is spared."""
+    module = await asyncio.to_thread(importlib.import_module, "agents.mcp.server")
+    await module.mcp(scope, receive, send)
+
+
 async def http(scope: Any, receive: Any, send: Any) -> None:
     path = scope["path"]
+    # TLS ends at a proxy. Unless that says otherwise, a request came by the public address.
+    if settings.PUBLIC_URL.startswith("https:") and (b"x-forwarded-proto", b"http") not in scope["headers"]:
+        scope["scheme"] = "https"
     await (api if api.serves(path) else mcp if path in ("/mcp", "/mcp/") else pages)(scope, receive, send)
 
 

@@ -8,8 +8,21 @@ import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command, execute_from_command_line
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
 
-LEAVE_THE_DATABASE_ALONE = {"help", "--help", "-h", "--version", "version", "check", "spectacular"}
+LEAVE_THE_DATABASE_ALONE = {
+    "help",
+    "--help",
+    "-h",
+    "--version",
+    "version",
+    "check",
+    "spectacular",
+    "host",
+    "doctor",
+    "restore",
+}
 
 
 def main() -> None:
@@ -21,11 +34,21 @@ def main() -> None:
         sys.exit(f"handover: {error}")
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     if command not in LEAVE_THE_DATABASE_ALONE and "migrat" not in command:
-        migrate()
+        try:
+            migrate()
+        except OperationalError as error:
+            sys.exit(f"handover: The database cannot be used: {str(error).splitlines()[0]}. Try `handover doctor`.")
     execute_from_command_line(["handover", *sys.argv[1:]])
 
 
 def migrate() -> None:
-    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+    """One process at a time."""
+    with (settings.DATA_DIR / "migrate.lock").open("w") as lock, connection.cursor() as cursor:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if shared := connection.vendor == "postgresql":
+            cursor.execute("SELECT pg_advisory_lock(hashtext('handover migrate'))")
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if shared:
+            cursor.execute("SELECT pg_advisory_unlock_all()")

@@ -1,11 +1,13 @@
 """Reading settings from the environment. A bad value stops start-up with its name and the fix."""
 
+import importlib.util
 import os
 import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import dj_database_url
 from cryptography import x509
 from django.core.exceptions import ImproperlyConfigured
 
@@ -79,6 +81,50 @@ def identity_provider(prefix: str) -> dict[str, Any] | None:
         "secret": text(f"{prefix}_CLIENT_SECRET"),
         "settings": {"server_url": issuer.rstrip("/"), "oauth_pkce_enabled": True},
     }
+
+
+def secret(name: str) -> str:
+    if 0 < len(value := text(name)) < 32 or not value.isascii():
+        raise ImproperlyConfigured(f"{name} must have at least 32 ASCII characters. `openssl rand -hex 32` makes one.")
+    return value
+
+
+def hosts(name: str) -> list[str]:
+    urls = [url.rstrip("/") for url in items(name)]
+    if not all(re.fullmatch(r"wss?://[^/@]{1,190}", url) for url in urls):
+        raise ImproperlyConfigured(f"{name} must list addresses such as ws://10.0.0.5:8100, separated by commas.")
+    return urls
+
+
+def database(name: str) -> dict[str, Any] | None:
+    if not (url := text(name)):
+        return None
+    try:
+        if not url.startswith(("postgres://", "postgresql://")):
+            raise ValueError
+        found: dict[str, Any] = dict(dj_database_url.parse(url, conn_health_checks=True))
+    except ValueError:
+        raise ImproperlyConfigured(f"{name} must look like postgresql://user:password@host/database.") from None
+    # Six connections are the database threads'. The rest are for pages, each of which has a thread for a moment.
+    pool = {"min_size": 2, "max_size": 16, "timeout": 5, "reconnect_timeout": 2}
+    return found | {"OPTIONS": {"connect_timeout": 5, "pool": pool} | found.get("OPTIONS", {})}
+
+
+def redis(name: str) -> str:
+    if (url := text(name)) and not url.startswith(("redis://", "rediss://", "unix://")):
+        raise ImproperlyConfigured(f"{name} must look like redis://host:6379/0.")
+    return url
+
+
+def storage(name: str, default: Path) -> dict[str, Any]:
+    """A folder; or an S3 bucket, whose endpoint and keys come from the usual AWS_* variables."""
+    if not (place := text(name, str(default))).startswith("s3://"):
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": place}}
+    if not importlib.util.find_spec("storages"):
+        raise ImproperlyConfigured(f"{name} names a bucket, which needs handover-server's [s3] extra.")
+    bucket, _, prefix = place.removeprefix("s3://").partition("/")
+    options = {"bucket_name": bucket, "location": prefix.strip("/"), "max_memory_size": 1 << 20}
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
 
 
 def programs(name: str) -> dict[str, str]:

@@ -13,7 +13,8 @@ from daphne.server import Server as Daphne  # isort: skip
 from daphne.server import reactor, twisted_loop  # isort: skip
 from daphne.http_protocol import HTTPFactory, WebRequest
 
-from handover import limits
+from agents.api import endpoint
+from handover import events, limits
 from handover.errors import Problem
 
 loop: asyncio.AbstractEventLoop = twisted_loop
@@ -22,6 +23,7 @@ CHUNK = 256 * 1024
 MAX_SOCKET_MESSAGE_IN = 1024 * 1024
 MAX_CDP_MESSAGE_IN = 32 * 1024 * 1024  # Playwright sends a file to upload as one message.
 LINGER_SECONDS = 5
+LAST_REQUESTS_SECONDS = 10
 
 
 class Valve:
@@ -178,7 +180,14 @@ class Server(Daphne):
 
     async def _shut_down(self) -> None:
         self._port.stopListening()
+        endpoint.closing.set()
+        events.ring_all()
         try:
+            requests = [
+                each.get("application_instance") for p, each in self.connections.items() if isinstance(p, Request)
+            ]
+            if running := list(filter(None, requests)):
+                await asyncio.wait(running, timeout=LAST_REQUESTS_SECONDS)
             await self._stop()
         finally:
             others = asyncio.all_tasks() - {asyncio.current_task()}

@@ -5,6 +5,8 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.core.exceptions import ImproperlyConfigured
+
 from egosite import environment as env
 from handover import limits
 from handover.keyfiles import read_or_create
@@ -30,6 +32,20 @@ PROFILE_KEY_FILE = DATA_DIR / "profile.key"
 RETENTION = timedelta(days=days) if (days := env.optional_number("HANDOVER_RETENTION_DAYS")) else None
 OIDC = env.identity_provider("HANDOVER_OIDC")
 OIDC_TEAM = env.text("HANDOVER_OIDC_TEAM")
+METRICS_TOKEN = env.secret("HANDOVER_METRICS_TOKEN")
+
+# Several machines
+
+REDIS_URL = env.redis("REDIS_URL")
+HOSTS = env.hosts("HANDOVER_HOSTS")
+HOST_TOKEN = env.secret("HANDOVER_HOST_TOKEN")
+HOST_SILENCE = env.number("HANDOVER_HOST_SILENCE", 30)
+if HOSTS and not HOST_TOKEN:
+    raise ImproperlyConfigured("HANDOVER_HOSTS needs HANDOVER_HOST_TOKEN, the same as the hosts have.")
+if REDIS_URL:
+    hints = {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 2, "health_check_interval": 10}]}
+    CHANNEL_LAYERS = {"default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": hints}}
+    CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
 
 # Email
 
@@ -41,14 +57,19 @@ EMAIL_TIMEOUT = 8  # for each step
 # Security
 
 DEBUG = False
-SECRET_KEY = read_or_create(DATA_DIR / "secret.key", lambda: secrets.token_urlsafe(50))
+SECRET_KEY = env.secret("HANDOVER_SECRET_KEY") or read_or_create(
+    DATA_DIR / "secret.key", lambda: secrets.token_urlsafe(50)
+)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = []
 if PUBLIC_URL:
     public_host = urlsplit(PUBLIC_URL).hostname or ""
     ALLOWED_HOSTS.append(f"[{public_host}]" if ":" in public_host else public_host)
     CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL.lower())
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
+SECURE_HSTS_SECONDS = 365 * 86_400 if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+SILENCED_SYSTEM_CHECKS = ["security.W021"]  # Joining browsers' HSTS preload list is for a domain's owner to decide.
 # A form may lead on to the identity provider, whose sign-in page need not be at its issuer's address.
 form_targets = f"'self' https: {urlsplit(OIDC['settings']['server_url']).netloc}" if OIDC else "'self'"
 CONTENT_SECURITY_POLICY = (
@@ -108,7 +129,8 @@ TEMPLATES = [
     }
 ]
 DATABASES = {
-    "default": {
+    "default": env.database("DATABASE_URL")
+    or {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "handover.sqlite3",
         "OPTIONS": {
@@ -121,11 +143,12 @@ DATABASES = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-# A full channel drops messages without a word.
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 100_000}}}
 TIME_ZONE = "UTC"
 USE_I18N = False
-MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = {
+    "default": env.storage("HANDOVER_FILES", DATA_DIR / "files"),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_MAX_AGE = 0  # File names carry no hash, so browsers must ask again after an upgrade.
@@ -133,11 +156,19 @@ SERVESTATIC_MAX_AGE = 0  # File names carry no hash, so browsers must ask again 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"text": {"()": "egosite.logs.Text"}, "json": {"()": "egosite.logs.Json"}},
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": env.choice("HANDOVER_LOG_FORMAT", "text", "json")}
+    },
+    # Libraries stay at this level: below it, some log what they carry.
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Django warns of each 4xx with its path, and a path can hold a token.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "handover": {"level": env.choice("HANDOVER_LOG_LEVEL", "warning", "info", "error").upper()},
+        "django": {"handlers": [], "level": "ERROR"},
+        # While their servers are away, these repeat every second what Handover says once.
+        "channels_redis": {"level": "CRITICAL"},
+        "psycopg.pool": {"level": "ERROR"},
+    },
 }
 
 # Signing in

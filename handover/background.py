@@ -5,6 +5,8 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from handover.errors import Problem
+
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
@@ -30,6 +32,8 @@ class Background:
                 await asyncio.sleep(seconds)
                 try:
                     await work()
+                except Problem as problem:
+                    logger.warning("%s must wait: %s", work.__qualname__, problem.cause)
                 except Exception:
                     logger.exception("%s failed", work.__qualname__)
 
@@ -46,5 +50,19 @@ class Background:
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and task.exception():
-            logger.error("%s failed", task.get_name(), exc_info=task.exception())
+        if isinstance(error := not task.cancelled() and task.exception(), Problem):
+            logger.warning("%s failed: %s", task.get_name(), error.cause)
+        elif error:
+            logger.error("%s failed", task.get_name(), exc_info=error)
+
+
+async def first_of(*works: Coroutine[Any, Any, object]) -> None:
+    """Run them together until one ends. Its error, if it has one, is raised as it is."""
+    tasks = [asyncio.create_task(work) for work in works]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    next(task for task in tasks if task in done).result()

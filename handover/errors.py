@@ -22,7 +22,7 @@ KINDS = {
     "method_not_allowed": Kind(405, "Method not allowed", ""),
     "task_ended": Kind(409, "Task ended", "Stop working on it. New work needs a new task."),
     "space_closed": Kind(409, "Space closed", "Open a new space if there is more to do."),
-    "space_lost": Kind(409, "Space lost", "Its browser is gone. Open a new space and start again."),
+    "space_lost": Kind(409, "Space lost", "Its browser is gone. Reopen it, or open a new space."),
     "question_closed": Kind(409, "Question closed", ""),
     "question_pending": Kind(409, "Question pending", ""),
     "already_claimed": Kind(409, "Already claimed", ""),
@@ -41,7 +41,9 @@ KINDS = {
     "rate_limited": Kind(429, "Too many requests", "Wait, then try again.", retry_after=1),
     "internal": Kind(500, "Server error", "The server's log has the cause."),
     "at_capacity": Kind(503, "At capacity", "Complete a space, or try again later.", retry_after=10),
-    "host_unavailable": Kind(503, "Host unavailable", "Try again shortly.", retry_after=5),
+    "host_unavailable": Kind(503, "Host unavailable", "Try again shortly.", retry_after=2),
+    "unavailable": Kind(503, "Unavailable", "Try again shortly.", retry_after=1),
+    "storage_full": Kind(503, "Storage full", "Tell whoever runs the server, then try again.", retry_after=30),
 }
 
 

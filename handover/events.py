@@ -1,40 +1,50 @@
 """Hints that something changed. The database is the truth: a listener subscribes, then reads.
 
-A topic is the id of the thing that changed. Each process joins the channel layer once and fans out locally.
+A topic is the id of the thing that changed. A hint reaches this process's listeners directly, and other processes'
+through `relay.py`.
 """
 
 import asyncio
 import contextlib
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from channels.layers import get_channel_layer
 from django.db import transaction
-
-from handover.background import Background
 
 Json = dict[str, Any]
 Listener = Callable[[Json], object]
 
-GROUP = "handover"
-HOSTING = "hosting"  # what the host has to follow
+HOSTING = "hosting"  # what a host has to follow; only the process that made the change hears it
 ACCESS = "access"  # somebody lost a right, so sockets must check theirs
-REREAD_SECONDS = 6  # a lost hint delays a waiter by about this much
+# In case a hint was lost, each waiter reads again after a while: the longer, the more of them there are.
+SOONEST_REREAD, LATEST_REREAD, REREADS_A_SECOND = 6, 120, 10
 
+loop: asyncio.AbstractEventLoop | None = None  # None in a management command
+pass_on: Callable[[Iterable[str], Json], None] | None = None
 _listeners: dict[str, set[Listener]] = {}
-_loop: asyncio.AbstractEventLoop | None = None
+_waiting: set["Bell"] = set()
 
 
 def publish(*topics: str, **hint: Any) -> None:
     """Tell the topics' listeners, once the current transaction has committed."""
 
-    def send() -> None:
-        if _loop:
-            message = {"type": "hint", "topics": topics, "hint": hint}
-            asyncio.run_coroutine_threadsafe(get_channel_layer().group_send(GROUP, message), _loop)
+    def tell() -> None:
+        deliver(topics, hint)
+        if pass_on and HOSTING not in topics:
+            pass_on(topics, hint)
 
-    transaction.on_commit(send, robust=True)
+    transaction.on_commit(lambda: loop and loop.call_soon_threadsafe(tell), robust=True)
+
+
+def deliver(topics: Iterable[str], hint: Json) -> None:
+    for listener in {each for topic in topics for each in _listeners.get(topic, ())}:
+        listener(hint)
+
+
+def ring_all() -> None:
+    for bell in {each for listeners in _listeners.values() for each in listeners if isinstance(each, Bell)}:
+        bell()
 
 
 @contextlib.contextmanager
@@ -60,31 +70,13 @@ class Bell:
         self._rung.set()
 
     async def wait(self, at_most: float = float("inf")) -> None:
+        reread = min(max(len(_waiting) / REREADS_A_SECOND, SOONEST_REREAD), LATEST_REREAD)
         # Spread out, so that waiters who began together do not all read again together.
-        seconds = min(at_most, REREAD_SECONDS * random.uniform(0.7, 1.3))
-        timer = asyncio.get_running_loop().call_later(seconds, self._rung.set)
+        timer = asyncio.get_running_loop().call_later(min(at_most, reread * random.uniform(0.7, 1.3)), self._rung.set)
+        _waiting.add(self)
         try:
             await self._rung.wait()
         finally:
+            _waiting.discard(self)
             timer.cancel()
         self._rung.clear()
-
-
-async def start(background: Background) -> None:
-    global _loop
-    layer = get_channel_layer()
-    channel = await layer.new_channel()
-
-    async def join() -> None:
-        await layer.group_add(GROUP, channel)
-
-    async def fan_out() -> None:
-        while True:
-            message = await layer.receive(channel)
-            for listener in {each for topic in message["topics"] for each in _listeners.get(topic, ())}:
-                asyncio.get_running_loop().call_soon(listener, message["hint"])
-
-    await join()
-    background.every(60, join)  # A layer forgets a group's members after a while.
-    background.start(fan_out())
-    _loop = asyncio.get_running_loop()

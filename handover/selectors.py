@@ -29,13 +29,13 @@ M = TypeVar("M", bound=Model)
 def one(rows: QuerySet[M], id: str) -> M:
     """Something of another agent's or team's looks the same as something that does not exist."""
     try:
-        return rows.get(pk=id)
+        return rows.get(pk=id.replace("\0", "?"))  # PostgreSQL refuses even to look for a NUL.
     except rows.model.DoesNotExist:  # type: ignore[attr-defined]
         raise Problem("not_found", f"There is no {rows.model._meta.verbose_name} {id[:100]!r}.") from None
 
 
 def plain_name(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFC", name.strip().replace("\0", "\x01"))
 
 
 def url_name(text: str, field: str) -> str:
@@ -54,7 +54,7 @@ def folded(text: str) -> str:
 
 def person_named(text: str) -> User | None:
     """By username or email address, whatever the letter case and the spaces around it."""
-    if not (name := folded(text).removeprefix("@")):
+    if not (name := folded(text).removeprefix("@")) or "\0" in name:
         return None
     # SQLite knows the case of ASCII letters only, so the comparison is made here.
     likely = Q(username__iexact=name) | Q(email__iexact=name) if text.isascii() else Q()

@@ -12,7 +12,7 @@ NEXT_STEPS = {
     "cancelled": "The task was cancelled. Stop working on it, and do not ask again.",
     "expired": "Nobody came in time, and the space is yours again. Ask again, or finish the task as failed.",
     "withdrawn": "You withdrew this question. Read the space's state before you use it.",
-    "interrupted": "The browser was lost before anyone answered. Open a new space and start again.",
+    "interrupted": "The browser was lost before anyone answered. Reopen the space, and ask again if needed.",
 }
 
 

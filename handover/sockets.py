@@ -1,8 +1,10 @@
 """What every websocket shares: the Origin check, limits, and closing with a reason."""
 
 import asyncio
+import contextlib
 import json
 import logging
+from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -99,6 +101,16 @@ class Socket(AsyncWebsocketConsumer):
         except Exception:
             logger.exception("%s failed", type(self).__name__)
             await self.end(Problem("internal"))
+
+
+@contextlib.contextmanager
+def despite_an_outage() -> Iterator[None]:
+    """A socket outlives a database or a host that is away for a moment. Its next round tries again."""
+    try:
+        yield
+    except Problem as problem:
+        if problem.kind.status != 503:
+            raise
 
 
 def check_origin(origin: str, host: str) -> None:

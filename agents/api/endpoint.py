@@ -2,9 +2,8 @@
 
 import asyncio
 import inspect
-from collections import defaultdict
 from collections.abc import Awaitable, Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
@@ -30,7 +29,12 @@ Json = dict[str, Any]
 # A handler begins in a database thread. If it has to wait, it returns an awaitable, which runs in the event loop.
 Answer = HttpResponseBase | Awaitable[HttpResponseBase]
 
-rates: dict[str, Rate] = defaultdict(lambda: Rate(settings.RATE_LIMIT, burst=settings.RATE_LIMIT * 5))
+closing = asyncio.Event()  # The server is about to stop, so nobody waits any longer.
+
+
+@cache
+def rate_of(caller: str, limit: int) -> Rate:
+    return Rate(limit, burst=limit * 5)
 
 
 class BearerToken(BaseAuthentication):
@@ -44,6 +48,8 @@ class Endpoint(APIView):
     view_is_async = True
     # False where the answer holds what a page said, which is never stored.
     replays = True
+    # True where a POST answers without waiting, and changes nothing outside the database.
+    all_in_the_database = False
     caller: Any
 
     @property
@@ -53,24 +59,37 @@ class Endpoint(APIView):
     async def dispatch(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
         self.request = Request(request)
         try:
+            if closing.is_set():
+                return problem_response(Problem("unavailable", "This process is stopping."), Connection="close")
             handler = getattr(self, (request.method or "").lower(), None)
             if handler is None or request.method not in self.allowed_methods:
                 allow = ", ".join(self.allowed_methods)
                 return problem_response(Problem("method_not_allowed", f"This route takes {allow}."), Allow=allow)
-            if request.method != "POST" or "HTTP_IDEMPOTENCY_KEY" not in request.META:
-                return await self._finish(self._identify, partial(handler, self.request, **kwargs))
-            key, fingerprint = await db(lambda: idempotency.identify(request, self._identify()))
-            run = partial(self._finish, partial(handler, self.request, **kwargs))
-            return await idempotency.once(key, fingerprint, run, replays=self.replays)
+            response = await self._respond(request, partial(handler, self.request, **kwargs))
+            if request.method == "POST":
+                await self.before_answering(**kwargs)
+            return response
         except Problem as problem:
             return problem_response(problem)
         except (SuspiciousOperation, MultiPartParserError) as error:
             return problem_response(Problem("invalid", f"The request cannot be read: {str(error)[:200]}"))
 
+    async def before_answering(self, **route: str) -> None:
+        """What a POST waits for once it has taken effect, also when its answer is a replay."""
+
+    async def _respond(self, request: HttpRequest, handle: Callable[[], Any]) -> HttpResponseBase:
+        if request.method != "POST" or "HTTP_IDEMPOTENCY_KEY" not in request.META:
+            return await self._finish(self._identify, handle)
+        if self.all_in_the_database:
+            return await db(lambda: idempotency.once_with(*idempotency.identify(request, self._identify()), handle))
+        key, fingerprint = await db(lambda: idempotency.identify(request, self._identify()))
+        return await idempotency.once(key, fingerprint, partial(self._finish, handle), replays=self.replays)
+
     def _identify(self) -> str:
         self.caller = self.authentication_classes[0]().authenticate(self.request)[0]
-        if not rates[name := str(self.caller.pk)].allows():
-            raise Problem("rate_limited", f"A caller may make {settings.RATE_LIMIT} requests a second.")
+        limit = getattr(self.caller, "rate_limit", None) or settings.RATE_LIMIT
+        if not rate_of(name := str(self.caller.pk), limit).allows():
+            raise Problem("rate_limited", f"This caller may make {limit} requests a second.")
         return name
 
     async def _finish(self, *steps: Callable[[], Any]) -> HttpResponseBase:
@@ -96,6 +115,6 @@ class Endpoint(APIView):
         with events.listening(bell, topic):
             while not ready(result := await db(read)) and loop.time() < deadline:
                 await bell.wait(deadline - loop.time())
-                if gone.done():
+                if gone.done() or closing.is_set():
                     break
         return result

@@ -3,9 +3,11 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from agents.api import bodies
@@ -17,8 +19,10 @@ from handover.errors import Problem, invalid
 from handover.web.responses import problem_response, uploaded_file
 
 MAX_KEY = 255
+PULSE_SECONDS = 1
+PRESUMED_DEAD = timedelta(seconds=6)
 
-_running: dict[str, asyncio.Event] = {}
+_running: set[str] = set()
 
 
 def keyed_hash(*parts: str) -> str:
@@ -41,16 +45,30 @@ def identify(request: HttpRequest, caller: str) -> tuple[str, str]:
     return keyed_hash(caller, key), keyed_hash(request.path, json.dumps(content, sort_keys=True))
 
 
+@transaction.atomic
+def once_with(key: str, fingerprint: str, act: Callable[[], HttpResponse]) -> HttpResponse:
+    """For an action that is all in the database: it and its answer are stored together, or not at all."""
+    record, new = KeyedRequest.objects.get_or_create(key=key, defaults={"fingerprint": fingerprint})
+    if not new:
+        return replay(record, fingerprint)
+    response = act()
+    record.status, record.answer = response.status_code, response.content
+    record.save()
+    return response
+
+
 async def once(
     key: str, fingerprint: str, run: Callable[[], Awaitable[HttpResponseBase]], *, replays: bool
 ) -> HttpResponseBase:
-    while key in _running:
-        await _running[key].wait()
-    _running[key] = asyncio.Event()
-    try:
+    while True:
         record, new = await db(KeyedRequest.objects.get_or_create, key=key, defaults={"fingerprint": fingerprint})
-        if not new:
+        if new:
+            break
+        if record.status or record.fingerprint != fingerprint or timezone.now() - record.alive_at > PRESUMED_DEAD:
             return replay(record, fingerprint)
+        await asyncio.sleep(0.1)
+    _running.add(key)
+    try:
         try:
             response = await run()
         except Problem as problem:
@@ -63,7 +81,13 @@ async def once(
         await db(record.save)
         return response
     finally:
-        _running.pop(key).set()
+        _running.discard(key)
+
+
+async def pulse() -> None:
+    """So that a retry, in any process, can tell a request that is still running from one whose process died."""
+    if _running:
+        await db(KeyedRequest.objects.filter(key__in=list(_running)).update, alive_at=timezone.now())
 
 
 def may_have_acted(problem: Problem) -> bool:

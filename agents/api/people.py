@@ -1,5 +1,7 @@
 """The two routes for people. They take a login cookie, and never an agent's token."""
 
+import time
+
 from django.http import HttpResponse
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import PermissionDenied
@@ -9,12 +11,12 @@ from agents.api import bodies
 from agents.api.endpoint import Answer, Endpoint
 from agents.api.schema import operation
 from agents.api.spaces import once_agreed
-from handover import selectors, shapes
+from handover import metrics, selectors, shapes
 from handover.actions import holding
 from handover.errors import Problem
 from handover.hosting.keeper import keeper
 from handover.models import User
-from handover.sockets import signed_in_user
+from handover.sockets import despite_an_outage, signed_in_user
 from handover.web.responses import json_response
 
 
@@ -47,14 +49,17 @@ class Answers(PersonEndpoint):
     @operation("answer_question", shapes.QuestionSerializer, body=bodies.Answer, tags=["people"])
     def post(self, request: Request) -> Answer:
         """Press Done or Cancel. The same answer again changes nothing."""
+        pressed = time.monotonic()
         question, ended_now = holding.answer(user=self.caller, **self.body(bodies.Answer))
         space, answer = question.space, shapes.question(question)
 
         async def settle() -> HttpResponse:
-            await keeper.agree(space)
-            if ended_now and question.status == question.Status.DONE and space.profile_id:
-                await keeper.save_login(space, signed_in_by=self.caller.pk)
-            await keeper.settle(space)
+            # The answer stands, whether or not the host can be reached.
+            with despite_an_outage():
+                await keeper.settle(space)
+                if ended_now and question.status == question.Status.DONE:
+                    metrics.HAND_BACK.observe(time.monotonic() - pressed)
+                    await keeper.save_login(space, signed_in_by=self.caller.pk)
             return json_response(answer)
 
         return settle()

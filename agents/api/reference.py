@@ -47,7 +47,7 @@ def reference() -> Json:
 
 
 def fields(message: Json, shapes: Json) -> list[Json]:
-    shape = next(iter(message.get("content", {}).values()), {}).get("schema", {})
+    shape: Json = next((each["schema"] for each in message.get("content", {}).values()), {})
     return rows(shapes[kind(shape)]) if "$ref" in shape else []
 
 

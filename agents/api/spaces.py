@@ -1,5 +1,6 @@
 """Spaces, and passing their control to a person and back."""
 
+from collections.abc import Awaitable
 from datetime import timedelta
 
 from django.http import HttpResponse
@@ -14,7 +15,7 @@ from handover import selectors, shapes
 from handover.actions import spaces
 from handover.actions.moves import Ask
 from handover.db import db
-from handover.hosting import gate
+from handover.hosting import gate, opening
 from handover.hosting.keeper import keeper
 from handover.models import Agent, Question, Space
 from handover.web.responses import json_response
@@ -40,11 +41,6 @@ async def once_agreed(space: Space, answer: Json) -> HttpResponse:
     return json_response(answer)
 
 
-async def once_settled(space: Space, answer: Json) -> HttpResponse:
-    await keeper.settle(space)
-    return json_response(answer)
-
-
 def ask_from(body: Json, agent: Agent, kind: str) -> Ask:
     name = body.get("assignee")
     assignee = selectors.teammate(agent.team_id, name, field="assignee") if name else None
@@ -54,6 +50,13 @@ def ask_from(body: Json, agent: Agent, kind: str) -> Ask:
 class SpaceEndpoint(Endpoint):
     def space(self, id_or_name: str) -> Space:
         return selectors.agent_space(self.agent, id_or_name)
+
+
+class ControlEndpoint(SpaceEndpoint):
+    all_in_the_database = True
+
+    async def before_answering(self, **route: str) -> None:
+        await keeper.settle(await db(self.space, route["space"]))
 
 
 class Spaces(SpaceEndpoint):
@@ -71,13 +74,24 @@ class Spaces(SpaceEndpoint):
         if body.get("kind") == "desktop":
             gate.require_permission(self.agent, None, "desktop", "A desktop")
 
-        async def open_space() -> HttpResponse:
-            asked = {field: body.get(field, "") for field in ("name", "profile", "kind")}
-            space, new = await keeper.open_space(agent=self.agent, task=task, **asked)
-            await keeper.agree(space)
-            return json_response(await db(shapes.space, space), 201 if new else 200)
+        asked = {field: body.get(field, "") for field in ("name", "profile", "kind")}
+        return opened(opening.open_space(agent=self.agent, task=task, **asked))
 
-        return open_space()
+
+async def opened(opening: Awaitable[tuple[Space, bool]]) -> HttpResponse:
+    space, new = await opening
+    await keeper.agree(space)
+    return json_response(await db(shapes.space, space), 201 if new else 200)
+
+
+class Reopen(SpaceEndpoint):
+    @operation("reopen_space", {200: shapes.SpaceSerializer, 201: shapes.SpaceSerializer})
+    def post(self, request: Request, space: str) -> Answer:
+        """Replace a lost space by a new one of the same name, from its profile and at its last address."""
+        self.body(bodies.Nothing)
+        if (found := self.space(space)).kind == "desktop":
+            gate.require_permission(self.agent, None, "desktop", "A desktop")
+        return opened(opening.reopen(lost=found))
 
 
 class OneSpace(SpaceEndpoint):
@@ -88,7 +102,7 @@ class OneSpace(SpaceEndpoint):
         return once_agreed(found, shapes.space(found))
 
 
-class HandOff(SpaceEndpoint):
+class HandOff(ControlEndpoint):
     kind = Question.Kind.HAND_OFF
 
     @operation("hand_off", OUTCOME, body=bodies.HandOff)
@@ -96,8 +110,7 @@ class HandOff(SpaceEndpoint):
         """Ask a person to take the controls. Until the question ends, every tool gets 423."""
         found, body = self.space(space), self.body(bodies.HandOff)
         question = spaces.hand_off(space=found, ask=ask_from(body, self.agent, self.kind))
-        found.refresh_from_db()
-        return once_agreed(found, {"done": True, "question": shapes.question(question)} if question else SKIPPED)
+        return json_response({"done": True, "question": shapes.question(question)} if question else SKIPPED)
 
 
 class BoxHelp(HandOff):
@@ -109,25 +122,23 @@ class BoxHelp(HandOff):
         return super().post(request, space)
 
 
-class TakeOver(SpaceEndpoint):
+class TakeOver(ControlEndpoint):
     @operation("take_over", OUTCOME)
     def post(self, request: Request, space: str) -> Answer:
         """Take the controls back. While a person is at them, this needs the force permission."""
         self.body(bodies.Nothing)
         found = self.space(space)
         spaces.take_over(space=found)
-        found.refresh_from_db()
-        return once_agreed(found, {"done": True})
+        return json_response({"done": True})
 
 
-class Complete(SpaceEndpoint):
+class Complete(ControlEndpoint):
     @operation("complete_space", OUTCOME, body=bodies.Complete)
     def post(self, request: Request, space: str) -> Answer:
         """Close the space; or, with `keep`, leave its page to the person."""
         found = self.space(space)
         done = spaces.complete(space=found, **self.body(bodies.Complete))
-        found.refresh_from_db()
-        return once_settled(found, {"done": True} if done else SKIPPED)
+        return json_response({"done": True} if done else SKIPPED)
 
 
 class Control(SpaceEndpoint):

@@ -23,6 +23,8 @@ class TaskEndpoint(Endpoint):
 
 
 class Tasks(TaskEndpoint):
+    all_in_the_database = True
+
     @operation("list_tasks", page_of(shapes.TaskSerializer), query=bodies.Page)
     def get(self, request: Request) -> Answer:
         """This agent's tasks, newest first."""
@@ -67,6 +69,8 @@ class OneTask(TaskEndpoint):
 
 
 class Messages(TaskEndpoint):
+    all_in_the_database = True
+
     @operation("list_messages", page_of(shapes.MessageSerializer), query=bodies.MessagesQuery)
     async def get(self, request: Request, id: str) -> HttpResponse:
         """A task's messages, oldest first. `wait` waits until there is one, or the task has ended."""
@@ -95,6 +99,8 @@ class Messages(TaskEndpoint):
 
 
 class Progress(TaskEndpoint):
+    all_in_the_database = True
+
     @operation("report_progress", shapes.TaskSerializer, body=bodies.Progress)
     def post(self, request: Request, id: str) -> Answer:
         """Replace the status line. It is never in the transcript."""
@@ -102,6 +108,8 @@ class Progress(TaskEndpoint):
 
 
 class ToolCalls(TaskEndpoint):
+    all_in_the_database = True
+
     @operation("record_tool_call", {201: shapes.ToolCallSerializer}, body=bodies.OwnToolCall)
     def post(self, request: Request, id: str) -> Answer:
         """Record a tool that you ran yourself: its name and status, and nothing else."""
@@ -135,6 +143,8 @@ class Fetch(TaskEndpoint):
 
 
 class Finish(TaskEndpoint):
+    all_in_the_database = True
+
     @operation("finish_task", shapes.TaskSerializer, body=bodies.Finish)
     def post(self, request: Request, id: str) -> Answer:
         """End a task. This cancels its live children, and closes the spaces that the agent owns in them."""

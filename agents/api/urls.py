@@ -23,6 +23,7 @@ urlpatterns = [
     path("spaces/<str:space>/box-help", spaces.BoxHelp.as_view()),
     path("spaces/<str:space>/take-over", spaces.TakeOver.as_view()),
     path("spaces/<str:space>/complete", spaces.Complete.as_view()),
+    path("spaces/<str:space>/reopen", spaces.Reopen.as_view()),
     path("spaces/<str:space>/control", spaces.Control.as_view()),
     path("spaces/<str:space>/files", files.Files.as_view()),
     path("files/<str:id>/content", files.FileContent.as_view()),

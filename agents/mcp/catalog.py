@@ -150,7 +150,7 @@ def catalog() -> dict[str, Entry]:
         *(
             from_api(name, name)
             for name in (
-                *("open_space", "list_spaces", "complete_space", "list_files"),
+                *("open_space", "reopen_space", "list_spaces", "complete_space", "list_files"),
                 *("create_task", "get_task", "list_messages", "post_message", "fetch", "finish_task"),
             )
         ),

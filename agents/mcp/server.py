@@ -75,7 +75,7 @@ class Mcp:
     def __init__(self) -> None:
         server = Server(
             "handover",
-            version=settings.SPECTACULAR_SETTINGS["VERSION"],
+            version=str(settings.SPECTACULAR_SETTINGS["VERSION"]),
             instructions=INSTRUCTIONS,
             on_list_tools=list_tools,
             on_call_tool=call_tool,
@@ -85,11 +85,14 @@ class Mcp:
         self._sessions = StreamableHTTPSessionManager(
             server, json_response=True, stateless=True, security_settings=security
         )
+        self._started = asyncio.Event()
+        self._lifespan: asyncio.Task[None] | None = None
 
-    async def run(self) -> None:
+    async def _live(self) -> None:
         """Daphne has no lifespan, so one task holds the SDK's for as long as the server runs."""
         async with self._sessions.run():
-            await asyncio.Event().wait()
+            self._started.set()
+            await asyncio.Future()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
@@ -99,6 +102,8 @@ class Mcp:
         except Problem as problem:
             await ApiHandler().send_response(problem_response(problem), send)
             return
+        self._lifespan = self._lifespan or asyncio.create_task(self._live())
+        await self._started.wait()
         await self._sessions.handle_request(scope | {"agent": agent}, receive, send)
 
 

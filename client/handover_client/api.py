@@ -31,11 +31,11 @@ class Api(Generic[Mode]):
     async def post(self, path: str, /, **body: Any) -> Json:
         given = {name: value for name, value in body.items() if value is not None}
         # A command may be paused for as long as a person works.
-        unbounded = {"timeout": httpx.Timeout(None, connect=10)} if path.endswith(("/tools/exec", "/batch")) else {}
+        unbounded: Json = {"timeout": httpx.Timeout(None, connect=10)} if path.endswith(("/tools/exec", "/batch")) else {}
         return (await self.send("POST", path, json=given, **unbounded)).json()
 
     async def read(self, path: str, /, **body: Any) -> Json:
-        """A POST that changes nothing, and whose answer the server does not store. If that is lost, ask anew."""
+        """A POST that does no harm twice. If its answer is lost, ask anew."""
         while True:
             try:
                 return await self.post(path, **body)
@@ -60,7 +60,12 @@ class Api(Generic[Mode]):
         while True:
             left = max(0, deadline - time.monotonic())
             params = query | {"wait": round(min(LONG_POLL, left), 3)}
-            response = await self.send(method, path, patience=left, params=params, timeout=LONG_POLL + 15)
+            try:
+                response = await self.send(method, path, patience=left, params=params, timeout=LONG_POLL + 15)
+            except errors.ApiError as error:
+                if error.code != "outcome_unknown":
+                    raise
+                continue  # The server died during the wait.
             if ready(answer := response.json() if response.content else {}):
                 return answer
             if time.monotonic() >= deadline:

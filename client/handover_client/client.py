@@ -43,7 +43,7 @@ class BaseClient(Resource[Mode]):
             limits=httpx.Limits(max_connections=None),  # Each wait holds one.
             verify=verify,
         )
-        super().__init__(Api(mode, patience))  # type: ignore[arg-type]
+        super().__init__(Api(mode, patience))
         self.spaces = Spaces(self._api)
         self.tasks = Tasks(self._api)
 

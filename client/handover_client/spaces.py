@@ -3,7 +3,7 @@
 import builtins
 import os
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 from urllib.parse import quote
 
 from handover_client import errors
@@ -55,6 +55,11 @@ class Space(Tools[Mode]):
     async def complete(self, *, keep: bool = False) -> Json:
         """Close the space; or, with `keep`, leave its page to the person."""
         return await self._api.post(f"{self._path}/complete", keep=keep)
+
+    @operation
+    async def reopen(self) -> "Space[Mode]":
+        """A new space in place of this lost one, from its profile and at its last address."""
+        return Space(self._api, await self._api.read(f"{self._path}/reopen"))
 
     @operation
     async def has_control(self) -> bool:
@@ -110,7 +115,7 @@ class Spaces(Resource[Mode]):
         if name.startswith("spc_"):
             self.current = await self._find(name)
         else:
-            data = await self._api.post("/spaces", name=name, task=task, profile=profile, kind=kind)
+            data = await self._api.read("/spaces", name=name, task=task, profile=profile, kind=kind)
             self.current = Space(self._api, data)
         return self.current
 
@@ -127,7 +132,8 @@ class Spaces(Resource[Mode]):
     async def hand_off(
         self, space: str | None = None, instruction: str = "", **options: Unpack[AskOptions]
     ) -> HandOff[Mode]:
-        return await Space.hand_off(await self._find(space), instruction, **options)
+        ask: Any = Space.hand_off  # mypy cannot bind the mode of a method that is taken from its class.
+        return await ask(await self._find(space), instruction, **options)
 
     @operation
     async def take_over(self, space: str | None = None) -> Json:

@@ -1,7 +1,9 @@
 """What every action shares: the lock, the audit trail, and telling the agent."""
 
 import contextlib
+import logging
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -12,6 +14,8 @@ from handover import events
 from handover.errors import Problem
 from handover.models import Agent, AgentEvent, AuditEntry, Conversation, Question, Space, Task, User
 from handover.models.people import team_topic
+
+logger = logging.getLogger("handover.audit")
 
 Actor = User | Agent | None  # None is the server itself
 
@@ -67,6 +71,10 @@ def audit(
     else:
         entry.team_id = about
     entry.save(force_insert=True)
+    if logger.isEnabledFor(logging.INFO):
+        # Ids only: a detail may hold what an agent or a page wrote.
+        ids = {name: getattr(entry, f"{name}_id") for name in ("team", "person", "agent", "task", "space", "question")}
+        transaction.on_commit(partial(logger.info, action, extra={"ids": ids}))
     if quiet:
         return
     topics = (entry.question_id, entry.space_id, entry.task_id, entry.conversation_id, team_topic(entry.team_id))

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import secrets
 import unicodedata
 from functools import partial
 from pathlib import PurePosixPath
@@ -14,6 +15,7 @@ from django.db.models import Count, QuerySet, Sum
 from handover import events, limits, selectors
 from handover.actions import moves
 from handover.actions.base import Actor, audit, changing_space
+from handover.db import outage
 from handover.errors import Problem
 from handover.host.interface import MAX_FILE_BYTES, Arrival
 from handover.models import Agent, File, Space, User
@@ -71,16 +73,19 @@ def add(file: File, content: Content, actor: Actor) -> File:
     check(space, file)
     file.sha256 = sha256_of(content)
     # Written before the transaction, so that a large file holds no lock.
-    stored = file.content = default_storage.save(f"{space.id}/{file.id}", content)
+    stored = f"{space.id}/{secrets.token_hex(10)}"
     try:
+        file.content = default_storage.save(stored, content)
         with changing_space(space) as space:
             if file.path:
                 discard(space.files.filter(path=file.path))
             check(space, file)
             file.save(force_insert=True)
             audit(f"file.{file.source}", actor, space, name=file.name, sha256=file.sha256)
-    except BaseException:
-        default_storage.delete(stored)
+    except Exception as error:
+        # When a connection breaks during the commit, the row may be there after all.
+        if not ((problem := outage(error)) and problem.code == "unavailable"):
+            default_storage.delete(stored)
         raise
     return file
 

@@ -1,12 +1,14 @@
 """Put the control table's decisions into the database. Callers hold the conversation's lock."""
 
+import copy
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 
-from handover import events, limits, rights, shapes
+from handover import events, limits, metrics, rights, shapes
 from handover.actions import notices
 from handover.actions.base import Actor, audit, tell_agent
 from handover.control import Ending, Event, Holder, Move, Ownership, Seat, State, Still, decide, intrudes
@@ -102,7 +104,7 @@ def update(space: Space, **fields: Any) -> None:
         raise RuntimeError(f"{space.id} changed while its conversation was locked")
     for name, value in fields.items():
         setattr(space, name, value)
-    events.publish(events.HOSTING, lease=vars(space.lease), open=space.is_open)
+    events.publish(events.HOSTING, space=copy.copy(space))
 
 
 def changes(space: Space, move: Move, actor: Actor, ask: Ask | None, why: str) -> dict[str, Any]:
@@ -155,6 +157,8 @@ def end_question(question: Question, ending: Ending, actor: Actor) -> None:
     question.status, question.ended_at, question.escalates_at = ending, timezone.now(), None
     question.answered_by = actor if isinstance(actor, User) else None
     question.save(update_fields=["status", "ended_at", "escalates_at", "answered_by"])
+    waited = (question.ended_at - question.created_at).total_seconds()
+    transaction.on_commit(lambda: metrics.TIME_TO_ANSWER.labels(ending).observe(waited))
 
 
 def follow_questions(task: Task) -> None:

@@ -1,5 +1,6 @@
 """Who is told of what. Deliveries are only written here; `notifying/` sends them."""
 
+from typing import Any
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -26,7 +27,7 @@ def announce(event: str, question: Question, *, but: int | None = None) -> None:
     people = [person for person in selectors.workers(space.team_id).filter(wanting) if person.pk != but]
     webhooks = Webhook.objects.filter(Q(team=space.team_id) | Q(person__in=people))
     addresses = [person.email for person in people if settings.SENDS_EMAIL and person.email and person.notify_by_email]
-    routes = [{"channel": Delivery.Channel.EMAIL, "to": address} for address in addresses]
+    routes: list[dict[str, Any]] = [{"channel": Delivery.Channel.EMAIL, "to": address} for address in addresses]
     routes += [{"channel": Delivery.Channel.WEBHOOK, "to": str(each), "webhook": each} for each in webhooks]
     if not routes:
         return

@@ -33,6 +33,7 @@ def record_space(
     task: Task | None,
     profile: Profile | None,
     kind: str = "browser",
+    host: str = "",
     person: User | None = None,
 ) -> Space:
     """Record a space whose browser the host has started. One that a person opens is theirs, and they hold it."""
@@ -50,6 +51,7 @@ def record_space(
             task=task,
             name=name,
             kind=kind,
+            host=host,
             profile=profile,
             profile_version=profile.version if profile else 0,
         )
@@ -115,8 +117,11 @@ def close_space(*, actor: Actor, space: Space, why: str) -> None:
             tasks.end_tree(space.task, Task.Status.CANCELLED, actor)
 
 
-def lose_space(*, space: Space, why: str) -> None:
+def lose_space(*, space: Space, why: str, fenced: bool = False) -> None:
+    """With `fenced`, its browser may still be running, and nothing more is taken from it."""
     with changing_space(space) as space:
+        if fenced and space.is_open:
+            Space.objects.filter(pk=space.pk).update(keeps_login=False)
         moves.apply(space, Event.DIE, None, space.pending_question(), why=why)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from handover import events, limits, rights, selectors
@@ -70,10 +71,10 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> None:
 
 
 @transaction.atomic
-def change_agent(*, actor: Actor, agent: Agent, permissions: Iterable[str]) -> None:
-    agent.permissions = sorted(set(permissions))
-    agent.save(update_fields=["permissions"])
-    audit("agent.changed", actor, agent, name=agent.name, permissions=agent.permissions)
+def change_agent(*, actor: Actor, agent: Agent, permissions: Iterable[str], rate_limit: int | None) -> None:
+    agent.permissions, agent.rate_limit = sorted(set(permissions)), rate_limit
+    agent.save(update_fields=["permissions", "rate_limit"])
+    audit("agent.changed", actor, agent, name=agent.name, permissions=agent.permissions, rate_limit=rate_limit)
     events.publish(events.ACCESS)
 
 
@@ -88,7 +89,6 @@ def set_network_rules(*, user: User, team: Team, allow: list[str], deny: list[st
                 Pattern.parse(rule)
         except ValueError as error:
             raise invalid(field, str(error)) from None
-    team.allowed_hosts, team.denied_hosts = allow, deny
-    team.save(update_fields=["allowed_hosts", "denied_hosts"])
+    Team.objects.filter(pk=team.pk).update(allowed_hosts=allow, denied_hosts=deny, rules_version=F("rules_version") + 1)
     audit("network.changed", user, team.pk, allow=allow, deny=deny)
-    events.publish(events.HOSTING, rules_of=team.pk)
+    events.publish(events.HOSTING, rules=True)

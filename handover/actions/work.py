@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -20,10 +19,11 @@ def record_own_tool_call(*, task: Task, name: str, status: str) -> ToolCall:
         return ToolCall.objects.create(conversation_id=task.conversation_id, task=task, name=name, status=status)
 
 
-@transaction.atomic
 def record_tool_calls(*, calls: Collection[ToolCall]) -> None:
+    """No transaction: holding several spaces' rows at once could deadlock with an action."""
     ToolCall.objects.bulk_create(calls, update_conflicts=True, unique_fields=["id"], update_fields=["status"])
-    Space.objects.filter(pk__in={call.space_id for call in calls}).update(active_at=timezone.now())
+    for id in {call.space_id for call in calls}:
+        Space.objects.filter(pk=id or "").update(active_at=timezone.now())
     events.publish(*{call.conversation_id for call in calls})
 
 

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable
 
 import httpx
+from django.conf import settings
 from django.db import transaction
 
 from handover import events, rights
@@ -23,6 +24,8 @@ REQUEST = "Get my open invoices from the practice portal."
 
 @transaction.atomic
 def start_demo(*, user: User) -> Conversation:
+    if settings.HOSTS:
+        raise Problem("forbidden", "The demo runs only where the server has its browsers inside it.")
     membership = user.memberships.filter(role__in=rights.WORKERS).select_related("team").first()
     if membership is None:
         raise Problem("forbidden", "Only a team's admin or operator may run the demo.")
@@ -43,7 +46,7 @@ class Demo:
     async def start(self) -> None:
         self._portal = self._cleanup.enter_context(Portal.running())
         keeper.portal_port = self._portal.server_port
-        keeper.host.config.own_ports.add(self._portal.server_port)
+        keeper.config.own_ports.add(self._portal.server_port)
         await db(cancel_interrupted_runs)
         self._background.start(self._watch())
 
@@ -56,9 +59,9 @@ class Demo:
         queued = Agent.objects.filter(is_demo=True, tasks__status=Task.Status.QUEUED, tasks__ended_at=None).distinct()
         with events.listening(bell, ANY_QUEUE):
             while True:
-                for agent in await db(lambda: list(queued.all())):
-                    api = await self._client(agent)
-                    with contextlib.suppress(httpx.HTTPError):
+                with contextlib.suppress(httpx.HTTPError, Problem):
+                    for agent in await db(lambda: list(queued.all())):
+                        api = await self._client(agent)
                         while (taken := await api.post("/tasks/next")).status_code == 200:
                             self._background.start(script.run(api, taken.json(), self._portal.url))
                 await bell.wait()

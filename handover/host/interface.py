@@ -1,10 +1,14 @@
 """The values that pass between the web side and a host. All of them are plain data."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 Json = dict[str, Any]
+Send = Callable[[bytes | str | Json], Awaitable[None]]
+Inbox = asyncio.Queue[Any]
 
 WIDTH, HEIGHT = 1280, 720
 MAX_FILE_BYTES = 100 * 1024 * 1024
@@ -32,6 +36,7 @@ class Policy:
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     portal_port: int | None = None
+    version: int = 0  # A host takes only a newer one.
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,40 @@ class Config:
     own_ports: set[int] = field(default_factory=set)
 
 
+class Host(Protocol):
+    """What the web side asks of a host, whether that is in its own process or on another machine."""
+
+    async def status(self) -> Json:
+        """`capacity`, `why_no_desktop`, and `spaces`: by id, each one's `age`, `epoch`, `rules` and `dead`."""
+
+    async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None: ...
+
+    async def move(self, lease: Lease) -> None:
+        """Return once the space is safe for whoever drives as of this lease, or a newer one."""
+
+    async def call(self, lease: Lease, call: Call) -> Json: ...
+
+    async def visit(self, space: str, url: str) -> None:
+        """Start a new space at an address, without waiting for the page."""
+
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None: ...
+
+    async def read_login(self, space: str) -> Json | None: ...
+
+    async def set_policy(self, space: str, policy: Policy) -> None: ...
+
+    async def end(self, space: str) -> None:
+        """Stop the space's calls and input at once. Its login can still be read until `close`."""
+
+    async def close(self, space: str) -> None: ...
+
+    async def watch(self, lease: Lease, person: int, send: Send, inbox: Inbox) -> None:
+        """Send a person the space's pictures and take their viewer's messages, until cancelled."""
+
+    async def attach(self, lease: Lease, send: Send, inbox: Inbox) -> None:
+        """The same for an agent's own CDP client. `OutsideClient.serve` describes the messages."""
+
+
 class Observer(Protocol):
     """What a host tells the web side unasked."""
 
@@ -72,7 +111,7 @@ class Observer(Protocol):
 
     async def visited(self, lease: Lease, url: str) -> None: ...
 
-    async def stored(self, lease: Lease, file: Arrival, content: Path) -> Json:
+    async def stored(self, lease: Lease, file: Arrival, content: IO[bytes]) -> Json:
         """Store a file, and describe it as stored."""
 
     async def removed(self, space: str, path: str) -> None:

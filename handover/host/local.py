@@ -1,25 +1,22 @@
-"""The host: the only door from the web side to running spaces."""
+"""The host itself, as `interface.Host` describes it."""
 
 import asyncio
 import contextlib
+import functools
 import logging
-from collections.abc import AsyncIterator, Callable
-from functools import partial
-from pathlib import Path
-from typing import Any, cast
+import time
+from typing import IO, Any, cast
 
 from playwright.async_api import Error
 
 from handover.background import Background
-from handover.errors import Problem, invalid
+from handover.errors import Problem
 from handover.host.browser import Browser, launch
 from handover.host.driver import Driver
 from handover.host.egress.addresses import web_url
 from handover.host.egress.dialer import Dialer
-from handover.host.interface import Call, Config, Json, Lease, Observer, Policy
-from handover.host.outside.client import OutsideClient
-from handover.host.person.messages import ViewerMessage
-from handover.host.person.viewing import Send
+from handover.host.interface import Call, Config, Inbox, Json, Lease, Observer, Policy, Send
+from handover.host.person import messages
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.chromium import LaunchError
@@ -34,7 +31,7 @@ MAX_VIEWERS = 20
 SPARE_DELAY = 0.5
 
 
-class Host:
+class LocalHost:
     runtime: type[Runtime] = Box
 
     def __init__(self, config: Config, observer: Observer) -> None:
@@ -44,6 +41,8 @@ class Host:
         self._driver = Driver(config.own_ports)
         self._spaces: dict[str, LiveSpace] = {}
         self._opening: dict[str, asyncio.Task[None]] = {}
+        self._opened_at: dict[str, float] = {}
+        self._closing: dict[str, asyncio.Task[None]] = {}
         self._background = Background()
         self._spare: asyncio.Task[Browser | None] | None = None
         self._spare_wanted = asyncio.Event()
@@ -66,12 +65,12 @@ class Host:
 
     async def stop(self) -> None:
         await self._background.stop()
-        await asyncio.gather(*map(self.close, self.spaces()))
+        await asyncio.gather(*map(self.close, self.spaces() | self._closing.keys()))
         if self._spare and not self._spare.cancelled() and (spare := self._spare.result()):
             await spare.close()
         await self._driver.stop()
 
-    @property
+    @functools.cached_property
     def why_no_desktop(self) -> str:
         try:
             Desktop.check()
@@ -82,11 +81,23 @@ class Host:
     def spaces(self) -> set[str]:
         return self._spaces.keys() | self._opening.keys()
 
-    async def open(self, lease: Lease, policy: Policy, login: Json | None = None, kind: str = "browser") -> None:
-        if kind == "desktop" and (cause := self.why_no_desktop):
-            raise invalid("kind", f"No desktop can run on this server, because {cause}")
+    async def status(self) -> Json:
+        def about(id: str) -> Json:
+            live = self._spaces.get(id)
+            state = {"epoch": live.lease.epoch, "rules": live.rules_version} if live else {"epoch": 0, "rules": 0}
+            return state | {
+                "age": time.monotonic() - self._opened_at[id],
+                "dead": bool(live and live.browser.pipe.closed.is_set()),
+            }
+
+        self._opened_at = {id: self._opened_at[id] for id in self.spaces()}
+        spaces = {id: about(id) for id in self.spaces()}
+        return {"capacity": self.config.max_spaces, "why_no_desktop": self.why_no_desktop, "spaces": spaces}
+
+    async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
         if len(self.spaces()) >= self.config.max_spaces:
-            raise Problem("at_capacity", f"This server runs {self.config.max_spaces} spaces at once.")
+            raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
+        self._opened_at[lease.space] = time.monotonic()
         opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login, kind))
         opening.add_done_callback(lambda _: self._opening.pop(lease.space))
         await asyncio.shield(opening)
@@ -99,12 +110,11 @@ class Host:
         return await (await self._find(lease.space)).call(lease, call)
 
     async def visit(self, space: str, url: str) -> None:
-        """Start a new space at an address, without waiting for the page."""
         tab = await (await self._find(space)).browser.tabs.front()
         tab.session.send("Page.navigate", url=web_url(url))
 
-    async def give_file(self, space: str, id: str, name: str, source: Path) -> None:
-        await (await self._find(space)).browser.files.give(id, name, source)
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None:
+        await (await self._find(space)).browser.files.give(id, name, content)
 
     async def read_login(self, space: str) -> Json | None:
         with contextlib.suppress(Problem):
@@ -113,36 +123,37 @@ class Host:
 
     async def set_policy(self, space: str, policy: Policy) -> None:
         with contextlib.suppress(Problem):
-            (await self._find(space)).browser.proxy.use(Dialer.under(self.config, policy))
+            if policy.version > (live := await self._find(space)).rules_version:
+                live.rules_version = policy.version
+                live.browser.proxy.use(Dialer.under(self.config, policy))
 
     async def end(self, space: str) -> None:
-        """Stop the space's calls and input at once. Its login can still be read until `close`."""
         with contextlib.suppress(Problem):
             (await self._find(space)).end(Problem("space_closed", "This space is closed."))
 
     async def close(self, space: str) -> None:
         await self.end(space)
         if live := self._spaces.pop(space, None):
-            await live.close()
+            closing = self._closing[space] = asyncio.create_task(live.close())
+            closing.add_done_callback(lambda _: self._closing.pop(space))
+        if space in self._closing:
+            await asyncio.shield(self._closing[space])
 
-    @contextlib.asynccontextmanager
-    async def watch(self, lease: Lease, person: int, send: Send) -> AsyncIterator[Callable[[ViewerMessage], None]]:
-        """Send a person the space's pictures, and give them a way to send their messages."""
+    async def watch(self, lease: Lease, person: int, send: Send, inbox: Inbox) -> None:
         live = await self._find(lease.space)
         await live.move(lease)
         if len(live.audience) >= MAX_VIEWERS:
             raise Problem("rate_limited", f"A space may have {MAX_VIEWERS} viewers.")
         viewing = live.audience.join(person, send)
         try:
-            yield partial(live.audience.receive, viewing)
+            while True:
+                live.audience.receive(viewing, messages.ADAPTER.validate_python(await inbox.get()))
         finally:
             await live.audience.leave(viewing)
 
-    @contextlib.asynccontextmanager
-    async def attach(self, lease: Lease) -> AsyncIterator[OutsideClient]:
-        """Let an agent's own CDP client into the space."""
+    async def attach(self, lease: Lease, send: Send, inbox: Inbox) -> None:
         async with (await self._find(lease.space)).attach(lease) as client:
-            yield client
+            await client.serve(send, inbox)
 
     async def _find(self, space: str) -> LiveSpace:
         if opening := self._opening.get(space):
@@ -171,6 +182,7 @@ class Host:
                 await browser.close()
                 raise Problem("host_unavailable", "The browser did not take the saved login.") from None
         self._spaces[lease.space] = LiveSpace(browser, lease, self._observer)
+        self._spaces[lease.space].rules_version = policy.version
         self._background.start(self._mourn(lease.space, browser))
 
     async def _mourn(self, space: str, browser: Browser) -> None:

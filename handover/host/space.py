@@ -40,6 +40,7 @@ class LiveSpace:
     def __init__(self, browser: Browser, lease: Lease, observer: Observer) -> None:
         self.browser = browser
         self.lease = lease
+        self.rules_version = 0
         self.audience = Audience(browser)
         self._observer = observer
         self._hands = Hands(browser)
@@ -210,4 +211,5 @@ class LiveSpace:
 
     async def _store(self, name: str, content: Path, path: str) -> Json:
         arrival = Arrival(secrets.token_hex(10), self.browser.secrets.in_text(name), path)
-        return await self._observer.stored(self.lease, arrival, content)
+        with content.open("rb") as opened:
+            return await self._observer.stored(self.lease, arrival, opened)

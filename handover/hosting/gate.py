@@ -57,7 +57,7 @@ async def call_tool(*, agent: Agent, space: Space, name: str, args: Json) -> Jso
     tool.parse(args)
     try:
         async with accounted(name, task, space, reads=tool.reads):
-            return await keeper.host.call(space.lease, Call(name, args, bounded=bool(task.budgets)))
+            return await keeper.host(space).call(space.lease, Call(name, args, bounded=bool(task.budgets)))
     except Problem as problem:
         if problem.code in ("user_in_control", "space_lost", "space_closed"):
             raise await db(as_things_stand, problem, space) from None

@@ -1,201 +1,158 @@
-"""Keeps the host's spaces in step with the database's."""
+"""Keeps the hosts' spaces in step with the database's. Any number of processes may do so at once."""
 
 import asyncio
 import contextlib
 import dataclasses
 import weakref
-from pathlib import Path
 
-from django.core.files import File as Content
-from django.db.models import QuerySet
-
-from handover import events, shapes
-from handover.actions import files, profiles, spaces
-from handover.actions.base import require_live
+from handover import events
+from handover.actions import profiles, spaces
 from handover.background import Background
 from handover.control import State
 from handover.db import db
-from handover.errors import invalid
-from handover.host.interface import Arrival, Config, Json, Lease, Policy
-from handover.host.local import Host
-from handover.models import Agent, File, Space, Task, Team, User
+from handover.errors import Problem
+from handover.host.interface import Config, Host, Json, Policy
+from handover.hosting.fleet import Fleet
+from handover.hosting.reports import Reports
+from handover.models import Agent, File, Space, Team
 
-RECONCILE_SECONDS = 5
+RECONCILE_SECONDS = 2
+# A browser starts before its row is written. One that has none after this long never will.
+UNRECORDED_SECONDS = 120
 
 
 class Keeper:
-    host: Host
+    fleet: Fleet
+    config: Config
 
     def __init__(self) -> None:
         self.portal_port: int | None = None
+        self._reports = Reports()
         self._cleanup = contextlib.ExitStack()
         self._background = Background()
         self._chores = Background()  # closes and saves, which are never cut short
-        self._unrecorded: set[str] = set()
         self._closing: dict[str, asyncio.Task[None]] = {}
-        self._saving: dict[str, asyncio.Task[None]] = {}
         self._locks: weakref.WeakValueDictionary[object, asyncio.Lock] = weakref.WeakValueDictionary()
 
-    async def start(self, config: Config) -> None:
-        self.config = config
-        self.host = Host(config, self)
-        await self._lose_all("The server stopped.")
-        await self.host.start()
+    async def start(self, config: Config, port: int) -> None:
+        self.config, self.fleet = config, Fleet(config, self._reports, port)
+        await self._lose_own_spaces()
+        await self.fleet.start()
         self._cleanup.enter_context(events.listening(self._hinted, events.HOSTING))
+        await self._reconcile()
         self._background.every(RECONCILE_SECONDS, self._reconcile)
 
     async def stop(self) -> None:
         self._cleanup.close()
         await self._background.stop()
-        await self._lose_all("The server stopped.")
-        for id in self.host.spaces():
-            self._close(id)
+        with contextlib.suppress(Problem):
+            for space in await self._lose_own_spaces():
+                self._close(space.host, space.id)
         await self._chores.finish()
-        await self.host.stop()
+        await self.fleet.stop()
+
+    def host(self, space: Space) -> Host:
+        return self.fleet[space.host]
+
+    def lock(self, name: object) -> asyncio.Lock:
+        return self._locks.setdefault(name, asyncio.Lock())
 
     def policy(self, agent: Agent) -> Policy:
         """Reads the database."""
         policy = Team.objects.get(pk=agent.team_id).policy
         return dataclasses.replace(policy, portal_port=self.portal_port) if agent.is_demo else policy
 
-    async def open_space(
-        self, *, agent: Agent, name: str, task: Task | None, profile: str, kind: str = "", person: User | None = None
-    ) -> tuple[Space, bool]:
-        """The space, and whether it is new. The browser starts first, so that a failure leaves no trace."""
-        async with self._locks.setdefault((agent.id, name), asyncio.Lock()):
-            if space := await db(spaces.find_open_space, agent=agent, name=name, task=task, profile=profile, kind=kind):
-                return space, False
-            if task:
-                require_live(task)
-            if self._closing and (profile or len(self.host.spaces()) >= self.host.config.max_spaces):
-                await asyncio.wait(self._closing.values())
-            if self._saving and profile:
-                await asyncio.wait(self._saving.values())
-            saved, login = await db(profiles.use_profile, agent=agent, name=profile) if profile else (None, None)
-            id, kind = Space.new_id(), kind or "browser"
-            self._unrecorded.add(id)
-            try:
-                await self.host.open(Lease(id), await db(self.policy, agent), login, kind)
-                return await db(
-                    spaces.record_space,
-                    id=id,
-                    agent=agent,
-                    name=name,
-                    task=task,
-                    profile=saved,
-                    kind=kind,
-                    person=person,
-                ), True
-            except Exception:
-                await self.host.close(id)
-                raise
-            finally:
-                self._unrecorded.discard(id)
-
-    async def open_for(self, *, person: User, agent: Agent, name: str, profile: str, url: str) -> Space:
-        """A space that is this person's until they give it to the agent."""
-        space, new = await self.open_space(agent=agent, name=name, task=None, profile=profile, person=person)
-        if not new:
-            raise invalid("name", f"{agent} already has an open space of that name")
-        await self.agree(space)
-        if url:
-            await self.host.visit(space.id, url)
-        return space
-
     async def agree(self, space: Space) -> None:
-        """Return once the host has caught up with this state. Nobody hears that they have control before."""
-        if space.is_open:
-            await self.host.move(space.lease)
-        else:
-            await self.host.end(space.id)
+        """Return once the host has caught up with this state.
+
+        An agent never hears that it has control before, so then a host that cannot be reached is a refusal.
+        """
+        try:
+            await (self.host(space).move(space.lease) if space.is_open else self.host(space).end(space.id))
+        except Problem:
+            if space.agent_drives:
+                raise
 
     async def settle(self, space: Space) -> None:
-        """Like `agree`, and also wait until a closed space is gone and a login is saved."""
-        await self.agree(space)
-        if chore := self._saving.get(space.id) if space.is_open else self._close(space.id):
-            await asyncio.wait([chore])
+        """Like `agree`, and also wait until a closed space is gone and its login is saved."""
+        await (self.agree(space) if space.is_open else asyncio.wait([self._close(space.host, space.id)]))
 
     async def save_login(self, space: Space, signed_in_by: int) -> None:
-        chore = self._saving[space.id] = self._chores.start(self._save_login(space, signed_in_by))
-        chore.add_done_callback(lambda _: self._saving.get(space.id) is chore and self._saving.pop(space.id))
-        await asyncio.wait([chore])
+        await asyncio.wait([self._chores.start(self._save_login(space, signed_in_by))])
+
+    async def finish_chores(self) -> None:
+        await asyncio.shield(self._chores.finish())
 
     async def give(self, file: File) -> None:
-        await self.host.give_file(file.space_id, file.id, file.name, Path(file.content.path))
-
-    # What the host reports
-
-    async def lost(self, space: str) -> None:
-        if found := await db(Space.objects.filter(pk=space).first):
-            await db(spaces.lose_space, space=found, why="Its browser stopped unexpectedly.")
-
-    async def visited(self, lease: Lease, url: str) -> None:
-        await db(
-            spaces.record_visit, space_id=lease.space, holder_id=lease.holder, agent_drove=lease.agent_drives, url=url
-        )
-
-    async def removed(self, space: str, path: str) -> None:
-        await db(files.remove_from_workspace, space_id=space, path=path)
-
-    async def stored(self, lease: Lease, file: Arrival, content: Path) -> Json:
-        with content.open("rb") as opened:
-            where = {"space_id": lease.space, "holder_id": lease.holder}
-            stored = await db(lambda: files.record_arrival(**where, arrival=file, content=Content(opened, file.name)))
-        return {key: value for key, value in shapes.file(stored).items() if key in ("id", "name", "size", "sha256")}
-
-    # Following the database
+        with await asyncio.to_thread(file.content.open, "rb") as content:
+            await self.host(file.space).give_file(file.space_id, file.id, file.name, content)
 
     def _hinted(self, hint: Json) -> None:
-        if "rules_of" in hint:
-            self._background.start(self._apply_rules(hint["rules_of"]))
-        elif hint["open"]:
-            self._background.start(self.host.move(Lease(**hint["lease"])))
+        if "rules" in hint:
+            self._background.start(self._reconcile())
+        elif (space := hint["space"]).is_open:
+            self._background.start(self.agree(space))
         else:
-            self._close(hint["lease"]["space"])
+            self._close(space.host, space.id)
 
-    def _close(self, id: str) -> asyncio.Task[None]:
+    def _close(self, host: str, id: str) -> asyncio.Task[None]:
         async def close() -> None:
+            await self.fleet[host].end(id)
             try:
-                await self.host.end(id)
-                if id in self.host.spaces() and (space := await db(Space.objects.filter(pk=id).first)):
+                if space := await db(Space.objects.filter(pk=id).first):
                     await self._save_login(space, None)
-            finally:
-                await self.host.close(id)
-                del self._closing[id]
+            except Problem as problem:
+                if problem.kind.retry_after:
+                    raise  # A later round begins again, so the login is not lost.
+            await self.fleet[host].close(id)
 
         if id not in self._closing:
             self._closing[id] = self._chores.start(close())
+            self._closing[id].add_done_callback(lambda _: self._closing.pop(id))
         return self._closing[id]
 
     async def _save_login(self, space: Space, signed_in_by: int | None) -> None:
-        async with self._locks.setdefault(space.id, asyncio.Lock()):
-            if space.profile_id and space.keeps_login and (login := await self.host.read_login(space.id)):
+        async with self.lock(space.id):
+            if space.profile_id and space.keeps_login and (login := await self.host(space).read_login(space.id)):
                 await db(profiles.save_login, space=space, login=login, signed_in_by=signed_in_by)
 
-    async def _apply_rules(self, team_id: int) -> None:
-        async with self._locks.setdefault(team_id, asyncio.Lock()):
-            for space in await db(lambda: list(open_spaces().filter(team=team_id).select_related("agent"))):
-                await self.host.set_policy(space.id, await db(self.policy, space.agent))
-
     async def _reconcile(self) -> None:
-        """Catch what no hint told of, such as a change made by a management command."""
-        running = self.host.spaces() - self._unrecorded
-        recorded = await db(lambda: list(open_spaces()))
-        for id in running - {space.id for space in recorded}:
-            self._close(id)
+        """Catch what no hint told of: a process that died halfway, a host that restarted, a management command."""
+        recorded = await db(lambda: list(Space.objects.filter(state=State.OPEN).select_related("agent", "team")))
+        names = [machine.url for machine in await self.fleet.machines()]
+        await asyncio.gather(*(self._follow(name, [each for each in recorded if each.host == name]) for name in names))
         for space in recorded:
-            if space.id in self.host.spaces():
-                await self.agree(space)
-            else:
-                await self.lost(space.id)
+            if space.host not in names:
+                await db(spaces.lose_space, space=space, why="Its host is no longer in use.", fenced=True)
 
-    async def _lose_all(self, why: str) -> None:
-        for space in await db(lambda: list(open_spaces())):
-            await db(spaces.lose_space, space=space, why=why)
+    async def _follow(self, name: str, recorded: list[Space]) -> None:
+        """`recorded` was read before the host is asked, so a space that the host lacks is really gone."""
+        if (status := await self.fleet.status(name)) is None:
+            for space in recorded if recorded and await self.fleet.is_silent(name) else ():
+                await db(spaces.lose_space, space=space, why="Its host stopped answering.", fenced=True)
+            return
+        await self.fleet.note_seen(name, status)
+        for space in recorded:
+            running = status["spaces"].pop(space.id, None)
+            if running is None or running["dead"]:
+                await self._reports.lost(space.id)
+                continue
+            if running["epoch"] < space.epoch:
+                self._background.start(self.agree(space))
+            if running["rules"] < space.team.rules_version:
+                await self.host(space).set_policy(space.id, await db(self.policy, space.agent))
+        if others := status["spaces"]:
+            states = dict(await db(lambda: list(Space.objects.filter(pk__in=others).values_list("pk", "state"))))
+            for id, running in others.items():
+                if states[id] != State.OPEN if id in states else running["age"] > UNRECORDED_SECONDS:
+                    self._close(name, id)
 
-
-def open_spaces() -> QuerySet[Space]:
-    return Space.objects.filter(state=State.OPEN)
+    async def _lose_own_spaces(self) -> list[Space]:
+        """Those inside this process end with it."""
+        own = await db(lambda: list(Space.objects.filter(state=State.OPEN))) if self.fleet.local else []
+        for space in own:
+            await db(spaces.lose_space, space=space, why="The server stopped.")
+        return own
 
 
 keeper = Keeper()

@@ -4,20 +4,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('handover', '0003_teams'),
+        ("handover", "0003_teams"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='file',
-            name='path',
+            model_name="file",
+            name="path",
             field=models.CharField(blank=True, max_length=800),
         ),
         migrations.AlterField(
-            model_name='file',
-            name='source',
-            field=models.CharField(choices=[('download', 'Download'), ('agent', 'Agent'), ('person', 'Person'), ('workspace', 'Workspace')], max_length=16),
+            model_name="file",
+            name="source",
+            field=models.CharField(
+                choices=[
+                    ("download", "Download"),
+                    ("agent", "Agent"),
+                    ("person", "Person"),
+                    ("workspace", "Workspace"),
+                ],
+                max_length=16,
+            ),
         ),
     ]

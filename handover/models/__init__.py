@@ -2,6 +2,7 @@ from handover.models.agents import Agent, AgentEvent
 from handover.models.audit import AuditEntry
 from handover.models.conversations import Conversation, Message
 from handover.models.files import File
+from handover.models.hosts import Machine
 from handover.models.notifications import Delivery, Webhook
 from handover.models.people import Invitation, Membership, Role, Team, User
 from handover.models.profiles import Profile
@@ -16,6 +17,7 @@ __all__ = [
     "Delivery",
     "File",
     "Invitation",
+    "Machine",
     "Membership",
     "Message",
     "Profile",

@@ -16,6 +16,7 @@ class Agent(Record):
     team = models.ForeignKey(Team, models.PROTECT, related_name="agents")
     name = models.CharField(max_length=limits.NAME)
     permissions = models.JSONField(default=list, blank=True)
+    rate_limit = models.PositiveIntegerField(null=True)  # requests a second, in place of the server's setting
     is_demo = models.BooleanField(default=False, editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)
     last_seq = models.BigIntegerField(default=0, editable=False)

@@ -27,6 +27,7 @@ class Team(models.Model):
     name = models.CharField(max_length=limits.NAME)
     allowed_hosts = models.JSONField(default=list, editable=False)
     denied_hosts = models.JSONField(default=list, editable=False)
+    rules_version = models.PositiveIntegerField(default=0, editable=False)
     escalate_after = models.DurationField(default=timedelta(minutes=10), editable=False)
 
     class Meta:
@@ -42,7 +43,7 @@ class Team(models.Model):
 
     @property
     def policy(self) -> Policy:
-        return Policy(tuple(self.allowed_hosts), tuple(self.denied_hosts))
+        return Policy(tuple(self.allowed_hosts), tuple(self.denied_hosts), version=self.rules_version)
 
 
 def team_topic(team_id: int) -> str:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from handover import selectors
 from handover.actions import dispatch, files, holding, tasks, transcript
 from handover.errors import Problem
+from handover.hosting import opening
 from handover.hosting.keeper import keeper
 from handover.web.forms import message_text
 from handover.web.requests import person
@@ -32,7 +33,7 @@ def act_on_space(request: HttpRequest, id: str, verb: str) -> HttpResponse:
         raise Problem("not_found")
     user = person(request)
     VERBS[verb](user=user, space=(space := selectors.one(selectors.spaces(user), id)))
-    if verb == "give" and space.profile_id:
+    if verb == "give":
         async_to_sync(keeper.save_login)(space, signed_in_by=user.pk)
     return HttpResponse(status=204)
 
@@ -42,6 +43,15 @@ def reassign(request: HttpRequest, id: str) -> HttpResponse:
     space, name = selectors.one(selectors.spaces(person(request)), id), request.POST.get("to", "")
     assignee = selectors.teammate(space.team_id, name, field="to") if name.strip() else None
     dispatch.reassign(user=person(request), space=space, assignee=assignee)
+    return HttpResponse(status=204)
+
+
+@require_POST
+def reopen(request: HttpRequest, id: str) -> HttpResponse:
+    user = person(request)
+    space = selectors.one(selectors.spaces(user), id)
+    holding.require_say(user, space)
+    async_to_sync(opening.reopen)(lost=space, person=user)
     return HttpResponse(status=204)
 
 

@@ -34,7 +34,7 @@ class PageSocket(Socket):
                 # Sent even when nothing changed: the page takes silence for a dead connection.
                 await self.send_json({"type": "view", "html": html, "state": view.state})
                 shown = view
-                await bell.wait()
+                await bell.wait(events.SOONEST_REREAD)
                 await asyncio.sleep(SETTLE_SECONDS)
 
 

@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
+from handover.db import outage
 from handover.errors import Problem
 from handover.web.responses import json_response
 
@@ -17,8 +18,9 @@ class ShowProblems(MiddlewareMixin):
     """A refused action becomes a page; or, for the pages' own scripts, a sentence to show."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Problem):
+        problem = error if isinstance(error, Problem) else outage(error)
+        if problem is None:
             return None
         if request.accepts("text/html"):
-            return render(request, "problem.html", {"problem": error}, status=error.kind.status)
-        return json_response({"code": error.code, "detail": error.cause}, error.kind.status)
+            return render(request, "problem.html", {"problem": problem}, status=problem.kind.status)
+        return json_response({"code": problem.code, "detail": problem.cause}, problem.kind.status)

@@ -3,8 +3,7 @@
 from typing import Any
 
 from asgiref.sync import async_to_sync
-from django.contrib.auth.decorators import login_not_required
-from django.db import connection
+from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -15,7 +14,7 @@ from handover import rights, selectors
 from handover.actions import transcript
 from handover.demo.runner import start_demo
 from handover.host.egress.addresses import web_url
-from handover.hosting.keeper import keeper
+from handover.hosting import opening
 from handover.models import Agent, User
 from handover.web import overview, parts
 from handover.web.forms import OwnSpaceForm, form_for, message_text
@@ -30,13 +29,6 @@ def page(request: HttpRequest, template: str, context: dict[str, Any], status: i
     return render(request, template, frame | context, status=status)
 
 
-@login_not_required
-@require_safe
-def health(request: HttpRequest) -> HttpResponse:
-    connection.ensure_connection()
-    return HttpResponse("ok\n", content_type="text/plain")
-
-
 @never_cache
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
@@ -45,6 +37,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "view": overview.inbox(user, page=request.GET.get("page", ""), search=request.GET.get("q", "")),
         "can_work": user.memberships.filter(role__in=rights.WORKERS).exists(),
         "agents": agents_to_work_with(user),
+        "has_demo": not settings.HOSTS,
         "team": selectors.teams(user).first(),
     }
     return page(request, "inbox.html", context)
@@ -62,8 +55,8 @@ def board(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         asked = form.cleaned_data
         with form.showing_problems():
-            names = {field: asked[field] and selectors.url_name(asked[field], field) for field in ("name", "profile")}
-            open_space = async_to_sync(keeper.open_for)
+            names: dict[str, Any] = {field: asked[field] and selectors.url_name(asked[field], field) for field in ("name", "profile")}
+            open_space = async_to_sync(opening.open_for)
             return redirect(open_space(person=user, agent=asked["agent"], url=web_url(asked["url"]), **names))
     return page(request, "board.html", {"view": overview.board(user), "form": form, "agents": agents})
 

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 
 from handover import rights, selectors
 from handover.actions.transcript import composer_is_locked
-from handover.control import Ownership
+from handover.control import Ownership, State
 from handover.models import Conversation, Question, Role, Space, User
 from handover.web.timeline import timeline
 
@@ -49,6 +49,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
         ],
         "calls": list(conversation.tool_calls.order_by("-created_at")[:TOOL_CALLS])[::-1],
         "paused": paused,
+        "lost": None if open_spaces else reopenable(user, role, conversation),
         "spaces": [(each, each.id in questions) for each in open_spaces],
         **(stage(user, role, space, questions.get(space.id)) if space else {}),
     }
@@ -78,6 +79,11 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "may_cancel": rights.may_answer(user, role, space, question, cancel=True),
         "may_stop": rights.may_stop(user, role, space.task.owner_id),
     }
+
+
+def reopenable(user: User, role: Role | None, conversation: Conversation) -> Space | None:
+    last = conversation.spaces.select_related("task").order_by("created_at").last()
+    return last if last and last.state == State.LOST and rights.may_claim(user, role, last, None) else None
 
 
 def closed_because(conversation: Conversation, role: Role | None, *, paused: bool) -> str:

@@ -36,7 +36,7 @@ def attachment(file: File) -> StreamingHttpResponse:
     """Never shown in the page: a downloaded HTML file would run with a teammate's cookie."""
 
     async def chunks() -> AsyncIterator[bytes]:
-        with file.content.open("rb") as content:
+        with await asyncio.to_thread(file.content.open, "rb") as content:
             while chunk := await asyncio.to_thread(content.read, CHUNK):
                 yield chunk
 

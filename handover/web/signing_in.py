@@ -35,7 +35,7 @@ class Accounts(DefaultAccountAdapter):
         try:
             super().send_mail(*args)
         except OSError:
-            raise Problem("host_unavailable", "The mail server did not take the message. Try again later.") from None
+            raise Problem("unavailable", "The mail server did not take the message. Try again later.") from None
 
 
 class LoginForm(forms.LoginForm):

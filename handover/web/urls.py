@@ -3,7 +3,7 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import include, path, re_path
 
-from handover.web import accounts, buttons, login_pages, notification_pages, pages, team_pages
+from handover.web import accounts, buttons, login_pages, notification_pages, pages, probes, team_pages
 
 signing_in = [
     path("login/", account.login, name="account_login"),
@@ -29,7 +29,8 @@ signing_in = [
 
 urlpatterns = [
     path("", pages.inbox, name="inbox"),
-    path("healthz", pages.health),
+    path("healthz", probes.health),
+    path("metrics", probes.metrics),
     path("demo", pages.run_demo, name="demo"),
     path("conversations", pages.start_conversation, name="start"),
     path("conversations/<id>", pages.conversation, name="conversation"),
@@ -38,6 +39,7 @@ urlpatterns = [
     path("spaces", pages.board, name="board"),
     path("spaces/<id>/files", buttons.upload),
     path("spaces/<id>/reassign", buttons.reassign, name="reassign"),
+    path("spaces/<id>/reopen", buttons.reopen, name="reopen"),
     path("spaces/<id>/<verb>", buttons.act_on_space, name="act"),
     path("files/<id>", pages.download),
     path("logins", login_pages.profiles, name="profiles"),

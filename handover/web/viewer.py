@@ -2,23 +2,25 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from typing import Any
 
 from handover import events, rights, selectors
 from handover.actions import holding
+from handover.background import first_of
 from handover.db import db
 from handover.errors import Problem
+from handover.host.interface import Inbox
 from handover.host.person import messages
 from handover.hosting.keeper import keeper
 from handover.models import Question, Space, User
-from handover.sockets import Socket, signed_in_user
+from handover.sockets import Socket, despite_an_outage, signed_in_user
 
 TICK_SECONDS = 1
 # The viewer echoes each tick among its input. Input behind an echo this many ticks old was held up on
 # the way, and was meant for a page that may have changed since.
 STALE_TICKS = 5
 PRESENCE_SECONDS = 30
+MAX_UNDELIVERED = 2000
 
 
 class ViewerSocket(Socket):
@@ -27,7 +29,8 @@ class ViewerSocket(Socket):
     space: Space
 
     def admit(self) -> None:
-        self._ready = asyncio.Event()
+        self._inbox = Inbox()
+        self._deliver = self._inbox.put_nowait
         self._looking = asyncio.Lock()
         self._driving = False
         self._tick = self._echoed = 0
@@ -54,30 +57,24 @@ class ViewerSocket(Socket):
         }
 
     async def run(self) -> None:
-        async with keeper.host.watch(self.space.lease, self.user.pk, self._forward) as deliver:
-            self._deliver: Callable[[messages.ViewerMessage], None] = deliver
-            self._ready.set()
-            ticking, bell = asyncio.create_task(self._keep_ticking()), events.Bell()
-            try:
-                with events.listening(bell, self.space.id, events.ACCESS):
-                    while True:
-                        await self._refresh()
-                        await bell.wait()
-            finally:
-                ticking.cancel()
+        watching = keeper.host(self.space).watch(self.space.lease, self.user.pk, self._forward, self._inbox)
+        await first_of(self._follow(), watching, self._keep_ticking())
 
-    async def end(self, problem: Problem) -> None:
-        await super().end(problem)
-        self._ready.set()
+    async def _follow(self) -> None:
+        bell = events.Bell()
+        with events.listening(bell, self.space.id, events.ACCESS):
+            while True:
+                with despite_an_outage():
+                    await self._refresh()
+                await bell.wait(events.SOONEST_REREAD)
 
     async def received(self, text: str) -> None:
         try:
             message = messages.parse(text)
         except ValueError:
             raise Problem("invalid", "That is not a viewer message.") from None
-        await self._ready.wait()
-        if self._ended:
-            return
+        if self._inbox.qsize() > MAX_UNDELIVERED:
+            raise Problem("host_unavailable", "The browser is not taking input.")
         if isinstance(message, messages.Tock):
             self._echoed = min(message.tick, self._tick)
         elif not messages.is_input(message):
@@ -113,5 +110,5 @@ class ViewerSocket(Socket):
             self._tick += 1
             await self.send_json({"type": "tick", "tick": self._tick})
 
-    async def _forward(self, message: bytes | dict[str, Any]) -> None:
+    async def _forward(self, message: Any) -> None:
         await (self.send(bytes_data=message) if isinstance(message, bytes) else self.send_json(message))

@@ -35,6 +35,7 @@ OWN_TEAM = "?team={team}"
 ROUTES = {
     "": get(PEOPLE),
     "healthz": get(EVERYONE),
+    "metrics": get(NOBODY),  # It has a token of its own.
     "demo": post({"outsider", *WORKERS}),
     "conversations": post(WORKERS, agent="{agent}", text="Hello"),
     "conversations/<id>": get(TEAM, "conversations/{conversation}"),
@@ -42,6 +43,7 @@ ROUTES = {
     "tasks/<id>/stop": post(WORKERS, "tasks/{spare_task}/stop"),
     "spaces": get(PEOPLE),
     "spaces/<id>/files": [("FILE", NOBODY, "spaces/{space}/files", {})],  # Nobody holds the space.
+    "spaces/<id>/reopen": post(WORKERS, "spaces/{space}/reopen"),
     "spaces/<id>/reassign": post(WORKERS, "spaces/{space}/reassign"),
     "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/extend") + post(ADMIN, "spaces/{space}/release"),
     "files/<id>": get(TEAM, "files/{file}"),
@@ -64,21 +66,22 @@ ROUTES = {
     **{
         f"accounts/{name}/": get(EVERYONE)
         for name in (
-            *("login", "inactive", "signup", "password/reset", "password/reset/done", "password/reset/key/done"),
+            *("login", "inactive", "signup", "password/reset", "password/reset/done", "password/reset/key/done", "logout"),
             "oidc/cancelled",
         )
     },
     **{
         f"accounts/{name}/": get(PEOPLE)
         for name in (
-            *("logout", "reauthenticate", "password/change", "password/set", "2fa", "2fa/totp/activate"),
-            *("2fa/recovery-codes/generate", "2fa/authenticate"),
+            *("password/change", "password/set", "2fa"),
+            *("2fa/authenticate"),
         )
     },
-    # These are for a person who has a second factor.
+    # These are for a person who has just given their password, or has a second factor. The cast has neither.
+    "accounts/reauthenticate/": get(NOBODY),
     **{
         f"accounts/2fa/{name}/": get(NOBODY)
-        for name in ("reauthenticate", "totp/deactivate", "recovery-codes", "recovery-codes/download")
+        for name in ("reauthenticate", "totp/activate", "recovery-codes/generate", "totp/deactivate", "recovery-codes", "recovery-codes/download")
     },
     "accounts/^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$": get(
         EVERYONE, "accounts/password/reset/key/1-x/"
@@ -101,7 +104,7 @@ ROUTES = {
     f"{TASK}/finish": api(AGENT, status="done"),
     "api/v1/spaces": get(AGENTS) + api(AGENT, name="main", task="{task}"),
     **{f"{SPACE}{route}": get(AGENT) for route in ("", "/control", "/files")},
-    **{f"{SPACE}/{route}": api(AGENT) for route in ("hand-off", "box-help", "cdp", "cdp/revoke", "batch")},
+    **{f"{SPACE}/{route}": api(AGENT) for route in ("hand-off", "box-help", "cdp", "cdp/revoke", "batch", "reopen")},
     **{f"{SPACE}/tools/{tool}": api(AGENT) for tool in TOOLS},
     f"{SPACE}/tools/<str:tool>": api(NOBODY, "api/v1/spaces/{space}/tools/unknown"),
     "api/v1/files/<str:id>/content": get(AGENT, "api/v1/files/{file}/content"),
@@ -113,7 +116,7 @@ ROUTES = {
 }
 # Django's own admin routes. test_admin.py shows that each model's rows stay with their team.
 STOCK_ADMIN = re.compile(
-    r"admin/(login/|logout/|password_change/.*|autocomplete/|jsi18n/|r/<.*|\(\?P.*|"
+    r"admin/(login/|logout/|password_change/.*|autocomplete/|jsi18n/|r/<.*|\^.*|\(\?P.*|"
     r"\w+/\w+/(add/|<id>/password/|<path:object_id>/(history/|delete/|change/)?)?)"
 )
 SOCKETS = {

@@ -36,8 +36,8 @@ class Toolbox:
     async def tools(self) -> list[Tool[Any]]:
         listed = await self._client.tools()
         self._kind = "desktop" if any(tool["name"] == "exec" for tool in listed) else "browser"
-        own = [Tool(each, sequential=True) for each in (self.hand_off, self.report_progress, self.fetch)]
-        return own + [self._from_listing(tool) for tool in listed]
+        own: list[Any] = [self.hand_off, self.report_progress, self.fetch]
+        return [Tool(each, sequential=True) for each in own] + [self._from_listing(tool) for tool in listed]
 
     async def news(self) -> list[str]:
         """What people have written since the last look."""

@@ -1,15 +1,12 @@
 import contextlib
-import fcntl
-import gc
-import resource
-import socket
-import sys
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
+from django.db import connection
 
+from egosite.processes import alone_in_the_data_folder, listen, tune
 from egosite.services import Services
 from handover.host.egress.rules import authority
 from handover.host.runtimes.chromium import LaunchError
@@ -22,6 +19,7 @@ EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 class Command(BaseCommand):
     help = "Serve the pages, the API and the browsers on one port."
+    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
@@ -31,11 +29,7 @@ class Command(BaseCommand):
         from egosite.asgi import application
         from egosite.server import Server, loop  # Importing this installs Twisted's reactor.
 
-        with (settings.DATA_DIR / "serve.lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise CommandError(f"Another server is already using {settings.DATA_DIR}.") from None
+        with exclusion():
             listener = listen(host, port)
             port = listener.getsockname()[1]
             local_url = publish_address(host, port)
@@ -50,8 +44,7 @@ class Command(BaseCommand):
             Server(application, listener, services.stop).run()
 
     def announce(self, local_url: str) -> None:
-        host = keeper.host
-        if host.why_no_box:
+        if (host := keeper.fleet.local) and host.why_no_box:
             self.stdout.write(f"Spaces run headless, without a sandbox of their own, because {host.why_no_box}.")
         if local_url != settings.PUBLIC_URL:
             self.stdout.write(f"Handover is listening on {local_url}")
@@ -61,12 +54,18 @@ class Command(BaseCommand):
         self.stdout.flush()
 
 
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=4096)
-    except (OSError, OverflowError) as error:
-        raise CommandError(f"Cannot listen on {authority(host, port)}: {error}. Try another --port.") from None
+def exclusion() -> contextlib.AbstractContextManager[None]:
+    """Only web processes that share a database and Redis, and have no browsers inside them, may be several."""
+    if settings.HOSTS and settings.REDIS_URL and connection.vendor == "postgresql":
+        return contextlib.nullcontext()
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_try_advisory_lock(hashtext('handover serve'))")
+            if not cursor.fetchone()[0]:
+                raise CommandError(
+                    "Another server is already using this database. Several need HANDOVER_HOSTS and REDIS_URL."
+                )
+    return alone_in_the_data_folder()
 
 
 def publish_address(host: str, port: int) -> str:
@@ -78,15 +77,3 @@ def publish_address(host: str, port: int) -> str:
         if host in EVERY_ADDRESS:
             settings.ALLOWED_HOSTS.append("*")  # Nothing says by which name others know this machine.
     return f"http://{local}"
-
-
-def tune() -> None:
-    # Each waiting agent holds a socket.
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (65536 if most < 0 else min(most, 65536), most))
-    # A busy database thread would otherwise keep a key press waiting for 5 ms.
-    sys.setswitchinterval(0.001)
-    # What start-up made lives for good. Leaving it out of collections shortens their pauses.
-    gc.collect()
-    gc.freeze()

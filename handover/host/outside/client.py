@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from handover.background import first_of
 from handover.errors import Problem
 from handover.host.browser import Browser
 from handover.host.cdp import SESSION_KEY, SESSION_TAIL, settle
-from handover.host.interface import Json
+from handover.host.interface import Inbox, Json, Send
 from handover.host.outside import backlog, commands
 from handover.host.outside.backlog import Backlog
 from handover.host.outside.outbox import Outbox
@@ -79,7 +80,7 @@ class OutsideClient:
             await asyncio.sleep(0.005)
         self._backlog, asked, self._asked = Backlog(), self._asked, {}
         for command in asked.values():
-            self.answer(command, LOCKED)
+            self._answer(command, LOCKED)
         self._pressed.release(self._browser.tabs)
         await self._in_every_session(lambda on: [("Runtime.runIfWaitingForDebugger", {}), *on.turning_off()])
 
@@ -113,7 +114,33 @@ class OutsideClient:
 
     # From the client
 
-    def submit(self, command: Json) -> None:
+    async def serve(self, send: Send, inbox: Inbox) -> None:
+        """CDP text goes out. So does each hand-off command, as a dictionary with its `target`, for the web side.
+
+        In come the client's commands; the web side's own messages, as `tell`; and its reason to close, as `end`.
+        """
+
+        async def write() -> None:
+            while True:
+                await send(await self.outbox.get())
+
+        async def read() -> None:
+            while "end" not in (message := await inbox.get()):
+                if "tell" in message:
+                    self.outbox.put(message["tell"])
+                elif message["method"].startswith("Cloudflare."):
+                    asks = message["method"] == "Cloudflare.handoff"
+                    tab = (message.get("sessionId"), str(message["params"].get("targetId", ""))) if asks else (None, "")
+                    await send(message | {"target": self._bring_forward(*tab)})
+                else:
+                    self._submit(message)
+            self.lock()
+            self.outbox.end(Problem(*message["end"]))
+            await asyncio.Future()  # What is in the outbox goes first.
+
+        await first_of(write(), read())
+
+    def _submit(self, command: Json) -> None:
         """`command` has an id, a method, params, and perhaps a sessionId."""
         method, params, session = command["method"], command["params"], command.get("sessionId", self._own)
         try:
@@ -124,24 +151,20 @@ class OutsideClient:
             if len(self._asked) >= MAX_IN_FLIGHT or len(self._sessions) > MAX_SESSIONS or self._pipe.congested:
                 raise Problem("rate_limited", "This connection has too many sessions or unanswered commands.")
             if (result := self._stand_in(session, method, params)) is not None:
-                self.answer(command, result)
+                self._answer(command, result)
                 return
             commands.check(method, params)
             self._prepare(self._sessions[session], method, params)
         except Problem as problem:
-            self.answer(command, problem)
+            self._answer(command, problem)
             return
         self._asked[number := next(self._numbers)] = command | {"params": None}
         self._pipe.write({"id": number, "method": method, "params": params, "sessionId": session})
 
-    def answer(self, command: Json, outcome: Json | Problem) -> None:
-        reply = {name: command[name] for name in ("id", "sessionId") if name in command}
-        if isinstance(outcome, Problem):
-            self.outbox.put(reply | {"error": {"code": -32000, "message": f"{outcome.code}: {outcome.cause}"}})
-        else:
-            self.outbox.put(reply | {"result": outcome})
+    def _answer(self, command: Json, outcome: Json | Problem) -> None:
+        self.outbox.put(commands.reply(command, outcome))
 
-    def bring_forward(self, session: str | None, target: str | None = None) -> str:
+    def _bring_forward(self, session: str | None, target: str | None = None) -> str:
         """Put that target's or session's tab in front, if the client may. Returns the id of the tab in front."""
         tabs, attachment = self._browser.tabs, self._sessions.get(session or "")
         tab = tabs.get(target or (attachment.target if attachment else ""))
@@ -172,7 +195,7 @@ class OutsideClient:
             names = params["files"] if isinstance(params.get("files"), list) else [""]
             params["files"] = [str(self._browser.files.find(PurePath(str(name)).name)) for name in names]
         if method in FRONTING or method == "Target.activateTarget":
-            self.bring_forward(None, str(params.get("targetId", attachment.target)))
+            self._bring_forward(None, str(params.get("targetId", attachment.target)))
         attachment.switches.note(method, params)
         self._pressed.note(self._browser.tabs.get(attachment.target) or self._browser.tabs.active, method, params)
 

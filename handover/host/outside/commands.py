@@ -61,3 +61,10 @@ def is_web_address(url: object) -> bool:
 
 def refusal(method: str, reason: str) -> Problem:
     return Problem("forbidden", f"{method[:100]} is refused: {reason}.")
+
+
+def reply(command: Json, outcome: Json | Problem) -> Json:
+    to = {name: command[name] for name in ("id", "sessionId") if name in command}
+    if isinstance(outcome, Problem):
+        return to | {"error": {"code": -32000, "message": f"{outcome.code}: {outcome.cause}"}}
+    return to | {"result": outcome}

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from handover.background import Background
 from handover.errors import Problem, invalid
@@ -56,14 +57,15 @@ class Files:
     async def close(self) -> None:
         await self._background.finish()
 
-    async def give(self, id: str, name: str, source: Path) -> None:
+    async def give(self, id: str, name: str, content: IO[bytes]) -> None:
         """Let this browser upload a stored file. `name` is a safe file name."""
         path = self._runtime.uploads / id / name
         path.parent.mkdir(exist_ok=True)
-        await asyncio.to_thread(shutil.copyfile, source, path)
+        with path.open("wb") as copy:
+            await asyncio.to_thread(shutil.copyfileobj, content, copy)
         self.offer(id, self._runtime.as_seen_inside(path))
         if self.on_give:
-            await self.on_give(name, source)
+            await self.on_give(name, path)
 
     def offer(self, id: str, inside: Path) -> None:
         self._given[id] = inside
@@ -111,7 +113,8 @@ class Files:
             if taken.is_symlink() or not taken.is_file():
                 raise Problem("tool_failed", "The download is not a file.")
             stored = await self.store(download.name, taken, "")
-            await self.give(stored["id"], stored["name"], taken)
+            with taken.open("rb") as content:
+                await self.give(stored["id"], stored["name"], content)
             download.outcome.set_result(stored)
         except (Problem, OSError) as error:
             reason = error.cause if isinstance(error, Problem) else f"It could not be stored: {error.strerror}."

@@ -6,12 +6,12 @@ from handover.background import Background
 from handover.host.browser import Browser
 from handover.host.cdp import settle
 from handover.host.egress.addresses import origin, without_query
-from handover.host.interface import Json
+from handover.host.interface import Json, Send
 from handover.host.page.files import Download
 from handover.host.page.probe import Frame, value_of
 from handover.host.person.controls import Controls
 from handover.host.person.messages import MAX_TEXT, Ack, Signal, Tock, ViewerMessage, Visible
-from handover.host.person.viewing import Send, Viewing
+from handover.host.person.viewing import Viewing
 
 # After a hold, others get the picture again once the covered secrets have been painted.
 REPAINT_SECONDS = 0.15

@@ -2,15 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
 
 from handover.background import Background
-from handover.host.interface import Json
+from handover.host.interface import Json, Send
 from handover.host.picture.screen import Rect, Screen
 from handover.host.picture.stream import Stream
 from handover.host.picture.tiles import SMALL_CHANGE
-
-Send = Callable[[bytes | Json], Awaitable[None]]
 
 
 class Viewing:

@@ -1,0 +1,130 @@
+"""A backup is one tar file: the database in its engine's own form, the files, and the data folder's keys."""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.files import File as Content
+from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from handover import keyfiles
+from handover.actions.files import sha256_of
+from handover.models import File
+
+FORMAT = 1
+KEYS = ("secret.key", "profile.key")
+
+
+def write(output: IO[bytes]) -> None:
+    """The server may be running. Files are taken before and after the database, in case one comes or goes meanwhile."""
+    with (
+        tarfile.open(fileobj=output, mode="w|") as archive,
+        tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch,
+    ):
+
+        def add(name: str, content: IO[bytes]) -> None:
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mode = content.seek(0, os.SEEK_END), 0o600
+            content.seek(0)
+            archive.addfile(entry, content)
+
+        def add_files(names: set[str]) -> None:
+            for name in sorted(names):
+                with contextlib.suppress(FileNotFoundError), default_storage.open(name) as content:
+                    add(f"files/{name}", content)
+
+        add("about.json", io.BytesIO(json.dumps({"format": FORMAT, "database": connection.vendor}).encode()))
+        add_files(before := stored_names())
+        dump(copy := Path(scratch) / "database")
+        add_files(stored_names() - before)
+        for path in (*filter(Path.exists, (settings.DATA_DIR / name for name in KEYS)), copy):
+            with path.open("rb") as content:
+                add(path.name, content)
+
+
+def stored_names() -> set[str]:
+    return set(File.objects.values_list("content", flat=True))
+
+
+def dump(path: Path) -> None:
+    if connection.vendor == "postgresql":
+        run("pg_dump", "--format=custom", f"--file={path}")
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(path)])
+
+
+def restore(source: IO[bytes]) -> list[File]:
+    """Into an empty database. Returns the files whose content is missing or damaged."""
+    if connection.introspection.table_names():
+        raise CommandError("The database is not empty. Restore into a new data folder, or a new database.")
+    try:
+        with tarfile.open(fileobj=source, mode="r|") as archive:
+            restored = [restore_entry(name, content) for name, content in entries(archive)]
+    except (tarfile.TarError, ValueError, KeyError) as error:
+        raise CommandError(f"This is not a whole backup: {error}") from None
+    if "database" not in restored:
+        raise CommandError("This is not a whole backup: it has no database.")
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    return [file for file in File.objects.iterator() if not is_whole(file)]
+
+
+def entries(archive: tarfile.TarFile) -> Iterator[tuple[str, IO[bytes]]]:
+    for number, entry in enumerate(archive):
+        if (number == 0) != (entry.name == "about.json") or (content := archive.extractfile(entry)) is None:
+            raise ValueError(f"it has {entry.name!r}")
+        with tempfile.NamedTemporaryFile(dir=settings.DATA_DIR) as copy:
+            shutil.copyfileobj(content, copy)
+            copy.seek(0)
+            yield entry.name, copy
+
+
+def restore_entry(name: str, content: IO[bytes]) -> str:
+    if name == "about.json":
+        about = json.load(content)
+        if about["format"] > FORMAT or about["database"] != connection.vendor:
+            raise CommandError(
+                f"This backup is of {about['database']}, in format {about['format']}. Restore it onto the same."
+            )
+    elif name in KEYS:
+        keyfiles.replace(settings.DATA_DIR / name, content.read().decode().strip())
+    elif name == "database" and connection.vendor == "postgresql":
+        run("pg_restore", "--no-owner", "--no-privileges", "--single-transaction", content.name)
+    elif name == "database":
+        connection.ensure_connection()
+        with contextlib.closing(sqlite3.connect(content.name)) as copy:
+            copy.backup(connection.connection)
+    elif not default_storage.exists(stored := name.removeprefix("files/")):
+        default_storage.save(stored, Content(content))
+    return name
+
+
+def is_whole(file: File) -> bool:
+    with contextlib.suppress(FileNotFoundError), file.content.open("rb") as content:
+        return sha256_of(content) == file.sha256
+    return False
+
+
+def run(program: str, *args: str) -> None:
+    """The password goes by the environment, where other users cannot read it."""
+    if not shutil.which(program):
+        raise CommandError(f"{program} was not found. Install PostgreSQL's client programs.")
+    database = connection.settings_dict
+    given = {f"PG{name}": database[name] for name in ("HOST", "PORT", "USER", "PASSWORD")}
+    given |= {f"PG{name.upper()}": value for name, value in database["OPTIONS"].items() if name.startswith("ssl")}
+    environment = os.environ | {name: str(value) for name, value in given.items() if value}
+    command = [program, f"--dbname={database['NAME']}", *args]
+    if (result := subprocess.run(command, env=environment, capture_output=True, text=True, check=False)).returncode:
+        raise CommandError(f"{program} failed: {result.stderr.strip()}")

@@ -1,0 +1,30 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from egosite import backups
+
+
+class Command(BaseCommand):
+    help = "Write the database, the files and the keys to one file. The server may be running."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        draft = file.with_name(f"{file.name}.partial")
+        try:
+            with draft.open("wb") as output:
+                backups.write(output)
+                output.flush()
+                os.fsync(output.fileno())
+            draft.replace(file)
+        except OSError as error:
+            raise CommandError(f"{file} cannot be written: {error.strerror}.") from None
+        finally:
+            draft.unlink(missing_ok=True)
+        self.stdout.write(f"Wrote {file}. It holds the keys, so keep it as safe as the server.")
