@@ -4,7 +4,6 @@ import contextlib
 import os
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 from bench.common import serving
 from handover.host.runtimes import chromium, sandbox
 from tests.support.cast import Cast, Person, ok
+from tests.support.engines import listening
 from tests.support.server import ROOT, free_port
 from tests.support.site import Site
 from tests.support.waiting import eventually
@@ -54,11 +54,6 @@ class View:
     port: int  # what the viewer's pictures come from
     address: str  # of the viewer, with {port} in place of that
     person: Person | None = None
-
-
-def listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextlib.contextmanager

@@ -108,6 +108,7 @@ class Server(Daphne):
             websocket_timeout=-1,
             websocket_max_message_size=MAX_SOCKET_MESSAGE_IN,
             websocket_max_frame_size=MAX_SOCKET_MESSAGE_IN,
+            ping_interval=10,
             ping_timeout=90,
             # A tool call runs to its end when its client goes away, so that a retry learns its outcome.
             application_close_timeout=3600,

@@ -1,13 +1,16 @@
 """The tests and the real server share one database, so a test can set up its cast and look at the tables."""
 
 import os
+import secrets
 
 import pytest
 from django.core.management import call_command
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
+from tests import environment
 from tests.support.cast import Cast
+from tests.support.engines import Postgres
 from tests.support.identity import Identity
 from tests.support.mail import Mailbox
 from tests.support.server import Servers
@@ -17,16 +20,43 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
-@pytest.hookimpl(trylast=True)
+collect_ignore = [] if environment.POSTGRES else ["cluster"]
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    # One server runs at a time, so keep each runtime's tests together.
-    items.sort(key=lambda item: "headless" in getattr(item, "callspec", item).__dict__.get("params", {}).values())
+    for item in items:
+        runtime = getattr(item, "callspec", item).__dict__.get("params", {}).get("runtime")
+        for mark in filter(None, (runtime, item.path.parent.name)):
+            item.add_marker(mark)
+    yield
+    # One server runs at a time, so keep together the tests that can share one.
+    items.sort(
+        key=lambda item: (bool(item.get_closest_marker("headless")), str(item.get_closest_marker("server_settings")))
+    )
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(django_db_blocker):
+def postgres():
+    with Postgres(environment.POSTGRES_PORT) as postgres:
+        yield postgres
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, django_db_blocker):
+    if environment.POSTGRES:
+        request.getfixturevalue("postgres")
     with django_db_blocker.unblock():
         call_command("migrate", verbosity=0)
+
+
+@pytest.fixture
+def fresh(request, tmp_path):
+    """The settings of a server that has never run."""
+    settings = {"HANDOVER_DATA_DIR": tmp_path / "new" / ("deep-" * 30)}
+    if environment.POSTGRES:
+        settings["DATABASE_URL"] = request.getfixturevalue("postgres").new_database(f"fresh_{secrets.token_hex(4)}")
+    return settings
 
 
 @pytest.fixture

@@ -5,8 +5,15 @@ import os
 import shutil
 import tempfile
 
+from tests.support.server import free_port
+
 for name in [name for name in os.environ if name.startswith("HANDOVER_") and name != "HANDOVER_CHROMIUM"]:
     del os.environ[name]
+for name in ("DATABASE_URL", "REDIS_URL"):
+    os.environ.pop(name, None)
+if POSTGRES := os.environ.get("TEST_DATABASE") == "postgresql":
+    POSTGRES_PORT = free_port()
+    os.environ["DATABASE_URL"] = f"postgresql://handover@127.0.0.1:{POSTGRES_PORT}/postgres"
 os.environ["HANDOVER_DATA_DIR"] = tempfile.mkdtemp(prefix="handover-tests-")
 os.environ["DJANGO_SETTINGS_MODULE"] = "egosite.settings"
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright's sync API keeps an event loop in the tests' thread.

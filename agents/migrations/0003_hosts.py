@@ -5,15 +5,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('agents', '0002_initial'),
+        ("agents", "0002_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='keyedrequest',
-            name='alive_at',
+            model_name="keyedrequest",
+            name="alive_at",
             field=models.DateTimeField(default=django.utils.timezone.now),
         ),
     ]

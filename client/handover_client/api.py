@@ -31,7 +31,9 @@ class Api(Generic[Mode]):
     async def post(self, path: str, /, **body: Any) -> Json:
         given = {name: value for name, value in body.items() if value is not None}
         # A command may be paused for as long as a person works.
-        unbounded: Json = {"timeout": httpx.Timeout(None, connect=10)} if path.endswith(("/tools/exec", "/batch")) else {}
+        unbounded: Json = (
+            {"timeout": httpx.Timeout(None, connect=10)} if path.endswith(("/tools/exec", "/batch")) else {}
+        )
         return (await self.send("POST", path, json=given, **unbounded)).json()
 
     async def read(self, path: str, /, **body: Any) -> Json:

@@ -1,7 +1,7 @@
 """Who is told of what. Deliveries are only written here; `notifying/` sends them."""
 
-from typing import Any
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from handover.actions import people, teams
 from handover.admin.base import TeamAdmin, managed_teams, own
-from handover.models import Agent, AgentEvent, Delivery, Invitation, Membership, Team, User, Webhook
+from handover.models import Agent, AgentEvent, Delivery, Invitation, Machine, Membership, Team, User, Webhook
 from handover.web.requests import person
 
 
@@ -98,3 +98,18 @@ class AgentEventAdmin(TeamAdmin):
     list_display = ["created_at", "agent", "seq", "type"]
     list_filter = ["type", own("agent")]
     search_fields = ["agent__name", "type"]
+
+
+@admin.register(Machine)
+class MachineAdmin(TeamAdmin):
+    """Hosts belong to no team, so only a superuser sees them."""
+
+    list_display = ["url", "capacity", "seen_at", "draining"]
+    list_filter = ["draining"]
+    search_fields = ["url"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Machine]:
+        return Machine.objects.all()
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return person(request).is_superuser

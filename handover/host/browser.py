@@ -61,7 +61,7 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser
                 await files.start()
                 await probe.allow_clipboard()
                 await runtime.connect(tabs, probe)
-                guest = Guest(tabs, driver)
+                guest = Guest(tabs, driver, real_focus=runtime.has_other_windows)
                 cleanup.push_async_callback(guest.close)
                 await guest.page(await tabs.front())
         except (CdpError, DisplayError, Error, OSError) as error:

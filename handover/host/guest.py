@@ -17,7 +17,8 @@ from handover.host.page.tabs import BACKSTAGE, Tab, Tabs
 
 
 class Guest:
-    def __init__(self, tabs: Tabs, driver: Driver) -> None:
+    def __init__(self, tabs: Tabs, driver: Driver, *, real_focus: bool) -> None:
+        self._real_focus = real_focus
         # While this is false no input of Playwright's reaches a page, however late a cancelled call notices.
         self.may_act = True
         self.pressed = Pressed()
@@ -96,6 +97,8 @@ class Guest:
         method, params = command["method"], command.get("params", {})
         if method == "Page.addScriptToEvaluateOnNewDocument" and params.get("worldName"):
             params.update(source=BLINDFOLD, runImmediately=True)
+        elif method == "Emulation.setFocusEmulationEnabled" and self._real_focus:
+            params.update(enabled=False)
         elif method == "Target.createTarget":
             params.update(url=BACKSTAGE, background=True)
         self.pressed.note(self._tabs.active, method, params)

@@ -4,38 +4,37 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('handover', '0004_workspace'),
+        ("handover", "0004_workspace"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Machine',
+            name="Machine",
             fields=[
-                ('url', models.CharField(max_length=200, primary_key=True, serialize=False)),
-                ('draining', models.BooleanField(default=False)),
-                ('capacity', models.PositiveIntegerField(default=0)),
-                ('seen_at', models.DateTimeField(null=True)),
+                ("url", models.CharField(max_length=200, primary_key=True, serialize=False)),
+                ("draining", models.BooleanField(default=False)),
+                ("capacity", models.PositiveIntegerField(default=0)),
+                ("seen_at", models.DateTimeField(null=True)),
             ],
             options={
-                'verbose_name': 'host',
-                'ordering': ['url'],
+                "verbose_name": "host",
+                "ordering": ["url"],
             },
         ),
         migrations.AddField(
-            model_name='agent',
-            name='rate_limit',
+            model_name="agent",
+            name="rate_limit",
             field=models.PositiveIntegerField(null=True),
         ),
         migrations.AddField(
-            model_name='space',
-            name='host',
+            model_name="space",
+            name="host",
             field=models.CharField(blank=True, max_length=200),
         ),
         migrations.AddField(
-            model_name='team',
-            name='rules_version',
+            model_name="team",
+            name="rules_version",
             field=models.PositiveIntegerField(default=0, editable=False),
         ),
     ]

@@ -55,7 +55,9 @@ def board(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         asked = form.cleaned_data
         with form.showing_problems():
-            names: dict[str, Any] = {field: asked[field] and selectors.url_name(asked[field], field) for field in ("name", "profile")}
+            names: dict[str, Any] = {
+                field: asked[field] and selectors.url_name(asked[field], field) for field in ("name", "profile")
+            }
             open_space = async_to_sync(opening.open_for)
             return redirect(open_space(person=user, agent=asked["agent"], url=web_url(asked["url"]), **names))
     return page(request, "board.html", {"view": overview.board(user), "form": form, "agents": agents})

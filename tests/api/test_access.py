@@ -66,7 +66,15 @@ ROUTES = {
     **{
         f"accounts/{name}/": get(EVERYONE)
         for name in (
-            *("login", "inactive", "signup", "password/reset", "password/reset/done", "password/reset/key/done", "logout"),
+            *(
+                "login",
+                "inactive",
+                "signup",
+                "password/reset",
+                "password/reset/done",
+                "password/reset/key/done",
+                "logout",
+            ),
             "oidc/cancelled",
         )
     },
@@ -81,7 +89,14 @@ ROUTES = {
     "accounts/reauthenticate/": get(NOBODY),
     **{
         f"accounts/2fa/{name}/": get(NOBODY)
-        for name in ("reauthenticate", "totp/activate", "recovery-codes/generate", "totp/deactivate", "recovery-codes", "recovery-codes/download")
+        for name in (
+            "reauthenticate",
+            "totp/activate",
+            "recovery-codes/generate",
+            "totp/deactivate",
+            "recovery-codes",
+            "recovery-codes/download",
+        )
     },
     "accounts/^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$": get(
         EVERYONE, "accounts/password/reset/key/1-x/"

@@ -5,7 +5,7 @@ from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.utils import quote
 
-from handover.models import AuditEntry
+from handover.models import AuditEntry, Machine
 from tests.support.cast import ok, refused
 from tests.support.waiting import eventually
 
@@ -27,6 +27,9 @@ def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, s
     outsider = cast.outsider
     for model in [*apps.get_app_config("handover").get_models(), apps.get_model("agents.Token")]:
         options, path = admin.site.get_model_admin(model), f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        if model is Machine:
+            assert cast.admin.page(path).status_code == 403
+            continue
         if model is not AuditEntry:  # It has a search of its own.
             assert options.search_fields and (options.list_filter or model.__name__ == "Team")
         assert cast.admin.page(f"{path}?q=a").status_code == 200

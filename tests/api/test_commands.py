@@ -8,24 +8,23 @@ import pytest
 from tests.support.server import Server, handover
 
 
-def test_a_new_server_from_the_command_line(tmp_path):
-    folder = {"HANDOVER_DATA_DIR": tmp_path / "new" / ("deep-" * 30)}
-    token = handover("addagent", "scout", "--team", "Acme", "--allow", "script", **folder).stdout
+def test_a_new_server_from_the_command_line(fresh):
+    token = handover("addagent", "scout", "--team", "Acme", "--allow", "script", **fresh).stdout
     assert re.fullmatch(r"hnd_\S+\n", token)
-    added = handover("adduser", " Ada ", "--team", "acme", "--password-stdin", stdin="correct horse\r\n", **folder)
+    added = handover("adduser", " Ada ", "--team", "acme", "--password-stdin", stdin="correct horse\r\n", **fresh)
     assert added.returncode == 0, added.stderr
     for args, cause in [
         (["adduser", "ADA", "--team", "Acme"], "That name is taken"),
         (["adduser", "bob", "--team", "Acme", "--password-stdin"], "too short"),
         (["addagent", "Scout", "--team", "Acme"], "already has an agent"),
     ]:
-        result = handover(*args, stdin="x\n", **folder)
+        result = handover(*args, stdin="x\n", **fresh)
         assert (result.returncode, result.stdout) == (1, "") and cause in result.stderr
 
-    server = Server(**folder)
+    server = Server(**fresh)
     try:
         assert "first admin" not in server.log
-        assert "already using" in handover("serve", "--port", "0", **folder).stderr
+        assert "already using" in handover("serve", "--port", "0", **fresh).stderr
         with httpx.Client(base_url=server.url, timeout=60) as client:
             assert client.get("/healthz").status_code == 200
             bearer = {"Authorization": f"Bearer {token.strip()}"}
@@ -47,9 +46,11 @@ def test_a_new_server_from_the_command_line(tmp_path):
         ("HANDOVER_RUNTIME", "docker"),
         ("HANDOVER_PUBLIC_URL", "handover.example.com"),
         ("HANDOVER_ALLOW_PRIVATE", "local/host"),
+        ("DATABASE_URL", "mysql://localhost/handover"),
+        ("HANDOVER_HOSTS", "ws://127.0.0.1:1"),
         ("HANDOVER_CHROMIUM", "/no/such/browser"),
     ],
 )
-def test_a_bad_setting_is_named(tmp_path, name, value):
-    result = handover("serve", "--port", "0", HANDOVER_DATA_DIR=tmp_path, **{name: value})
+def test_a_bad_setting_is_named(fresh, name, value):
+    result = handover("serve", "--port", "0", **fresh | {name: value})
     assert result.returncode == 1 and name in result.stderr and "Traceback" not in result.stderr

@@ -48,8 +48,7 @@ def test_a_forgotten_password_is_reset_by_email(user, visitor, mailbox, server):
 
 def test_a_second_factor_guards_the_pages_and_the_admin_site(user, visitor, server):
     visitor.sign_in(user.username, PASSWORD)
-    form = visitor.get("/accounts/2fa/totp/activate/")
-    assert form.url.path == "/accounts/2fa/totp/activate/"
+    form = visitor.post(str(visitor.get("/accounts/2fa/totp/activate/").url), password=PASSWORD)
     secret = re.search(r'value="([A-Z2-7]{32})"', form.text)[1]
     codes = TOTP(base64.b32decode(secret), 6, SHA1(), 30)
     visitor.post("/accounts/2fa/totp/activate/", code=codes.generate(time.time()).decode())

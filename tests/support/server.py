@@ -1,6 +1,7 @@
 """The real `handover serve`, as a subprocess."""
 
 import contextlib
+import itertools
 import os
 import re
 import socket
@@ -17,9 +18,14 @@ ROOT = Path(__file__).parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
+# Below the ports that the kernel hands out, and apart for each worker, so that nothing takes one before it is used.
+PORTS = itertools.count(12_000 + os.getpid() % 100 * 200)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in PORTS:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def handover(*args, stdin="", **settings):
@@ -28,15 +34,15 @@ def handover(*args, stdin="", **settings):
 
 
 class Server:
-    def __init__(self, port=0, **settings):
+    def __init__(self, port=0, *, command="serve", program=MANAGE, options=None, **settings):
         self.settings = settings
         self.shared = self.desktop = None
         environment = os.environ | {name: str(value) for name, value in settings.items()}
         self.folder = Path(environment["HANDOVER_DATA_DIR"])
         self._output = Path(tempfile.mkstemp(dir=os.environ["HANDOVER_DATA_DIR"], suffix=".log")[1])
         with self._output.open("a") as output:
-            command = [*MANAGE, "serve", "--port", str(port)]
-            self.process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+            words = [*program, *command.split(), "--port", str(port)]
+            self.process = subprocess.Popen(words, env=environment, stdout=output, stderr=output, **options or {})
         eventually(lambda: "is running at" in self.log or not self.running, seconds=90)
         assert self.running, self.log
         self.port = port or int(re.search(r"(?:listening on|running at) \S+:(\d+)", self.log)[1])
@@ -66,7 +72,10 @@ class Server:
     def stores(self, secret):
         """The files in the data folder that hold this text, the database and the logs among them."""
         files = [path for path in self.folder.rglob("*") if "spaces" not in path.parts[len(self.folder.parts) :]]
-        return [path.name for path in files if path.is_file() and secret.encode() in path.read_bytes()]
+        found = [path.name for path in files if path.is_file() and secret.encode() in path.read_bytes()]
+        if url := os.environ.get("DATABASE_URL"):
+            found += ["database"] * (secret.encode() in subprocess.check_output(["pg_dump", url]))
+        return found
 
     def stop(self):
         self.process.terminate()

@@ -50,7 +50,9 @@ def exposed(target: object, names: Iterable[str]) -> Methods:
     """Each method, taking plain data where it declares one of the interface's dataclasses."""
 
     def taking_plain_data(method: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
-        shapes: Json = {name: shape for name, shape in get_type_hints(method).items() if dataclasses.is_dataclass(shape)}
+        shapes: Json = {
+            name: shape for name, shape in get_type_hints(method).items() if dataclasses.is_dataclass(shape)
+        }
         return lambda **args: method(**args | {name: shape(**args[name]) for name, shape in shapes.items()})
 
     return {name: taking_plain_data(getattr(target, name)) for name in names}

@@ -25,6 +25,8 @@ class Runtime(ABC):
     name: str
     # Whether menus and pickers show in the picture. If not, the viewer draws them.
     shows_menus: bool
+    # If so, a page must know whether it really has the focus, which Playwright would pretend.
+    has_other_windows = False
     screen: Screen
     pointer: Pointer
     keyboard: Keyboard

@@ -39,6 +39,7 @@ def bubblewrap_options() -> str:
 
 class Desktop(Box):
     name = "desktop"
+    has_other_windows = True
     window_flags = ("--window-position=0,0", "--window-size=780,686")
     keyboard: DesktopKeyboard
 

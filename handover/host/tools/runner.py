@@ -27,6 +27,8 @@ async def run_tool(hands: Hands, call: Call) -> Json:
     args = tool.parse(call.args)
     if tool.on_desktop:
         return await on_desktop(hands, tool, args)
+    if hands.browser.runtime.has_other_windows:  # A page in a minimised window stands still.
+        hands.browser.tabs.select(await hands.browser.tabs.front())
     prompt = hands.browser.prompts.current
     if prompt and prompt.blocks and not tool.despite_dialog:
         dialog = describe(hands, prompt, bounded=call.bounded)

@@ -24,7 +24,7 @@ mkfifo /tmp/display-ready /tmp/windows-ready
         # Xvnc gives each character that the layout lacks a spare key. Without the media keys, there are enough.
         setxkbmap -symbols pc+us
         tint2 -c /space/panel >/dev/null 2>&1 &
-        sh /box/terminal.sh -geometry 60x39-0+0 >/dev/null 2>&1 &
+        sh /box/terminal.sh -geometry 60x38-0+0 >/dev/null 2>&1 &
     fi
 } 3<&- 4>&-
 

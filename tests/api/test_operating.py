@@ -1,0 +1,132 @@
+"""Backups, a full disk, S3, the doctor and the logs."""
+
+import contextlib
+import hashlib
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from egosite.logs import scrubbed
+from tests.support.cast import Caller, ok, refused
+from tests.support.server import MANAGE, Server, free_port, handover
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def bucket():
+    """An S3 server on loopback, and the settings that name it."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    (s3 := ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)).start()
+    access = {"aws_access_key_id": "a", "aws_secret_access_key": "b", "endpoint_url": f"http://127.0.0.1:{port}"}
+    boto3.client("s3", region_name="us-east-1", **access).create_bucket(Bucket="files")
+    keys = {"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b", "AWS_ENDPOINT_URL": access["endpoint_url"]}
+    yield keys | {"HANDOVER_FILES": "s3://files/handover", "AWS_EC2_METADATA_DISABLED": "true"}
+    s3.stop()
+
+
+def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site, fresh, bucket, tmp_path):
+    space, stop, written = cast.open_space(profile="portal"), threading.Event(), []
+    space.visit(site.page("Signed in", Set_Cookie="session=kept"))
+    ok(cast.owner.answer(space.hand_off()))
+
+    def load():
+        for number in itertools.takewhile(lambda _: not stop.wait(0.05), itertools.count()):
+            ok(agent.post(f"/tasks/{space.task['id']}/messages", text=str(number)), 201)
+            written.append(ok(space.upload(f"{number}.txt", str(number).encode() * 1000), 201)["id"])
+
+    with ThreadPoolExecutor() as pool:
+        loading = pool.submit(load)
+        before = set(eventually(lambda: written[2:] and written))
+        result = handover("backup", backup := str(tmp_path / "backup.tar"))
+        stop.set()
+        loading.result()
+    assert result.returncode == 0, result.stderr
+    assert "not empty" in handover("restore", backup).stderr
+    assert (result := handover("restore", backup, **fresh | bucket)).returncode == 0, result.stderr
+
+    restored = Server(**cast.server.settings | fresh | bucket)
+    try:
+        again = Caller(restored, agent.headers)
+        files = ok(again.get(f"{space.path}/files", limit=500))["results"]
+        assert before <= {file["id"] for file in files} and not (restored.folder / "files").exists()
+        for file in files[-10:]:
+            assert hashlib.sha256(again.get(f"/files/{file['id']}/content").content).hexdigest() == file["sha256"]
+        texts = [
+            message["text"] for message in ok(again.get(f"/tasks/{space.task['id']}/messages", limit=500))["results"]
+        ]
+        assert texts == [str(number) for number in range(len(texts))] and len(texts) - len(files) in (0, 1)
+        ok(again.post(f"{space.path}/reopen"), 201)
+        ok(again.post("/spaces/main/tools/navigate", url=(url := site.page("Again"))))
+        assert site.requests_to(url)[0].headers["Cookie"] == "session=kept"
+        ok(again.http.post("/spaces/main/files", files={"file": ("new.txt", b"new")}), 201)
+    finally:
+        restored.stop()
+
+
+def test_a_full_disk_is_named_and_corrupts_nothing(tmp_path):
+    settings = {"HANDOVER_DATA_DIR": tmp_path, "DATABASE_URL": "", "HANDOVER_RUNTIME": "headless"}
+    small = ["bwrap", "--dev-bind", "/", "/", "--die-with-parent", "--size", "60000000", "--tmpfs", str(tmp_path)]
+    first = '"$0" "$1" addagent scout --team Acme && exec "$0" "$@"'
+    server = Server(program=[*small, "sh", "-c", first, *MANAGE], **settings)
+    try:
+        inside = Path(f"/proc/{server.descendants()[0].pid}/root{tmp_path}")
+        agent = Caller(server, {"Authorization": f"Bearer {server.log.split()[0]}"})
+        task = ok(agent.post("/spaces", name="main"), 201)["task"]
+        ok(agent.post(f"/tasks/{task}/messages", text="Before"), 201)
+        with contextlib.suppress(OSError), (inside / "ballast").open("wb", buffering=0) as ballast:
+            while True:
+                ballast.write(bytes(1 << 20))
+        refused(agent.http.post("/spaces/main/files", files={"file": ("a.bin", bytes(2_000_000))}), 503, "storage_full")
+        saved = ["Before"]
+        while (
+            response := agent.post(f"/tasks/{task}/messages", text=(text := f"{len(saved)} " + "x" * 40_000))
+        ).is_success:
+            saved.append(text)
+        assert "disk is full" in refused(response, 503, "storage_full")["detail"]
+
+        (inside / "ballast").unlink()
+        ok(agent.post(f"/tasks/{task}/messages", text="After"), 201)
+        assert [each["text"] for each in ok(agent.get(f"/tasks/{task}/messages", limit=500))["results"]] == [
+            *saved,
+            "After",
+        ]
+        assert not [path for path in (inside / "files").rglob("*") if path.is_file()]
+    finally:
+        server.stop()
+
+
+def test_the_doctor_says_how_to_mend_what_is_wrong(fresh):
+    healthy = handover("doctor", **fresh)
+    assert healthy.returncode == 0 and "ok    Box: starts" in healthy.stdout, healthy.stdout
+    nowhere = f"127.0.0.1:{free_port()}"
+    broken = {
+        "REDIS_URL": f"redis://{nowhere}",
+        "HANDOVER_CHROMIUM": "/no/such",
+        "HANDOVER_SMTP_URL": f"smtp://{nowhere}",
+    }
+    result = handover("doctor", **fresh | broken)
+    assert "Mend these first: Email, Redis, Chromium." in result.stderr and "set HANDOVER_CHROMIUM" in result.stdout
+
+
+def test_djangos_deployment_check_is_clean():
+    result = handover(
+        "check", "--deploy", "--fail-level", "WARNING", HANDOVER_PUBLIC_URL="https://handover.example.com"
+    )
+    assert result.returncode == 0, result.stderr
+
+
+def test_an_agent_can_have_a_rate_limit_of_its_own(cast, agent):
+    cast.admin.submit(agent.row.get_absolute_url(), do="save", rate_limit="1")
+    refused(eventually(lambda: (response := agent.get("/tasks")).is_error and response), 429, "rate_limited")
+    other = cast.add_agent("other")
+    assert all(other.get("/tasks").is_success for _ in range(10))
+
+
+def test_a_log_line_has_no_secret_part_of_an_address():
+    line = "GET /join/inv_1.sig /cdp/a.b.c '/accounts/password/reset/key/1-abc/' redis://user:pw@host /cb?code=X#y=Z"
+    assert not [secret for secret in ("sig", "a.b.c", "abc", "pw", "X", "Z") if secret in scrubbed(line)]
