@@ -50,12 +50,14 @@ def space_for(ticket: str) -> Space:
 
 def parse(text: str) -> Json:
     try:
-        message = json.loads(text)
+        message = json.loads(text, parse_constant=int)  # NaN and Infinity are not JSON.
         command = {"id": message["id"], "method": message["method"], "params": message.get("params") or {}}
         command |= {"sessionId": message["sessionId"]} if message.get("sessionId") else {}
     except (ValueError, RecursionError, KeyError, TypeError):
         command = {}
-    if [type(value) for value in command.values()] not in ([int, str, dict], [int, str, dict, str]):
+    if [type(value) for value in command.values()] not in ([int, str, dict], [int, str, dict, str]) or abs(
+        command["id"]
+    ) >= 2**53:
         raise Problem("invalid", "A CDP command has a whole-number id, a method, and perhaps params and a sessionId.")
     return command
 

@@ -5,11 +5,11 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bench.common import serving
 from handover.host.runtimes import chromium, sandbox
@@ -94,42 +94,56 @@ def agent_browser(site: Site, url: str) -> Iterator[View]:
 
 
 @contextlib.contextmanager
+def running(*command: object, **environment: str) -> Iterator[Any]:
+    """Yields the program's output."""
+    words, quiet = list(map(str, command)), subprocess.DEVNULL
+    with subprocess.Popen(words, env=os.environ | environment, stdout=subprocess.PIPE, stderr=quiet) as process:
+        try:
+            yield process.stdout
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
+def display(*options: str) -> Iterator[tuple[dict[str, str], int]]:
+    """TigerVNC with a window manager: the environment for its programs, and its port."""
+    shape = [
+        "-geometry",
+        "1280x720",
+        "-depth",
+        24,
+        "-SecurityTypes",
+        "None",
+        "-localhost",
+        "-rfbport",
+        port := free_port(),
+    ]
+    with running("Xtigervnc", "-displayfd", 1, *shape, *options) as number:
+        screen = {"DISPLAY": f":{int(number.readline())}"}
+        with running("openbox", "--config-file", sandbox.FILES / "box.xml", "--startup", "echo", **screen) as ready:
+            ready.readline()
+            yield screen, port
+
+
+@contextlib.contextmanager
+def novnc_of(program: Callable[[Path], list[object]], *options: str) -> Iterator[View]:
+    """`program` makes the command to show, given a folder of its own."""
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        display(*options) as (screen, vnc_port),
+        running(*program(Path(folder)), **screen),
+    ):
+        web, port = shutil.copytree(NOVNC, Path(folder) / "web"), free_port()
+        (web / "bench.html").write_text(VNC_VIEWER)
+        with running("websockify", "--web", web, f"127.0.0.1:{port}", f"127.0.0.1:{vnc_port}"):
+            eventually(lambda: listening(port))
+            yield View(port, f"http://127.0.0.1:{port}/bench.html#{{port}}")
+
+
+@contextlib.contextmanager
 def novnc(site: Site, url: str, *options: str) -> Iterator[View]:
-    if not (NOVNC.exists() and shutil.which("websockify")):
-        sys.exit("This benchmark needs Debian's novnc and websockify packages.")
-    with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-
-        def start(*command: object, **environment: str) -> subprocess.Popen[bytes]:
-            process = subprocess.Popen(
-                list(map(str, command)), env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-            )
-            stack.callback(process.wait)
-            stack.callback(process.terminate)
-            return process
-
-        vnc_port, port = free_port(), free_port()
-        display = start(
-            "Xtigervnc",
-            "-displayfd",
-            1,
-            "-geometry",
-            "1280x720",
-            "-depth",
-            24,
-            "-SecurityTypes",
-            "None",
-            "-localhost",
-            "-rfbport",
-            vnc_port,
-            *options,
-        )
-        screen = {"DISPLAY": f":{int(display.stdout.readline())}"}
-        start("openbox", "--config-file", sandbox.FILES / "box.xml", "--startup", "echo", **screen).stdout.readline()
-        start(chromium.find(), *FLAGS, "--kiosk", f"--user-data-dir={folder / 'profile'}", url, **screen)
-        shutil.copytree(NOVNC, folder / "web")
-        (folder / "web/bench.html").write_text(VNC_VIEWER)
-        start("websockify", "--web", folder / "web", f"127.0.0.1:{port}", f"127.0.0.1:{vnc_port}")
-        eventually(lambda: listening(port))
+    with novnc_of(
+        lambda folder: [chromium.find(), *FLAGS, "--kiosk", f"--user-data-dir={folder}/profile", url], *options
+    ) as view:
         site.loaded(url)
-        yield View(port, f"http://127.0.0.1:{port}/bench.html#{{port}}")
+        yield view

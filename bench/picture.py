@@ -17,7 +17,7 @@ from tests.support.desk import Desk, launch
 from tests.support.relay import Relay
 from tests.support.site import Site
 
-KEYS, SCROLL_SECONDS, SLOW_ROUNDS = 72, 3, 3
+KEYS, SCROLL_SECONDS, SLOW_ROUNDS = 96, 4, 4
 SLOW_LINK = {"bits_a_second": 2_000_000, "round_trip": 0.1}
 GIVE_UP_MS = 8000
 BOX, SCREENCAST, VNC = "Handover, box", "agent-browser", "TigerVNC and noVNC"
@@ -41,9 +41,9 @@ class Figures:
 
 
 @contextlib.contextmanager
-def watching(browser: Browser, view: peers.View, port: int) -> Iterator[Desk]:
+def watching(browser: Browser, view: peers.View, port: int, field: tuple[int, ...] = pages.FIELD) -> Iterator[Desk]:
     desk = Desk(browser, view.person, viewport={"width": 1280, "height": 860 if view.person else 720})
-    desk.page.add_init_script(f"{(Path(__file__).parent / 'meter.js').read_text()}; meter.field = {list(pages.FIELD)}")
+    desk.page.add_init_script(f"{(Path(__file__).parent / 'meter.js').read_text()}; meter.field = {list(field)}")
     desk.page.goto(view.address.format(port=port))
     if view.person:
         desk.ready()

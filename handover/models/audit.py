@@ -65,7 +65,9 @@ class AuditEntry(models.Model):
     @property
     def particulars(self) -> str:
         """The details, without the state of control, which the turns show."""
-        shown = {name: value for name, value in self.detail.items() if name not in ("ownership", "state", "holder")}
+        shown = {
+            name: value for name, value in self.detail.items() if name not in ("ownership", "state", "holder", "forced")
+        }
         return ", ".join(f"{name}: {value}" for name, value in shown.items() if value not in (None, "", []))
 
     @property

@@ -28,7 +28,7 @@ OVER_HTTP = {"with_curl.sh": [], "with_client.py": [sys.executable], "with_mcp.p
 
 
 def test_every_example_is_run():
-    assert {path.name for path in EXAMPLES.glob("with_*")} == {*OVER_CDP, *OVER_HTTP, "with_worker_loop.py"}
+    assert {path.name for path in EXAMPLES.glob("*.*")} == {*OVER_CDP, *OVER_HTTP, "with_worker_loop.py", "invoices.py"}
 
 
 @pytest.mark.server_settings(HANDOVER_PUBLIC_URL=f"http://127.0.0.1:{WIRETAP}")

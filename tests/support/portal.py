@@ -28,18 +28,18 @@ INVOICES = """<title>Invoices</title><h1>Invoices</h1>
 
 class Portal:
     def __init__(self, site):
-        self.site = site
+        self.site, self.signed_in = site, False
         self.url = site.route(self._front)
         self._cookie = f"session{self.url[-8:]}=1"
         self._consent = site.page(CONSENT, site.other)
         callback = site.serve("", status=302, Location=self.url, Set_Cookie=f"{self._cookie}; HttpOnly")
         # A page in between, so that the address with the code is really visited.
         between = site.page(f"<script>onload = () => location.replace('{callback}')</script>")
-        self._login = site.serve("", status=303, Location=f"{between}?code={CODE}")
+        self.login = site.serve("", status=303, Location=f"{between}?code={CODE}")
 
     def _front(self, request):
-        signed_in = self._cookie in request.headers.get("Cookie", "")
-        request.respond(HEAD + (INVOICES if signed_in else SIGN_IN % (self._login, self._consent)))
+        self.signed_in = signed_in = self._cookie in request.headers.get("Cookie", "")
+        request.respond(HEAD + (INVOICES if signed_in else SIGN_IN % (self.login, self._consent)))
 
     def sign_in(self, person, space):
         self.site.loaded(self.url)
@@ -55,7 +55,7 @@ class Portal:
             def allowed():
                 hands.click(100, 100)
                 hands.sync()
-                return self.site.requests_to(self._login)
+                return self.site.requests_to(self.login)
 
             eventually(allowed)
             eventually(lambda: self.url in self.site.heard("ready")[visits:])

@@ -23,8 +23,8 @@ PORTS = itertools.count(12_000 + os.getpid() % 100 * 200)
 
 
 def free_port():
-    for port in PORTS:
-        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+    while True:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port := next(PORTS))):
             return port
 
 

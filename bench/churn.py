@@ -1,0 +1,47 @@
+"""Forty open spaces; then 500 opened and closed, after which everything should be as it was."""
+
+import time
+
+import psutil
+
+from bench import pages
+from bench.common import serving, table, until_quiet
+from bench.spaces import memory
+from tests.support.cast import Cast, ok
+from tests.support.server import Server
+from tests.support.site import Site
+
+AT_ONCE, CYCLES = 40, 500
+
+
+def state(server: Server) -> list[float]:
+    time.sleep(3)
+    until_quiet()
+    process = psutil.Process(server.process.pid)
+    on_disk = sum(path.lstat().st_size for path in (server.folder / "spaces").rglob("*")) / 2**20
+    return [memory(server), process.memory_info().rss / 2**20, process.num_fds(), len(server.descendants()), on_disk]
+
+
+def run() -> None:
+    with Site.running() as site, serving(site, HANDOVER_MAX_SPACES=AT_ONCE) as server, Cast(server) as cast:
+        url, rows = site.page(pages.login()), []
+
+        def opened(name: str):
+            (space := cast.agent.open_space(name)).visit(url)
+            return space
+
+        ok(opened("first").post("complete"))
+        rows.append(["After the first space", *state(server)])
+        spaces = [opened(str(number)) for number in range(AT_ONCE)]
+        rows.append([f"{AT_ONCE} open", *state(server)])
+        for space in spaces:
+            ok(space.post("complete"))
+        rows.append(["Those closed", *state(server)])
+        for number in range(AT_ONCE + 1, CYCLES + 1):
+            ok(opened("again").post("complete"))
+            if number in (CYCLES // 2, CYCLES):
+                rows.append([f"{number} opened and closed", *state(server)])
+    table(
+        "Many spaces", ["", "All processes, MiB", "The server, MiB", "Its descriptors", "Processes", "Disk, MiB"], rows
+    )
+    print(f"\nEach of {AT_ONCE} open spaces takes {(rows[1][1] - rows[0][1]) / AT_ONCE:.0f} MiB.")

@@ -1,0 +1,1 @@
+from tests.browser.conftest import browser, desk_of  # noqa: F401
