@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Collection, Coroutine
 from typing import Any, TypeVar
 
 from handover.errors import Problem
@@ -44,9 +44,7 @@ class Background:
         await asyncio.gather(*(self._tasks - {asyncio.current_task()}), return_exceptions=True)
 
     async def stop(self) -> None:
-        for task in self._tasks - {asyncio.current_task()}:
-            task.cancel()
-        await self.finish()
+        await cancel(self._tasks - {asyncio.current_task()})
 
     def _ended(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
@@ -56,13 +54,21 @@ class Background:
             logger.error("%s failed", task.get_name(), exc_info=error)
 
 
+async def cancel(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """Again if need be: Python 3.11's wait_for, which libraries use too, can swallow a cancellation."""
+    while tasks:
+        for task in tasks:
+            task.cancel()
+        _, tasks = await asyncio.wait(tasks, timeout=3)
+
+
 async def first_of(*works: Coroutine[Any, Any, object]) -> None:
     """Run them together until one ends. Its error, if it has one, is raised as it is."""
     tasks = [asyncio.create_task(work) for work in works]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
+        await cancel(tasks)
         for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+            _ = task.cancelled() or task.exception()  # Or asyncio would log each error but the first.
     next(task for task in tasks if task in done).result()

@@ -61,7 +61,8 @@ class Fleet:
 
     async def status(self, name: str) -> Json | None:
         with contextlib.suppress(Problem, TimeoutError):
-            status = await asyncio.wait_for(self[name].status(), STATUS_SECONDS)
+            async with asyncio.timeout(STATUS_SECONDS):
+                status = await self[name].status()
             self._heard_at[name], self.has_reached_one = time.monotonic(), True
             return status
         return None

@@ -78,13 +78,7 @@ ROUTES = {
             "oidc/cancelled",
         )
     },
-    **{
-        f"accounts/{name}/": get(PEOPLE)
-        for name in (
-            *("password/change", "password/set", "2fa"),
-            *("2fa/authenticate"),
-        )
-    },
+    **{f"accounts/{name}/": get(PEOPLE) for name in ("password/change", "password/set", "2fa", "2fa/authenticate")},
     # These are for a person who has just given their password, or has a second factor. The cast has neither.
     "accounts/reauthenticate/": get(NOBODY),
     **{

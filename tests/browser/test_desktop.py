@@ -3,6 +3,7 @@
 import base64
 import hashlib
 
+import psutil
 from playwright.sync_api import expect
 
 from tests.support.cast import ok
@@ -21,7 +22,7 @@ def test_a_person_types_a_passphrase_into_the_agents_terminal(cast, server, desk
     ok(space.upload("unlock.sh", UNLOCK.encode()), 201)
     space.tool("desktop_click", x=1000, y=300)
     space.tool("desktop_type", text="bash unlock.sh\n")
-    eventually(lambda: any("unlock.sh" in process.cmdline() for process in server.descendants()))
+    eventually(lambda: ["bash", "unlock.sh"] in (each.info["cmdline"] for each in psutil.process_iter(["cmdline"])))
     question = ok(space.post("box-help", instruction="Please enter the passphrase", reason="auth"))["question"]
 
     desk = desk_of(cast.owner)

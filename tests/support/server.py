@@ -28,8 +28,13 @@ def free_port():
             return port
 
 
+def environment_with(settings):
+    inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_ALLOW_ASYNC_UNSAFE"}
+    return inherited | {name: str(value) for name, value in settings.items()}
+
+
 def handover(*args, stdin="", **settings):
-    environment = os.environ | {name: str(value) for name, value in settings.items()}
+    environment = environment_with(settings)
     return subprocess.run([*MANAGE, *args], input=stdin, env=environment, capture_output=True, text=True, timeout=90)
 
 
@@ -37,7 +42,7 @@ class Server:
     def __init__(self, port=0, *, command="serve", program=MANAGE, options=None, **settings):
         self.settings = settings
         self.shared = self.desktop = None
-        environment = os.environ | {name: str(value) for name, value in settings.items()}
+        environment = environment_with(settings)
         self.folder = Path(environment["HANDOVER_DATA_DIR"])
         self._output = Path(tempfile.mkstemp(dir=os.environ["HANDOVER_DATA_DIR"], suffix=".log")[1])
         with self._output.open("a") as output:
@@ -79,7 +84,10 @@ class Server:
 
     def stop(self):
         self.process.terminate()
-        return self.process.wait(60)
+        try:
+            return self.process.wait(60)
+        finally:
+            self.process.kill()
 
     def kill(self):
         self.process.kill()
