@@ -1,4 +1,4 @@
-"""What /metrics shows. Histograms are this process's own; gauges come from the database, and so are the whole system's."""
+"""What /metrics shows. Histograms are this process's own. Gauges come from the database."""
 
 from collections.abc import Iterator
 
