@@ -1,7 +1,9 @@
 from django.conf import settings
+from django.db import Error
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.log import log_response
 
 from handover.db import outage
 from handover.errors import Problem
@@ -17,10 +19,22 @@ class ContentSecurityPolicy(MiddlewareMixin):
 class ShowProblems(MiddlewareMixin):
     """A refused action becomes a page; or, for the pages' own scripts, a sentence to show."""
 
+    def process_view(self, request: HttpRequest, view: object, *route: object) -> HttpResponse | None:
+        """The login check comes next and reads the database, and Django would make its failure a 500."""
+        try:
+            _ = getattr(view, "login_required", True) and request.user.is_authenticated
+        except Error as error:
+            return self.process_exception(request, error)
+        return None
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         problem = error if isinstance(error, Problem) else outage(error)
         if problem is None:
             return None
         if request.accepts("text/html"):
-            return render(request, "problem.html", {"problem": problem}, status=problem.kind.status)
-        return json_response({"code": problem.code, "detail": problem.cause}, problem.kind.status)
+            # Without the request, whose user and messages may be in a database that is away.
+            response = HttpResponse(render_to_string("problem.html", {"problem": problem}), status=problem.kind.status)
+        else:
+            response = json_response({"code": problem.code, "detail": problem.cause}, problem.kind.status)
+        log_response("%s", problem.code, response=response, request=request, level="info")  # Not as a fault of ours.
+        return response

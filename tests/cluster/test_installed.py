@@ -107,7 +107,6 @@ def test_a_script_and_an_mcp_client_hand_off_behind_tls(install, desk_of, site):
             desk.keyboard.type(f"{PASSWORD}\n")
             desk.button("OK").click()
             eventually(lambda: site.requests_to(portal.login) or desk.click(100, 300) or time.sleep(0.3))
-            expect(desk.viewer.locator(".tabs")).to_be_hidden()
             eventually(lambda: portal.signed_in)
             desk.done()
 

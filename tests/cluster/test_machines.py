@@ -164,6 +164,7 @@ def test_without_redis_or_the_database_it_waits_and_says_so(cluster, cast, agent
     try:
         assert refused(agent.get("/tasks"), 503, "unavailable")
         assert httpx.get(f"{cluster.webs[0].url}/healthz", timeout=30).status_code == 503
+        assert "The database cannot be reached" in person.page("/").text
     finally:
         postgres.start()
         connection.close()

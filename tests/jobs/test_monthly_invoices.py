@@ -11,7 +11,7 @@ from tests.support.programs import started
 from tests.support.relay import Relay
 from tests.support.server import ROOT
 from tests.support.site import HEAD
-from tests.support.waiting import eventually
+from tests.support.waiting import becomes, eventually
 
 PASSWORD, CODE, CARD = "Inv0ices & Co!", "48091357", "4242424242424242"
 INVOICES = {f"INV-{number}.pdf": f"%PDF-1.4 invoice {number}".encode() * 500 for number in range(101, 115)}
@@ -29,7 +29,7 @@ class Portal:
             oninput="if (value == '{CODE}') {{ opener.postMessage('in', '*'); window.close() }}">"""
         popup = f"""{STYLE}<body bgcolor=blue><form onsubmit="location = '{site.page(code, site.other)}'; return false">
             <input id=password type=password></form>"""
-        card = site.page(f"{STYLE}<input id=card autocomplete=cc-number>", site.other)
+        card = site.page(f"{STYLE}<input id=card type=tel autocomplete=cc-number>", site.other)
         company = site.page(f"""{STYLE}<body bgcolor=lime><form method=post action={site.route(self._sign_in)}>
             <select id=company name=company><option>None<option>Acme<option>Globex<option>Initech</select>
             <iframe src={card}></iframe><button>Continue</button></form>""")
@@ -67,15 +67,19 @@ def test_monthly_invoices_approved_from_a_phone(cast, agent, server, site, mailb
         phone = desk_of(teammate, permissions=["clipboard-write"], **PHONE)
 
         def tap(x, y, on):
-            phone.sees(280, 200, on)
+            phone.sees(1200, 700, on)
             phone.tap(x, y)
+
+        def keyboard_is(kind):
+            read = "(({className, type, inputMode}) => className == 'keys' ? `${type} ${inputMode}` : 'down')(document.activeElement)"
+            becomes(lambda: phone.page.evaluate(read), kind)
 
         phone.page.goto(link.replace(server.url, relay.url))
         phone.button("Take control").tap()
         phone.ready()
         tap(150, 430, on=RED)
         tap(150, 30, on=BLUE)
-        phone.viewer.get_by_role("button", name="Keyboard").tap()
+        keyboard_is("password text")
         phone.keyboard.insert_text(PASSWORD[:6])
         site.expect("password", PASSWORD[:6])
 
@@ -87,22 +91,21 @@ def test_monthly_invoices_approved_from_a_phone(cast, agent, server, site, mailb
         phone.keyboard.insert_text(PASSWORD[6:])
         site.expect("password", PASSWORD)
         phone.keyboard.press("Enter")
+        keyboard_is("down")
         tap(150, 30, on=YELLOW)
         phone.page.evaluate("(code) => navigator.clipboard.writeText(code)", CODE)
-        phone.viewer.get_by_role("button", name="Keyboard").tap()
+        keyboard_is("text numeric")
         phone.keyboard.press("ControlOrMeta+v")
 
-        phone.sees(280, 200, LIME)
-        phone.button("Collapse").tap()
+        keyboard_is("down")
         tap(150, 30, on=LIME)
         eventually(lambda: phone.colour(280, 200) != LIME)
         phone.tap(150, 165)
         site.expect("company", "Globex")
         tap(150, 330, on=LIME)
-        phone.viewer.get_by_role("button", name="Keyboard").tap()
+        keyboard_is("text tel")
         phone.keyboard.insert_text(CARD)
         site.expect("card", CARD)
-        phone.button("Collapse").tap()
         tap(150, 430, on=LIME)
         phone.sees(280, 200, (255, 255, 255))
         phone.button("Done").evaluate("(button) => { button.click(); button.click() }")

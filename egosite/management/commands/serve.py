@@ -44,13 +44,15 @@ class Command(BaseCommand):
             Server(application, listener, services.stop).run()
 
     def announce(self, local_url: str) -> None:
+        lines = []
         if (host := keeper.fleet.local) and host.why_no_box:
-            self.stdout.write(f"Spaces run headless, without a sandbox of their own, because {host.why_no_box}.")
+            lines.append(f"Spaces run headless, without a sandbox of their own, because {host.why_no_box}.")
         if local_url != settings.PUBLIC_URL:
-            self.stdout.write(f"Handover is listening on {local_url}")
-        self.stdout.write(f"Handover is running at {settings.PUBLIC_URL}")
+            lines.append(f"Handover is listening on {local_url}")
+        lines.append(f"Handover is running at {settings.PUBLIC_URL}")
         if not User.objects.exists():
-            self.stdout.write(f"Create the first admin: {settings.PUBLIC_URL}{setup_path()}")
+            lines.append(f"Create the first admin: {settings.PUBLIC_URL}{setup_path()}")
+        self.stdout.write("\n".join(lines))
         self.stdout.flush()
 
 

@@ -87,7 +87,9 @@ class Signal(Message):
 
 Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Signal
 ViewerMessage = Ack | Tock | Visible | Input
-ADAPTER: TypeAdapter[ViewerMessage] = TypeAdapter(Annotated[ViewerMessage, Field(discriminator="type")])
+ADAPTER: TypeAdapter[ViewerMessage] = TypeAdapter(
+    Annotated[ViewerMessage, Field(discriminator="type")], config=ConfigDict(hide_input_in_errors=True)
+)
 
 
 def parse(text: str) -> ViewerMessage:
