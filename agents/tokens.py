@@ -14,6 +14,7 @@ from handover.errors import Problem
 from handover.models import Agent
 
 NOTE_USE_EVERY = timedelta(minutes=1)
+WITH_AGENT = Token.objects.select_related("agent")
 
 
 def digest(token: str) -> str:
@@ -58,7 +59,7 @@ def token_in(header: str) -> Token:
     scheme, _, secret = header.strip().partition(" ")
     if scheme.lower() != "bearer":
         raise Problem("unauthenticated", "The request has no bearer token.")
-    token = Token.objects.select_related("agent").filter(digest=digest(secret.strip())).first()
+    token = next(iter(WITH_AGENT.filter(digest=digest(secret.strip()))), None)
     if token is None or token.revoked_at or token.agent.revoked_at:
         raise Problem("unauthenticated", "This token is unknown or has been revoked.")
     now = timezone.now()

@@ -12,11 +12,16 @@ from handover.actions import tasks
 from handover.db import db
 from handover.errors import Problem, invalid
 from handover.hosting.keeper import keeper
-from handover.models import Agent, AgentEvent
+from handover.models import Agent, AgentEvent, Space
 from handover.sockets import Socket, despite_an_outage
 
 PAGE = 200
 RETRY_SECONDS = 1
+# Written out, because building it with the ORM took a fifth of the time from Done to the agent.
+NEWS = """SELECT event.* FROM handover_agentevent event
+    JOIN agents_token token ON token.agent_id = event.agent_id JOIN handover_agent agent ON agent.id = event.agent_id
+    WHERE token.id = %s AND token.revoked_at IS NULL AND agent.revoked_at IS NULL AND event.seq > %s
+    ORDER BY event.seq LIMIT %s"""
 
 
 class WorkerSocket(Socket):
@@ -24,7 +29,8 @@ class WorkerSocket(Socket):
     agent: Agent
 
     def admit(self) -> None:
-        self.agent = tokens.authenticate(self.header("authorization"))
+        self._token = tokens.token_in(self.header("authorization"))
+        self.agent = self._token.agent
         after = self.query("after") or str(self.agent.last_seq)
         if not (after.isascii() and after.isdigit() and len(after) < 19):
             raise invalid("after", "Give the seq of the last message that you had")
@@ -51,8 +57,14 @@ class WorkerSocket(Socket):
         return len(news)
 
     def _read(self) -> list[AgentEvent]:
-        tokens.authenticate(self.header("authorization"))
-        return list(self.agent.events.filter(seq__gt=self._seq).select_related("space").order_by("seq")[:PAGE])
+        """A revoked token finds no news, so only then does it need a check of its own."""
+        news = list(AgentEvent.objects.raw(NEWS, [self._token.pk, self._seq, PAGE]))
+        spaces = {id: Space.objects.get(pk=id) for id in {event.space_id for event in news} if id}
+        for event in news:
+            event.space = spaces.get(event.space_id or "")
+        if not news:
+            tokens.authenticate(self.header("authorization"))
+        return news
 
     async def received(self, text: str) -> None:
         try:
@@ -61,6 +73,7 @@ class WorkerSocket(Socket):
             await self.send_json(problem.as_json() | {"type": "error"})
 
     def _report_progress(self, message: dict[str, Any]) -> None:
+        tokens.authenticate(self.header("authorization"))
         report = bodies.check(bodies.ProgressReport, message)
         tasks.report_progress(
             task=selectors.one(selectors.agent_tasks(self.agent), report["task"]), text=report["text"]

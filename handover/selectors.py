@@ -130,8 +130,8 @@ def administered(user: User) -> QuerySet[Team]:
 
 
 def role(user: User, team_id: int) -> Role | None:
-    found = Membership.objects.filter(user=user, user__is_active=True, team=team_id).values_list("role", flat=True)
-    return next(map(Role, found), None)
+    found = Membership.objects.filter(user_id=user.pk, team_id=team_id).values_list("role", flat=True)
+    return next(map(Role, found), None) if user.is_active else None
 
 
 def agents(user: User) -> QuerySet[Agent]:

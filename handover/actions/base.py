@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from django.db import transaction
-from django.db.models import F
+from django.db import connection, transaction
 from django.utils import timezone
 
 from handover import events
@@ -83,9 +82,9 @@ def audit(
 
 def tell_agent(agent_id: str, *messages: dict[str, Any], about: Space | None = None) -> None:
     """Queue messages for the agent's worker sockets. The counter's row lock keeps `seq` in commit order."""
-    agent = Agent.objects.filter(pk=agent_id)
-    agent.update(last_seq=F("last_seq") + len(messages))
-    first = agent.values_list("last_seq", flat=True).get() - len(messages) + 1
+    with connection.cursor() as cursor:  # The ORM has no UPDATE that returns.
+        counting = "UPDATE handover_agent SET last_seq = last_seq + %s WHERE id = %s RETURNING last_seq"
+        first = cursor.execute(counting, [len(messages), agent_id]).fetchone()[0] - len(messages) + 1
     AgentEvent.objects.bulk_create(
         AgentEvent(agent_id=agent_id, seq=seq, type=message["type"], body=message, space=about)
         for seq, message in enumerate(messages, first)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from handover import limits, rights, selectors
 from handover.actions import moves, spaces, tasks
-from handover.actions.base import audit, changing_space, require_live
+from handover.actions.base import audit, changing, changing_space, require_live
 from handover.actions.moves import Ask
 from handover.control import Event, Ownership
 from handover.errors import Problem
@@ -43,13 +43,18 @@ def seat(user: User, space: Space, question: Question | None) -> None:
 
 def answer(*, user: User, task_id: str, question_id: str, action: str) -> tuple[Question, bool]:
     """Done or Cancel: the question, and whether this call ended it. The order of the checks is part of the API."""
-    asked = selectors.one(selectors.questions(user).filter(task=task_id).select_related("space"), question_id)
-    with changing_space(asked.space) as space:
-        question = Question.objects.get(pk=question_id)
-        question.space = space
+    asked = Question.objects.filter(pk=question_id)
+    conversation_id = next(
+        (found for found, task in asked.values_list("conversation", "task") if task == task_id), None
+    )
+    with changing(conversation_id or ""):
+        question = next(iter(asked.select_related("space__task")), None) if conversation_id else None
+        role = question and selectors.role(user, question.space.team_id)
+        if not question or not role:
+            raise Problem("not_found", f"That task has no question {question_id!r}.")
+        space = question.space
         if question.status == ANSWERS[action] and question.answered_by_id == user.pk:
             return question, False
-        role = selectors.role(user, space.team_id)
         if not rights.may_answer(user, role, space, question, cancel=action == "cancel"):
             raise not_yours(space, question)
         require_pending(question)

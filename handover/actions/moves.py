@@ -163,7 +163,7 @@ def end_question(question: Question, ending: Ending, actor: Actor) -> None:
 
 def follow_questions(task: Task) -> None:
     """A live task is waiting exactly while it has a pending question."""
-    asking = task.questions.filter(status=Question.Status.PENDING).exists()
+    asking = Question.objects.filter(task=task.pk, ended_at=None).exists()
     status = Task.Status.WAITING if asking else Task.Status.RUNNING
     if Task.objects.filter(pk=task.pk, ended_at=None).update(status=status):
         task.status = status

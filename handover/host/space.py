@@ -173,6 +173,9 @@ class LiveSpace:
         await asyncio.gather(*(client.hold() for client in self._outside))
         if old.holder not in (None, new.holder):
             await self.audience.controls.stop()
+        # Begun here, so that the browser does it while the pages cover their secrets.
+        dropping = self._background.start(browser.tabs.drop_history()) if new.agent_drives else None
+        if old.holder not in (None, new.holder):
             await browser.secrets.end_hold()
         if new.abandoned_at > old.epoch and new.holder is None:
             await browser.secrets.wipe()
@@ -182,9 +185,9 @@ class LiveSpace:
             browser.probe.allow_clipboard()
             for tab in browser.tabs:
                 refuse_passkeys(tab)
-        if new.agent_drives:
+        if dropping:
             self._hands.forget_refs()
-            await browser.tabs.drop_history()
+            await dropping
             await asyncio.gather(*(client.resume() for client in self._outside))
         if new is self.lease and not self._ended:
             self.audience.seat(new.holder)

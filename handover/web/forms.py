@@ -52,7 +52,11 @@ class InvitationForm(Form):
 
 
 class EscalationForm(Form):
-    minutes = forms.FloatField(label="Minutes", min_value=0, max_value=limits.LONGEST_DEADLINE.total_seconds() / 60)
+    minutes = forms.FloatField(
+        label="Minutes before an unclaimed question goes to the whole team",
+        min_value=0,
+        max_value=limits.LONGEST_DEADLINE.total_seconds() / 60,
+    )
 
 
 class WebhookForm(Form):

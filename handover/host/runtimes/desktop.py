@@ -66,6 +66,7 @@ class Desktop(Box):
         await self.open_display(tabs)
         self._tabs = tabs
         self.pointer, self.keyboard = DesktopPointer(tabs, self.screen), DesktopKeyboard(tabs, probe, self.screen)
+        self.screen.point(self.screen.size[0], self.screen.size[1], 0)  # Out of the picture.
         probe.on("shown", lambda frame, _: tabs.note_in_front(frame.tab))
 
     async def resize(self, width: int, height: int) -> None:
