@@ -112,8 +112,7 @@ class RemoteHost:
                 await send(message["item"])
 
         with contextlib.suppress(OSError, WebSocketException):
-            # No pings: while our own client is behind we stop reading, and would miss the answers.
-            async with connect(self.url, open_timeout=5, **self._options | {"ping_interval": None}) as socket:
+            async with connect(self.url, open_timeout=5, **self._options) as socket:
                 await socket.send(pack(opening))
                 await first_of(read(), write())
         raise unreachable()
