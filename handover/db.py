@@ -36,6 +36,8 @@ async def db(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 
 def outage(error: Exception) -> Problem | None:
     """The refusal for an error that is the machine's fault, and will pass."""
+    if type(error).__module__.partition(".")[0] in ("redis", "requests"):
+        return Problem("unavailable", "A service that signing in needs cannot be reached.")
     database = isinstance(error, OperationalError | InterfaceError)
     if not database and not (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
         return None

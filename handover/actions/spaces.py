@@ -118,7 +118,7 @@ def close_space(*, actor: Actor, space: Space, why: str) -> None:
 
 
 def lose_space(*, space: Space, why: str, fenced: bool = False) -> None:
-    """With `fenced`, its browser may still be running, and nothing more is taken from it."""
+    """With `fenced`, its browser may still be running, and must not overwrite its profile when it is found again."""
     with changing_space(space) as space:
         if fenced and space.is_open:
             Space.objects.filter(pk=space.pk).update(keeps_login=False)

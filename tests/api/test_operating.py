@@ -8,9 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import trustme
 
 from egosite.logs import scrubbed
 from tests.support.cast import Caller, ok, refused
+from tests.support.cluster import TOKEN
 from tests.support.server import MANAGE, Server, free_port, handover
 from tests.support.waiting import eventually
 
@@ -66,6 +68,25 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
         ok(again.http.post("/spaces/main/files", files={"file": ("new.txt", b"new")}), 201)
     finally:
         restored.stop()
+
+
+def test_one_web_process_with_a_host_over_tls_keeps_its_spaces_when_it_restarts(fresh, site, tmp_path):
+    (authority := trustme.CA()).cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "host.pem")
+    shared = {"HANDOVER_HOST_TOKEN": TOKEN, "HANDOVER_ALLOW_PRIVATE": site.allow_private}
+    host = Server(command=f"host --certificate {tmp_path}/host.pem", HANDOVER_DATA_DIR=tmp_path / "host", **shared)
+    settings = (
+        fresh | shared | {"HANDOVER_HOSTS": f"wss://127.0.0.1:{host.port}", "HANDOVER_CA_FILE": tmp_path / "ca.pem"}
+    )
+    bearer = {"Authorization": "Bearer " + handover("addagent", "scout", "--team", "Acme", **settings).stdout.strip()}
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(host.stop)
+        cleanup.callback((web := Server(**settings)).stop)
+        ok((agent := Caller(web, bearer)).post("/spaces", name="main"), 201)
+        ok(agent.post("/spaces/main/tools/navigate", url=site.page("Still here")))
+        web.stop()
+        cleanup.callback(Server(web.port, **settings).stop)
+        assert "Still here" in ok(agent.post("/spaces/main/tools/snapshot"))["snapshot"]
 
 
 def test_a_full_disk_is_named_and_corrupts_nothing(tmp_path):

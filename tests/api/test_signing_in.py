@@ -84,6 +84,14 @@ def test_single_sign_on_lets_in_the_known_and_the_invited(cast, user, server, id
     assert cast.team.memberships.get(user__email=email).role == "viewer"
 
 
+@pytest.mark.server_settings(HANDOVER_OIDC_TEAM="Everyone")
+def test_single_sign_on_can_be_open_to_one_team(server, identity):
+    assert single_sign_on(server, identity, "anyone@example.com")[0].signed_in
+    assert list(User.objects.get(username="anyone").memberships.values_list("team__name", "role")) == [
+        ("Everyone", "operator")
+    ]
+
+
 def test_an_invitation_works_once_and_a_person_can_be_on_two_teams(cast, user, visitor, server, mailbox):
     email = f"invited-{secrets.token_hex(3)}@example.com"
     cast.admin.submit("/team", do="invite", email=email, role="operator")

@@ -1,5 +1,6 @@
 """Two web processes and two hosts."""
 
+import contextlib
 import json
 import signal
 import threading
@@ -13,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.cast import Space, next_of, ok, refused
+from tests.support.cast import Space, Visitor, next_of, ok, refused
 from tests.support.cdp import Cdp
 from tests.support.cluster import TOKEN, via
 from tests.support.hands import Remote
@@ -64,6 +65,10 @@ def test_a_host_takes_nobody_without_its_token(cluster):
     for headers in ({}, {"Authorization": "Bearer wrong"}):
         with pytest.raises(InvalidStatus, match="401"):
             connect(cluster.addresses[0], additional_headers=headers, proxy=None)
+
+
+def test_a_server_with_browsers_of_its_own_cannot_join(cluster):
+    assert "already using this database" in handover("serve", "--port", "0").stderr
 
 
 def test_spaces_go_to_the_least_loaded_host_and_none_to_one_that_drains(cluster, cast, agent):
@@ -170,5 +175,16 @@ def test_without_redis_or_the_database_it_waits_and_says_so(cluster, cast, agent
         connection.close()
     eventually(lambda: person.answer(question).is_success, seconds=60)
     eventually(lambda: agent.get(f"/questions/{question['id']}").json().get("status") == "done", seconds=60)
+    assert "signing in needs" in Visitor(cluster.webs[1]).sign_in("nobody", "password").text
+
+    # Progress reaches a page only as a hint, so this shows that hints cross again.
     cluster.redis.start()
+    with person.socket(f"/ws/conversations/{space.conversation}") as page:
+
+        def heard():
+            agent.post(f"/tasks/{question['task']}/progress", text="Back")
+            with contextlib.suppress(TimeoutError):
+                return "user_progress" in page.recv(0.3)
+
+        eventually(heard, seconds=30)
     eventually(lambda: space.post("complete").is_success, seconds=60)

@@ -58,16 +58,16 @@ class Command(BaseCommand):
 
 def exclusion() -> contextlib.AbstractContextManager[None]:
     """Only web processes that share a database and Redis, and have no browsers inside them, may be several."""
-    if settings.HOSTS and settings.REDIS_URL and connection.vendor == "postgresql":
-        return contextlib.nullcontext()
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_try_advisory_lock(hashtext('handover serve'))")
-            if not cursor.fetchone()[0]:
-                raise CommandError(
-                    "Another server is already using this database. Several need HANDOVER_HOSTS and REDIS_URL."
-                )
-    return alone_in_the_data_folder()
+    if connection.vendor != "postgresql":
+        return alone_in_the_data_folder()
+    one_of_several = settings.HOSTS and settings.REDIS_URL
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_try_advisory_lock{'_shared' if one_of_several else ''}(hashtext('handover serve'))")
+        if not cursor.fetchone()[0]:
+            raise CommandError(
+                "Another server is already using this database. Each needs HANDOVER_HOSTS and REDIS_URL."
+            )
+    return contextlib.nullcontext() if one_of_several else alone_in_the_data_folder()
 
 
 def publish_address(host: str, port: int) -> str:
