@@ -52,14 +52,16 @@ def email(delivery: Delivery) -> EmailMessage:
 def webhook_body(delivery: Delivery, format: str) -> Json:
     if format == Webhook.Format.STANDARD:
         return {"type": delivery.event, "timestamp": delivery.created_at.isoformat(), "data": delivery.data}
-    question, heading = delivery.data["question"], headline(delivery)
-    plain = [
-        {"type": "plain_text", "text": text, "emoji": False} for text in (heading, question["instruction"]) if text
-    ]
+    question = delivery.data["question"]
+    # Slack reads &, < and > as control characters in every text, and takes 3,000 characters in one.
+    heading, instruction = (
+        html.escape(text, quote=False)[:3000] for text in (headline(delivery), question["instruction"])
+    )
+    plain = [{"type": "plain_text", "text": text, "emoji": False} for text in (heading, instruction) if text]
     link = {"type": "mrkdwn", "text": f"<{question['url']}|Open in Handover>"}
     return {
-        # For notifications, and for services that ignore blocks. Slack reads only &, < and > as special here.
-        "text": f"{html.escape(heading, quote=False)} {link['text']}",
+        # For notifications, and for services that ignore blocks.
+        "text": f"{heading} {link['text']}",
         "mrkdwn": False,
         "unfurl_links": False,
         "blocks": [{"type": "section", "text": text} for text in (*plain, link)],

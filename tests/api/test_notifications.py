@@ -1,5 +1,6 @@
 """Email through a real SMTP server, and webhooks checked by the standardwebhooks library."""
 
+import html
 import json
 import threading
 from datetime import timedelta
@@ -77,7 +78,7 @@ def test_a_webhook_is_signed_and_slack_gets_only_text(cast, agent, site):
     assert "<" not in message["text"].removesuffix(link) and "\n" not in message["text"]
     texts = [block["text"] for block in message["blocks"]]
     assert [text["text"] for text in texts if text["type"] != "plain_text"] == [link]
-    assert texts[1]["text"] == HOSTILE
+    assert html.unescape(texts[1]["text"]) == HOSTILE and "<" not in texts[1]["text"]
 
 
 def test_a_receiver_that_is_down_gets_it_later_under_the_same_id(cast, space, site):
