@@ -1,5 +1,6 @@
 """Who is told of what. Deliveries are only written here; `notifying/` sends them."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -71,13 +72,24 @@ def is_moot(delivery: Delivery) -> bool:
     return not delivery.question.pending if delivery.question else delivery.invitation is None
 
 
-def record_attempt(*, delivery: Delivery, error: str) -> None:
-    again = bool(error) and delivery.attempts <= len(RETRY_AFTER)
+@dataclass(frozen=True)
+class Outcome:
+    error: str = ""
+    wait: timedelta = timedelta()  # at least, if the receiver asked for it
+    gone: bool = False  # The receiver wants no more.
+
+
+@transaction.atomic
+def record_attempt(*, delivery: Delivery, outcome: Outcome) -> None:
+    again = outcome.error and not outcome.gone and delivery.attempts <= len(RETRY_AFTER)
+    wait = min(outcome.wait, RETRY_AFTER[-1])
     Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts).update(
-        status=Delivery.Status.PENDING if again else Delivery.Status.FAILED if error else Delivery.Status.SENT,
-        due_at=timezone.now() + RETRY_AFTER[delivery.attempts - 1] if again else None,
-        error=error[:300],
+        status=Delivery.Status.PENDING if again else Delivery.Status.FAILED if outcome.error else Delivery.Status.SENT,
+        due_at=timezone.now() + max(wait, RETRY_AFTER[delivery.attempts - 1]) if again else None,
+        error=outcome.error[:300],
     )
+    if outcome.gone and Webhook.objects.filter(pk=delivery.webhook_id or "").delete()[0]:
+        audit("webhook.removed", None, delivery.team_id, host=delivery.to)
 
 
 @transaction.atomic

@@ -5,12 +5,14 @@ import contextlib
 import json
 import smtplib
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import standardwebhooks
 from django.utils import timezone
 
 from handover import events
 from handover.actions import notices
+from handover.actions.notices import Outcome
 from handover.background import Background
 from handover.db import db
 from handover.errors import Problem
@@ -21,7 +23,7 @@ from handover.models.notifications import DELIVERIES
 from handover.notifying import texts
 
 AT_ONCE = 20
-WEBHOOK_SECONDS = 10
+WEBHOOK_SECONDS = 15
 LOOK_SECONDS = 1
 
 
@@ -46,21 +48,21 @@ class Sender:
 
     async def _attempt(self, delivery: Delivery) -> None:
         try:
-            error = await (self._call(delivery, delivery.webhook) if delivery.webhook else self._mail(delivery))
+            outcome = await (self._call(delivery, delivery.webhook) if delivery.webhook else self._mail(delivery))
         except Problem as problem:
-            error = problem.cause
+            outcome = Outcome(problem.cause)
         with contextlib.suppress(Problem):
-            await db(notices.record_attempt, delivery=delivery, error=error)
+            await db(notices.record_attempt, delivery=delivery, outcome=outcome)
 
-    async def _mail(self, delivery: Delivery) -> str:
+    async def _mail(self, delivery: Delivery) -> Outcome:
         message = await db(texts.email, delivery)
         try:
             await asyncio.get_running_loop().run_in_executor(self._mailers, message.send)
         except (smtplib.SMTPException, OSError, ValueError) as error:
-            return texts.one_line(f"The mail server did not take it: {error}")
-        return ""
+            return Outcome(texts.one_line(f"The mail server did not take it: {error}"))
+        return Outcome()
 
-    async def _call(self, delivery: Delivery, webhook: Webhook) -> str:
+    async def _call(self, delivery: Delivery, webhook: Webhook) -> Outcome:
         body, now = json.dumps(texts.webhook_body(delivery, webhook.format)), timezone.now()
         headers = {
             "Content-Type": "application/json",
@@ -72,6 +74,10 @@ class Sender:
             async with asyncio.timeout(WEBHOOK_SECONDS), Fetcher(self._config, delivery.team.policy) as fetcher:
                 response = await fetcher.send("POST", webhook.url, content=body, headers=headers)
         except TimeoutError:
-            return f"No answer came within {WEBHOOK_SECONDS} seconds."
-        redirect = " Redirects are not followed." if response.is_redirect else ""
-        return "" if response.is_success else f"It answered {response.status_code}.{redirect}"
+            return Outcome(f"No answer came within {WEBHOOK_SECONDS} seconds.")
+        if response.is_success:
+            return Outcome()
+        status, asked = response.status_code, response.headers.get("Retry-After", "")
+        note = " Redirects are not followed." if response.is_redirect else " The webhook is removed." * (status == 410)
+        wait = timedelta(seconds=int(asked[:9]) if asked.isdecimal() else 0)
+        return Outcome(f"It answered {status}.{note}", wait, gone=status == 410)

@@ -98,7 +98,7 @@ def test_a_slow_receiver_delays_nothing(cast, space, site):
     ok(cast.owner.answer(question))
     space.snapshot()
     assert outcome(cast) == ("pending", 1, "")
-    becomes(lambda: outcome(cast), ("dropped", 1, "No answer came within 10 seconds."), seconds=30)
+    becomes(lambda: outcome(cast), ("dropped", 1, "No answer came within 15 seconds."), seconds=40)
     release.set()
 
 
@@ -112,12 +112,21 @@ def test_a_redirect_is_not_followed_and_the_network_rules_hold(cast, space, site
     assert error in cast.admin.page("/notifications").text and site.requests_to(beyond) == []
 
 
+def test_a_receiver_can_ask_for_time_or_for_no_more(cast, space, site):
+    add_webhook(cast.admin, site.serve("", status=429, Retry_After="600"))
+    add_webhook(cast.admin, site.serve("", status=410))
+    space.hand_off()
+    becomes(cast.team.deliveries.exclude(error="").count, 2)
+    assert cast.team.webhooks.count() == 1
+    assert cast.team.deliveries.get(status="pending").due_at > timezone.now() + timedelta(seconds=500)
+
+
 def test_retries_slow_down_and_then_end(cast):
     far = timezone.now() + timedelta(days=1)  # Out of the server's reach.
     delivery = cast.team.deliveries.create(event="test", channel="email", to="a@example.com", due_at=far, attempts=3)
-    notices.record_attempt(delivery=delivery, error="No.")
+    notices.record_attempt(delivery=delivery, outcome=notices.Outcome("No."))
     assert Delivery.objects.get(pk=delivery.pk).due_at > timezone.now() + timedelta(seconds=50)
     delivery.attempts = 7
     delivery.save()
-    notices.record_attempt(delivery=delivery, error="No.")
+    notices.record_attempt(delivery=delivery, outcome=notices.Outcome("No."))
     assert outcome(cast) == ("failed", 7, "No.")
