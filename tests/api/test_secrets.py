@@ -3,17 +3,18 @@
 import base64
 from urllib.parse import quote_plus
 
-import numpy as np
 import pytest
 
 from handover.models import AuditEntry
 from tests.support.cast import ok, refused
 from tests.support.hands import Remote
-from tests.support.pictures import as_rgb
+from tests.support.pictures import as_rgb, difference
 from tests.support.waiting import eventually
 
 PASSWORD, CODE, CVV, CARD = "correct & horse", "914273", "737", "4000056655665556"
-STYLE = "<style>input, p { display: block; font: 20px monospace; caret-color: transparent }</style>"
+# Square corners: how Chromium shades a round one depends on what it last repainted.
+STYLE = """<style>input, p { display: block; font: 20px monospace; caret-color: transparent }
+    input, button { border: 1px solid; border-radius: 0 } :focus { outline: 2px solid }</style>"""
 FORM = f"""{STYLE}<form action=/done><input id=user name=user autofocus><table><tr><td><input id=p name=p type=password></table>
     <input id=code name=c autocomplete=one-time-code><input id=cvv name=cvv>
     <button type=button id=show onclick="p.type = 'text'">Show</button><button id=send>Send</button></form>"""
@@ -60,9 +61,9 @@ def test_secret_fields_show_as_filled_without_their_values(space, site):
         assert not [secret for secret in secrets if secret in snapshot]
         pictures.append(picture(space))
         assert space.value("[p.type, p.value]") == ["text", secrets[0]]  # The site still has what was typed.
-    assert np.array_equal(*pictures)
+    assert not difference(*pictures)
     space.visit(url)
-    assert not np.array_equal(picture(space), pictures[0])
+    assert difference(picture(space), pictures[0])
     assert space.agent.server.stores(PASSWORD) == space.agent.server.stores(CODE) == []
 
 
@@ -86,7 +87,7 @@ def test_a_password_that_the_page_copies_elsewhere_stays_hidden(space, site):
         read.append(space.post("tools/evaluate", function="() => { throw new Error(typed) }").json())
         assert password not in str(read)
         pictures.append(picture(space))
-    assert np.array_equal(*pictures)
+    assert not difference(*pictures)
 
 
 def test_card_fields_in_a_cross_site_presentation_frame(space, site):

@@ -2,10 +2,9 @@
 
 import base64
 
-import numpy as np
 from playwright.sync_api import expect
 
-from tests.support.pictures import as_rgb
+from tests.support.pictures import as_rgb, difference
 from tests.support.relay import Relay
 from tests.support.waiting import eventually
 
@@ -39,7 +38,7 @@ def test_after_scrolling_the_canvas_matches_the_screen_and_a_still_page_sends_no
     eventually(still)
     canvas = desk.pixels()
     desk.done()
-    assert np.array_equal(canvas, as_rgb(base64.b64decode(used_space.tool("screenshot")["data"])))
+    assert not difference(canvas, as_rgb(base64.b64decode(used_space.tool("screenshot")["data"])))
 
 
 def test_a_dropped_socket_and_twenty_reloads_lose_nothing(hold, site, server, used_space):

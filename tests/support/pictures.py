@@ -39,3 +39,14 @@ def decode(image, width):
 
 def as_rgb(png):
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
+
+
+def difference(one, other):
+    """Where two pictures differ, and by how much; nothing if they are the same."""
+    gaps = np.abs(one.astype(int) - other).max(axis=2)
+    rows, columns = gaps.nonzero()
+    if not rows.size:
+        return None
+    return (
+        f"{rows.size} pixels, by up to {gaps.max()}, from {columns.min()},{rows.min()} to {columns.max()},{rows.max()}"
+    )

@@ -19,6 +19,7 @@ class Screencast(Screen):
         self._tabs = tabs
         self._tab: Tab | None = None
         self._newest: str | None = None
+        self._taken_at = 0.0
         self._arrived = asyncio.Event()
         tabs.on_change.append(self._follow)
         tabs.pipe.on("Page.screencastFrame", self._frame)
@@ -34,6 +35,7 @@ class Screencast(Screen):
         if self._tab:
             self._tab.session.send("Page.stopScreencast")
         self._tab = self._newest = None
+        self._taken_at = 0.0
 
     def _follow(self) -> None:
         if self._tab is not self._tabs.active:
@@ -41,8 +43,10 @@ class Screencast(Screen):
 
     def _frame(self, session: Session, event: Json) -> None:
         session.send("Page.screencastFrameAck", sessionId=event["sessionId"])
-        if self._tab and session.id == self._tab.session.id:
-            self._newest = event["data"]
+        # Chromium encodes several frames at once, and a newer one can overtake an older.
+        taken_at = event["metadata"].get("monotonicTimestamp") or event["metadata"]["timestamp"]
+        if self._tab and session.id == self._tab.session.id and taken_at >= self._taken_at:
+            self._newest, self._taken_at = event["data"], taken_at
             self._arrived.set()
 
     async def _decode(self) -> None:
