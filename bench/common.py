@@ -1,4 +1,6 @@
 import contextlib
+import http.client
+import json
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -6,6 +8,7 @@ from typing import Any
 
 import psutil
 
+from tests.support.cast import Caller
 from tests.support.server import Server
 from tests.support.site import Site
 
@@ -29,6 +32,21 @@ def serving(site: Site, runtime: str = "box", **settings: Any) -> Iterator[Serve
         yield server
     finally:
         server.stop()
+
+
+def plain_client(caller: Caller) -> Callable[..., Any]:
+    """The standard library's client, which adds the least time of its own. A call with a body is a POST."""
+    connection = http.client.HTTPConnection("127.0.0.1", caller.server.port)
+    headers = caller.headers | {"Content-Type": "application/json"}
+
+    def call(path: str, body: Any = None) -> Any:
+        method, content = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        connection.request(method, f"/api/v1{path}", content, headers)
+        response = connection.getresponse()
+        assert response.status == 200, response.read()
+        return json.load(response)
+
+    return call
 
 
 def until_quiet() -> None:

@@ -22,7 +22,7 @@ BARE = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"]
 
 def typing(browser: Browser, view: peers.View) -> list[float]:
     with watching(browser, view, view.port, FIELD) as desk:
-        desk.click(1000, 300)
+        desk.mouse.click(1000, 300)
         measure_typing(desk, figures := Figures())
     return figures.key_ms
 

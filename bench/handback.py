@@ -1,10 +1,7 @@
 """From pressing Done to the agent knowing, beside an agent that polls once a second."""
 
-import base64
 import contextlib
-import os
 import resource
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,8 +11,8 @@ from typing import Any
 import psutil
 from django.db import transaction
 
-from bench import pages
-from bench.common import median, p95, serving, table, target, targets, until_quiet
+from bench import crowd, pages
+from bench.common import median, p95, plain_client, serving, table, target, targets, until_quiet
 from tests.support.cast import Cast, Space, next_of, ok
 from tests.support.hands import Remote
 from tests.support.server import Server
@@ -34,7 +31,7 @@ def measure(
         wait(question)
         return time.perf_counter()
 
-    samples = []
+    samples, person = [], plain_client(space.cast.owner)
     with ThreadPoolExecutor(1) as agent:
         for round in range(rounds):
             question = space.hand_off(reason="auth")
@@ -42,7 +39,7 @@ def measure(
             known = agent.submit(know, question)
             time.sleep(pause(round))
             pressed = time.perf_counter()
-            ok(space.cast.owner.answer(question))
+            person("/answers", {"task_id": question["task"], "question_id": question["id"], "action": "done"})
             samples.append((known.result() - pressed) * 1000)
     return samples
 
@@ -58,42 +55,22 @@ def by_poller(space: Space) -> list[float]:
 def by_both(space: Space) -> dict[str, list[float]]:
     with space.agent.socket("/ws/agent") as worker:
         pushed = measure(space, lambda _: next_of(worker, "question_closed"))
-    polled = measure(space, lambda question: space.agent.get(f"/questions/{question['id']}", wait=50))
+    agent = plain_client(space.agent)
+    polled = measure(space, lambda question: agent(f"/questions/{question['id']}?wait=50"))
     return {"websocket": pushed, "long poll": polled}
 
 
 @contextlib.contextmanager
-def crowd(server: Server, tokens: list[str], how: str) -> Iterator[None]:
-    """Agents that wait for work, each with its own token and connection."""
-    upgrade = f"Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {base64.b64encode(os.urandom(16)).decode()}\r\n"
-    line, extra = (
-        ("GET /ws/agent", upgrade)
-        if how == "websockets"
-        else ("POST /api/v1/tasks/next?wait=50", "Content-Length: 0\r\n")
-    )
-    with contextlib.ExitStack() as stack:
-        connections = [stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) for _ in tokens]
-        for connection, token in zip(connections, tokens, strict=True):
-            connection.sendall(
-                f"{line} HTTP/1.1\r\nHost: localhost:{server.port}\r\nAuthorization: Bearer {token}\r\n{extra}\r\n".encode()
-            )
-        time.sleep(8)
-        yield
-        for connection in connections:
-            with contextlib.suppress(BlockingIOError):
-                assert connection.recv(12, socket.MSG_DONTWAIT) == b"HTTP/1.1 101", "an agent was not waiting"
-
-
-@contextlib.contextmanager
-def scrolling_viewers(cast: Cast, site: Site) -> Iterator[None]:
+def scrolling(cast: Cast, site: Site, watched: bool) -> Iterator[None]:
+    """Two spaces whose pages scroll."""
     stop = threading.Event()
 
     def watch(space: Space) -> None:
         with Remote(cast.owner, space, paints=False) as person:
             person.press("Enter")
-            while not stop.is_set():
+            while not stop.is_set() if watched else len(person.frames) < 10:
                 person.read()
-            assert len(person.frames) > 100
+            assert len(person.frames) > 100 or not watched
 
     spaces = [cast.open_space(f"scrolling-{number}") for number in range(2)]
     for space in spaces:
@@ -123,7 +100,7 @@ def run() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     results, costs, keys = {}, [], []
     with Site.running() as site:
-        for how in ("", "websockets", "long polls", "scrolling"):
+        for how in ("", *crowd.WAYS, "unwatched", "watched"):
             with serving(site) as server, Cast(server) as cast:
                 space = cast.open_space()
                 space.visit(site.page(pages.login()))
@@ -134,12 +111,12 @@ def run() -> None:
                         keys = [
                             tokens.issue(teams.add_agent(actor=None, team=cast.team, name=str(n))) for n in range(CROWD)
                         ]
-                elif how == "scrolling":
-                    with scrolling_viewers(cast, site):
-                        results["Two viewers scrolling"] = by_both(space)
+                elif how.endswith("watched"):
+                    with scrolling(cast, site, how == "watched"):
+                        results[f"Two pages scrolling, {how}"] = by_both(space)
                 else:
                     before = footprint(server)
-                    with crowd(server, keys, how):
+                    with crowd.WAYS[how](server, keys):
                         results[f"{CROWD:,} agents waiting on {how}"] = by_both(space)
                         costs.append([how, *(now - then for now, then in zip(footprint(server), before, strict=True))])
 

@@ -8,9 +8,9 @@ from django.core.management import call_command
 from django.db import connection, transaction
 
 from agents import tokens
-from bench import pages
+from bench import crowd, pages
 from bench.common import median, p95, serving, table, target, targets, until_quiet
-from bench.handback import by_both, crowd
+from bench.handback import by_both
 from handover.actions import teams
 from tests import environment
 from tests.support.cast import Cast, Space
@@ -55,8 +55,7 @@ def run() -> None:
             before = footprint(cluster)
             with contextlib.ExitStack() as stack:
                 for number, web in enumerate(cluster.webs):
-                    stack.enter_context(crowd(web, keys[number::2], "websockets"))
-                until_quiet()
+                    stack.enter_context(crowd.on_websockets(web, keys[number::2]))
                 results[f"Three, with {CROWD:,} waiting"] = by_both(space)
                 cost = [now - then for now, then in zip(footprint(cluster), before, strict=True)]
     rows = [[name, way, median(times), p95(times)] for name, ways in results.items() for way, times in ways.items()]

@@ -38,8 +38,8 @@ def article() -> str:
         for _ in range(300)
     )
     script = """let frame; onkeydown = ({key}) => { cancelAnimationFrame(frame); if (key != "Enter") return;
-        const [from, start] = [scrollY, performance.now()];
-        (function step(now) { scrollTo(0, Math.round(from + (now - start) * 0.9)); frame = requestAnimationFrame(step) })(start) }"""
+        const [from, start, end] = [scrollY, performance.now(), document.body.offsetHeight - innerHeight];
+        (function step(now) { scrollTo(0, Math.round(from + (now - start) * 0.9) % end); frame = requestAnimationFrame(step) })(start) }"""
     return f"{STYLE}<header></header>{INPUT}<main>{sections}</main><script>{script}</script>"
 
 

@@ -1,7 +1,5 @@
 """Tools over REST, beside the same calls made directly with Playwright."""
 
-import http.client
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +7,7 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from bench import pages
-from bench.common import median, milliseconds, serving, table, target, targets, until_quiet
+from bench.common import median, milliseconds, plain_client, serving, table, target, targets, until_quiet
 from handover.host.runtimes import chromium
 from tests.support.cast import Cast, Space
 from tests.support.site import Site
@@ -27,16 +25,8 @@ def direct(page: Page) -> dict[str, Callable[[], object]]:
 
 
 def poster(space: Space) -> Callable[[str, Any], Any]:
-    """The standard library's client, which adds the least time of its own."""
-    connection = http.client.HTTPConnection("127.0.0.1", space.agent.server.port)
-
-    def post(route: str, body: Any) -> Any:
-        connection.request("POST", f"/api/v1{space.path}/{route}", json.dumps(body).encode(), space.agent.headers)
-        response = connection.getresponse()
-        assert response.status == 200, response.read()
-        return json.load(response)
-
-    return post
+    call = plain_client(space.agent)
+    return lambda route, body: call(f"{space.path}/{route}", body)
 
 
 def compare(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) -> tuple[float, float]:
