@@ -1,5 +1,6 @@
 """Tasks, and a loop that takes the ones that people type."""
 
+import asyncio
 import contextlib
 import inspect
 import logging
@@ -106,12 +107,30 @@ class Tasks(Resource[Mode]):
                 result = handle(task)
                 await self._end(task, "done", await result if inspect.isawaitable(result) else result)
             except (errors.HandOffCancelledError, errors.TaskEndedError):
-                continue
+                await self._abandon(task, "cancelled", "")  # It may have been only a child that ended.
+            except (asyncio.CancelledError, KeyboardInterrupt, SystemExit):
+                await self._abandon(task, "failed", "The agent was stopped before it had finished.")
+                raise
             except Exception as error:
                 logger.exception("%s failed", task.id)
                 cause = str(error) if isinstance(error, errors.HandoverError) else "The agent ran into an error."
                 with contextlib.suppress(errors.HandoverError):
                     await self._end(task, "failed", cause)
+
+    async def _abandon(self, task: Task[Mode], status: Ending, result: str) -> None:
+        """End it without waiting for the server or a person. Its questions are withdrawn, unless somebody is at one."""
+        with contextlib.suppress(errors.HandoverError):
+            while True:
+                try:
+                    await self._api.send(
+                        "POST", f"/tasks/{task.id}/finish", 0, json={"status": status, "result": result}
+                    )
+                    return
+                except errors.ApiError as error:
+                    if error.code != "question_pending":
+                        raise
+                    space = error.problem["question"]["space"]
+                await self._api.send("POST", f"/spaces/{space}/take-over", 0)
 
     async def _end(self, task: Task[Mode], status: Ending, result: str | None) -> None:
         while True:

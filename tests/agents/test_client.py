@@ -163,3 +163,15 @@ def test_the_loop_fails_a_task_without_showing_the_error_and_takes_the_next(clie
         (task.status, task.messages.order_by("position").last().text) for task in agent.row.tasks.order_by("created_at")
     ]
     assert endings == [("failed", "The agent ran into an error."), ("done", "All done")]
+
+
+def test_the_loop_ends_a_task_whose_child_was_cancelled(client, cast, agent):
+    cast.owner.submit("/conversations", agent=agent.row.id, text="root")
+
+    def handle(task):
+        child = client.tasks.create("child", parent=task.id)
+        child.finish(status="cancelled")
+        child.say("Too late")
+
+    client.tasks.work(handle, limit=1)
+    assert agent.row.tasks.get(title="root").status == "cancelled"

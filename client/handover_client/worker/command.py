@@ -40,7 +40,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         sys.exit(f"handover-worker: {error.name} is missing. Install handover-client with its [worker] extra.")
     try:
-        with contextlib.suppress(KeyboardInterrupt):
+        with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
             asyncio.run(serve(options))
     except HandoverError as error:
         sys.exit(f"handover-worker: {error}")

@@ -4,8 +4,9 @@ import argparse
 import asyncio
 import logging
 import os
+import signal
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 from pydantic_ai import Agent, ToolOutput, UsageLimits
@@ -55,7 +56,20 @@ async def serve(options: argparse.Namespace) -> None:
         await client.tools()  # A wrong address or token shows now, and not with the first task.
         logger.info("Waiting for tasks.")
         work = partial(client.tasks.work, partial(do, client, model, options))
-        await (work(limit=1) if options.once else asyncio.gather(*(work() for _ in range(options.at_once))))
+        loops = [work(limit=1)] if options.once else [work() for _ in range(options.at_once)]
+        loop, first, *others = asyncio.get_running_loop(), *map(asyncio.ensure_future, loops)
+        signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(first.cancel))
+        (await race(first, *others)).result()
+
+
+async def race(*rivals: asyncio.Future[Any]) -> asyncio.Future[Any]:
+    """The first to end. The others are cancelled, and have cleaned up by the time this returns."""
+    try:
+        return (await asyncio.wait(rivals, return_when=asyncio.FIRST_COMPLETED))[0].pop()
+    finally:
+        for each in rivals:
+            each.cancel()
+        await asyncio.gather(*rivals, return_exceptions=True)
 
 
 async def do(client: AsyncClient, model: Model, options: argparse.Namespace, task: Task[Async]) -> str | None:
@@ -63,13 +77,9 @@ async def do(client: AsyncClient, model: Model, options: argparse.Namespace, tas
     await task.say("On it. I will ask here if I need you.")
     toolbox = Toolbox(client, task, options.profile)
     thinking, ended = asyncio.create_task(think(model, toolbox, options.max_steps)), asyncio.create_task(task.wait())
-    try:
-        await asyncio.wait([thinking, ended], return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for each in (thinking, ended):
-            each.cancel()
-        await asyncio.gather(thinking, ended, return_exceptions=True)
+    await race(thinking, ended)
     if thinking.cancelled():
+        ended.result()  # A wait that failed is not a task that ended.
         logger.info("Stopped %s", task.url)
         return None
     if (finish := thinking.result()).status == "failed":
