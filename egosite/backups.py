@@ -19,16 +19,23 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from handover import keyfiles
+from handover import keyfiles, vault
 from handover.actions.files import sha256_of
-from handover.models import File
+from handover.errors import Problem
+from handover.models import File, Profile, Team
 
 FORMAT = 1
 KEYS = ("secret.key", "profile.key")
 
 
-def write(output: IO[bytes]) -> None:
-    """The server may be running. Files are taken before and after the database, in case one comes or goes meanwhile."""
+def write(output: IO[bytes]) -> list[str]:
+    """Returns what could not be found. The server may be running.
+
+    Files are taken before and after the database, in case one comes or goes meanwhile.
+    """
+    if not Team.objects.exists():
+        raise CommandError(f"There is nothing to back up in {settings.DATA_DIR}. Give this the server's settings.")
+    missing = set()
     with (
         tarfile.open(fileobj=output, mode="w|") as archive,
         tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch,
@@ -42,8 +49,11 @@ def write(output: IO[bytes]) -> None:
 
         def add_files(names: set[str]) -> None:
             for name in sorted(names):
-                with contextlib.suppress(FileNotFoundError), default_storage.open(name) as content:
-                    add(f"files/{name}", content)
+                try:
+                    with default_storage.open(name) as content:
+                        add(f"files/{name}", content)
+                except FileNotFoundError:
+                    missing.add(name)
 
         add("about.json", io.BytesIO(json.dumps({"format": FORMAT, "database": connection.vendor}).encode()))
         add_files(before := stored_names())
@@ -52,6 +62,17 @@ def write(output: IO[bytes]) -> None:
         for path in (*filter(Path.exists, (settings.DATA_DIR / name for name in KEYS)), copy):
             with path.open("rb") as content:
                 add(path.name, content)
+    lacking = [f"{len(missing)} of the files"] if (missing := missing & stored_names()) else []
+    return lacking + ([] if has_the_key() else ["the key to the saved logins"])
+
+
+def has_the_key() -> bool:
+    try:
+        for profile in Profile.objects.exclude(saved_at=None).order_by("-saved_at")[:1]:
+            vault.unseal(profile.sealed, profile.name)
+    except Problem:
+        return False
+    return True
 
 
 def stored_names() -> set[str]:
@@ -99,7 +120,7 @@ def restore_entry(name: str, content: IO[bytes]) -> str:
                 f"This backup is of {about['database']}, in format {about['format']}. Restore it onto the same."
             )
     elif name in KEYS:
-        keyfiles.replace(settings.DATA_DIR / name, content.read().decode().strip())
+        restore_key(settings.DATA_DIR / name, content.read().decode().strip())
     elif name == "database" and connection.vendor == "postgresql":
         run("pg_restore", "--no-owner", "--no-privileges", "--single-transaction", content.name)
     elif name == "database":
@@ -109,6 +130,15 @@ def restore_entry(name: str, content: IO[bytes]) -> str:
     elif not default_storage.exists(stored := name.removeprefix("files/")):
         default_storage.save(stored, Content(content))
     return name
+
+
+def restore_key(path: Path, key: str) -> None:
+    """A data folder that has been in use loses none of its own keys."""
+    if path == settings.PROFILE_KEY_FILE:
+        own = path.read_text().split() if path.exists() else []
+        vault.store_keys(*dict.fromkeys([*own, *key.split()]))
+    elif not (settings.DATA_DIR / "migrate.lock").exists():
+        keyfiles.replace(path, key)
 
 
 def is_whole(file: File) -> bool:

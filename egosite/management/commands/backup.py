@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from egosite import backups
@@ -19,7 +20,7 @@ class Command(BaseCommand):
         draft = file.with_name(f"{file.name}.partial")
         try:
             with draft.open("wb") as output:
-                backups.write(output)
+                lacking = backups.write(output)
                 output.flush()
                 os.fsync(output.fileno())
             draft.replace(file)
@@ -27,4 +28,8 @@ class Command(BaseCommand):
             raise CommandError(f"{file} cannot be written: {error.strerror}.") from None
         finally:
             draft.unlink(missing_ok=True)
+        if lacking:
+            raise CommandError(
+                f"Wrote {file}, without {' and '.join(lacking)}. Is {settings.DATA_DIR} the server's data folder?"
+            )
         self.stdout.write(f"Wrote {file}. It holds the keys, so keep it as safe as the server.")
