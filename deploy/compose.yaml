@@ -11,6 +11,7 @@ x-web: &web
     HANDOVER_HOSTS: ws://host:8100
     HANDOVER_HOST_TOKEN: ${HANDOVER_HOST_TOKEN:?}
     HANDOVER_LOG_FORMAT: json
+    HANDOVER_TRUSTED_PROXIES: "1"
   volumes: [data:/data]
   networks: [storage, browsers]
   cap_drop: [ALL]

@@ -16,6 +16,8 @@ from handover.sockets import Socket
 from handover.web.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
 from handover.web.viewer import ViewerSocket
 
+PROBES = ("/healthz", "/metrics")
+
 pages = ASGIHandler()
 api = ApiHandler()
 
@@ -31,6 +33,8 @@ async def http(scope: Any, receive: Any, send: Any) -> None:
     # TLS ends at a proxy. Unless that says otherwise, a request came by the public address.
     if settings.PUBLIC_URL.startswith("https:") and (b"x-forwarded-proto", b"http") not in scope["headers"]:
         scope["scheme"] = "https"
+    if path in PROBES:  # A load balancer or a scraper names this process by an address that only it knows.
+        scope["headers"] = [(name, b"localhost" if name == b"host" else value) for name, value in scope["headers"]]
     await (api if api.serves(path) else mcp if path in ("/mcp", "/mcp/") else pages)(scope, receive, send)
 
 

@@ -165,6 +165,7 @@ LOGGING = {
     "loggers": {
         "handover": {"level": env.choice("HANDOVER_LOG_LEVEL", "warning", "info", "error").upper()},
         "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # The page itself says what to set.
         # While their servers are away, these repeat every second what Handover says once.
         "channels_redis": {"level": "CRITICAL"},
         "psycopg.pool": {"level": "ERROR"},
@@ -189,6 +190,7 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 # A whole team may share one address, so count failures and not sign-ins.
 ACCOUNT_RATE_LIMITS = {"login": "600/m/ip", "login_failed": "60/m/ip,5/5m/key"}
+ALLAUTH_TRUSTED_PROXY_COUNT = env.optional_number("HANDOVER_TRUSTED_PROXIES") or 0
 MFA_TOTP_ISSUER = "Handover"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True

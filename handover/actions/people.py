@@ -78,7 +78,7 @@ def changing_team(actor: User, team_id: int) -> Iterator[None]:
         team = Team.objects.select_for_update(no_key=True).get(pk=team_id)
         if not actor.is_superuser:
             rights.require_role(actor, team_id, Role.ADMIN)
-        admins = team.memberships.filter(role=Role.ADMIN)
+        admins = team.memberships.filter(role=Role.ADMIN, user__is_active=True)
         had_one = admins.exists()
         yield
         if had_one and not admins.exists():
@@ -110,6 +110,8 @@ def record_edit(*, actor: User, person: User) -> None:
         audit("person.changed", actor, team_id, name=person.username)
         if not person.is_active:
             dispatch.take_work_from(actor=actor, person=person, team_id=team_id)
+    if not person.is_active:
+        Invitation.objects.filter(invited_by=person).delete()
     follow_roles(person)
     events.publish(events.ACCESS)
 

@@ -29,6 +29,10 @@ class Accounts(DefaultAccountAdapter):
         """Not from the request's Host header, which the asker chooses."""
         return settings.PUBLIC_URL + urlsplit(super().get_reset_password_from_key_url(key)).path
 
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        """allauth's own key has the Host header in it, so each port named there would get five more guesses."""
+        return credentials.get("email", credentials.get("username", "")).lower()
+
     def send_mail(self, *args: Any) -> None:
         if not settings.SENDS_EMAIL:
             raise Problem("forbidden", "This server sends no email. Ask whoever runs it to set your password.")
@@ -52,9 +56,13 @@ class LoginForm(forms.LoginForm):
 class SingleSignOn(DefaultSocialAccountAdapter):
     def pre_social_login(self, request: HttpRequest, login: Any) -> None:
         """allauth finds a known person by their verified address. A new one needs an invitation, or an open team."""
-        if login.is_existing:
-            return
         email = next((address.email.lower() for address in login.email_addresses if address.verified), "")
+        if login.is_existing:
+            # Anybody can type a colleague's address into their own settings.
+            others = [] if login.account.pk else login.user.socialaccount_set.all()
+            if any(vouched_address(account.extra_data) != email for account in others):
+                raise Problem("forbidden", f"Another person's account has {email}. Ask whoever runs this server.")
+            return
         invitations = list(selectors.open_invitations().filter(email=email)) if email else []
         if not email or not (invitations or settings.OIDC_TEAM):
             cause = f"{email} has not been invited" if email else "The provider did not vouch for an email address"
@@ -69,3 +77,7 @@ class SingleSignOn(DefaultSocialAccountAdapter):
                 people.join(None, user, teams.team_named(settings.OIDC_TEAM), Role.OPERATOR)
         login.state.update({"next": "/"} if invitations else {})  # Not back to the invitation, which is now used.
         login.lookup()
+
+
+def vouched_address(claims: dict[str, Any]) -> str:
+    return ((claims.get("userinfo") or claims.get("id_token") or {}).get("email") or "").lower()

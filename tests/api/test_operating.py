@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from egosite.logs import scrubbed
+from handover import vault
 from tests.support.cast import Caller, ok, refused
 from tests.support.cluster import TOKEN
 from tests.support.server import MANAGE, Server, free_port, handover
@@ -68,6 +69,37 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
         ok(again.http.post("/spaces/main/files", files={"file": ("new.txt", b"new")}), 201)
     finally:
         restored.stop()
+
+
+def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp_path):
+    backup, folder = str(tmp_path / "backup.tar"), fresh["HANDOVER_DATA_DIR"]
+    space = cast.open_space(profile="portal")
+    ok(cast.owner.answer(space.hand_off()))
+    ok(space.upload("a.txt", b"a"), 201)
+    elsewhere = {"HANDOVER_FILES": tmp_path / "none", "HANDOVER_PROFILE_KEYS": vault.new_key()}
+    result = handover("backup", backup, **elsewhere)
+    assert result.returncode == 1 and "of the files and the key to the saved logins" in result.stderr
+
+    folder.mkdir(parents=True)
+    own = {"profile.key": vault.new_key(), "secret.key": "s" * 60, "migrate.lock": ""}
+    for name, text in own.items():
+        (folder / name).write_text(text)
+    assert "except for these files" in handover("restore", backup, **fresh).stderr
+    assert (folder / "profile.key").read_text().split() == [own["profile.key"], *vault.keys()]
+    assert (folder / "secret.key").read_text() == own["secret.key"]
+
+
+def test_a_backup_of_the_wrong_folder_is_refused(fresh, tmp_path):
+    assert "nothing to back up" in handover("backup", str(tmp_path / "backup.tar"), **fresh).stderr
+    assert not list(tmp_path.glob("backup*"))
+
+
+def test_only_the_probes_answer_to_any_name(cast):
+    def status(path):
+        return cast.owner.http.get(cast.server.url + path, headers={"Host": "web-7.internal:8000"}).status_code
+
+    assert (status("/healthz"), status("/metrics")) == (200, 401)
+    assert status("/") == 400
 
 
 def test_one_web_process_with_a_host_over_tls_keeps_its_spaces_when_it_restarts(fresh, site, tmp_path):

@@ -37,6 +37,14 @@ def test_guessing_is_throttled_however_the_name_is_written(user, visitor):
     assert not visitor.signed_in
 
 
+def test_naming_another_port_gives_no_more_guesses(user, visitor):
+    for port in range(5):
+        visitor.http.headers["Host"] = f"127.0.0.1:{port + 1}"
+        assert "not correct" in visitor.sign_in(user.username, "wrong").text
+    del visitor.http.headers["Host"]
+    assert "Too many failed" in visitor.sign_in(user.username, PASSWORD).text
+
+
 def test_a_forgotten_password_is_reset_by_email(user, visitor, mailbox, server):
     visitor.post("/accounts/password/reset/", email=f" {user.email.upper()} ")
     link = re.search(r"http\S+", mailbox.next_to(user.email).get_content())[0]
@@ -82,6 +90,25 @@ def test_single_sign_on_lets_in_the_known_and_the_invited(cast, user, server, id
     cast.admin.submit("/team", do="invite", email=email.title(), role="viewer")
     assert single_sign_on(server, identity, email)[0].signed_in
     assert cast.team.memberships.get(user__email=email).role == "viewer"
+
+
+def test_taking_a_colleagues_address_does_not_share_their_account(user, server, identity):
+    for subject in ("before", "after"):  # A new provider knows the same person by another number.
+        assert single_sign_on(server, identity, user.email, subject=f"{subject}-{user.pk}")[0].signed_in
+    people.set_preferences(user=user, email=(taken := f"boss-{user.email}"))
+    visitor, landed = single_sign_on(server, identity, taken)
+    assert landed.status_code == 403 and not visitor.signed_in
+    assert single_sign_on(server, identity, user.email, subject=f"after-{user.pk}")[0].signed_in
+
+
+def test_a_deactivated_admin_leaves_no_invitation_and_does_not_count(cast, user):
+    people.invite(user=user, team=cast.team, email="", role="admin")
+    user.is_active = False
+    user.save()
+    people.record_edit(actor=cast.admin.row, person=user)
+    assert not cast.team.invitations.exists()
+    leaving = cast.admin.submit(f"/team/members/{cast.admin.row.memberships.get().pk}", role="viewer")
+    assert "needs an admin" in leaving.json()["detail"]
 
 
 @pytest.mark.server_settings(HANDOVER_OIDC_TEAM="Everyone")
