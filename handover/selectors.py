@@ -42,7 +42,7 @@ def url_name(text: str, field: str) -> str:
     """The name of a space or a profile."""
     name = plain_name(text)
     if ID_LIKE.match(name):
-        raise invalid(field, "A name may not look like an id")
+        raise invalid(field, "A name may not begin like an id, with qst_, spc_ or tsk_")
     if "/" in name or not name.strip(".") or not name.isprintable():
         raise invalid(field, "A name goes in a URL, so it needs printable characters and no slash")
     return name

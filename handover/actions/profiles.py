@@ -19,7 +19,7 @@ Json = dict[str, Any]
 @transaction.atomic
 def use_profile(*, agent: Agent, name: str) -> tuple[Profile, Json | None]:
     """The agent's profile of that name, made if it is new, and the login that it holds."""
-    profile = selectors.agent_profile(agent, name) or agent.profiles.create(team_id=agent.team_id, name=name)
+    profile = selectors.agent_profile(agent, name) or agent.profiles.get_or_create(team_id=agent.team_id, name=name)[0]
     return profile, vault.unseal(profile.sealed, name) if profile.sealed else None
 
 

@@ -95,6 +95,9 @@ class LocalHost:
         return {"capacity": self.config.max_spaces, "why_no_desktop": self.why_no_desktop, "spaces": spaces}
 
     async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
+        if lease.space in self.spaces():  # Asked again, because the first answer was lost.
+            await self._find(lease.space)
+            return
         if len(self.spaces()) >= self.config.max_spaces:
             raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
         self._opened_at[lease.space] = time.monotonic()
@@ -172,7 +175,7 @@ class LocalHost:
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
         browser.proxy.use(Dialer.under(self.config, policy))
-        if login:
+        if login := dict(login or {}):
             if (packed := login.pop("workspace", None)) and isinstance(browser.runtime, Desktop):
                 await asyncio.to_thread(browser.runtime.workspace.unpack, packed)
             try:

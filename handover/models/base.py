@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from django.db import models
 from django.utils import timezone
 
-ID_LIKE = re.compile(r"(agt|cnv|dlv|fil|inv|msg|prf|qst|spc|tcl|tok|tsk|whk)_")
+ID_LIKE = re.compile(r"(qst|spc|tsk)_")
 
 
 def choices(values: type[StrEnum]) -> list[tuple[str, str]]:

@@ -134,6 +134,14 @@ def test_a_command_that_passes_a_limit_is_stopped(desktop, limit, command):
     assert output(desktop, "sleep 0.7; rm -f .a .b; echo fine") == "fine\n"
 
 
+def test_quick_commands_cannot_fill_the_disk_bit_by_bit(desktop):
+    run(desktop, "fallocate -l 1100M .a")
+    result = run(desktop, "fallocate -l 1100M .b")
+    assert result["exit_code"] and "workspace is full" in result["problem"]
+    assert output(desktop, "stat -c %s .b; rm .a .b") == "0\n"
+    assert output(desktop, "echo room > .a; cat .a; rm .a") == "room\n"
+
+
 def test_a_hold_pauses_a_command_and_its_time(desktop, server):
     [workspace] = server.folder.glob("spaces/*/workspace")
     ticks = workspace / ".ticks"

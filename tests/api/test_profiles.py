@@ -1,9 +1,15 @@
 """Saved logins."""
 
+import contextlib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from cryptography.fernet import Fernet
+from django.db import connection
 from django.http import parse_cookie
 
+from handover.actions import profiles
 from handover.models import Profile
 from tests.support.cast import ok, refused
 from tests.support.hands import Remote
@@ -135,3 +141,16 @@ def test_a_wrong_key_destroys_nothing_and_a_key_can_be_rotated(cast, server, por
     assert handover("rotatekey").returncode == 0
     assert key.strip() not in key_file.read_text() and profile.get().sealed != sealed
     assert portal.login(cast.open_space(profile="portal")) == ["ada"] * 4
+
+
+def test_a_new_profile_that_many_ask_for_at_once_is_made_once(agent):
+    together = threading.Barrier(6)
+
+    def use(_):
+        with contextlib.closing(connection):
+            connection.ensure_connection()
+            together.wait()
+            return profiles.use_profile(agent=agent.row, name="inv_2030")[0].pk
+
+    with ThreadPoolExecutor(6) as pool:
+        assert len(set(pool.map(use, range(6)))) == 1

@@ -67,6 +67,15 @@ def test_secret_fields_show_as_filled_without_their_values(space, site):
     assert space.agent.server.stores(PASSWORD) == space.agent.server.stores(CODE) == []
 
 
+def test_a_cards_expiry_is_known_by_its_name_or_label(space, site):
+    fields = ["name=expiry", "name=cardExp", "id=exp-month", "placeholder='MM / YY'", "aria-label='Expiration date'"]
+    space.visit(
+        site.page("".join(f"<input {field} value=0731>" for field in fields) + "<input name=offer_expiry value=soon>")
+    )
+    snapshot = space.snapshot()
+    assert snapshot.count("[hidden]") == len(fields) and "soon" in snapshot
+
+
 def test_after_a_login_hand_off_every_typed_field_is_secret(space, site):
     url = site.page("<input autofocus><textarea></textarea><div contenteditable></div><input value=prefilled>")
     done(space, help_with(space, url, "Rex", "Elm Street", "Blue", reason="auth"))

@@ -1,13 +1,19 @@
 """Opening spaces, and the life of their browsers."""
 
+import asyncio
 import contextlib
+import re
 import shutil
+import zoneinfo
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import psutil
 import pytest
 
+from handover.host.interface import Config, Lease, Policy
+from handover.host.local import LocalHost
 from handover.host.runtimes import chromium
 from tests.support.cast import ok, refused
 from tests.support.hands import Remote
@@ -45,6 +51,8 @@ def test_a_browser_looks_ordinary(runtime, used_space, site):
     used_space.visit(site.page("<button onclick='tell(`trusted`, event.isTrusted)'>Go</button>"))
     assert used_space.value("[innerWidth, innerHeight, navigator.webdriver]") == [1280, 720, False]
     assert "Headless" not in used_space.value("navigator.userAgent + JSON.stringify(navigator.userAgentData)")
+    language, zone = used_space.value("[navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone]")
+    assert re.fullmatch(r"[a-z]{2,3}(-[A-Z]{2})?", language) and zoneinfo.ZoneInfo(zone)
     used_space.tool("click", target="button")
     site.expect("trusted")
 
@@ -97,9 +105,11 @@ def test_a_page_that_closes_the_last_tab_leaves_a_blank_one(runtime, used_space,
 
 
 @pytest.mark.server_settings(HANDOVER_MAX_SPACES=2, HANDOVER_IDLE_TIMEOUT=4)
-def test_the_cap_and_idle_clean_up(cast, agent, server):
+def test_the_cap_and_idle_clean_up(cast, agent, server, site):
     asking = cast.open_space("asking")
-    asking.hand_off()
+    asking.visit(site.page("<input id=note>"))
+    asking.tool("type", target="#note", text="half a form")
+    question = asking.hand_off()
     idle = agent.open_space("idle")
     over = agent.post("/spaces", name="one too many")
     refused(over, 503, "at_capacity")
@@ -111,6 +121,25 @@ def test_the_cap_and_idle_clean_up(cast, agent, server):
     assert (asking.get()["state"], agent.status_of(idle.task)) == ("open", "failed")
     becomes(lambda: len(list((server.folder / "spaces").iterdir())), 2)  # The one that is asking, and the spare.
     agent.open_space("one more")
+    ok(cast.owner.answer(question))
+    assert "half a form" in agent.space("asking").snapshot()
+
+
+def test_a_host_that_is_asked_twice_opens_one_browser_and_leaves_the_login_as_it_was(tmp_path):
+    login = {"cookies": [], "origins": [], "workspace": "kept"}
+
+    async def open_twice():
+        await (host := LocalHost(Config(tmp_path, runtime="headless", max_spaces=1), AsyncMock())).start()
+        try:
+            for _ in range(2):
+                await host.open(Lease("spc_1"), Policy(), login, "browser")
+            return list((await host.status())["spaces"])
+        finally:
+            await host.stop()
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(asyncio.run, open_twice()).result() == ["spc_1"]
+    assert login["workspace"] == "kept" and not list(tmp_path.iterdir())
 
 
 def test_a_killed_server_leaves_no_process_and_reports_the_loss(runtime, cast, servers, server, space):

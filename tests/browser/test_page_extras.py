@@ -61,16 +61,21 @@ def test_a_select_menu_is_seen_and_picked(hold, site, runtime, where):
     ],
     ids=["date", "time", "color"],
 )
-def test_a_picker_is_seen_and_used(hold, site, runtime, kind, start, native_clicks, typed):
+@pytest.mark.parametrize("touch", [False, True], ids=["mouse", "touch"])
+def test_a_picker_is_seen_and_used(hold, site, runtime, kind, start, native_clicks, typed, touch):
     style, script = parts(site)
-    desk = hold(f"{style}<input id=f type={kind} value={start}>{script}")
-    desk.click(280, 32)
+    desk = hold(f"{style}<input id=f type={kind} value={start}>{script}", has_touch=touch)
+    press = desk.tap if touch else desk.click
+    press(280, 32)
     if runtime == "box":
         eventually(lambda: desk.colour(30, 120) != LIME)
         for click in native_clicks:
-            desk.click(*click)
+            press(*click)
         eventually(lambda: site.heard("f"))
-        desk.keyboard.press("Enter")
+        if not touch:
+            desk.keyboard.press("Enter")
+        elif kind != "date":  # A day closes the calendar by itself.
+            desk.tap(1000, 650)
     else:
         desk.viewer.get_by_label("Your answer").fill(typed)
         desk.button("OK").click()

@@ -26,6 +26,7 @@ REASONS = {
     "processes": f"It had more than {MAX_PROCESSES} processes.",
     "disk": f"It filled the workspace, which takes {space.MAX_BYTES >> 20} MiB and {space.MAX_ENTRIES:,} files.",
 }
+FULL = "The workspace is full, so no command can write to a file. Delete something."
 # The only places to write are the workspace and two small scratch folders, and it cannot mount others.
 CONFINEMENT = [
     *("--unshare-user", "--disable-userns", "--new-session"),
@@ -33,7 +34,7 @@ CONFINEMENT = [
     *("--remount-ro", "/dev", "--remount-ro", "/"),
 ]
 # The kernel's backstop for what could do harm between two looks. Runtimes reserve more memory than they use.
-BACKSTOP = ["prlimit", f"--data={4 * MAX_MEMORY_BYTES}", f"--fsize={2 * space.MAX_BYTES}", "--nproc=2048", "--core=0"]
+BACKSTOP = ["prlimit", f"--data={4 * MAX_MEMORY_BYTES}", "--nproc=2048", "--core=0"]
 STILL = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP, psutil.STATUS_ZOMBIE, psutil.STATUS_DISK_SLEEP)
 
 
@@ -50,9 +51,14 @@ class Commands:
             raise Problem("rate_limited", f"A space runs {MAX_AT_ONCE} commands at once.")
         self._running.add(command := Command(self._workspace, self._allowed))
         try:
-            words = [*self._sandbox, *CONFINEMENT, *BACKSTOP, "sh", "/box/run.sh", str(PROXY_PORT), text]
-            return await command.run(words, timeout)
+            # One that begins in a full workspace may still clear it out.
+            fullness = await asyncio.to_thread(self._workspace.fullness)
+            limits = [*CONFINEMENT, *BACKSTOP, f"--fsize={0 if fullness > 1 else 2 * space.MAX_BYTES}"]
+            words = [*self._sandbox, *limits, "sh", "/box/run.sh", str(PROXY_PORT), text]
+            result = await command.run(words, timeout, may_fill=max(1, fullness))
+            return ({"problem": FULL} if fullness > 1 and result["exit_code"] else {}) | result
         finally:
+            command.still.set()
             self._running.discard(command)
 
     async def pause(self) -> None:
@@ -74,23 +80,18 @@ class Command:
         self._allowed = allowed
         self._stopped = ""
 
-    async def run(self, words: list[str], timeout: float) -> Json:
+    async def run(self, words: list[str], timeout: float, *, may_fill: float) -> Json:
+        pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+        self._process = process = await asyncio.create_subprocess_exec(
+            *words, stdin=nothing, stdout=pipe, stderr=pipe, env={"PATH": PATH}
+        )
+        assert process.stdout and process.stderr
+        ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr), process.wait())
         try:
-            # One that begins in a full workspace may still clear it out.
-            self._may_fill = max(1, await asyncio.to_thread(self._workspace.fullness))
-            pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-            self._process = process = await asyncio.create_subprocess_exec(
-                *words, stdin=nothing, stdout=pipe, stderr=pipe, env={"PATH": PATH}
-            )
-            assert process.stdout and process.stderr
-            ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr), process.wait())
-            try:
-                self._stopped = await self._supervise(ending, timeout) or self._stopped
-            finally:
-                self._kill()
-                stdout, stderr, code = await asyncio.shield(ending)
+            self._stopped = await self._supervise(ending, timeout, may_fill) or self._stopped
         finally:
-            self.still.set()
+            self._kill()
+            stdout, stderr, code = await asyncio.shield(ending)
         result = {"exit_code": 128 - code if code < 0 else code, "stdout": stdout, "stderr": stderr}
         return result | ({"stopped": self._stopped, "problem": REASONS[self._stopped]} if self._stopped else {})
 
@@ -102,7 +103,7 @@ class Command:
                 self._kill()
         return kept.decode(errors="replace")
 
-    async def _supervise(self, ending: asyncio.Future, timeout: float) -> str:
+    async def _supervise(self, ending: asyncio.Future, timeout: float, may_fill: float) -> str:
         """The limit that it passed, if any. Time that it spends paused does not count."""
         weighed_at, paused = time.monotonic(), False
         while True:
@@ -122,7 +123,7 @@ class Command:
             if passed := await asyncio.to_thread(self._measure):
                 return passed
             if time.monotonic() - weighed_at > DISK_SECONDS:
-                if await asyncio.to_thread(self._workspace.fullness) > self._may_fill:
+                if await asyncio.to_thread(self._workspace.fullness) > may_fill:
                     return "disk"
                 weighed_at = time.monotonic()
             if (timeout := timeout - (time.monotonic() - began)) <= 0:

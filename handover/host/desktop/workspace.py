@@ -42,7 +42,8 @@ class Workspace:
                 for each in folders:
                     yield from below(each, folder, f"{prefix}{each}/", left - 1)
 
-        return itertools.islice(below(self.path, None, "", depth), MAX_ENTRIES + 1)
+        # Far enough past the limit to see a full workspace grow.
+        return itertools.islice(below(self.path, None, "", depth), 10 * MAX_ENTRIES)
 
     def fullness(self) -> float:
         """Above 1, it is past a limit."""

@@ -74,4 +74,4 @@ class ExecResult(BaseModel):
     stdout: str
     stderr: str
     stopped: str = Field("", description="The limit that it passed: timeout, output, memory, processes or disk.")
-    problem: str = Field("", description="The same, in words.")
+    problem: str = Field("", description="The same in words, or that the workspace is full.")

@@ -4,7 +4,8 @@ const SECRET_MARK = "data-handover-secret";
 const SECRET_AUTOCOMPLETE = /(^|\s)(one-time-code|(current|new)-password|cc-(number|csc|exp\S*))(\s|$)/i;
 const SECRET_NAME = new RegExp(
   "(^| )(pass ?(word|code|phrase)|passwd|pwd|[th]?otp|2fa|mfa|cv[cvn]2?|csc|pin|" +
-    "(one time|verification|security|sms|auth\\w*) ?code|(card|cc) ?(number|num|no))( |$)",
+    "(one time|verification|security|sms|auth\\w*) ?code|(card|cc) ?(number|num|no|exp\\w*)|" +
+    "exp ?(date|month|year)|mm ?yy(yy)?|^expir(y|ation)( date)?$)( |$)",
 );
 const NOT_TEXT = /^(button|checkbox|color|file|hidden|image|radio|range|reset|submit)$/;
 
