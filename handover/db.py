@@ -43,6 +43,8 @@ def outage(error: Exception) -> Problem | None:
         return None
     cause = str(error).partition("\n")[0]
     logger.warning("Storage failed: %s", cause)
+    if database and (pool := getattr(connection, "pool", None)):
+        pool.drain()  # After a restart all of them are dead, and the pool pauses longer after each one that it tries.
     if not database or "disk is full" in cause or "No space left" in cause:
         return Problem("storage_full", "The server's disk is full, so nothing was saved.")
     return Problem("unavailable", "The database cannot be reached.")

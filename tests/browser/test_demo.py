@@ -22,15 +22,20 @@ def new_server(tmp_path):
 
 
 def read_code(desk):
-    """Copy the code off the live page, as a person might."""
-    rows = eventually(lambda: np.flatnonzero((desk.pixels()[:, 840] == (231, 243, 234)).all(axis=1)).tolist())
-    desk.click(500, (rows[0] + rows[-1]) / 2, click_count=3)
+    """Copy the code off the live page, as a person might: again, if the picture was still coming in."""
 
     def copied():
-        desk.keyboard.press("ControlOrMeta+c")
-        return re.search(r"\d{6}", desk.page.evaluate("navigator.clipboard.readText()"))
+        if not (rows := np.flatnonzero((desk.pixels()[:, 840] == (231, 243, 234)).all(axis=1)).tolist()):
+            return None
+        desk.click(500, (rows[0] + rows[-1]) / 2, click_count=3)
+        for _ in range(5):
+            desk.page.wait_for_timeout(200)
+            desk.keyboard.press("ControlOrMeta+c")
+            if code := re.search(r"\d{6}", desk.page.evaluate("navigator.clipboard.readText()")):
+                return code
+        return None
 
-    return eventually(copied)[0]
+    return eventually(copied, seconds=40)[0]
 
 
 def test_the_whole_demo(new_server, desk_of):
@@ -41,13 +46,15 @@ def test_the_whole_demo(new_server, desk_of):
     page.get_by_label("Password").fill("correct horse")
     desk.button("Create admin").click()
     assert page.request.get(link).status == 404
+    # The agent drives. That takes only a moment, so its browser is paused while we look.
+    [browser] = new_server.browsers()
+    browser.suspend()
     desk.button("Run the demo").click()
-
-    # The agent drives.
     overlay, composer = page.get_by_test_id("agent-overlay"), page.get_by_role("textbox", name="Message")
     running = "document.getAnimations().filter((each) => each.playState === 'running').length"
     expect(overlay).to_contain_text("Demo agent")
     assert page.evaluate(running) > 0
+    browser.resume()
 
     # It hands off. Pressing Done too early makes it ask again.
     expect(desk.viewer).to_contain_text("Please sign in")

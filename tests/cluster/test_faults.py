@@ -124,6 +124,7 @@ def test_nothing_is_lost_repeated_or_let_through(cluster, cast, site, postgres):
         for each in others:
             each.result()
     connection.close()
+    connection.close_pool()
 
     truth = dict(Question.objects.filter(space__team=cast.team).values_list("id", "status"))
     assert run.outcomes == truth and len(truth) >= HAND_OFFS

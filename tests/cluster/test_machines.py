@@ -173,6 +173,7 @@ def test_without_redis_or_the_database_it_waits_and_says_so(cluster, cast, agent
     finally:
         postgres.start()
         connection.close()
+        connection.close_pool()
     eventually(lambda: person.answer(question).is_success, seconds=60)
     eventually(lambda: agent.get(f"/questions/{question['id']}").json().get("status") == "done", seconds=60)
     assert "signing in needs" in Visitor(cluster.webs[1]).sign_in("nobody", "password").text

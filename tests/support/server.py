@@ -76,8 +76,12 @@ class Server:
 
     def stores(self, secret):
         """The files in the data folder that hold this text, the database and the logs among them."""
-        files = [path for path in self.folder.rglob("*") if "spaces" not in path.parts[len(self.folder.parts) :]]
-        found = [path.name for path in files if path.is_file() and secret.encode() in path.read_bytes()]
+        found = []
+        for folder, folders, names in os.walk(self.folder):
+            folders[:] = set(folders) - {"spaces"}
+            for path in (Path(folder, name) for name in names):
+                with contextlib.suppress(FileNotFoundError):  # The server is still running.
+                    found += [path.name] * (path.is_file() and secret.encode() in path.read_bytes())
         if url := os.environ.get("DATABASE_URL"):
             found += ["database"] * (secret.encode() in subprocess.check_output(["pg_dump", url]))
         return found

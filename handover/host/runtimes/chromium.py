@@ -32,6 +32,9 @@ QUIET_FEATURES = (
     "Translate",
 )
 
+# Each window would load its address bar's menus as web pages, at twice the cost of the rest of the browser's start.
+COSTLY_FEATURES = ("WebUIOmniboxAimPopup", "WebUIOmniboxPopup")
+
 # Together these stop Chromium's own requests.
 QUIET_FLAGS = (
     "--disable-background-networking",
@@ -44,7 +47,7 @@ QUIET_FLAGS = (
     "--no-first-run",
     "--component-updater=url-source=about:blank",
     "--gaia-url=http://127.0.0.1:1",
-    f"--disable-features={','.join(QUIET_FEATURES)}",
+    f"--disable-features={','.join(QUIET_FEATURES + COSTLY_FEATURES)}",
 )
 
 RENDERING_FLAGS = (
