@@ -35,11 +35,12 @@ def read_code(desk):
                 return code
         return None
 
+    desk.page.evaluate("navigator.clipboard.writeText('')")  # It may hold another test's digits.
     return eventually(copied, seconds=40)[0]
 
 
 def test_the_whole_demo(new_server, desk_of):
-    desk = desk_of(permissions=["clipboard-read"])
+    desk = desk_of(permissions=["clipboard-read", "clipboard-write"])
     page, link = desk.page, re.search(r"first admin: (\S+)", new_server.log)[1]
     page.goto(link)
     page.get_by_label("Username").fill("admin")

@@ -1,5 +1,7 @@
 """The mouse, through the real viewer."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -109,6 +111,22 @@ def test_keys_never_overtake_the_click_that_chose_their_field(hold, site, used_s
             person.send("text", text=str(number) * 3)
         person.sync()
     becomes(lambda: [site.last(f"f{number}") for number in range(8)], [str(number) * 3 for number in range(8)])
+
+
+@pytest.mark.parametrize("runtime", ["box"])
+def test_keys_wait_for_a_click_that_a_busy_display_holds_up(hold, site, used_space, server):
+    hold("<input id=name autofocus style='display:block;height:60px'><input id=password style=height:60px>")
+    displays = server.displays()
+    with Remote(used_space.cast.owner, used_space) as person:
+        for display in displays:
+            display.suspend()
+        person.click(50, 100)
+        person.send("text", text="secret")
+        time.sleep(0.6)
+        for display in displays:
+            display.resume()
+        site.expect("password", "secret")
+    assert site.heard("name") == []
 
 
 def test_the_pointers_shape_follows_the_page(hold):

@@ -74,6 +74,10 @@ class Server:
                     found.append(process)
         return sorted(found, key=lambda process: process.create_time())
 
+    def displays(self):
+        mine = set(self.descendants())
+        return [each for each in psutil.process_iter(["name"]) if each.info["name"] == "Xtigervnc" and each in mine]
+
     def stores(self, secret):
         """The files in the data folder that hold this text, the database and the logs among them."""
         found = []

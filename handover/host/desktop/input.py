@@ -87,6 +87,6 @@ class DesktopPointer(DisplayPointer):
         """Also empty the selection, which the agent could paste."""
         self._display.set_clipboard(" ")
 
-    async def landed(self) -> None:
+    async def landed(self, *, to_type: bool) -> None:
         if (left := self._released_at + FOCUS_SECONDS - time.monotonic()) > 0:
             await asyncio.sleep(left)

@@ -81,7 +81,7 @@ class Controls:
 
     async def _carry_out(self, message: Input) -> None:
         if not isinstance(message, Point):
-            await self._pointer.landed()
+            await self._pointer.landed(to_type=isinstance(message, Key | Text))
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
             await self._let_go()
             return

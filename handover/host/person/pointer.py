@@ -14,6 +14,7 @@ DOUBLE_CLICK_SECONDS, DOUBLE_CLICK_PIXELS = 0.5, 4
 MODIFIERS = {SHIFT: 0xFFE1, CONTROL: 0xFFE3, ALT: 0xFFE9, META: 0xFFEB}
 WHEEL_UP, WHEEL_DOWN, WHEEL_NOTCH = 8, 16, 60
 CLICK_PATIENCE = 0.25
+TYPING_PATIENCE = 1.5  # On a busy machine, a late password is better than one in the wrong field.
 
 
 class Pointer:
@@ -53,7 +54,7 @@ class Pointer:
     def click_landed(self) -> None:
         """The page reports that it has handled a click."""
 
-    async def landed(self) -> None:
+    async def landed(self, *, to_type: bool) -> None:
         """Wait until the page has had the last click."""
 
     def _count_click(self, x: float, y: float, button: int) -> None:
@@ -71,6 +72,7 @@ class DisplayPointer(Pointer):
         self._modifiers = 0
         self._unlanded = 0
         self._released_at = 0.0
+        self._on_menu = False
         self._landed = asyncio.Event()
         self._wheel_rest = 0.0
 
@@ -83,8 +85,8 @@ class DisplayPointer(Pointer):
         self._display.point(int(x), int(y), buttons & 1 | (buttons & 4) >> 1 | (buttons & 2) << 1)
         if released:
             self._hold_modifiers(0)
-            self._unlanded = self._unlanded + 1 if self._patience() else 1
-            self._released_at = time.monotonic()
+            self._unlanded = self._unlanded + 1 if self._left_of(CLICK_PATIENCE) else 1
+            self._released_at, self._on_menu = time.monotonic(), self.menu_open
             self._landed.clear()
 
     async def wheel(self, x: float, y: float, dx: float, dy: float) -> None:
@@ -110,15 +112,18 @@ class DisplayPointer(Pointer):
         if not self._unlanded:
             self._landed.set()
 
-    async def landed(self) -> None:
+    async def landed(self, *, to_type: bool) -> None:
         # Keys travel another way than clicks, and must not overtake the click that chose their field.
         # A click on a menu or a scroll bar is never reported, so the wait has an end.
-        if self._unlanded and self._patience():
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._landed.wait(), self._patience())
+        for patience in (CLICK_PATIENCE, TYPING_PATIENCE):
+            if self._unlanded and (left := self._left_of(patience)):
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._landed.wait(), left)
+            if not to_type or self._on_menu or self.menu_open:
+                return
 
-    def _patience(self) -> float:
-        return max(0, self._released_at + CLICK_PATIENCE - time.monotonic())
+    def _left_of(self, patience: float) -> float:
+        return max(0, self._released_at + patience - time.monotonic())
 
     def _hold_modifiers(self, modifiers: int) -> None:
         for bit, keysym in MODIFIERS.items():
