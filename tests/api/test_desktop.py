@@ -56,14 +56,16 @@ def test_the_tools_drive_the_terminal_and_the_browser(desktop, site):
     desktop.tool("desktop_key", key="Return")
     becomes(lambda: output(desktop, "cat typed.txt"), f"{text}\n")
 
-    scrolled = "onscroll = () => tell('scrolled')"
+    telling = "onscroll = () => tell('scrolled'); ondblclick = () => tell('double')"
     slider = "<input id=r type=range value=0 style='position:fixed;inset:0;width:100%;height:100%;opacity:0'>"
-    desktop.visit(site.page(f"<body style='background:red;height:5000px'>{slider}<script>{scrolled}</script>"))
+    desktop.visit(site.page(f"<body style='background:red;height:5000px'>{slider}<script>{telling}</script>"))
     picture = desktop.tool("desktop_screenshot")
     assert (picture["width"], picture["height"]) == (1280, 720)
     becomes(lambda: tuple(as_rgb(base64.b64decode(desktop.tool("desktop_screenshot")["data"]))[400, 300]), (255, 0, 0))
     desktop.tool("desktop_drag", startX=20, startY=400, endX=778, endY=400)
     site.expect("r", "100")
+    desktop.tool("desktop_click", x=300, y=400, count=2)
+    site.expect("double")
     desktop.tool("desktop_scroll", x=300, y=400, scroll_direction="down")
     site.expect("scrolled")
     desktop.tool("desktop_key", key="ctrl+t")

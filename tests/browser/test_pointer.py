@@ -56,6 +56,15 @@ def test_a_click_is_not_queued_behind_a_flood_of_moves(hold, site, used_space):
         assert eventually(lambda: site.last("moves before the click")) < 60
 
 
+def test_clicks_that_arrive_together_count_as_double_and_triple(hold, site, used_space):
+    hold("<script>counts = []; onclick = (e) => counts.push(e.detail) == 30 && tell('counts', counts)</script>")
+    with Remote(used_space.cast.owner, used_space) as person:
+        for x in range(100, 1100, 100):
+            for _ in range(3):
+                person.click(x, 100)
+        site.expect("counts", [1, 2, 3] * 10)
+
+
 def test_double_click_wheel_drag_and_hold(hold, site):
     desk = hold(
         """<style>body > * { position: fixed; left: 0; width: 400px; height: 100px; margin: 0 }</style>

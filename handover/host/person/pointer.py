@@ -77,8 +77,10 @@ class DisplayPointer(Pointer):
         self._wheel_rest = 0.0
 
     async def move(self, x: float, y: float, buttons: int, modifiers: int = 0) -> None:
-        released = self.buttons and not buttons
+        pressed, released = buttons and not self.buttons, self.buttons and not buttons
         self.buttons, self._at = buttons, (x, y)
+        if pressed and self._left_of(DOUBLE_CLICK_SECONDS):
+            await self._display.tick()
         if buttons:
             self._hold_modifiers(modifiers)
         # X numbers the buttons left, middle, right.

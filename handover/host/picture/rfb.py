@@ -17,6 +17,7 @@ ENCODINGS = (RAW, CURSOR, DESKTOP_SIZE)
 BGRX = struct.pack(">BBBBHHHBBB3x", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
 MAX_SIDE = 4096
 MAX_TEXT_BYTES = 1 << 24
+TICK_PATIENCE = 0.3
 
 
 class DisplayError(Exception):
@@ -30,6 +31,7 @@ class Display(Screen):
         self._socket = connection
         self._loop = asyncio.get_running_loop()
         self._screen_id = 0
+        self._told_size = asyncio.Event()
 
     async def open(self, on_failure: Callable[[], None]) -> None:
         await self._read(12)
@@ -48,6 +50,17 @@ class Display(Screen):
         width, height = self.size
         self._send(struct.pack(">BBHH", 5, buttons, min(max(x, 0), width - 1), min(max(y, 0), height - 1)))
 
+    async def tick(self) -> None:
+        """Wait until the display has taken the input so far, and its clock has moved on.
+
+        Call it between two clicks: Chromium sees no double click in presses that bear the same millisecond.
+        """
+        self._told_size.clear()
+        self._request(incremental=False, size=(1, 1))
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._told_size.wait(), TICK_PATIENCE)
+        await asyncio.sleep(0.002)
+
     def key(self, keysym: int, down: bool) -> None:
         self._send(struct.pack(">BB2xI", 4, down, keysym))
 
@@ -63,8 +76,8 @@ class Display(Screen):
     def _stop(self) -> None:
         """Nothing to do: the display sends only what is asked for."""
 
-    def _request(self, *, incremental: bool) -> None:
-        self._send(struct.pack(">BBHHHH", 3, incremental, 0, 0, *self.size))
+    def _request(self, *, incremental: bool, size: tuple[int, int] | None = None) -> None:
+        self._send(struct.pack(">BBHHHH", 3, incremental, 0, 0, *size or self.size))
 
     def _resized(self, width: int, height: int) -> None:
         if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
@@ -106,6 +119,7 @@ class Display(Screen):
                 screens = await self._read(16 * (await self._read(4))[0])
                 self._screen_id = int.from_bytes(screens[:4])
                 self._resized(width, height)
+                self._told_size.set()
             else:
                 raise DisplayError("unknown encoding")
         return patches

@@ -88,8 +88,12 @@ class Click(At):
 @tool(result=DesktopResult, needs="desktop")
 async def desktop_click(hands: Hands, args: Click) -> Json:
     """Click at a place on the desktop."""
-    for buttons in (0, *(BUTTONS[args.button], 0) * args.count):
-        hands.desktop.screen.point(*on_screen(hands, args.x, args.y), buttons)
+    screen, at = hands.desktop.screen, on_screen(hands, args.x, args.y)
+    screen.point(*at, 0)
+    for _ in range(args.count):
+        await screen.tick()
+        screen.point(*at, BUTTONS[args.button])
+        screen.point(*at, 0)
     return await settled(hands)
 
 

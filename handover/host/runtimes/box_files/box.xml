@@ -5,11 +5,8 @@
   <theme><keepBorder>no</keepBorder><animateIconify>no</animateIconify></theme>
   <desktops><number>1</number></desktops>
   <keyboard/>
-  <mouse>
-    <context name="Client">
-      <mousebind button="Left" action="Press"><action name="Focus"/></mousebind>
-    </context>
-  </mouse>
+  <!-- A binding would freeze the pointer at each press, and a release that came meanwhile would land at the next move. -->
+  <mouse/>
   <applications>
     <application class="*"><decor>no</decor></application>
   </applications>
