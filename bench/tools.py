@@ -81,8 +81,9 @@ def run() -> None:
         rows,
     )
     table("A page ten times the size", ["Page", "snapshot ms", "click ms", "MB over an empty page"], sizes)
+    # Memory has no ratio: the usual page adds less than the noise, so dividing by it would say nothing.
     growth = [
         target(f"{name}, tenfold page / usual", sizes[1][n] / sizes[0][n], 10)
-        for n, name in enumerate(["snapshot", "click", "memory"], 1)
+        for n, name in enumerate(["snapshot", "click"], 1)
     ]
     targets(*ratios, *growth)
