@@ -66,7 +66,7 @@ def run() -> None:
         space.visit(site.page(pages.invoices(0)))
         post("tools/snapshot", {})
         empty = memory([process for process in everything if process.is_running()])
-        for times in (1, 10):
+        for times in (1, 10, 100):
             space.visit(site.page(pages.invoices(USUAL_ROWS * times)))
             taken = [
                 median([milliseconds(lambda n=n: post(f"tools/{n}", CALLS[n])) for _ in range(12)])
@@ -80,10 +80,11 @@ def run() -> None:
         ["Tool", "Playwright", "REST", f"Playwright, {BATCH} in a row", f"Batch of {BATCH}"],
         rows,
     )
-    table("A page ten times the size", ["Page", "snapshot ms", "click ms", "MB over an empty page"], sizes)
-    # Memory has no ratio: the usual page adds less than the noise, so dividing by it would say nothing.
+    table("Larger pages", ["Page", "snapshot ms", "click ms", "MB over an empty page"], sizes)
     growth = [
         target(f"{name}, tenfold page / usual", sizes[1][n] / sizes[0][n], 10)
         for n, name in enumerate(["snapshot", "click"], 1)
     ]
+    # The usual page adds less memory than the noise, so this ratio begins one size up.
+    growth.append(target("memory, hundredfold page / tenfold", sizes[2][3] / sizes[1][3], 10))
     targets(*ratios, *growth)
