@@ -2,8 +2,12 @@
 
 import asyncio
 import contextlib
+import functools
+import os
 import re
 import shutil
+import signal
+import time
 import zoneinfo
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +19,7 @@ import pytest
 from handover.host.interface import Config, Lease, Policy
 from handover.host.local import LocalHost
 from handover.host.runtimes import chromium
-from tests.support.cast import ok, refused
+from tests.support.cast import Cast, ok, refused
 from tests.support.hands import Remote
 from tests.support.waiting import becomes, eventually
 
@@ -154,6 +158,45 @@ def test_a_killed_server_leaves_no_process_and_reports_the_loss(runtime, cast, s
     assert (space.get()["state"], space.control()["question"]["status"]) == ("lost", "interrupted")
     refused(cast.owner.answer(question), 409, "question_closed")
     assert "was lost. The server stopped." in cast.owner.page(f"/conversations/{space.conversation}").text
+
+
+def catch_a_new_sandbox(server, start):
+    """Call `start`, and stop the first process of the next sandbox while it is still setting itself up."""
+
+    def children(pid):
+        return set(Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+
+    known, deadline = children(server.process.pid), time.monotonic() + 60
+    start()
+    while time.monotonic() < deadline:
+        for outer in children(server.process.pid) - known:
+            with contextlib.suppress(OSError):
+                for inner in children(outer):
+                    os.kill(int(inner), signal.SIGSTOP)
+                    return psutil.Process(int(inner))
+    pytest.fail("No sandbox began")
+
+
+@pytest.mark.parametrize("runtime", ["box"])
+@pytest.mark.parametrize("sandbox", ["browser", "command"])
+def test_a_server_killed_while_a_sandbox_starts_leaves_no_process(runtime, server, sandbox):
+    with Cast(server, permissions=["desktop"]) as cast, ThreadPoolExecutor() as pool:
+        if sandbox == "command":
+            work = functools.partial(cast.open_space(kind="desktop").post, "tools/exec", command="sleep 600")
+        else:
+            work = functools.partial(cast.agent.post, "/spaces", name="main", kind="desktop")
+        first = catch_a_new_sandbox(server, lambda: pool.submit(work))
+        outer = first.parent()
+        try:
+            eventually(lambda: outer.status() == psutil.STATUS_SLEEPING)
+            server.kill()
+            becomes(lambda: alive([outer]), [])
+            with contextlib.suppress(psutil.NoSuchProcess):
+                first.resume()
+            becomes(lambda: alive([first]), [])  # The kernel ends the rest with it.
+        finally:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                first.kill()
 
 
 def test_a_server_that_is_asked_to_stop_does_so_cleanly(cast, server, space):

@@ -81,9 +81,9 @@ class Command:
         self._stopped = ""
 
     async def run(self, words: list[str], timeout: float, *, may_fill: float) -> Json:
-        pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+        pipe = asyncio.subprocess.PIPE  # As standard input, it is the sandbox's tether.
         self._process = process = await asyncio.create_subprocess_exec(
-            *words, stdin=nothing, stdout=pipe, stderr=pipe, env={"PATH": PATH}
+            *words, stdin=pipe, stdout=pipe, stderr=pipe, env={"PATH": PATH}
         )
         assert process.stdout and process.stderr
         ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr), process.wait())

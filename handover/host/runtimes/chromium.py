@@ -147,9 +147,9 @@ class Process:
         with theirs:
             process = await asyncio.create_subprocess_exec(
                 # Chromium reads descriptor 3 and writes descriptor 4.
-                *("/bin/sh", "-c", 'exec "$@" 3<&0 4>&0 </dev/null', "sh", *command),
-                stdin=theirs.fileno(),
-                stdout=asyncio.subprocess.DEVNULL,
+                *("/bin/sh", "-c", 'exec "$@" 3<&1 4>&1 >/dev/null', "sh", *command),
+                stdin=asyncio.subprocess.PIPE,  # A box's tether.
+                stdout=theirs.fileno(),
                 stderr=asyncio.subprocess.PIPE,
                 env={"PATH": "/usr/local/bin:/usr/bin:/bin", **environment},
                 start_new_session=True,
