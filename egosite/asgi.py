@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from channels.routing import ProtocolTypeRouter, URLRouter
@@ -12,6 +13,7 @@ from django.urls import path, re_path
 from agents.api.handler import ApiHandler
 from agents.cdp import CdpSocket
 from agents.worker import WorkerSocket
+from egosite import static
 from handover.sockets import Socket
 from handover.web.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
 from handover.web.viewer import ViewerSocket
@@ -20,12 +22,21 @@ PROBES = ("/healthz", "/metrics")
 
 pages = ASGIHandler()
 api = ApiHandler()
+files = static.Files()
 
 
 async def mcp(scope: Any, receive: Any, send: Any) -> None:
     """The SDK takes a second to load, which a server that has no MCP client is spared."""
     module = await asyncio.to_thread(importlib.import_module, "agents.mcp.server")
     await module.mcp(scope, receive, send)
+
+
+def handler_of(path: str) -> Callable[[Any, Any, Any], Awaitable[None]]:
+    if api.serves(path):
+        return api
+    if path.startswith(static.PREFIX):
+        return files
+    return mcp if path in ("/mcp", "/mcp/") else pages
 
 
 async def http(scope: Any, receive: Any, send: Any) -> None:
@@ -35,7 +46,7 @@ async def http(scope: Any, receive: Any, send: Any) -> None:
         scope["scheme"] = "https"
     if path in PROBES:  # A load balancer or a scraper names this process by an address that only it knows.
         scope["headers"] = [(name, b"localhost" if name == b"host" else value) for name, value in scope["headers"]]
-    await (api if api.serves(path) else mcp if path in ("/mcp", "/mcp/") else pages)(scope, receive, send)
+    await handler_of(path)(scope, receive, send)
 
 
 sockets: list[Any] = [

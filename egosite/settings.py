@@ -101,7 +101,6 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "handover.web.middleware.ContentSecurityPolicy",
-    "servestatic.middleware.ServeStaticMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -147,11 +146,9 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 STORAGES = {
     "default": env.storage("HANDOVER_FILES", DATA_DIR / "files"),
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    "staticfiles": {"BACKEND": "egosite.static.Storage"},
 }
 STATIC_URL = "/static/"
-SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_MAX_AGE = 0  # File names carry no hash, so browsers must ask again after an upgrade.
 
 LOGGING = {
     "version": 1,
