@@ -19,7 +19,10 @@ def state(server: Server) -> list[float]:
     until_quiet()
     process = psutil.Process(server.process.pid)
     on_disk = sum(path.lstat().st_size for path in (server.folder / "spaces").rglob("*")) / 2**20
-    return [memory(server), process.memory_info().rss / 2**20, process.num_fds(), len(server.descendants()), on_disk]
+    # Each database thread connects when it is first needed, and stays connected.
+    database = sum(".sqlite3" in file.path for file in process.open_files())
+    own = [process.memory_info().rss / 2**20, process.num_fds() - database, database]
+    return [memory(server), *own, len(server.descendants()), on_disk]
 
 
 def run() -> None:
@@ -41,7 +44,6 @@ def run() -> None:
             ok(opened("again").post("complete"))
             if number in (CYCLES // 2, CYCLES):
                 rows.append([f"{number} opened and closed", *state(server)])
-    table(
-        "Many spaces", ["", "All processes, MiB", "The server, MiB", "Its descriptors", "Processes", "Disk, MiB"], rows
-    )
+    own = ["The server, MiB", "Its descriptors", "And for SQLite"]
+    table("Many spaces", ["", "All processes, MiB", *own, "Processes", "Disk, MiB"], rows)
     print(f"\nEach of {AT_ONCE} open spaces takes {(rows[1][1] - rows[0][1]) / AT_ONCE:.0f} MiB.")
