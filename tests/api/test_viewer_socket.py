@@ -107,3 +107,12 @@ def test_no_picture_is_captured_while_nobody_watches(runtime, server, used_space
         person.sync()
         hidden = servers_work_while_the_page_draws()
     assert max(hidden, servers_work_while_the_page_draws()) < watched / 2
+
+
+def test_sync_is_answered_while_the_picture_is_hidden(used_space):
+    """It is also hidden from a new holder for a moment, and their Done waits for this answer."""
+    cast = used_space.cast
+    ok(cast.owner.claim(used_space.hand_off()))
+    with Remote(cast.teammate, used_space) as hidden:
+        hidden.sync()
+        assert hidden.frames == [] and "page" not in [message["type"] for message in hidden.messages]

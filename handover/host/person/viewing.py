@@ -9,6 +9,8 @@ from handover.host.picture.screen import Rect, Screen
 from handover.host.picture.stream import Stream
 from handover.host.picture.tiles import SMALL_CHANGE
 
+REVEALS_NOTHING = ("synced",)  # So these also reach a person from whom the page is hidden.
+
 
 class Viewing:
     def __init__(self, screen: Screen, person: int, send: Send) -> None:
@@ -28,7 +30,7 @@ class Viewing:
     def allow(self, allowed: bool) -> None:
         self.allowed = allowed
         if not allowed:
-            self._news.clear()
+            self._news = {type: message for type, message in self._news.items() if type in REVEALS_NOTHING}
         self._update()
 
     def set_visible(self, visible: bool) -> None:
@@ -41,7 +43,7 @@ class Viewing:
 
     def tell(self, message: Json) -> None:
         """Only the newest message of each type waits, so a viewer that has stalled costs no memory."""
-        if self.allowed:
+        if self.allowed or message["type"] in REVEALS_NOTHING:
             self._news[message["type"]] = message
             self._wake.set()
 
