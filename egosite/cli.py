@@ -1,6 +1,8 @@
 """The `handover` command: Django's management commands, on a data folder that is always ready."""
 
+import atexit
 import fcntl
+import gc
 import os
 import sys
 
@@ -28,6 +30,9 @@ LEAVE_THE_DATABASE_ALONE = {
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "egosite.settings"
     os.umask(0o077)
+    # Starting makes many objects and little garbage, and exiting need not look for any.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         django.setup()
     except ImproperlyConfigured as error:

@@ -42,3 +42,4 @@ def tune() -> None:
     # What start-up made lives for good. Leaving it out of collections shortens their pauses.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(2000)  # Python's own, since 3.13. `cli.py` raised it for the start.

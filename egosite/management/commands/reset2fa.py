@@ -9,6 +9,7 @@ from handover import selectors
 
 class Command(BaseCommand):
     help = "Turn off the second factor of a person who has lost their authenticator and their recovery codes."
+    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")

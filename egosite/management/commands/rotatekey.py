@@ -8,6 +8,7 @@ from handover.errors import Problem
 
 class Command(BaseCommand):
     help = "Encrypt every saved login with a new key, or with the first of HANDOVER_PROFILE_KEYS."
+    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
