@@ -1,5 +1,6 @@
 """Forty open spaces; then 500 opened and closed, after which everything should be as it was."""
 
+import subprocess
 import time
 
 import psutil
@@ -18,7 +19,9 @@ def state(server: Server) -> list[float]:
     time.sleep(3)
     until_quiet()
     process = psutil.Process(server.process.pid)
-    on_disk = sum(path.lstat().st_size for path in (server.folder / "spaces").rglob("*")) / 2**20
+    # The spare browser deletes files as they are counted, which du passes over.
+    usage = subprocess.run(["du", "-sb", server.folder / "spaces"], capture_output=True, check=False)
+    on_disk = int(usage.stdout.split()[0]) / 2**20
     # Each database thread connects when it is first needed, and stays connected.
     database = sum(".sqlite3" in file.path for file in process.open_files())
     own = [process.memory_info().rss / 2**20, process.num_fds() - database, database]
