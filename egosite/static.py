@@ -12,7 +12,7 @@ from django.contrib.staticfiles.finders import get_finders
 from django.contrib.staticfiles.storage import StaticFilesStorage
 from servestatic import ServeStaticASGI
 
-PREFIX = "/static/"
+PREFIX = str(settings.STATIC_URL)
 # The version is a folder and not part of each name, since modules import each other by relative addresses.
 VERSIONED = re.compile(rf"^{PREFIX}[0-9a-f]{{12}}/")
 
