@@ -141,7 +141,7 @@ def test_dialogs_wait_for_whoever_has_control(hold, site, used_space):
     desk.click(600, 600)
     expect(dialog).to_contain_text(f"{site.origin} saysHello")
     assert used_space.post("tools/handle_dialog", accept=True).status_code == 423
-    desk.page.reload()
+    desk.reload()
     desk.button("OK").click()
     expect(dialog).to_contain_text("Sure?")
     desk.button("Dismiss").click()

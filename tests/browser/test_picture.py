@@ -23,8 +23,7 @@ def test_after_scrolling_the_canvas_matches_the_screen_and_a_still_page_sends_no
         "websocket",
         lambda socket: socket.on("framereceived", lambda data: isinstance(data, bytes) and frames.append(data)),
     )
-    desk.page.reload()
-    desk.ready()
+    desk.reload()
     desk.mouse.move(*desk.at(600, 300))
     for step in [53] * 20 + [-31] * 5:
         desk.mouse.wheel(0, step)

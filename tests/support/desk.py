@@ -40,6 +40,11 @@ class Desk:
         self.page.goto(url)
         self.ready(input)
 
+    def reload(self):
+        # While "Connecting…" covers a button, Playwright scrolls about to reach it, and leaves the picture off screen.
+        self.page.reload()
+        self.ready()
+
     def ready(self, input="yes"):
         expect(self.viewer).to_have_attribute("data-input", input)
         expect(self.viewer.locator(".cover")).to_be_hidden()
@@ -56,10 +61,15 @@ class Desk:
         )
 
     def click(self, x, y, **options):
-        self.mouse.click(*self.at(x, y), **options)
+        self.mouse.click(*self._in_reach(x, y), **options)
 
     def tap(self, x, y):
-        self.page.touchscreen.tap(*self.at(x, y))
+        self.page.touchscreen.tap(*self._in_reach(x, y))
+
+    def _in_reach(self, x, y):
+        at = self.at(x, y)
+        assert 0 <= at[1] < self.page.viewport_size["height"], f"({x}, {y}) of the live page is scrolled off the screen"
+        return at
 
     def touch(self, type, *points):
         fingers = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(points)]
