@@ -5,6 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.cast import ok
 from tests.support.hands import Remote
 from tests.support.waiting import becomes, eventually
 
@@ -136,6 +137,26 @@ def test_keys_wait_for_a_click_that_a_busy_display_holds_up(hold, site, used_spa
             display.resume()
         site.expect("password", "secret")
     assert site.heard("name") == []
+
+
+def test_a_click_never_overtakes_the_answer_to_a_dialog(runtime, site, used_space, server):
+    script = "let n = 0; onclick = (event) => event.clientX < 300 ? prompt() : tell('clicks', ++n)"
+    used_space.visit(site.page(f"<script>{script}</script>"))
+    ok(used_space.cast.owner.claim(used_space.hand_off()))
+    browsers = server.browsers()
+    with Remote(used_space.cast.owner, used_space) as person:
+        for clicks in range(1, 13):
+            person.click(100, 600)
+            prompt = person.until("page", lambda page: page["prompt"])["prompt"]
+            for browser in browsers:
+                browser.suspend()
+            person.send("reply", prompt=prompt["id"], accept=True)
+            person.click(600, 600)
+            time.sleep(0.05)
+            for browser in browsers:
+                browser.resume()
+            site.expect("clicks", clicks)
+            person.sync()
 
 
 def test_the_pointers_shape_follows_the_page(hold):

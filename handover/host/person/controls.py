@@ -17,6 +17,7 @@ from handover.host.person.keyboard import key_event
 from handover.host.person.messages import Go, Input, Key, PickTab, Point, Reply, Signal, Text, Wheel
 
 MAX_WAITING = 2000
+CLOSING_SECONDS = 5  # for a busy browser to close a dialog
 
 
 class Controls:
@@ -30,6 +31,7 @@ class Controls:
         self._waiting: deque[Input] = deque()
         self._background = Background()
         self._working: asyncio.Task[None] | None = None
+        self._closing: asyncio.Future[Json] | None = None
         browser.probe.on("pointer", lambda *_: self._pointer.click_landed())
         browser.probe.on("menu", self._menu_opened)
         browser.probe.on("menu_closed", lambda *_: self._menu_closed())
@@ -80,6 +82,9 @@ class Controls:
                 continue  # The tab closed or moved on.
 
     async def _carry_out(self, message: Input) -> None:
+        if self._closing and not self._closing.done():
+            # Clicks travel another way than the answer, and Chromium drops those that find its dialog still open.
+            await settle(self._closing, timeout=CLOSING_SECONDS)
         if not isinstance(message, Point):
             await self._pointer.landed(to_type=isinstance(message, Key | Text))
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
@@ -130,7 +135,9 @@ class Controls:
             return
         if prompt.kind == AUTHENTICATION:
             self._browser.secrets.remember(prompt, Secret(reply.password, prompt.origin, credential=True))
-        prompts.answer(prompt, Answer(reply.accept, reply.text, reply.username, reply.password, files))
+        answering = prompts.answer(prompt, Answer(reply.accept, reply.text, reply.username, reply.password, files))
+        if prompt.blocks:
+            self._closing = answering
 
     def _menu_opened(self, frame: Frame, report: Json) -> None:
         self._pointer.menu_open = True
