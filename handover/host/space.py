@@ -173,6 +173,8 @@ class LiveSpace:
         await asyncio.gather(*(client.hold() for client in self._outside))
         if old.holder not in (None, new.holder):
             await self.audience.controls.stop()
+        if new.agent_drives:
+            browser.secrets.guard_history()
         # Begun here, so that the browser does it while the pages cover their secrets.
         dropping = self._background.start(browser.tabs.drop_history()) if new.agent_drives else None
         if old.holder not in (None, new.holder):

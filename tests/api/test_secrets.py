@@ -153,6 +153,31 @@ def test_back_never_restores_what_the_person_typed(space, site):
     assert eventually(lambda: space.value("history.length") == 1)
 
 
+@pytest.mark.parametrize("framed", [False, True])
+def test_nor_when_the_form_is_sent_after_the_hand_back(space, site, framed):
+    form = site.page(FORM.replace("action=/done", f"action={site.page('Welcome')}"), site.other)
+    space.visit(site.page(f"<iframe src={form}></iframe>") if framed else form)
+    question = space.hand_off()
+    with Remote(space.cast.owner, space) as person:
+        person.click(50, 28)
+        person.type("ada", PASSWORD, CODE, CVV)
+    site.expect("cvv", CVV)
+    done(space, question)
+    space.tool("press_key", key="Enter")
+    eventually(lambda: "Welcome" in space.snapshot())
+    refused(space.post("tools/navigate_back"), 422, "tool_failed")
+    assert eventually(lambda: space.value("history.length") == 1)
+
+
+def test_back_still_reaches_a_page_whose_secret_fields_are_gone(space, site):
+    url = site.page(
+        "<form onsubmit='this.remove(); return false'><input type=password autofocus></form><input value=x>"
+    )
+    done(space, help_with(space, url, PASSWORD, reason="auth", then=lambda person: person.press("Enter")))
+    space.visit(site.page("Elsewhere"))
+    assert space.tool("navigate_back")["url"] == url
+
+
 def test_the_agent_cannot_paste_what_the_person_copied(space, site):
     def copy(person):
         for key in "ac":

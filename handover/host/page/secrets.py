@@ -1,12 +1,14 @@
 """What people typed in this browser, held in memory only so that it can be kept out of what agents read."""
 
+import asyncio
 import json
 from dataclasses import dataclass, field
+from functools import partial
 
 from handover.host.cdp import settle
 from handover.host.interface import Json, Lease
 from handover.host.page import masking
-from handover.host.page.probe import Frame, Probe
+from handover.host.page.probe import Frame, Probe, value_of
 from handover.host.page.prompts import Prompts
 
 MAX_REMEMBERED = 500
@@ -65,6 +67,18 @@ class Secrets:
         if self._hold:
             await self._in_every_frame("probe.markTyped();" if self._hold.secret_typing else "", text=True)
         self._hold, self._copied = None, False
+
+    def guard_history(self) -> None:
+        """A form may be sent after the hand-back. Each frame counts as holding a secret until it says otherwise."""
+
+        def answered(frame: Frame, reply: asyncio.Future[Json]) -> None:
+            if not reply.exception() and value_of(reply.result()) is False:
+                frame.tab.private_frames.discard(frame.id)
+
+        for frame in self._probe.frames():
+            frame.tab.private_frames.add(frame.id)
+            reply = frame.call("holdsSecret", bool(self._hold and self._hold.secret_typing))
+            reply.add_done_callback(partial(answered, frame))
 
     async def wipe(self) -> None:
         await self._in_every_frame(after="probe.wipe()")

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from handover.errors import Problem
-from handover.host.cdp import CdpError, Pipe, Session, settle
+from handover.host.cdp import Pipe, Session, settle
 from handover.host.interface import Json
 
 MAX_TABS = 20
@@ -27,6 +27,13 @@ class Tab:
     documents: int = 0  # rises with each new document
     departing: bool = False  # it has asked for another document, which may turn out to be a download
     past_is_private: bool = False  # its history has yet to be dropped
+    private_frames: set[str] = field(default_factory=set)  # handed back with a secret in a field
+
+    def leave(self, frame: str) -> None:
+        """A frame's document has become part of the history, along with its fields' values."""
+        if gone := self.private_frames if frame == self.id else self.private_frames & {frame}:
+            self.private_frames = self.private_frames - gone
+            self.past_is_private = True
 
 
 @dataclass
@@ -57,7 +64,7 @@ class Tabs:
         pipe.on("Page.frameNavigated", self._navigated)
         pipe.on("Page.navigatedWithinDocument", lambda _, event: self._moved(event["frameId"], event["url"]))
         pipe.on("Page.frameStartedLoading", lambda _, event: self._set_loading(event["frameId"], True))
-        pipe.on("Page.frameStoppedLoading", lambda _, event: self._set_loading(event["frameId"], False))
+        pipe.on("Page.frameStoppedLoading", self._loaded)
 
     def __iter__(self) -> Iterator[Tab]:
         return iter(list(self._tabs.values()))
@@ -115,8 +122,6 @@ class Tabs:
 
     async def drop_history(self) -> None:
         """Going back would bring back what a person typed."""
-        for tab in self:
-            tab.past_is_private = True
         await settle(*map(self._drop_history, self))
 
     def changed(self) -> None:
@@ -124,11 +129,13 @@ class Tabs:
             listener()
 
     def _drop_history(self, tab: Tab) -> asyncio.Future[Any]:
-        def dropped(reply: asyncio.Future[Json]) -> None:
-            # A page that is still loading is about to add to the history, so try again after it.
-            if not reply.cancelled() and not isinstance(reply.exception(), CdpError) and not tab.loading:
-                tab.past_is_private = False
+        """A page that is still loading is about to add to the history, so it is dropped again after that."""
 
+        def dropped(reply: asyncio.Future[Json]) -> None:
+            if reply.cancelled() or reply.exception() or tab.loading:
+                tab.past_is_private = True
+
+        tab.past_is_private = tab.loading
         reply = tab.session.send("Page.resetNavigationHistory")
         reply.add_done_callback(dropped)
         return reply
@@ -184,8 +191,10 @@ class Tabs:
         if (tab := self._tabs.get(event["frameId"])) and event["navigationType"] == "differentDocument":
             tab.departing = True
 
-    def _navigated(self, _: Session, event: Json) -> None:
+    def _navigated(self, session: Session, event: Json) -> None:
         frame = event["frame"]
+        if target := self.target(session):
+            target.tab.leave(frame["id"])
         if tab := self._tabs.get(frame["id"]):
             tab.documents, tab.departing = tab.documents + 1, False
             self._moved(tab.id, frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", ""))
@@ -200,9 +209,12 @@ class Tabs:
     def _set_loading(self, frame: str, loading: bool) -> None:
         if tab := self._tabs.get(frame):
             tab.loading = loading
-            if tab.past_is_private and not loading:
-                self._drop_history(tab)
             self.changed()
+
+    def _loaded(self, session: Session, event: Json) -> None:
+        self._set_loading(event["frameId"], False)
+        if (target := self.target(session)) and target.tab.past_is_private and not target.tab.loading:
+            self._drop_history(target.tab)
 
     def _retitled(self, info: Json) -> None:
         if (tab := self._tabs.get(info["targetId"])) and tab.title != info["title"][:500]:

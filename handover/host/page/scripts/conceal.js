@@ -37,6 +37,9 @@ probe.markTyped = () => {
   for (const field of typedIn) mark(field, "typed");
 };
 
+probe.holdsSecret = (typingIsSecret) =>
+  textFields().some((field) => valueOf(field) && (isSecret(field) || (typingIsSecret && typedIn.has(field))));
+
 // `secrets` are those typed on this origin. A page may have copied one to another field, or into its text.
 probe.conceal = (secrets, alsoText) => {
   for (const field of textFields()) {
