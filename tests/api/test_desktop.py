@@ -136,6 +136,11 @@ def test_a_command_that_passes_a_limit_is_stopped(desktop, limit, command):
     assert output(desktop, "sleep 0.7; rm -f .a .b; echo fine") == "fine\n"
 
 
+def test_a_command_signals_only_itself_and_leaves_nothing_running(desktop):
+    assert run(desktop, "trap '' TERM; kill 0; sleep 4321 & exit 3")["exit_code"] == 3
+    assert sleepers("4321") == []
+
+
 def test_quick_commands_cannot_fill_the_disk_bit_by_bit(desktop):
     run(desktop, "fallocate -l 1100M .a")
     result = run(desktop, "fallocate -l 1100M .b")

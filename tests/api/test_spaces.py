@@ -172,9 +172,17 @@ def catch_a_new_sandbox(server, start):
         for outer in children(server.process.pid) - known:
             with contextlib.suppress(OSError):
                 for inner in children(outer):
-                    os.kill(int(inner), signal.SIGSTOP)
-                    return psutil.Process(int(inner))
+                    if Path(f"/proc/{inner}/comm").read_text() == "bwrap\n":
+                        os.kill(int(inner), signal.SIGSTOP)
+                        return psutil.Process(int(inner))
     pytest.fail("No sandbox began")
+
+
+def in_session(leader):
+    for process in psutil.process_iter():
+        with contextlib.suppress(OSError):
+            if os.getsid(process.pid) == leader:
+                yield process
 
 
 @pytest.mark.parametrize("runtime", ["box"])
@@ -186,14 +194,10 @@ def test_a_server_killed_while_a_sandbox_starts_leaves_no_process(runtime, serve
         else:
             work = functools.partial(cast.agent.post, "/spaces", name="main", kind="desktop")
         first = catch_a_new_sandbox(server, lambda: pool.submit(work))
-        outer = first.parent()
         try:
-            eventually(lambda: outer.status() == psutil.STATUS_SLEEPING)
+            processes = [first, first.parent(), *in_session(first.ppid())]
             server.kill()
-            becomes(lambda: alive([outer]), [])
-            with contextlib.suppress(psutil.NoSuchProcess):
-                first.resume()
-            becomes(lambda: alive([first]), [])  # The kernel ends the rest with it.
+            becomes(lambda: alive(processes), [])  # The kernel ends the rest with the first.
         finally:
             with contextlib.suppress(psutil.NoSuchProcess):
                 first.kill()

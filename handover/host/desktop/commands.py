@@ -11,7 +11,8 @@ import psutil
 from handover.errors import Problem
 from handover.host.desktop import workspace as space
 from handover.host.interface import Json
-from handover.host.runtimes.sandbox import PATH, PROXY_PORT
+from handover.host.runtimes import tether
+from handover.host.runtimes.sandbox import PROXY_PORT
 
 MAX_AT_ONCE = 4
 MAX_OUTPUT_BYTES = 256 * 1024  # of each stream
@@ -29,7 +30,7 @@ REASONS = {
 FULL = "The workspace is full, so no command can write to a file. Delete something."
 # The only places to write are the workspace and two small scratch folders, and it cannot mount others.
 CONFINEMENT = [
-    *("--unshare-user", "--disable-userns", "--new-session"),
+    *("--unshare-user", "--disable-userns"),
     *("--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp", "--size", str(SCRATCH_BYTES), "--tmpfs", "/dev/shm"),
     *("--remount-ro", "/dev", "--remount-ro", "/"),
 ]
@@ -54,7 +55,8 @@ class Commands:
             # One that begins in a full workspace may still clear it out.
             fullness = await asyncio.to_thread(self._workspace.fullness)
             limits = [*CONFINEMENT, *BACKSTOP, f"--fsize={0 if fullness > 1 else 2 * space.MAX_BYTES}"]
-            words = [*self._sandbox, *limits, "sh", "/box/run.sh", str(PROXY_PORT), text]
+            # In a session of its own, so that its `kill 0` cannot reach the tether.
+            words = [*self._sandbox, *limits, "setsid", "sh", "/box/run.sh", str(PROXY_PORT), text]
             result = await command.run(words, timeout, may_fill=max(1, fullness))
             return ({"problem": FULL} if fullness > 1 and result["exit_code"] else {}) | result
         finally:
@@ -81,17 +83,16 @@ class Command:
         self._stopped = ""
 
     async def run(self, words: list[str], timeout: float, *, may_fill: float) -> Json:
-        pipe = asyncio.subprocess.PIPE  # As standard input, it is the sandbox's tether.
-        self._process = process = await asyncio.create_subprocess_exec(
-            *words, stdin=pipe, stdout=pipe, stderr=pipe, env={"PATH": PATH}
-        )
+        self._process = process = await tether.start(words, {})
         assert process.stdout and process.stderr
-        ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr), process.wait())
+        # bubblewrap keeps both open until it exits.
+        ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr))
         try:
             self._stopped = await self._supervise(ending, timeout, may_fill) or self._stopped
         finally:
-            self._kill()
-            stdout, stderr, code = await asyncio.shield(ending)
+            tether.kill(process)
+            stdout, stderr = await asyncio.shield(ending)
+        code = await process.wait()
         result = {"exit_code": 128 - code if code < 0 else code, "stdout": stdout, "stderr": stderr}
         return result | ({"stopped": self._stopped, "problem": REASONS[self._stopped]} if self._stopped else {})
 
@@ -100,7 +101,7 @@ class Command:
         while chunk := await stream.read(65536):
             if len(kept := kept + chunk) > MAX_OUTPUT_BYTES:
                 kept, self._stopped = kept[:MAX_OUTPUT_BYTES], "output"
-                self._kill()
+                tether.kill(self._process)
         return kept.decode(errors="replace")
 
     async def _supervise(self, ending: asyncio.Future, timeout: float, may_fill: float) -> str:
@@ -151,14 +152,7 @@ class Command:
                 if not (moving := [process for process in self._tree() if process.status() not in STILL]):
                     return
                 send(moving, signal.SIGSTOP)
-        self._kill()
-
-    def _kill(self) -> None:
-        """The kernel ends every process of a sandbox with its first."""
-        if self._process.returncode is None:
-            with contextlib.suppress(psutil.Error):
-                outer = psutil.Process(self._process.pid)
-                send([*outer.children(), outer], signal.SIGKILL)
+        tether.kill(self._process)
 
 
 def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:

@@ -1,15 +1,14 @@
 """Finding Chromium, and starting it on a debugging pipe."""
 
 import asyncio
-import contextlib
 import json
 import os
 import shutil
-import signal
 import socket
 from pathlib import Path
 
 from handover.host.cdp import Pipe
+from handover.host.runtimes import tether
 
 CANDIDATES = (
     "chromium",
@@ -133,7 +132,7 @@ def locale_environment() -> dict[str, str]:
 
 
 class Process:
-    """A command that ends in Chromium. It exits when the pipe closes, so it cannot outlive the server."""
+    """A command that ends in Chromium."""
 
     def __init__(self, process: asyncio.subprocess.Process, pipe: Pipe) -> None:
         self.pipe = pipe
@@ -145,15 +144,8 @@ class Process:
     async def start(cls, command: list[str], environment: dict[str, str]) -> "Process":
         ours, theirs = socket.socketpair()
         with theirs:
-            process = await asyncio.create_subprocess_exec(
-                # Chromium reads descriptor 3 and writes descriptor 4.
-                *("/bin/sh", "-c", 'exec "$@" 3<&1 4>&1 >/dev/null', "sh", *command),
-                stdin=asyncio.subprocess.PIPE,  # A box's tether.
-                stdout=theirs.fileno(),
-                stderr=asyncio.subprocess.PIPE,
-                env={"PATH": "/usr/local/bin:/usr/bin:/bin", **environment},
-                start_new_session=True,
-            )
+            # Chromium reads descriptor 3 and writes descriptor 4.
+            process = await tether.start(command, environment, stdout=theirs.fileno(), redirect="3<&1 4>&1 >/dev/null")
         _, pipe = await asyncio.get_running_loop().create_unix_connection(Pipe, sock=ours)
         return cls(process, pipe)
 
@@ -162,8 +154,7 @@ class Process:
         return " ".join(self._last_words.decode(errors="replace").strip().splitlines()[-3:])
 
     async def stop(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        tether.kill(self._process)
         self.pipe.close()
         await asyncio.wait([self._listening], timeout=5)
 

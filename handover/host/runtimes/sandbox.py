@@ -6,11 +6,11 @@ from pathlib import Path
 
 from handover.host.interface import Config
 from handover.host.runtimes.chromium import LaunchError, locale_environment
+from handover.host.runtimes.tether import PATH
 
 FILES = Path(__file__).parent / "box_files"
 INSIDE = Path("/space")
 PROXY_PORT = 3128
-PATH = "/usr/local/bin:/usr/bin:/bin"
 SYSTEM_PATHS = (
     "/usr",
     "/etc/alternatives",

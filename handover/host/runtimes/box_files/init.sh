@@ -2,7 +2,6 @@
 # The first program in a box. Usage: init.sh WIDTHxHEIGHT PROXY_PORT box|desktop BROWSER...
 # Descriptors 3 and 4 are the browser's debugging pipe, and nothing else may keep them.
 set -eu
-. /box/tether.sh
 size=$1 port=$2 kind=$3
 shift 3
 mkdir -p "$HOME" /tmp/.X11-unix

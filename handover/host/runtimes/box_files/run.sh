@@ -1,6 +1,5 @@
 #!/bin/sh
 # The first program in a command's sandbox. Usage: run.sh PROXY_PORT COMMAND
-. /box/tether.sh
 mkdir "$HOME"
 echo 1000 >/proc/self/oom_score_adj
 socat -t 60 "TCP-LISTEN:$1,bind=127.0.0.1,fork,nodelay" UNIX-CONNECT:/space/net/proxy >/dev/null 2>&1 &
