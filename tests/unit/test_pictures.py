@@ -120,3 +120,25 @@ def test_a_viewer_that_never_answers_is_sent_a_bounded_amount():
     assert sum(link.sizes) < MAX_WINDOW / 4
     link.settle()
     assert link.matches()
+
+
+def test_a_letter_overtakes_a_video_that_fills_the_link():
+    link = Link(640, 480)
+    link.settle()
+    link.run(1)
+
+    def play(frame):
+        link.screen[:400] = texture(frame, 640, 400, photo=True)
+        link.show(link.screen)
+        link.run(0.04)
+
+    for frame in range(5):
+        play(frame)
+    assert not link.stream.room()
+    before = link.canvas.pixels[448:464, 16:32].copy()
+    link.screen[448:464, 16:32] = 0
+    play(5)
+    link.stream.acknowledge(link.acks[-1], link.now)
+    play(6)
+    assert link.stream.encoder.behind
+    assert link.canvas.pixels[448:464, 16:32].mean() < before.mean() / 4

@@ -12,6 +12,7 @@ TILE = 16
 SMALL_CHANGE = 48  # tiles; sent as one exact rectangle
 STRIP = 4  # tiles; the width over which rows are compared to find a scroll
 SHARPEN_AFTER = 0.2
+HEAD_START = 0.5
 
 
 class Encoder:
@@ -26,6 +27,7 @@ class Encoder:
         self._dirty: Mask = np.ones(grid, bool)  # differs from the viewer's
         self._blurred: Mask = np.zeros(grid, bool)  # sent, but not exactly
         self._changed_at = np.zeros(grid)
+        self._rank = np.zeros(grid)  # the highest is sent first
         self._bytes_a_tile = {False: 40.0, True: 100.0}
 
     @property
@@ -46,7 +48,11 @@ class Encoder:
         before = want.copy() if self._dirty[tiles.slices].any() else None
         want[: source.shape[0], : source.shape[1]] = source
         dirty = differing(want, self._have[block])
-        self._changed_at[tiles.slices][dirty if before is None else differing(want, before)] = now
+        changed = dirty if before is None else differing(want, before)
+        changed_at, rank = self._changed_at[tiles.slices], self._rank[tiles.slices]
+        # A tile that had been still gets a head start, or a video's newer changes would keep a letter waiting.
+        np.maximum(rank, now + HEAD_START * (changed_at + HEAD_START < now), out=rank, where=changed)
+        changed_at[changed] = now
         self._dirty[tiles.slices] = dirty | self._missing[tiles.slices]
 
     def encode(self, budget: int, now: float) -> Frame | None:
@@ -120,7 +126,7 @@ class Encoder:
         """At most `most` tiles, the latest changes first, so that typing overtakes a backlog."""
         candidates = np.flatnonzero(tiles)
         chosen = np.zeros_like(tiles)
-        chosen.flat[candidates[np.argsort(-self._changed_at.flat[candidates], kind="stable")[:most]]] = True
+        chosen.flat[candidates[np.argsort(-self._rank.flat[candidates], kind="stable")[:most]]] = True
         return chosen
 
     def _cut_changed_pixels(self, frame: Frame, tiles: Rect) -> Pixels:
