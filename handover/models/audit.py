@@ -1,3 +1,5 @@
+from itertools import combinations
+
 from django.db import models
 from django.utils import timezone
 
@@ -7,6 +9,7 @@ from handover.models.people import Team, User
 from handover.models.spaces import Question, Space
 from handover.models.tasks import Task
 
+SEARCHED = ("person", "about_agent", "site")
 WORDS = {
     "space.opened": "opened the space",
     "space.hand_off": "asked for help",
@@ -52,7 +55,8 @@ class AuditEntry(models.Model):
         verbose_name_plural = "audit trail"
         indexes = [
             models.Index(fields=["team", "-created_at"]),
-            *(models.Index(fields=[field, "team", "-created_at"]) for field in ("person", "about_agent", "site")),
+            *(models.Index(fields=[field, "team", "-created_at"]) for field in SEARCHED),
+            *(models.Index(fields=[*pair, "team", "-created_at"]) for pair in combinations(SEARCHED, 2)),
         ]
 
     def __str__(self) -> str:

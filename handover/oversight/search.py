@@ -1,4 +1,4 @@
-"""Searching the audit trail. Each filter has an index in time order, so a page costs the same however long it is."""
+"""Searching the audit trail. Each filter and each pair of them has an index in time order."""
 
 from typing import Any
 

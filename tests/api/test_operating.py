@@ -89,6 +89,15 @@ def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp
     assert (folder / "secret.key").read_text() == own["secret.key"]
 
 
+def test_an_older_database_is_migrated_by_the_next_command_and_loses_nothing(fresh):
+    handover("addagent", "scout", "--team", "Acme", **fresh)
+    stored = handover("dumpdata", "handover", "agents", **fresh).stdout
+    assert "scout" in stored and "handover.auditentry" in stored
+    assert "Unapplying" in handover("migrate", "handover", "0005", **fresh).stdout
+    assert handover("dumpdata", "handover", "agents", **fresh).stdout == stored
+    assert handover("migrate", "--check", **fresh).returncode == 0
+
+
 def test_a_backup_of_the_wrong_folder_is_refused(fresh, tmp_path):
     assert "nothing to back up" in handover("backup", str(tmp_path / "backup.tar"), **fresh).stderr
     assert not list(tmp_path.glob("backup*"))
