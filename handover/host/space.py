@@ -173,10 +173,11 @@ class LiveSpace:
         await asyncio.gather(*(client.hold() for client in self._outside))
         if old.holder not in (None, new.holder):
             await self.audience.controls.stop()
+        dropping = None
         if new.agent_drives:
             browser.secrets.guard_history()
-        # Begun here, so that the browser does it while the pages cover their secrets.
-        dropping = self._background.start(browser.tabs.drop_history()) if new.agent_drives else None
+            # Begun here, so that the browser does it while the pages cover their secrets.
+            dropping = self._background.start(browser.tabs.drop_history())
         if old.holder not in (None, new.holder):
             await browser.secrets.end_hold()
         if new.abandoned_at > old.epoch and new.holder is None:

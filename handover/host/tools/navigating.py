@@ -57,6 +57,7 @@ async def navigate(hands: Hands, args: Navigate) -> Json:
 async def navigate_back(hands: Hands, args: Loading) -> None:
     """Go back one page. The history is empty after a person has had the controls."""
     tab = await hands.browser.tabs.front()
+    # The flag is read last: a drop that was under way has by then succeeded, or set it again.
     if (await tab.session.send("Page.getNavigationHistory"))["currentIndex"] < 1 or tab.past_is_private:
         raise Problem("tool_failed", "There is no earlier page in this tab. Use navigate.")
     await (await hands.page()).go_back(timeout=args.timeout * 1000, wait_until="domcontentloaded")
