@@ -1,29 +1,25 @@
 """Handing off over CDP alone, under the names that Cloudflare's Browser Run gave these commands."""
 
 from collections.abc import Callable
-from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 
-from agents.api import bodies
-from agents.api.spaces import ask_from
-from handover import shapes
-from handover.actions import spaces
-from handover.db import db
-from handover.errors import Problem, invalid
-from handover.host.outside.commands import reply
-from handover.hosting.keeper import keeper
+from agents import bodies
 from handover.models import Question, Space
-from handover.sockets import despite_an_outage
-
-Json = dict[str, Any]
+from handover.protocol.cdp import reply
+from handover.protocol.errors import Problem, ignoring_outages, invalid
+from handover.protocol.host import Json
+from handover.usecases import cdp, control
+from handover.usecases.caller import AgentCaller
 
 
 class HandOffs:
-    def __init__(self, space_id: str, tell: Callable[[Json], None]) -> None:
-        self._space_id = space_id
+    def __init__(self, caller: AgentCaller, space: Space, tell: Callable[[Json], None]) -> None:
+        self._caller = caller
+        self._space = space
         self._tell = tell
-        # For each question, the sessions that will hear of its end, and the target that they were told.
+        # By question id: each CDP session that is to hear of its end, with the target id that it was given.
         self._awaited: dict[str, dict[str | None, str]] = {}
 
     async def carry_out(self, command: Json) -> None:
@@ -34,23 +30,17 @@ class HandOffs:
             self._tell(reply(command, await run(command.get("sessionId"), command["target"], command["params"])))
         except Problem as problem:
             self._tell(reply(command, problem))
-        with despite_an_outage():
+        with ignoring_outages():
             await self.announce_endings()
 
     async def announce_endings(self) -> None:
         for id in list(self._awaited):
-            question = await db(Question.objects.select_related("space").get, pk=id)
-            if question.pending:
+            if (status := await cdp.status_of_question(self._caller, id)) == Question.Status.PENDING:
                 continue
-            await keeper.agree(question.space)
-            done = question.status == Question.Status.DONE
             for session, target in self._awaited.pop(id, {}).items():
-                params = {"targetId": target, "handoffId": id, "success": done, "reason": question.status}
+                params = {"targetId": target, "handoffId": id, "success": status == "done", "reason": status}
                 event = {"method": "Cloudflare.handoffComplete", "params": params}
                 self._tell(event | ({"sessionId": session} if session else {}))
-
-    def _space(self) -> Space:
-        return Space.objects.select_related("agent").get(pk=self._space_id)
 
     async def _hand_off(self, session: str | None, target: str, params: Json) -> Json:
         body = {name: params.get(name) for name in ("reason", "assignee")} | {"instruction": params.get("instructions")}
@@ -58,22 +48,14 @@ class HandOffs:
             if type(timeout) not in (int, float):
                 raise invalid("timeout", "Give a number of milliseconds")
             body["timeout"] = min(timeout, 1e12) / 1000
-        checked = bodies.check(bodies.HandOff, body)
-
-        def ask() -> tuple[Question | None, Space]:
-            space = self._space()
-            question = spaces.hand_off(space=space, ask=ask_from(checked, space.agent, Question.Kind.HAND_OFF))
-            return question, self._space()
-
-        question, space = await db(ask)
-        if question is None:
+        outcome = await control.hand_off(self._caller, self._space, **bodies.check(bodies.HandOff, body))
+        if "question" not in outcome:
             raise Problem("user_in_control", "This space is already a person's.")
-        await keeper.agree(space)
-        self._awaited.setdefault(question.id, {})[session] = target
-        return {"targetId": target, "handoffId": question.id}
+        self._awaited.setdefault(id := outcome["question"]["id"], {})[session] = target
+        return {"targetId": target, "handoffId": id}
 
     async def _state(self, session: str | None, target: str, params: Json) -> Json:
-        if (question := await db(lambda: self._space().pending_question())) is None:
+        if (question := await cdp.pending_question(self._space)) is None:
             return {"active": False}
         # A script that has connected again hears of the end too.
         self._awaited.setdefault(question.id, {}).setdefault(session, target)
@@ -81,5 +63,5 @@ class HandOffs:
         return {"active": True, "handoffId": question.id, "instructions": question.instruction, "durationMs": elapsed}
 
     async def _live_view(self, session: str | None, target: str, params: Json) -> Json:
-        url = await db(lambda: shapes.space(self._space())["url"])
+        url = settings.PUBLIC_URL + self._space.get_absolute_url()
         return {"id": target, "devtoolsFrontendUrl": url, "options": {"mode": "tab"}}

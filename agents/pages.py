@@ -3,7 +3,6 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,10 +10,10 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 
 from agents import tokens
-from handover import rights, selectors
+from handover import selectors
 from handover.actions import teams
-from handover.errors import invalid
 from handover.models import Agent, Role
+from handover.protocol.errors import invalid
 from handover.web.forms import Form, NameForm, form_for
 from handover.web.pages import page
 from handover.web.requests import chosen_team, person
@@ -50,10 +49,8 @@ def agents(request: HttpRequest) -> HttpResponse:
     chosen = chosen_team(request, selectors.teams(user), "You are not on that team.")
     team = chosen["team"]
     if form.is_valid():
-        rights.require_role(user, team.pk, Role.ADMIN)
-        with form.showing_problems(), transaction.atomic():
-            agent = teams.add_agent(actor=user, team=team, **form.cleaned_data)
-            return show(request, agent, new_token=tokens.issue(agent, actor=user))
+        with form.showing_problems():
+            return show(request, *tokens.add_agent(actor=user, team=team, **form.cleaned_data))
     found = selectors.agents(user).filter(team=team, is_demo=False).annotate(used=Max("tokens__last_used_at"))
     manages = selectors.role(user, team.pk) == Role.ADMIN
     return page(request, "agents.html", chosen | {"agents": found.order_by("name"), "form": form, "manages": manages})
@@ -62,18 +59,17 @@ def agents(request: HttpRequest) -> HttpResponse:
 @never_cache
 def agent(request: HttpRequest, id: str) -> HttpResponse:
     user = person(request)
-    found = selectors.one(selectors.agents(user), id)
+    found = selectors.get_or_404(selectors.agents(user), id)
     if request.method != "POST":
         return show(request, found)
-    rights.require_role(user, found.team_id, Role.ADMIN)
     match request.POST.get("do"):
         case "new-token":
             return show(request, found, new_token=tokens.issue(found, actor=user))
         case "rotate":
-            token = selectors.one(found.tokens.filter(revoked_at=None), request.POST.get("token", ""))
+            token = selectors.get_or_404(found.tokens.filter(revoked_at=None), request.POST.get("token", ""))
             return show(request, found, new_token=tokens.rotate(actor=user, token=token))
         case "revoke-token":
-            tokens.revoke(actor=user, token=selectors.one(found.tokens.all(), request.POST.get("token", "")))
+            tokens.revoke(actor=user, token=selectors.get_or_404(found.tokens.all(), request.POST.get("token", "")))
         case "revoke":
             teams.revoke_agent(actor=user, agent=found)
             messages.success(request, f"{found} is revoked.")
@@ -89,7 +85,7 @@ def agent(request: HttpRequest, id: str) -> HttpResponse:
 
 
 def show(request: HttpRequest, agent: Agent, new_token: str = "", form: Form | None = None) -> HttpResponse:
-    """A new token is in this one response, and nowhere else."""
+    """An agent's page. Only a hash of a token is stored, so a `new_token` can be shown in this one response alone."""
     context = {
         "agent": agent,
         "tokens": agent.tokens.filter(revoked_at=None).order_by("created_at"),

@@ -2,19 +2,26 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from agents.models import Token
-from handover import events, limits
+from handover import rights
+from handover.actions import teams
 from handover.actions.base import Actor, audit
-from handover.errors import Problem
-from handover.models import Agent
+from handover.infra import events
+from handover.models import Agent, Team
+from handover.protocol import limits
+from handover.protocol.errors import Problem
 
 NOTE_USE_EVERY = timedelta(minutes=1)
 WITH_AGENT = Token.objects.select_related("agent")
+# Raw SQL, because this runs between Done and the waiting agent, and the ORM takes many times as long to build it.
+STILL_VALID = """SELECT 1 FROM agents_token token JOIN handover_agent agent ON agent.id = token.agent_id
+    WHERE token.id = %s AND token.revoked_at IS NULL AND agent.revoked_at IS NULL"""
 
 
 def digest(token: str) -> str:
@@ -23,12 +30,20 @@ def digest(token: str) -> str:
 
 @transaction.atomic
 def issue(agent: Agent, *, actor: Actor = None) -> str:
+    rights.require_admin(actor, agent.team_id)
     if agent.tokens.filter(revoked_at=None).count() >= limits.TOKENS:
         raise Problem("forbidden", f"An agent may have {limits.TOKENS} tokens. Revoke one first.")
     token = f"hnd_{secrets.token_urlsafe(32)}"
     Token.objects.create(agent=agent, digest=digest(token), ends_in=token[-4:])
     audit("token.issued", actor, agent, name=agent.name, ends_in=token[-4:])
     return token
+
+
+@transaction.atomic
+def add_agent(*, actor: Actor, team: Team, name: str, permissions: Iterable[str]) -> tuple[Agent, str]:
+    """Create an agent together with its first token."""
+    agent = teams.add_agent(actor=actor, team=team, name=name, permissions=permissions)
+    return agent, issue(agent, actor=actor)
 
 
 @transaction.atomic
@@ -45,17 +60,20 @@ def replace_all(agent: Agent) -> str:
 
 @transaction.atomic
 def revoke(*, actor: Actor, token: Token) -> None:
+    rights.require_admin(actor, token.agent.team_id)
     if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
         audit("token.revoked", actor, token.agent, name=token.agent.name, ends_in=token.ends_in)
         events.publish(events.ACCESS)
 
 
-def authenticate(header: str) -> Agent:
-    """The agent that an Authorization header belongs to."""
-    return token_in(header).agent
+def require_still_valid(token: Token) -> None:
+    with connection.cursor() as cursor:
+        if not cursor.execute(STILL_VALID, [token.pk]).fetchone():
+            raise Problem("unauthenticated", "This token has been revoked.")
 
 
-def token_in(header: str) -> Token:
+def authenticate(header: str) -> Token:
+    """The token in an Authorization header, with its agent."""
     scheme, _, secret = header.strip().partition(" ")
     if scheme.lower() != "bearer":
         raise Problem("unauthenticated", "The request has no bearer token.")

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from bench.common import median, milliseconds, table, target, targets
 from handover.actions import people, spaces, teams
-from handover.actions.moves import Ask
+from handover.actions.transitions import Ask
 from handover.models import AuditEntry, Conversation, Message, Question, Space, Task
 
 SIZES, ROUNDS, TURNS, BATCH = (10_000, 100_000), 40, 8, 2000

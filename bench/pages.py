@@ -2,7 +2,7 @@
 
 import random
 
-from handover.host.tools import TOOLS
+from handover.protocol.tools import TOOLS
 
 # Real English, with the letter frequencies and word lengths that compression depends on.
 WORDS = " ".join(tool.description for tool in TOOLS.values()).split()

@@ -3,4 +3,4 @@ from django.contrib.admin import apps
 
 class Admin(apps.AdminConfig):
     default = False
-    default_site = "handover.oversight.site.Site"
+    default_site = "egosite.admin_site.Site"

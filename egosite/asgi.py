@@ -14,7 +14,7 @@ from agents.api.handler import ApiHandler
 from agents.cdp import CdpSocket
 from agents.worker import WorkerSocket
 from egosite import static
-from handover.sockets import Socket
+from handover.transport.sockets import Socket
 from handover.web.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
 from handover.web.viewer import ViewerSocket
 

@@ -19,10 +19,11 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from handover import keyfiles, vault
 from handover.actions.files import sha256_of
-from handover.errors import Problem
+from handover.infra import encryption
+from handover.lib import keyfiles
 from handover.models import File, Profile, Team
+from handover.protocol.errors import Problem
 
 FORMAT = 1
 KEYS = ("secret.key", "profile.key")
@@ -69,7 +70,7 @@ def write(output: IO[bytes]) -> list[str]:
 def has_the_key() -> bool:
     try:
         for profile in Profile.objects.exclude(saved_at=None).order_by("-saved_at")[:1]:
-            vault.unseal(profile.sealed, profile.name)
+            encryption.unseal(profile.sealed, profile.name)
     except Problem:
         return False
     return True
@@ -136,7 +137,7 @@ def restore_key(path: Path, key: str) -> None:
     """A data folder that has been in use loses none of its own keys."""
     if path == settings.PROFILE_KEY_FILE:
         own = path.read_text().split() if path.exists() else []
-        vault.store_keys(*dict.fromkeys([*own, *key.split()]))
+        encryption.store_keys(*dict.fromkeys([*own, *key.split()]))
     elif not (settings.DATA_DIR / "migrate.lock").exists():
         keyfiles.replace(path, key)
 

@@ -11,7 +11,7 @@ import dj_database_url
 from cryptography import x509
 from django.core.exceptions import ImproperlyConfigured
 
-from handover.host.egress.addresses import Pattern, endpoint
+from handover.protocol.addresses import Pattern, endpoint
 
 MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 

@@ -1,8 +1,10 @@
-"""Daphne, with limits on bodies, back-pressure on replies, and an orderly end."""
+"""Daphne, with back-pressure on replies, reasons for refused sockets, and an orderly end.
+
+This and `request_bodies.py` use private parts of Daphne and Twisted. tests/unit/test_private_parts.py lists them.
+"""
 
 import asyncio
-import io
-import json
+import re
 import signal
 import socket
 from collections.abc import Awaitable, Callable
@@ -11,22 +13,21 @@ from typing import Any
 # Daphne installs Twisted's asyncio reactor, so it has to be imported first.
 from daphne.server import Server as Daphne  # isort: skip
 from daphne.server import reactor, twisted_loop  # isort: skip
-from daphne.http_protocol import HTTPFactory, WebRequest
+from autobahn.websocket.types import ConnectionDeny
+from daphne.http_protocol import HTTPFactory
 
-from agents.api import endpoint
-from handover import events, limits
-from handover.errors import Problem
+from egosite.request_bodies import CHUNK, LimitedRequest
+from handover.infra import events
+from handover.spaces.hosts import Hosts
 
 loop: asyncio.AbstractEventLoop = twisted_loop
 
-CHUNK = 256 * 1024
 MAX_SOCKET_MESSAGE_IN = 1024 * 1024
 MAX_CDP_MESSAGE_IN = 32 * 1024 * 1024  # Playwright sends a file to upload as one message.
-LINGER_SECONDS = 5
 LAST_REQUESTS_SECONDS = 10
 
 
-class Valve:
+class Backpressure:
     """Twisted calls these as a connection's send buffer fills and drains."""
 
     def __init__(self) -> None:
@@ -42,52 +43,21 @@ class Valve:
     stopProducing = resumeProducing
 
 
-class Request(WebRequest):
-    """Daphne would take a body of any size, and copy all of it into memory."""
-
-    content: Any
-
+class Request(LimitedRequest):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
-        self.upload: Any = None
-        self.valve = Valve()
-        self._received = 0
-        self._refused = False
-
-    def gotLength(self, length: int | None) -> None:
-        is_upload = self.channel._path.partition(b"?")[0].rstrip(b"/").endswith(b"/files")
-        self._limit = limits.UPLOAD_BODY_BYTES if is_upload else limits.BODY_BYTES
-        super().gotLength(length)
-        if (length or 0) > self._limit:
-            self._refuse()
-
-    def handleContentChunk(self, data: bytes) -> None:
-        self._received += len(data)
-        if self._received > self._limit and not self._refused:
-            self._refuse()
-        if not self._refused:
-            super().handleContentChunk(data)
-
-    def process(self) -> None:
-        if self._refused:
-            self.channel.loseConnection()
-            return
-        if self._received > CHUNK:
-            self.upload, self.content = self.content, io.BytesIO()
-            self.upload.seek(0)
-        super().process()
-
-    def _refuse(self) -> None:
-        """Answer at once, then read on for a moment: a client that is cut off mid-send never sees the answer."""
-        self._refused = True
-        body = json.dumps(Problem("too_large", f"A request here may have {self._limit >> 20} MiB.").as_json()).encode()
-        head = b"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/problem+json\r\nConnection: close\r\n"
-        self.channel.write(head + b"Content-Length: %d\r\n\r\n" % len(body) + body)
-        loop.call_later(LINGER_SECONDS, self.channel.loseConnection)
+        super().__init__(*args, **kwargs)
+        self.backpressure = Backpressure()
 
     def connectionLost(self, reason: Any) -> None:
-        self.valve.stopProducing()
+        self.backpressure.stopProducing()
         super().connectionLost(reason)
+
+
+def deny(protocol: Any, reason: str) -> None:
+    """Refuse a websocket's handshake as Daphne does, but with our reason in the status line for its "Access denied"."""
+    protocol.handshake_deferred.errback(ConnectionDeny(403, re.sub(r"[^ -~]", "?", reason) or "Access denied"))
+    del protocol.handshake_deferred
+    protocol.server.protocol_disconnected(protocol)
 
 
 class Factory(HTTPFactory):
@@ -98,9 +68,11 @@ class Factory(HTTPFactory):
 
 
 class Server(Daphne):
-    def __init__(self, application: Any, listener: socket.socket, stop: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self, application: Any, listener: socket.socket, hosts: Hosts, stop: Callable[[], Awaitable[None]]
+    ) -> None:
         super().__init__(
-            self._with_upload,
+            self._run_application,
             endpoints=["adopted"],
             signal_handlers=False,
             ready_callable=self._listen,
@@ -117,6 +89,7 @@ class Server(Daphne):
         self.endpoints: list[str] = []
         self._application = application
         self._listener = listener
+        self._hosts = hosts
         self._stop = stop
         self._stopping: asyncio.Task[None] | None = None
 
@@ -130,9 +103,10 @@ class Server(Daphne):
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, self._begin_stopping)
 
-    async def _with_upload(self, scope: Any, receive: Any, send: Any) -> None:
-        """Feed a large body from Twisted's temporary file, ahead of the empty one that Daphne queued."""
-        upload = getattr(send.args[0], "upload", None)
+    async def _run_application(self, scope: Any, receive: Any, send: Any) -> None:
+        """Put the hosts in the scope. Feed a large body from its temporary file, ahead of Daphne's empty one."""
+        scope["hosts"] = self._hosts
+        upload = getattr(send.args[0], "large_body", None)
         if upload is None:
             await self._application(scope, receive, send)
             return
@@ -155,21 +129,23 @@ class Server(Daphne):
             await super().handle_reply(protocol, message)
         elif message["type"] == "websocket.close" and protocol.state == protocol.STATE_OPEN:
             protocol.sendClose(code=message.get("code") or 1000, reason=message.get("reason"))
+        elif message["type"] == "websocket.close" and protocol.state == protocol.STATE_CONNECTING:
+            deny(protocol, message.get("reason") or "")
         elif message["type"] == "http.response.body" and message.get("more_body"):
             if protocol.producer is None:
-                protocol.registerProducer(protocol.valve, True)
+                protocol.registerProducer(protocol.backpressure, True)
             await super().handle_reply(protocol, message)
-            await protocol.valve.writable.wait()
+            await protocol.backpressure.writable.wait()
         else:
             if isinstance(protocol, Request) and protocol.producer:
                 protocol.unregisterProducer()
             await super().handle_reply(protocol, message)
 
     async def _send_on_socket(self, protocol: Any, message: dict[str, Any]) -> None:
-        if message.get("paced") and not isinstance(protocol.transport.producer, Valve):
-            protocol.transport.unregisterProducer()  # The HTTP channel that this connection began as.
-            protocol.transport.registerProducer(Valve(), True)
-        # Autobahn applies its one limit in both directions.
+        if message.get("paced") and not isinstance(protocol.transport.producer, Backpressure):
+            protocol.transport.unregisterProducer()  # The HTTP channel that served the handshake is still registered.
+            protocol.transport.registerProducer(Backpressure(), True)
+        # Autobahn applies its size limit to what we send too, so it is lifted for this message.
         inbound, protocol.maxMessagePayloadSize = protocol.maxMessagePayloadSize, 0
         protocol.handle_reply(message)
         protocol.maxMessagePayloadSize = inbound
@@ -181,8 +157,8 @@ class Server(Daphne):
 
     async def _shut_down(self) -> None:
         self._port.stopListening()
-        endpoint.closing.set()
-        events.ring_all()
+        events.shutting_down.set()
+        events.wake_all()
         try:
             requests = [
                 each.get("application_instance") for p, each in self.connections.items() if isinstance(p, Request)

@@ -1,21 +1,28 @@
 """What runs beside the web server, started and stopped in order."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 
 from django.conf import settings
 from django.utils import timezone
 
 from agents import tokens
 from agents.api import idempotency
-from handover import events
-from handover.actions import upkeep
-from handover.background import Background
-from handover.db import db
+from handover.actions import housekeeping
 from handover.demo.runner import Demo
-from handover.host.interface import Config
-from handover.hosting.gate import call_log
-from handover.hosting.keeper import keeper
+from handover.host.egress.fetching import ProxiedInternet
+from handover.host.local import LocalHost
+from handover.host.rpc.client import RemoteHost
+from handover.infra import events
+from handover.infra.db import db
+from handover.lib.background import BackgroundTasks
 from handover.notifying.sender import Sender
+from handover.protocol.host import Config, Observer
+from handover.spaces.fleet import Fleet
+from handover.spaces.hosts import Hosts
+from handover.spaces.reconciler import Reconciler
+from handover.spaces.reports import Reports
 
 SWEEP_SECONDS = 1
 TIDY_SECONDS = 300
@@ -37,23 +44,31 @@ def host_config(port: int) -> Config:
 
 
 class Services:
-    def __init__(self, *, port: int, local_url: str) -> None:
-        self._port = port
-        self._config = host_config(port)
-        self._hints = Background()
-        self._chores = Background()
-        self._sender = Sender(self._config)
+    """This is the one place where the web side is given its hosts. Everything below it knows only their interface."""
+
+    def __init__(self, *, port: int, local_url: str, make_host: Callable[[Config, Observer], LocalHost]) -> None:
+        self._config = config = host_config(port)
+        self.local_host = None if settings.HOSTS else make_host(config, Reports(""))
+        connect = partial(RemoteHost, token=settings.HOST_TOKEN, web_port=port, ca_file=config.ca_file)
+        self.hosts = Hosts(Fleet(self.local_host, connect), ProxiedInternet(config))
+        self._reconciler = Reconciler(self.hosts)
+        self._hints = BackgroundTasks()
+        self._chores = BackgroundTasks()
+        self._sender = Sender(self.hosts.internet)
         self._demo = Demo(local_url, issue_token=tokens.replace_all)
 
     async def start(self) -> None:
         events.loop = asyncio.get_running_loop()
         if settings.REDIS_URL:
-            from handover.relay import Relay
+            from handover.infra.relay import Relay
 
             Relay().start(self._hints)
-        await keeper.start(self._config, self._port)
-        if keeper.fleet.local:
-            await self._demo.start()
+        if self.local_host:
+            await self.local_host.start()
+        await self._reconciler.start()
+        if self.local_host:
+            self.hosts.portal_port = await self._demo.start()
+            self._config.own_ports.add(self.hosts.portal_port)
         self._chores.start(self._sender.run())
         self._chores.every(idempotency.PULSE_SECONDS, idempotency.pulse)
         self._chores.every(SWEEP_SECONDS, self._sweep)
@@ -63,13 +78,15 @@ class Services:
         await self._chores.stop()
         await self._demo.stop()
         await self._sender.finish()
-        await keeper.stop()
-        await call_log.finish()
+        await self._reconciler.stop()
+        if self.local_host:
+            await self.local_host.stop()
+        await self.hosts.tool_calls.stop()
         await self._hints.stop()
 
     async def _sweep(self) -> None:
-        await db(upkeep.sweep, now=timezone.now())
+        await db(housekeeping.sweep, now=timezone.now())
 
     async def _tidy(self) -> None:
-        await db(upkeep.tidy, now=timezone.now())
+        await db(housekeeping.tidy, now=timezone.now())
         await db(idempotency.forget_old, now=timezone.now())

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from egosite import environment as env
-from handover import limits
-from handover.keyfiles import read_or_create
+from handover.lib.keyfiles import read_or_create
+from handover.protocol import limits
 
 PACKAGE = Path(__file__).resolve().parent
 
@@ -204,6 +204,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_PERMISSION_CLASSES": [],
+    "EXCEPTION_HANDLER": "agents.api.endpoint.show_problem",
     "UNAUTHENTICATED_USER": None,
 }
 SPECTACULAR_SETTINGS = {

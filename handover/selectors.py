@@ -1,12 +1,12 @@
 """Reads. Each takes whoever is looking, and finds only what they may see."""
 
 import unicodedata
-from typing import TypeVar
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Max, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from handover.errors import Problem, invalid
 from handover.models import (
     Agent,
     Conversation,
@@ -22,12 +22,13 @@ from handover.models import (
     User,
 )
 from handover.models.base import ID_LIKE
+from handover.protocol.errors import Problem, invalid
 
 M = TypeVar("M", bound=Model)
 
 
-def one(rows: QuerySet[M], id: str) -> M:
-    """Something of another agent's or team's looks the same as something that does not exist."""
+def get_or_404(rows: QuerySet[M], id: str) -> M:
+    """The row with this id. `rows` is limited to the caller's own, so somebody else's looks as if it did not exist."""
     try:
         return rows.get(pk=id.replace("\0", "?"))  # PostgreSQL refuses even to look for a NUL.
     except rows.model.DoesNotExist:  # type: ignore[attr-defined]
@@ -39,7 +40,7 @@ def plain_name(name: str) -> str:
 
 
 def url_name(text: str, field: str) -> str:
-    """The name of a space or a profile."""
+    """Check and normalise the name of a space or a profile, which has to fit in a URL."""
     name = plain_name(text)
     if ID_LIKE.match(name):
         raise invalid(field, "A name may not begin like an id, with qst_, spc_ or tsk_")
@@ -74,22 +75,26 @@ def agent_tasks(agent: Agent) -> QuerySet[Task]:
     return Task.objects.filter(agent=agent).select_related("owner")
 
 
+def agent_task(agent: Agent, id: str) -> Task:
+    return get_or_404(agent_tasks(agent), id)
+
+
 def agent_spaces(agent: Agent) -> QuerySet[Space]:
     return Space.objects.filter(agent=agent)
 
 
 def agent_space(agent: Agent, id_or_name: str) -> Space:
-    """By id; or the open space of that name, else the newest. No name is used again while a space has it open."""
+    """The space with this id, or the newest with this name. If one of that name is open, it is the newest."""
     spaces = agent_spaces(agent).select_related("task")
     if id_or_name.startswith(f"{Space.prefix}_"):
-        return one(spaces, id_or_name)
+        return get_or_404(spaces, id_or_name)
     if space := spaces.filter(name=plain_name(id_or_name)).order_by("-created_at").first():
         return space
     raise Problem("not_found", f"There is no space {id_or_name[:100]!r}. Open it with POST /api/v1/spaces.")
 
 
 def agent_questions(agent: Agent) -> QuerySet[Question]:
-    return Question.objects.filter(space__agent=agent).select_related("space", "answered_by", "assignee")
+    return Question.objects.filter(task__agent=agent).select_related("space", "answered_by", "assignee")
 
 
 def agent_files(agent: Agent) -> QuerySet[File]:
@@ -99,7 +104,7 @@ def agent_files(agent: Agent) -> QuerySet[File]:
 def agent_profile(agent: Agent, name: str) -> Profile | None:
     profiles = Profile.objects.filter(team=agent.team_id, name=name)
     own, shared = profiles.filter(agent=agent).first(), profiles.filter(shared=True).first()
-    # Merely asking for a name makes a profile, which must not hide one that is shared later.
+    # Asking for a name is enough to make a profile. One that nobody has signed in to must not hide a shared one.
     return own if own and (not shared or own.signed_in_by.exists()) else shared
 
 
@@ -134,8 +139,19 @@ def role(user: User, team_id: int) -> Role | None:
     return next(map(Role, found), None) if user.is_active else None
 
 
+def roles(user: User) -> dict[int, Role]:
+    """This person's role in each of their teams, by the team's id."""
+    return {team: Role(role) for team, role in user.memberships.values_list("team", "role")}
+
+
 def agents(user: User) -> QuerySet[Agent]:
     return Agent.objects.filter(team__memberships__user=user, revoked_at=None)
+
+
+def agents_to_work_with(user: User) -> QuerySet[Agent]:
+    """Those that this person may send a task to, or open a space for."""
+    teams = user.memberships.filter(role__in=(Role.ADMIN, Role.OPERATOR)).values("team")
+    return agents(user).filter(team__in=teams, is_demo=False)
 
 
 def conversations(user: User) -> QuerySet[Conversation]:
@@ -151,7 +167,13 @@ def spaces(user: User) -> QuerySet[Space]:
 
 
 def questions(user: User) -> QuerySet[Question]:
-    return Question.objects.filter(space__team__memberships__user=user)
+    return Question.objects.filter(conversation__team__memberships__user=user)
+
+
+def pending_questions(team_ids: Iterable[int]) -> QuerySet[Question]:
+    # With a join, SQLite would start from the teams' conversations and read all of them. Few questions are pending.
+    ours = Conversation.objects.filter(pk=OuterRef("conversation"), team__in=team_ids)
+    return Question.objects.filter(Exists(ours), ended_at=None).order_by("created_at")
 
 
 def files(user: User) -> QuerySet[File]:
@@ -160,3 +182,10 @@ def files(user: User) -> QuerySet[File]:
 
 def profiles(user: User) -> QuerySet[Profile]:
     return Profile.objects.filter(team__memberships__user=user).defer("sealed")
+
+
+def profile_uses(profiles: QuerySet[Profile]) -> list[Any]:
+    """For each `profile` and each `agent__name` that has used it, when it `last` did."""
+    return list(
+        Space.objects.filter(profile__in=profiles).values("profile", "agent__name").annotate(last=Max("created_at"))
+    )

@@ -1,101 +1,102 @@
-"""The base of every API view."""
+"""The base of every API view.
 
-import asyncio
-import inspect
+DRF's own `dispatch` is synchronous, and would hold a thread for as long as a request waits. This one authenticates,
+throttles and runs the view's method in a database thread, as DRF does. The method parses the request and returns its
+use case without awaiting it, and that is then awaited on the event loop.
+"""
+
 from collections.abc import Awaitable, Callable
-from functools import cache, cached_property, partial
-from typing import Any, TypeVar, cast
+from functools import cached_property, partial
+from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import SuspiciousOperation
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.http.multipartparser import MultiPartParserError
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from agents import tokens
-from agents.api import bodies, idempotency
-from handover import events
-from handover.db import db
-from handover.errors import Problem
-from handover.models import Agent
-from handover.rates import Rate
-from handover.web.responses import problem_response
+from agents import bodies, tokens
+from agents.api import idempotency
+from agents.links import page_as_json
+from agents.models import Token
+from agents.throttling import CallerThrottle
+from handover import selectors
+from handover.infra import events
+from handover.infra.db import db
+from handover.models import Agent, Space, Task
+from handover.protocol.errors import Problem
+from handover.protocol.host import Json
+from handover.transport.requests import hosts_of
+from handover.transport.responses import json_response, problem_response
+from handover.usecases.caller import AgentCaller
+from handover.usecases.paging import Page
 
-T = TypeVar("T")
-Json = dict[str, Any]
-# A handler begins in a database thread. If it has to wait, it returns an awaitable, which runs in the event loop.
-Answer = HttpResponseBase | Awaitable[HttpResponseBase]
-
-closing = asyncio.Event()  # The server is about to stop, so nobody waits any longer.
+Answer = Awaitable[HttpResponseBase]
 
 
-@cache
-def rate_of(caller: str, limit: int) -> Rate:
-    return Rate(limit, burst=limit * 5)
+def show_problem(error: Exception, context: Json) -> HttpResponse | None:
+    """DRF's EXCEPTION_HANDLER. Any other error is a bug, which `ApiHandler` logs and answers with a 500."""
+    if isinstance(error, SuspiciousOperation | MultiPartParserError):
+        error = Problem("invalid", f"The request cannot be read: {str(error)[:200]}")
+    return problem_response(error) if isinstance(error, Problem) else None
 
 
 class BearerToken(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[Agent, None]:
-        return tokens.authenticate(request.META.get("HTTP_AUTHORIZATION", "")), None
+    def authenticate(self, request: Request) -> tuple[Agent, Token]:
+        token = tokens.authenticate(request.META.get("HTTP_AUTHORIZATION", ""))
+        return token.agent, token
 
 
 class Endpoint(APIView):
     authentication_classes: Any = [BearerToken]
+    throttle_classes = [CallerThrottle]
     http_method_names = ["get", "post"]
     view_is_async = True
-    # False where the answer holds what a page said, which is never stored.
+    # Whether a retry with the same Idempotency-Key gets the first answer again. What a page said is never stored.
     replays = True
-    # True where a POST answers without waiting, and changes nothing outside the database.
-    all_in_the_database = False
-    caller: Any
-
-    @property
-    def agent(self) -> Agent:
-        return self.caller
+    # Whether the POST's use case does its change through `caller.commit`, so that the key is stored with the change.
+    commits_with_its_key = False
+    request: Any
+    _key: idempotency.Key | None = None
+    _status = 200
+    _replayed = False
 
     async def dispatch(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
-        self.request = Request(request)
+        self.request = Request(request, authenticators=self.get_authenticators())
+        if events.shutting_down.is_set():
+            return problem_response(Problem("unavailable", "This process is stopping."), Connection="close")
+        if request.method not in self.allowed_methods:
+            allow = ", ".join(self.allowed_methods)
+            return problem_response(Problem("method_not_allowed", f"This route takes {allow}."), Allow=allow)
+        method = partial(getattr(self, (request.method or "").lower()), self.request, **kwargs)
         try:
-            if closing.is_set():
-                return problem_response(Problem("unavailable", "This process is stopping."), Connection="close")
-            handler = getattr(self, (request.method or "").lower(), None)
-            if handler is None or request.method not in self.allowed_methods:
-                allow = ", ".join(self.allowed_methods)
-                return problem_response(Problem("method_not_allowed", f"This route takes {allow}."), Allow=allow)
-            response = await self._respond(request, partial(handler, self.request, **kwargs))
-            if request.method == "POST":
-                await self.before_answering(**kwargs)
+            if "HTTP_IDEMPOTENCY_KEY" in request.META and request.method == "POST" and not self.commits_with_its_key:
+                key = await db(self._admit)
+                assert key
+                return await idempotency.once(key, partial(self._run, method), self.check_credential, self.replays)
+            return await self._run(self._admit, method)
+        except Exception as error:
+            if (response := self.get_exception_handler()(error, {})) is None:
+                raise
             return response
-        except Problem as problem:
-            return problem_response(problem)
-        except (SuspiciousOperation, MultiPartParserError) as error:
-            return problem_response(Problem("invalid", f"The request cannot be read: {str(error)[:200]}"))
 
-    async def before_answering(self, **route: str) -> None:
-        """What a POST waits for once it has taken effect, also when its answer is a replay."""
+    def _admit(self) -> idempotency.Key | None:
+        self.perform_authentication(self.request)
+        self.check_throttles(self.request)
+        self._key = idempotency.key_of(self.request._request, str(self.request.user.pk))
+        return self._key
 
-    async def _respond(self, request: HttpRequest, handle: Callable[[], Any]) -> HttpResponseBase:
-        if request.method != "POST" or "HTTP_IDEMPOTENCY_KEY" not in request.META:
-            return await self._finish(self._identify, handle)
-        if self.all_in_the_database:
-            return await db(lambda: idempotency.once_with(*idempotency.identify(request, self._identify()), handle))
-        key, fingerprint = await db(lambda: idempotency.identify(request, self._identify()))
-        return await idempotency.once(key, fingerprint, partial(self._finish, handle), replays=self.replays)
-
-    def _identify(self) -> str:
-        self.caller = self.authentication_classes[0]().authenticate(self.request)[0]
-        limit = getattr(self.caller, "rate_limit", None) or settings.RATE_LIMIT
-        if not rate_of(name := str(self.caller.pk), limit).allows():
-            raise Problem("rate_limited", f"This caller may make {limit} requests a second.")
-        return name
-
-    async def _finish(self, *steps: Callable[[], Any]) -> HttpResponseBase:
-        """Take the steps in one visit to a database thread. The last is the handler."""
+    async def _run(self, *steps: Callable[[], Any]) -> HttpResponseBase:
+        """Take the steps in one visit to a database thread. The last is the view's method."""
         *_, answer = await db(lambda: [step() for step in steps])
-        return await answer if inspect.isawaitable(answer) else answer
+        return await answer
+
+    def check_credential(self) -> None:
+        tokens.require_still_valid(self.request.auth)
+
+    # Parsing
 
     @cached_property
     def json(self) -> Json:
@@ -107,14 +108,31 @@ class Endpoint(APIView):
     def query(self, shape: type[Serializer]) -> Json:
         return bodies.check(shape, {name: value for name, value in self.request.GET.items() if value})
 
-    async def wait(self, seconds: float, topic: str, read: Callable[[], T], ready: Callable[[T], object]) -> T:
-        """Read until the result is ready, the time is up, or the client has gone."""
-        loop, bell, gone = asyncio.get_running_loop(), events.Bell(), cast(Any, self.request).scope["gone"]
-        deadline = loop.time() + seconds
-        gone.add_done_callback(bell)
-        with events.listening(bell, topic):
-            while not ready(result := await db(read)) and loop.time() < deadline:
-                await bell.wait(deadline - loop.time())
-                if gone.done() or closing.is_set():
-                    break
-        return result
+    def space(self, id_or_name: str) -> Space:
+        return selectors.agent_space(self.request.user, id_or_name)
+
+    def task(self, id: str) -> Task:
+        return selectors.agent_task(self.request.user, id)
+
+    # Calling a use case, and answering
+
+    @property
+    def caller(self) -> AgentCaller:
+        request = self.request
+        return AgentCaller(hosts_of(request), request.user, self.check_credential, self._commit, request.scope["gone"])
+
+    async def _commit(self, action: Callable[[], Json]) -> Json:
+        if self._key is None:
+            return await db(action)
+        answer, self._replayed = await db(idempotency.once_with, self._key, self._status, action)
+        return answer
+
+    async def reply(self, use_case: Awaitable[Json], status: int = 200) -> HttpResponse:
+        self._status = status
+        response = json_response(await use_case, status)
+        if self._replayed:
+            response.headers[idempotency.REPLAYED] = "true"
+        return response
+
+    async def reply_with_page(self, use_case: Awaitable[Page]) -> HttpResponse:
+        return json_response(page_as_json(await use_case, self.request.path))

@@ -9,8 +9,8 @@ from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.http import HttpResponseBase
 from django.urls import Resolver404, resolve
 
-from handover.errors import Problem
-from handover.web.responses import problem_response
+from handover.protocol.errors import Problem
+from handover.transport.responses import problem_response
 
 logger = logging.getLogger(__name__)
 

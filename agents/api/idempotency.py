@@ -4,25 +4,34 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from agents.api import bodies
+from agents import bodies
 from agents.models import KeyedRequest
-from handover import limits
 from handover.actions.files import sha256_of
-from handover.db import db
-from handover.errors import Problem, invalid
-from handover.web.responses import problem_response, uploaded_file
+from handover.infra.db import db
+from handover.protocol import limits
+from handover.protocol.errors import Problem, invalid
+from handover.protocol.host import Json
+from handover.transport.responses import json_response, problem_response, uploaded_file
 
 MAX_KEY = 255
 PULSE_SECONDS = 1
 PRESUMED_DEAD = timedelta(seconds=6)
 
+REPLAYED = "Idempotent-Replayed"
+
 _running: set[str] = set()
+
+
+class Key(NamedTuple):
+    hash: str  # of the caller and the key that they sent
+    fingerprint: str  # a hash of what they ask
 
 
 def keyed_hash(*parts: str) -> str:
@@ -30,44 +39,48 @@ def keyed_hash(*parts: str) -> str:
     return salted_hmac("idempotency", json.dumps(parts), algorithm="sha256").hexdigest()
 
 
-def identify(request: HttpRequest, caller: str) -> tuple[str, str]:
-    """Hashes of the caller's key, and of what they ask."""
+def key_of(request: HttpRequest, caller: str) -> Key | None:
+    if request.method != "POST" or "HTTP_IDEMPOTENCY_KEY" not in request.META:
+        return None
     key = request.META["HTTP_IDEMPOTENCY_KEY"].strip().strip('"')
     if not 0 < len(key) <= MAX_KEY:
         raise invalid("Idempotency-Key", f"Give 1 to {MAX_KEY} characters")
     content: object
     if request.content_type == "multipart/form-data":
-        # A retry has another boundary, so compare the file itself.
+        # A retry has another multipart boundary, so the file itself is compared.
         file = uploaded_file(request)
         content = [file.name, sha256_of(file)]
     else:
         content = bodies.parse_json(request.body)
-    return keyed_hash(caller, key), keyed_hash(request.path, json.dumps(content, sort_keys=True))
+    return Key(keyed_hash(caller, key), keyed_hash(request.path, json.dumps(content, sort_keys=True)))
 
 
 @transaction.atomic
-def once_with(key: str, fingerprint: str, act: Callable[[], HttpResponse]) -> HttpResponse:
-    """For an action that is all in the database: it and its answer are stored together, or not at all."""
-    record, new = KeyedRequest.objects.get_or_create(key=key, defaults={"fingerprint": fingerprint})
+def once_with(key: Key, status: int, action: Callable[[], Json]) -> tuple[Json, bool]:
+    """Run an action and store its answer in one transaction. Returns the answer, and whether it is a replay."""
+    record, new = find_or_create(key)
     if not new:
-        return replay(record, fingerprint)
-    response = act()
-    record.status, record.answer = response.status_code, response.content
+        return json.loads(stored_answer(record, key)), True
+    answer = action()
+    record.status, record.answer = status, json_response(answer).content
     record.save()
-    return response
+    return answer, False
 
 
 async def once(
-    key: str, fingerprint: str, run: Callable[[], Awaitable[HttpResponseBase]], *, replays: bool
+    key: Key, run: Callable[[], Awaitable[HttpResponseBase]], check_credential: Callable[[], object], replays: bool
 ) -> HttpResponseBase:
+    """Run a request that has effects outside the database. A retry that comes while it is running waits for it."""
     while True:
-        record, new = await db(KeyedRequest.objects.get_or_create, key=key, defaults={"fingerprint": fingerprint})
+        record, new = await db(find_or_create, key)
         if new:
             break
-        if record.status or record.fingerprint != fingerprint or timezone.now() - record.alive_at > PRESUMED_DEAD:
-            return replay(record, fingerprint)
+        if record.status or record.fingerprint != key.fingerprint or timezone.now() - record.alive_at > PRESUMED_DEAD:
+            answer, headers = stored_answer(record, key), {REPLAYED: "true"}
+            return HttpResponse(answer, status=record.status, content_type="application/json", headers=headers)
         await asyncio.sleep(0.1)
-    _running.add(key)
+        await db(check_credential)
+    _running.add(key.hash)
     try:
         try:
             response = await run()
@@ -81,11 +94,11 @@ async def once(
         await db(record.save)
         return response
     finally:
-        _running.discard(key)
+        _running.discard(key.hash)
 
 
 async def pulse() -> None:
-    """So that a retry, in any process, can tell a request that is still running from one whose process died."""
+    """Mark this process's requests as alive, so that a retry can tell them from those of a process that died."""
     if _running:
         await db(KeyedRequest.objects.filter(key__in=list(_running)).update, alive_at=timezone.now())
 
@@ -95,16 +108,19 @@ def may_have_acted(problem: Problem) -> bool:
     return bool(problem.extra.get("results")) or problem.started
 
 
-def replay(record: KeyedRequest, fingerprint: str) -> HttpResponse:
-    if record.fingerprint != fingerprint:
+def find_or_create(key: Key) -> tuple[KeyedRequest, bool]:
+    return KeyedRequest.objects.get_or_create(key=key.hash, defaults={"fingerprint": key.fingerprint})
+
+
+def stored_answer(record: KeyedRequest, key: Key) -> bytes:
+    if record.fingerprint != key.fingerprint:
         raise Problem("idempotency_conflict", "This key was used for another request.")
     if record.status is None:
         raise Problem("outcome_unknown", "The server stopped while this request was running.")
     if record.answer is None:
         cause = f"This call already ran, with status {record.status}. Tool results are not stored."
         raise Problem("already_executed", cause, first_status=record.status)
-    headers = {"Idempotent-Replayed": "true"}
-    return HttpResponse(bytes(record.answer), status=record.status, content_type="application/json", headers=headers)
+    return bytes(record.answer)
 
 
 def forget_old(*, now: datetime) -> None:

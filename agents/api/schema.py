@@ -7,7 +7,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema, inline_serializer
 from rest_framework import serializers
 
-from handover.errors import KINDS
+from handover.protocol.errors import KINDS
 
 PROBLEM = "application/problem+json"
 

@@ -4,7 +4,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2,
 from drf_spectacular.views import SpectacularAPIView
 
 from agents.api import files, people, reference, spaces, tasks, tools
-from handover.host.tools import TOOLS
+from handover.protocol.tools import TOOLS
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer])
 
@@ -25,7 +25,7 @@ urlpatterns = [
     path("spaces/<str:space>/complete", spaces.Complete.as_view()),
     path("spaces/<str:space>/reopen", spaces.Reopen.as_view()),
     path("spaces/<str:space>/control", spaces.Control.as_view()),
-    path("spaces/<str:space>/files", files.Files.as_view()),
+    path("spaces/<str:space>/files", files.Files.as_view(), name="api_upload"),
     path("files/<str:id>/content", files.FileContent.as_view()),
     path("questions/<str:id>", spaces.OneQuestion.as_view()),
     path("questions/<str:id>/claim", people.Claim.as_view()),

@@ -1,1 +1,1 @@
-"""The MCP server at /mcp. Each of its tools is a call to the REST API, so the same lock and limits hold."""
+"""The MCP server at /mcp. Its tools call the same use cases as the REST API, so the same lock and limits hold."""

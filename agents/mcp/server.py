@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import logging
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -13,13 +15,17 @@ from mcp.server.transport_security import TransportSecuritySettings
 from agents import tokens
 from agents.api.handler import ApiHandler
 from agents.mcp.catalog import Entry, catalog
-from agents.mcp.rest import RefusedError, Rest
-from handover.db import db
-from handover.errors import Problem
-from handover.sockets import check_origin
-from handover.web.responses import problem_response
+from agents.throttling import count_request
+from handover.infra import events
+from handover.infra.db import db
+from handover.protocol.errors import Problem
+from handover.transport.requests import check_origin, hosts_of
+from handover.transport.responses import problem_response
+from handover.usecases.caller import AgentCaller
 
 Json = dict[str, Any]
+
+logger = logging.getLogger(__name__)
 
 INSTRUCTIONS = (
     "Each space is an isolated browser that outlives this connection. When a page needs a person, call browser_handoff,"
@@ -27,14 +33,14 @@ INSTRUCTIONS = (
     " user_in_control: that is a stop, not an obstacle. Done is not proof of success, so read the page again."
     " Call complete_space when you are finished."
 )
-# The API's texts name its routes.
+# These replace next steps that name a REST route, which mean nothing to an MCP client.
 NEXT_STEPS = {
     "user_in_control": "A person has this space. Do not retry or work around this. Call wait_for_human.",
 }
 
 
 async def list_tools(context: Any, params: object) -> types.ListToolsResult:
-    agent = context.request.scope["agent"]
+    agent = context.request.scope["token"].agent
     entries = (await db(catalog)).values()
     return types.ListToolsResult(tools=[listed(each) for each in entries if not each.needs or agent.may(each.needs)])
 
@@ -49,26 +55,41 @@ def listed(entry: Entry) -> types.Tool:
 
 
 async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    token = context.request.scope["token"]
+    caller = AgentCaller(hosts_of(context.request), token.agent, partial(tokens.require_still_valid, token))
     try:
+        if events.shutting_down.is_set():
+            raise Problem("unavailable", "This process is stopping.")
+        count_request(token.agent)
         if (entry := (await db(catalog)).get(params.name)) is None:
             raise Problem("not_found", f"There is no tool {params.name[:60]!r}. List the tools.")
-        result = await entry.run(Rest(context.request.headers["authorization"]), dict(params.arguments or {}))
-    except (Problem, RefusedError) as error:
-        problem = error.as_json() if isinstance(error, Problem) else error.problem
-        detail = NEXT_STEPS.get(problem["code"], problem["detail"].replace("POST /api/v1/spaces", "open_space"))
-        shown = {name: value for name, value in problem.items() if name not in ("type", "title", "status")}
-        return types.CallToolResult(content=content_of(shown | {"detail": detail}), is_error=True)
-    return types.CallToolResult(content=content_of(result))
+        return types.CallToolResult(content=content_of(await entry.run(caller, dict(params.arguments or {}))))
+    except Problem as problem:
+        return refusal(problem)
+    except Exception:
+        logger.exception("The MCP tool %s failed", params.name[:60])
+        return refusal(Problem("internal"))
+
+
+def refusal(problem: Problem) -> types.CallToolResult:
+    shown = {name: value for name, value in problem.as_json().items() if name not in ("type", "title", "status")}
+    detail = NEXT_STEPS.get(problem.code, shown["detail"].replace("POST /api/v1/spaces", "open_space"))
+    return types.CallToolResult(content=content_of(shown | {"detail": detail}), is_error=True)
 
 
 def content_of(result: Json) -> list[Any]:
     """JSON first. A page's tree or picture follows as itself, which costs a model fewer tokens than inside JSON."""
     more: list[Any] = []
     if "snapshot" in result:
-        more.append(types.TextContent(type="text", text=result.pop("snapshot")))
+        more.append(text_content(result.pop("snapshot")))
     if "mime_type" in result:
         more.append(types.ImageContent(type="image", data=result.pop("data"), mime_type=result.pop("mime_type")))
-    return [types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False)), *more]
+    return [text_content(json.dumps(result, ensure_ascii=False)), *more]
+
+
+def text_content(text: str) -> types.TextContent:
+    # A page's text may hold half of a surrogate pair, which cannot be sent as UTF-8.
+    return types.TextContent(type="text", text=text.encode(errors="replace").decode())
 
 
 class Mcp:
@@ -98,13 +119,13 @@ class Mcp:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         try:
             check_origin(headers.get("origin", ""), headers.get("host", ""))
-            agent = await db(tokens.authenticate, headers.get("authorization", ""))
+            token = await db(tokens.authenticate, headers.get("authorization", ""))
         except Problem as problem:
             await ApiHandler().send_response(problem_response(problem), send)
             return
         self._lifespan = self._lifespan or asyncio.create_task(self._live())
         await self._started.wait()
-        await self._sessions.handle_request(scope | {"agent": agent}, receive, send)
+        await self._sessions.handle_request(scope | {"token": token}, receive, send)
 
 
 mcp = Mcp()

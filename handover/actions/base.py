@@ -2,17 +2,17 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
 
-from handover import events
-from handover.errors import Problem
+from handover.infra import events
 from handover.models import Agent, AgentEvent, AuditEntry, Conversation, Question, Space, Task, User
 from handover.models.people import team_topic
+from handover.protocol.errors import Problem
 
 logger = logging.getLogger("handover.audit")
 
@@ -20,8 +20,8 @@ Actor = User | Agent | None  # None is the server itself
 
 
 @contextlib.contextmanager
-def changing(conversation_id: str) -> Iterator[None]:
-    """A transaction that holds the conversation's row, and so all of its tasks, spaces and questions.
+def lock_conversation(conversation_id: str) -> Iterator[None]:
+    """A transaction that locks the conversation's row. That one lock guards all of its tasks, spaces and questions.
 
     Rows that were read before this must be read again inside it.
     """
@@ -30,16 +30,32 @@ def changing(conversation_id: str) -> Iterator[None]:
         yield
 
 
+def lock_conversations(ids: Iterable[str]) -> None:
+    """Lock several conversations until the current transaction ends.
+
+    So that no two transactions wait for each other, locks are always taken in one order: a team, then conversations
+    by id, then anything else (an agent, a profile, a space). An action that changes several conversations must
+    therefore call this before it changes the first.
+    """
+    list(Conversation.objects.filter(pk__in=set(ids)).order_by("pk").select_for_update(no_key=True).values("pk"))
+
+
 @contextlib.contextmanager
-def changing_space(space: Space) -> Iterator[Space]:
-    with changing(space.conversation_id):
+def lock_space(space: Space) -> Iterator[Space]:
+    with lock_conversation(space.conversation_id):
         yield Space.objects.select_related("task").get(pk=space.pk)
 
 
 @contextlib.contextmanager
-def changing_task(task: Task) -> Iterator[Task]:
-    with changing(task.conversation_id):
+def lock_task(task: Task) -> Iterator[Task]:
+    with lock_conversation(task.conversation_id):
         yield Task.objects.get(pk=task.pk)
+
+
+@contextlib.contextmanager
+def lock_question(question: Question) -> Iterator[Question]:
+    with lock_conversation(question.conversation_id):
+        yield Question.objects.select_related("task", "space__task").get(pk=question.pk)
 
 
 def require_live(task: Task) -> None:
@@ -50,14 +66,17 @@ def require_live(task: Task) -> None:
 def audit(
     action: str, actor: Actor, about: Question | Space | Task | Agent | int, /, *, quiet: bool = False, **detail: Any
 ) -> None:
-    """Record an action, and publish it. `about` is the narrowest thing that it concerns, or a team's id."""
+    """Write an action to the audit trail and, unless `quiet`, wake whoever is watching what it changed.
+
+    `about` is the narrowest thing that the action concerns, or a team's id.
+    """
     entry = AuditEntry(action=action, detail=detail)
     if isinstance(actor, User):
         entry.person = actor
     else:
         entry.agent = actor
     if isinstance(about, Question):
-        entry.question, about = about, about.space
+        entry.question, about = about, about.space or about.task
     if isinstance(about, Space):
         entry.space, entry.task_id = about, about.task_id
         entry.conversation_id, entry.team_id = about.conversation_id, about.team_id
@@ -82,7 +101,7 @@ def audit(
 
 def tell_agent(agent_id: str, *messages: dict[str, Any], about: Space | None = None) -> None:
     """Queue messages for the agent's worker sockets. The counter's row lock keeps `seq` in commit order."""
-    with connection.cursor() as cursor:  # The ORM has no UPDATE that returns.
+    with connection.cursor() as cursor:  # Raw SQL, because the ORM has no UPDATE ... RETURNING.
         counting = "UPDATE handover_agent SET last_seq = last_seq + %s WHERE id = %s RETURNING last_seq"
         first = cursor.execute(counting, [len(messages), agent_id]).fetchone()[0] - len(messages) + 1
     AgentEvent.objects.bulk_create(

@@ -1,53 +1,75 @@
-"""Whom a pending question is for."""
+"""Passing a pending question on, extending it, and what happens when nobody comes in time."""
 
 from datetime import datetime
 
-from handover import rights
-from handover.actions import holding, moves, notices
-from handover.actions.base import Actor, audit, changing_space
-from handover.control import Event, State
-from handover.errors import Problem
+from django.db.models import Q
+
+from handover import rights, selectors
+from handover.actions import questions, transitions
+from handover.actions.base import Actor, lock_conversations, lock_question
 from handover.models import Question, Space, Task, User
+from handover.protocol.control import Ending, Event, State
 
 
-def reassign(*, user: User, space: Space, assignee: User | None) -> None:
-    """To a teammate; or, with none, to the whole team. Whoever held it lets go."""
-    with changing_space(space) as space:
-        holding.require_say(user, space, or_admin=True)
-        if (question := space.pending_question()) is None:
-            raise Problem("question_closed", "No question is pending in this space.")
-        if space.holder_id and space.holder != assignee:
-            moves.apply(space, Event.RELEASE, user, question)
+def reassign(*, user: User, question: Question, assignee: User | None) -> None:
+    """Pass it to a teammate or, with no assignee, to the whole team. Anyone else who held its space is released."""
+    with lock_question(question) as question:
+        require_may_manage(user, question)
+        questions.require_pending(question)
+        if (space := question.space) and space.holder_id and space.holder != assignee:
+            transitions.apply(space, Event.RELEASE, user, question)
         question.assignee = assignee
-        redirect(question, space, "question.reassigned", user, to_team=assignee is None, but=user.pk)
+        questions.redirect(question, "question.reassigned", user, to_team=assignee is None, not_telling=user.pk)
+
+
+def extend_deadline(*, user: User, question: Question) -> None:
+    with lock_question(question) as question:
+        require_may_manage(user, question)
+        questions.extend(question, user)
+
+
+def require_may_manage(user: User, question: Question) -> None:
+    role, holder = selectors.role(user, question.conversation.team_id), question.holder
+    if not rights.may_manage(user, role, question.task, question, holder.pk if holder else None):
+        raise rights.not_yours(question.task, question, holder)
+
+
+def expire_overdue(*, now: datetime) -> None:
+    overdue = Question.objects.filter(ended_at=None, held_since=None, expires_at__lte=now)
+    for found in overdue:
+        with lock_question(found) as question:
+            if not overdue.filter(pk=question.pk).exists():
+                continue
+            if question.space:
+                transitions.apply(question.space, Event.DEADLINE, None, question)
+            else:
+                questions.end_and_tell(question, Ending.EXPIRED, None)
 
 
 def escalate_overdue(*, now: datetime) -> None:
-    overdue = Question.objects.filter(escalates_at__lte=now, space__holder=None)
-    for found in overdue.select_related("space"):
-        with changing_space(found.space) as space:
-            if question := overdue.filter(pk=found.pk).first():
-                redirect(question, space, "question.escalated", None, to_team=True, but=rights.asked(space, question))
+    overdue = Question.objects.filter(escalates_at__lte=now, held_since=None)
+    for found in overdue:
+        with lock_question(found) as question:
+            if overdue.filter(pk=question.pk).exists():
+                first_asked = rights.asked(question.task, question)
+                questions.redirect(question, "question.escalated", None, to_team=True, not_telling=first_asked)
 
 
-def take_work_from(*, actor: Actor, person: User, team_id: int) -> None:
-    """They can no longer answer for this team, so what they held or were asked goes back to it."""
-    for found in Space.objects.filter(team=team_id, state=State.OPEN):
-        with changing_space(found) as space:
-            question = space.pending_question()
-            held = space.holder_id == person.pk
-            if held:
-                moves.apply(space, Event.RELEASE, actor, question)
-            if question and (held or rights.asked(space, question) == person.pk):
-                question.assignee = None
-                redirect(question, space, "question.reassigned", actor, to_team=True, but=person.pk)
-            Task.objects.filter(pk=space.task_id, owner=person).update(owner=None)
-    Task.objects.filter(agent__team=team_id, owner=person, ended_at=None).update(owner=None)
+def unassign_person(*, actor: Actor, person: User, team_ids: list[int]) -> None:
+    """They can no longer answer for these teams, so what they held, owned or were asked goes back to the team."""
+    held = Space.objects.filter(team__in=team_ids, state=State.OPEN, holder=person)
+    asked = selectors.pending_questions(team_ids).filter(
+        Q(assignee=person) | Q(assignee=None, task__owner=person) | Q(space__holder=person)
+    )
+    # A task that has ended can still have a space that it left open for its owner.
+    owned = Task.objects.filter(Q(ended_at=None) | Q(spaces__state=State.OPEN), agent__team__in=team_ids, owner=person)
+    locked = {id for rows in (held, asked, owned) for id in rows.values_list("conversation", flat=True)}
+    lock_conversations(locked)
 
-
-def redirect(question: Question, space: Space, event: str, actor: Actor, *, to_team: bool, but: int | None) -> None:
-    question.space, question.for_team = space, to_team
-    question.escalates_at = moves.escalation_time(question)
-    question.save(update_fields=["assignee", "for_team", "escalates_at"])
-    audit(event, actor, question, to="the team" if to_team else str(question.assignee))
-    notices.announce(event, question, but=but)
+    to_pass_on = list(asked.filter(conversation__in=locked).values_list("pk", flat=True))
+    for space in held.filter(conversation__in=locked):
+        transitions.apply(space, Event.RELEASE, actor, space.pending_question())
+    for question in Question.objects.filter(pk__in=to_pass_on):
+        question.assignee = None
+        questions.redirect(question, "question.reassigned", actor, to_team=True, not_telling=person.pk)
+    owned.update(owner=None)

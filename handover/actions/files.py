@@ -12,13 +12,14 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
 
-from handover import events, limits, selectors
-from handover.actions import moves
-from handover.actions.base import Actor, audit, changing_space
-from handover.db import outage
-from handover.errors import Problem
-from handover.host.interface import MAX_FILE_BYTES, Arrival
+from handover.actions import transitions
+from handover.actions.base import Actor, audit, lock_space
+from handover.infra import events
+from handover.infra.db import outage
 from handover.models import Agent, File, Space, User
+from handover.protocol import limits
+from handover.protocol.errors import Problem
+from handover.protocol.host import NewFile
 
 NAME_BYTES = 200
 
@@ -46,19 +47,18 @@ def upload(*, actor: Agent | User, space: Space, content: Content) -> File:
     return add(File(id=File.new_id(), space=space, source=source), content, actor)
 
 
-def record_arrival(*, space_id: str, holder_id: int | None, arrival: Arrival, content: Content) -> File:
-    space = selectors.one(Space.objects.all(), space_id)
-    source = File.Source.WORKSPACE if arrival.path else File.Source.DOWNLOAD
-    file = File(id=f"{File.prefix}_{arrival.key}", space=space, source=source, path=arrival.path)
+def record_new_file(*, space: Space, holder_id: int | None, new: NewFile, content: Content) -> File:
+    """Store a download or a workspace's file. If the host has reported it before, that one is returned."""
+    source = File.Source.WORKSPACE if new.path else File.Source.DOWNLOAD
+    file = File(id=f"{File.prefix}_{new.key}", space=space, source=source, path=new.path)
     actor = User.objects.filter(pk=holder_id or 0).first() or space.agent
     return space.files.filter(pk=file.pk).first() or add(file, content, actor)
 
 
-def remove_from_workspace(*, space_id: str, path: str) -> None:
-    if space := Space.objects.filter(pk=space_id).first():
-        with changing_space(space):
-            discard(space.files.filter(path=path))
-            events.publish(space.conversation_id)
+def remove_from_workspace(*, space: Space, path: str) -> None:
+    with lock_space(space):
+        discard(space.files.filter(path=path))
+        events.publish(space.conversation_id)
 
 
 def discard(files: QuerySet[File]) -> None:
@@ -76,7 +76,7 @@ def add(file: File, content: Content, actor: Actor) -> File:
     stored = f"{space.id}/{secrets.token_hex(10)}"
     try:
         file.content = default_storage.save(stored, content)
-        with changing_space(space) as space:
+        with lock_space(space) as space:
             if file.path:
                 discard(space.files.filter(path=file.path))
             check(space, file)
@@ -92,11 +92,11 @@ def add(file: File, content: Content, actor: Actor) -> File:
 
 def check(space: Space, file: File) -> None:
     if file.source == File.Source.AGENT:
-        moves.require_agent_control(space)
+        transitions.require_agent_control(space)
     if file.source == File.Source.PERSON and space.holder_id != file.added_by_id:
         raise Problem("forbidden", "Take control before you give the page a file.")
-    if file.size > MAX_FILE_BYTES:
-        raise Problem("too_large", f"A file may have {MAX_FILE_BYTES >> 20} MiB.")
+    if file.size > limits.FILE_BYTES:
+        raise Problem("too_large", f"A file may have {limits.FILE_BYTES >> 20} MiB.")
     used = space.files.exclude(path=file.path or "/").aggregate(count=Count("pk"), size=Sum("size", default=0))
     if used["count"] >= limits.SPACE_FILES or used["size"] + file.size > limits.SPACE_FILE_BYTES:
         most = f"{limits.SPACE_FILES} files and {limits.SPACE_FILE_BYTES >> 20} MiB"

@@ -9,37 +9,40 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from handover import events, limits, rights, selectors, shapes
+from handover import rights, selectors, serializers
 from handover.actions.base import audit
-from handover.errors import Problem, invalid
-from handover.host.egress.addresses import web_url
+from handover.infra import events
 from handover.models import Delivery, Invitation, Question, Role, Team, User, Webhook
 from handover.models.notifications import DELIVERIES
+from handover.protocol import limits
+from handover.protocol.addresses import web_url
+from handover.protocol.errors import Problem, invalid
 
 RETRY_AFTER = [timedelta(seconds=seconds) for seconds in (2, 10, 60, 300, 1800, 7200)]
-# Longer than any attempt, so that only one whose process died is taken again.
+# A claimed delivery is tried again after this long. No attempt takes as long, so that means its process died.
 ATTEMPT_LEASE = timedelta(seconds=60)
 
 
-def announce(event: str, question: Question, *, but: int | None = None) -> None:
+def announce(event: str, question: Question, *, not_telling: int | None = None) -> None:
     """Tell the person who is asked, or else the team's workers; and the team's own webhooks."""
-    space, addressee = question.space, rights.addressee(question.space, question)
+    task, agent = question.task, question.task.agent
+    addressee = rights.addressee(task, question)
     wanting = Q(pk=addressee) if addressee else Q(notify_for_team=True)
-    people = [person for person in selectors.workers(space.team_id).filter(wanting) if person.pk != but]
-    webhooks = Webhook.objects.filter(Q(team=space.team_id) | Q(person__in=people))
+    people = [person for person in selectors.workers(agent.team_id).filter(wanting) if person.pk != not_telling]
+    webhooks = Webhook.objects.filter(Q(team=agent.team_id) | Q(person__in=people))
     addresses = [person.email for person in people if settings.SENDS_EMAIL and person.email and person.notify_by_email]
     routes: list[dict[str, Any]] = [{"channel": Delivery.Channel.EMAIL, "to": address} for address in addresses]
     routes += [{"channel": Delivery.Channel.WEBHOOK, "to": str(each), "webhook": each} for each in webhooks]
     if not routes:
         return
     data = {
-        "question": shapes.question(question),
-        "agent": space.agent.name,
-        "title": space.task.title,
-        "for": str(question.assignee or space.task.owner) if addressee else None,
+        "question": serializers.question(question),
+        "agent": agent.name,
+        "title": task.title,
+        "for": str(question.assignee or task.owner) if addressee else None,
     }
     Delivery.objects.bulk_create(
-        Delivery(id=Delivery.new_id(), team_id=space.team_id, event=event, question=question, data=data, **route)
+        Delivery(id=Delivery.new_id(), team_id=agent.team_id, event=event, question=question, data=data, **route)
         for route in routes
     )
     events.publish(DELIVERIES)
@@ -59,14 +62,14 @@ def take_due(*, now: datetime, most: int) -> list[Delivery]:
     for delivery in due.order_by("due_at")[:most]:
         unclaimed = Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts, due_at=delivery.due_at)
         delivery.attempts += 1
-        if is_moot(delivery):
+        if is_obsolete(delivery):
             unclaimed.update(status=Delivery.Status.DROPPED, due_at=None)
         elif unclaimed.update(attempts=delivery.attempts, due_at=now + ATTEMPT_LEASE):
             taken.append(delivery)
     return taken
 
 
-def is_moot(delivery: Delivery) -> bool:
+def is_obsolete(delivery: Delivery) -> bool:
     if delivery.channel == Delivery.Channel.WEBHOOK and delivery.webhook is None:
         return True
     return not delivery.question.pending if delivery.question else delivery.invitation is None
@@ -94,7 +97,7 @@ def record_attempt(*, delivery: Delivery, outcome: Outcome) -> None:
 
 @transaction.atomic
 def add_webhook(*, user: User, team: Team | None, url: str, format: str) -> Webhook:
-    """For the team; or, with none, for this person."""
+    """Add a webhook for the team or, if `team` is None, for this person."""
     if team:
         rights.require_role(user, team.pk, Role.ADMIN)
     owned = team.webhooks if team else user.webhooks

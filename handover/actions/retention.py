@@ -5,8 +5,8 @@ from datetime import datetime
 from django.db import transaction
 
 from handover.actions import files
-from handover.control import State
 from handover.models import AuditEntry, Conversation, Delivery, File
+from handover.protocol.control import State
 
 AT_A_TIME = 200
 

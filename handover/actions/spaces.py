@@ -3,18 +3,19 @@
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from handover import limits
-from handover.actions import moves, tasks
-from handover.actions.base import Actor, audit, changing_space, changing_task, require_live
-from handover.actions.moves import Ask
-from handover.control import Event, Move, Ownership, State, Still
-from handover.errors import Problem
+from handover.actions import questions, tasks, transitions
+from handover.actions.base import Actor, audit, lock_space, lock_task, require_live
+from handover.actions.questions import Ask
 from handover.models import Agent, Profile, Question, Space, Task, User
+from handover.protocol import limits
+from handover.protocol.control import Event, NoChange, Ownership, State, Transition
+from handover.protocol.errors import Problem
 
 
 def find_open_space(*, agent: Agent, name: str, task: Task | None, profile: str, kind: str) -> Space | None:
-    """The open space of that name, if it is what was asked for. Whatever was not asked for may differ."""
+    """The open space of that name, if any. It is a conflict if it has another task, profile or kind than was given."""
     space = agent.spaces.filter(name=name, state=State.OPEN).select_related("profile").first()
     if space:
         has = {"task": space.task_id, "profile": space.profile and space.profile.name, "kind": space.kind}
@@ -39,10 +40,10 @@ def record_space(
     """Record a space whose browser the host has started. One that a person opens is theirs, and they hold it."""
     own_task = task is None
     task = task or tasks.create_task(agent=agent, title=name, owner=person, made_for_a_space=True)
-    with changing_task(task) as task:
+    with lock_task(task) as task:
         require_live(task)
         if task.status == Task.Status.QUEUED:
-            moves.follow_questions(task)
+            questions.update_task_status(task)
         space = Space.objects.create(
             id=id,
             team_id=agent.team_id,
@@ -57,36 +58,42 @@ def record_space(
         )
         if person:
             theirs = {"ownership": Ownership.USER, "holder": person, "holder_seen_at": space.created_at}
-            moves.update(space, **theirs, secret_typing=True)
-        audit("space.opened", person or agent, space, profile=profile and profile.name, **moves.seat_in_words(space))
+            transitions.update(space, **theirs, secret_typing=True)
+        audit(
+            "space.opened",
+            person or agent,
+            space,
+            profile=profile and profile.name,
+            **transitions.control_for_audit(space),
+        )
         if person and own_task:
             tasks.end_tree(task, Task.Status.DONE, None)  # The agent has nothing to do until it is given the space.
     return space
 
 
 def hand_off(*, space: Space, ask: Ask) -> Question | None:
-    """The pending question, new or not. None if the space is the user's."""
-    with changing_space(space) as space:
+    """Ask for a person. Returns the pending question, which may be an earlier one, or None if a person owns it."""
+    with lock_space(space) as space:
         question = space.pending_question()
-        if moves.apply(space, Event.HAND_OFF, space.agent, question, ask=ask) is Still.SKIPPED:
+        if transitions.apply(space, Event.HAND_OFF, space.agent, question, ask=ask) is NoChange.SKIPPED:
             return None
         if question and question.kind == Question.Kind.TAKEOVER and ask.instruction and not question.instruction:
             question.instruction, question.reason = ask.instruction, ask.reason
             question.save(update_fields=["instruction", "reason"])
             audit("space.hand_off", space.agent, question)
-        if question and ask.reason in moves.SECRET_REASONS and not space.secret_typing:
-            moves.update(space, secret_typing=True)
+        if question and ask.reason in transitions.SECRET_REASONS and not space.secret_typing:
+            transitions.update(space, secret_typing=True)
         return question or space.pending_question()
 
 
 def take_over(*, space: Space) -> None:
-    with changing_space(space) as space:
+    with lock_space(space) as space:
         return_to_agent(space, Event.TAKE_OVER, space.agent)
 
 
 def return_to_agent(space: Space, event: Event, actor: Actor) -> None:
     if space.is_open and space.task.ended:
-        # If the move below is refused, the transaction takes this task back with it.
+        # The agent needs a live task to work in. If the event is refused below, the rollback removes this one.
         space.task = tasks.create_task(
             agent=space.agent,
             title=space.name,
@@ -95,40 +102,44 @@ def return_to_agent(space: Space, event: Event, actor: Actor) -> None:
             made_for_a_space=True,
         )
         space.save(update_fields=["task"])
-    moves.apply(space, event, actor, space.pending_question())
+    transitions.apply(space, event, actor, space.pending_question())
 
 
 def complete(*, space: Space, keep: bool) -> bool:
     """False if it was skipped, because the space is already the user's."""
-    with changing_space(space) as space:
+    with lock_space(space) as space:
         event = Event.KEEP if keep else Event.COMPLETE
-        outcome = moves.apply(space, event, space.agent, space.pending_question(), why="The agent completed it.")
-        if isinstance(outcome, Move):
-            tasks.end_if_emptied(space.task, Task.Status.DONE, space.agent)
-        return outcome is not Still.SKIPPED
+        outcome = transitions.apply(space, event, space.agent, space.pending_question(), why="The agent completed it.")
+        if isinstance(outcome, Transition):
+            tasks.end_if_no_spaces_left(space.task, Task.Status.DONE, space.agent)
+        return outcome is not NoChange.SKIPPED
 
 
-def close_space(*, actor: Actor, space: Space, why: str) -> None:
+def close_space(*, actor: Actor, space: Space, why: str) -> Space:
     """Close it whatever its state. A pending question is cancelled, and so its task is too."""
-    with changing_space(space) as space:
+    with lock_space(space) as space:
         question = space.pending_question()
-        moves.apply(space, Event.CLOSE, actor, question, why=why)
+        transitions.apply(space, Event.CLOSE, actor, question, why=why)
         if question:
             tasks.end_tree(space.task, Task.Status.CANCELLED, actor)
+    return space
 
 
-def lose_space(*, space: Space, why: str, fenced: bool = False) -> None:
-    """With `fenced`, its browser may still be running, and must not overwrite its profile when it is found again."""
-    with changing_space(space) as space:
-        if fenced and space.is_open:
+def lose_space(*, space: Space, why: str, may_still_run: bool = False) -> None:
+    """Record that the browser is gone. One that `may_still_run` must not overwrite its profile if it turns up."""
+    with lock_space(space) as space:
+        if may_still_run and space.is_open:
             Space.objects.filter(pk=space.pk).update(keeps_login=False)
-        moves.apply(space, Event.DIE, None, space.pending_question(), why=why)
+        transitions.apply(space, Event.DIE, None, space.pending_question(), why=why)
+        # If the web process died with the browser, nothing else will say how these ended.
+        space.tool_calls.filter(status="running").update(status="interrupted")
 
 
 @transaction.atomic
-def record_visit(*, space_id: str, holder_id: int | None, agent_drove: bool, url: str) -> None:
+def record_visit(*, spaces: QuerySet[Space], holder_id: int | None, agent_drove: bool, url: str) -> None:
+    """`spaces` finds one space, or none."""
     where = {"last_url": url[: limits.VISITED_URL], "site": (urlsplit(url).hostname or "")[:255]}
-    spaces = Space.objects.filter(pk=space_id).exclude(state=State.LOST)
+    spaces = spaces.exclude(state=State.LOST)
     if spaces.update(**where):
         space = spaces.select_related("agent").get()
         actor = space.agent if agent_drove else User.objects.filter(pk=holder_id or 0).first()

@@ -3,13 +3,15 @@
 from django.db import transaction
 from django.utils import timezone
 
-from handover import events, limits, rights, selectors, shapes
-from handover.actions import moves
-from handover.actions.base import Actor, audit, changing, changing_task, require_live, tell_agent
+from handover import rights, selectors, serializers
+from handover.actions import questions, transitions
+from handover.actions.base import Actor, audit, lock_conversation, lock_task, require_live, tell_agent
 from handover.actions.transcript import append
-from handover.control import Event, State
-from handover.errors import Problem, invalid
+from handover.infra import events
 from handover.models import Agent, Conversation, Question, Space, Task, User
+from handover.protocol import limits
+from handover.protocol.control import Ending, Event, State
+from handover.protocol.errors import Problem, invalid
 
 
 @transaction.atomic
@@ -29,7 +31,7 @@ def create_task(
     conversation = conversation or Conversation.objects.create(team_id=agent.team_id, agent=agent, title=title)
     task = Task(id=Task.new_id(), agent=agent, conversation=conversation, title=title, owner=owner)
     task.read_limit, task.made_for_a_space = read_limit, made_for_a_space
-    with changing(conversation.id):
+    with lock_conversation(conversation.id):
         if parent:
             parent.refresh_from_db()
             require_live(parent)
@@ -47,7 +49,7 @@ def create_task(
 def take_next_task(*, agent: Agent) -> Task | None:
     queued = Task.objects.filter(agent=agent, status=Task.Status.QUEUED, ended_at=None)
     while task := queued.order_by("created_at").first():
-        with changing(task.conversation_id):
+        with lock_conversation(task.conversation_id):
             if queued.filter(pk=task.pk).update(status=Task.Status.RUNNING):
                 task.status = Task.Status.RUNNING
                 audit("task.started", agent, task)
@@ -66,13 +68,13 @@ def report_progress(*, task: Task, text: str) -> Task:
 
 
 def finish_task(*, task: Task, status: str, result: str = "") -> Task:
-    with changing_task(task) as task:
+    with lock_task(task) as task:
         require_live(task)
         if question := pending_below(task):
             raise Problem(
                 "question_pending",
                 "A question is pending in this task or below it. Wait for it, or withdraw it with take-over.",
-                question=shapes.question(question),
+                question=serializers.question(question),
             )
         if result:
             append(task, None, result)
@@ -81,7 +83,7 @@ def finish_task(*, task: Task, status: str, result: str = "") -> Task:
 
 
 def stop_task(*, user: User, task: Task) -> None:
-    with changing_task(task) as task:
+    with lock_task(task) as task:
         if not rights.may_stop(user, selectors.role(user, task.agent.team_id), task.owner_id):
             raise Problem("forbidden", "Only the task's owner or a team admin may stop it.")
         if task.status != Task.Status.CANCELLED:
@@ -90,14 +92,15 @@ def stop_task(*, user: User, task: Task) -> None:
 
 
 def cancel_task(*, actor: Actor, task: Task) -> None:
-    """For the admin site and the server itself, whose rights have been checked."""
-    with changing_task(task) as task:
+    """Cancel a task as an admin or as the server itself. One that has already ended is left as it is."""
+    rights.require_admin(actor, task.agent.team_id)
+    with lock_task(task) as task:
         if not task.ended:
             end_tree(task, Task.Status.CANCELLED, actor)
 
 
 def live_tree(task: Task) -> list[Task]:
-    """The task, then its live descendants. An ended task has none, so no branch is missed."""
+    """The task, then its live descendants. An ended task has no live children, so the search can stop at one."""
     tree = level = [task]
     while level := list(Task.objects.filter(parent__in=level, ended_at=None)):
         tree = tree + level
@@ -109,7 +112,7 @@ def pending_below(task: Task) -> Question | None:
 
 
 def end_tree(task: Task, status: str, actor: Actor) -> None:
-    """End a task, cancel its descendants, and close their agent-owned spaces. The caller holds the lock."""
+    """End a task, and cancel its descendants, questions and agent-owned spaces. The caller holds the lock."""
     tree = live_tree(task)
     for each in tree:
         each.status, each.ended_at = status if each is task else Task.Status.CANCELLED, timezone.now()
@@ -117,14 +120,16 @@ def end_tree(task: Task, status: str, actor: Actor) -> None:
         each.save(update_fields=["status", "ended_at", "progress"])
     for space in Space.objects.filter(task__in=tree, state=State.OPEN).select_related("task"):
         why = "Its task was cancelled." if space.task.status == Task.Status.CANCELLED else "Its task ended."
-        moves.apply(space, Event.CANCEL, actor, space.pending_question(), why=why)
+        transitions.apply(space, Event.CANCEL, actor, space.pending_question(), why=why)
+    for question in Question.objects.filter(task__in=tree, ended_at=None, space=None):
+        questions.end_and_tell(question, Ending.CANCELLED, actor)
     for each in tree:
         audit(f"task.{each.status}", actor, each)
         if each.status == Task.Status.CANCELLED:
             tell_agent(each.agent_id, {"type": "task_cancelled", "task": each.id})
 
 
-def end_if_emptied(task: Task, status: str, actor: Actor) -> None:
+def end_if_no_spaces_left(task: Task, status: str, actor: Actor) -> None:
     """A task that was made for a space ends when the agent has no space left in it."""
     in_use = task.spaces.filter(state=State.OPEN).exclude(ownership="user")
     if task.made_for_a_space and not task.ended and not in_use.exists() and not pending_below(task):

@@ -7,12 +7,14 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from handover import events, limits, rights, selectors
+from handover import rights, selectors
 from handover.actions import tasks
-from handover.actions.base import Actor, audit
-from handover.errors import Problem, invalid
-from handover.host.egress.addresses import Pattern
+from handover.actions.base import Actor, audit, lock_conversations
+from handover.infra import events
 from handover.models import Agent, Role, Team, User
+from handover.protocol import limits
+from handover.protocol.addresses import Pattern
+from handover.protocol.errors import Problem, invalid
 
 
 def checked_name(name: str, field: str) -> str:
@@ -52,6 +54,8 @@ def set_escalation(*, user: User, team: Team, after: timedelta) -> None:
 
 @transaction.atomic
 def add_agent(*, actor: Actor, team: Team, name: str, permissions: Iterable[str] = (), is_demo: bool = False) -> Agent:
+    if not is_demo:  # Any operator may run the demo, which adds its agent.
+        rights.require_admin(actor, team.pk)
     name = checked_name(name, "name")
     if team.agents.filter(name__iexact=name, revoked_at=None).exists():
         raise invalid("name", f"{team} already has an agent called {name}")
@@ -63,7 +67,10 @@ def add_agent(*, actor: Actor, team: Team, name: str, permissions: Iterable[str]
 @transaction.atomic
 def revoke_agent(*, actor: Actor, agent: Agent) -> None:
     """Its tokens stop working, its sockets close, and its tasks are cancelled."""
-    for task in agent.tasks.filter(parent=None, ended_at=None):
+    rights.require_admin(actor, agent.team_id)
+    live = list(agent.tasks.filter(parent=None, ended_at=None))
+    lock_conversations(task.conversation_id for task in live)
+    for task in live:
         tasks.cancel_task(actor=actor, task=task)
     if Agent.objects.filter(pk=agent.pk, revoked_at=None).update(revoked_at=timezone.now()):
         audit("agent.revoked", actor, agent, name=agent.name)
@@ -72,6 +79,7 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> None:
 
 @transaction.atomic
 def change_agent(*, actor: Actor, agent: Agent, permissions: Iterable[str], rate_limit: int | None) -> None:
+    rights.require_admin(actor, agent.team_id)
     agent.permissions, agent.rate_limit = sorted(set(permissions)), rate_limit
     agent.save(update_fields=["permissions", "rate_limit"])
     audit("agent.changed", actor, agent, name=agent.name, permissions=agent.permissions, rate_limit=rate_limit)

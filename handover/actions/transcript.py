@@ -5,15 +5,17 @@ import textwrap
 from django.db import transaction
 from django.db.models import Max
 
-from handover import events, limits, rights, shapes
-from handover.actions.base import audit, changing, changing_task, require_live, tell_agent
-from handover.errors import Problem
+from handover import rights, serializers
+from handover.actions.base import audit, lock_conversation, lock_task, require_live, tell_agent
+from handover.infra import events
 from handover.models import Agent, Conversation, Message, Task, User
 from handover.models.agents import ANY_QUEUE, queue_topic
+from handover.protocol import limits
+from handover.protocol.errors import Problem
 
 
 def append(task: Task, author: User | None, text: str) -> Message:
-    """The caller holds the conversation's lock."""
+    """Add a message, by the agent if `author` is None. The caller holds the conversation's lock."""
     last = Message.objects.filter(conversation=task.conversation_id).aggregate(last=Max("position"))["last"]
     events.publish(task.id, task.conversation_id)
     return Message.objects.create(
@@ -22,34 +24,34 @@ def append(task: Task, author: User | None, text: str) -> Message:
 
 
 def post_agent_message(*, task: Task, text: str) -> Message:
-    with changing_task(task) as task:
+    with lock_task(task) as task:
         require_live(task)
         return append(task, None, text)
 
 
 def composer_is_locked(conversation: Conversation) -> bool:
-    """While somebody may be typing a password, no text field of ours may take it."""
-    asking = conversation.questions.filter(ended_at=None)
+    """Messages are off while a person has or is offered a page, so that a password cannot land in the chat."""
+    asking = conversation.questions.filter(ended_at=None).exclude(space=None)
     return asking.exists() or conversation.spaces.exclude(holder=None).exists()
 
 
 def post_person_message(*, user: User, conversation: Conversation, text: str) -> Message:
-    """To the conversation's live root task. With none, this queues a new task that the person owns."""
+    """Send to the conversation's live root task. If there is none, queue a new task that this person owns."""
     rights.require_role(user, conversation.team_id, *rights.WORKERS)
     agent = conversation.agent
     if agent.revoked_at:
         raise Problem("forbidden", f"{agent} has been revoked, and takes no more messages.")
-    with changing(conversation.id):
+    with lock_conversation(conversation.id):
         if composer_is_locked(conversation):
             raise Problem("question_pending", "Messages are off while a person has, or is asked to take, the page.")
         if task := conversation.tasks.filter(depth=0, ended_at=None).order_by("created_at").last():
             message = append(task, user, text)
-            tell_agent(agent.id, {"type": "message", "task": task.id, "message": shapes.message(message)})
+            tell_agent(agent.id, {"type": "message", "task": task.id, "message": serializers.message(message)})
             return message
         task = conversation.tasks.create(agent=agent, owner=user, title=title_of(text), status=Task.Status.QUEUED)
         message = append(task, user, text)
         audit("task.queued", user, task)
-        tell_agent(agent.id, {"type": "task_queued", "task": task.id, "message": shapes.message(message)})
+        tell_agent(agent.id, {"type": "task_queued", "task": task.id, "message": serializers.message(message)})
         events.publish(queue_topic(agent.id), ANY_QUEUE)
         return message
 

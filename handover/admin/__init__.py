@@ -6,7 +6,10 @@ from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.contrib.auth.admin import Group  # type: ignore[attr-defined]
 
-from handover.admin import people, work  # noqa: F401
+from handover.admin import (
+    people,  # noqa: F401
+    work,  # noqa: F401
+)
 
 # Rights come from team roles, and sign-in from settings.
 admin.site.unregister([Group, EmailAddress, Authenticator, SocialAccount, SocialApp, SocialToken])

@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from handover import selectors
-from handover.errors import Problem
 from handover.models import Team, User
+from handover.protocol.errors import Problem
 from handover.web.requests import person
 
 

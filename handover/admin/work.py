@@ -6,10 +6,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
-from handover.actions import spaces, tasks
+from handover.actions import tasks
 from handover.admin.base import TeamAdmin, own
+from handover.admin.oversight import views
 from handover.models import AuditEntry, Conversation, File, Message, Profile, Question, Space, Task, ToolCall
-from handover.oversight import views
+from handover.usecases import holding
+from handover.web.requests import run_use_case
 
 
 class NewestFirst(TeamAdmin):
@@ -73,7 +75,7 @@ class SpaceAdmin(NewestFirst):
             request,
             rows,
             "Closed",
-            lambda user, space: spaces.close_space(actor=user, space=space, why=f"{user} closed it."),
+            lambda user, space: run_use_case(request, holding.close_as_admin, user=user, space=space),
         )
 
 

@@ -8,16 +8,16 @@ import httpx
 from django.conf import settings
 from django.db import transaction
 
-from handover import events, rights
+from handover import rights
 from handover.actions import tasks, teams, transcript
-from handover.background import Background
-from handover.db import db
 from handover.demo import agent as script
 from handover.demo.portal import Portal
-from handover.errors import Problem
-from handover.hosting.keeper import keeper
+from handover.infra import events
+from handover.infra.db import db
+from handover.lib.background import BackgroundTasks
 from handover.models import Agent, Conversation, Task, User
 from handover.models.agents import ANY_QUEUE
+from handover.protocol.errors import Problem
 
 REQUEST = "Get my open invoices from the practice portal."
 
@@ -40,31 +40,31 @@ class Demo:
         self._url = url
         self._issue_token = issue_token
         self._clients: dict[str, httpx.AsyncClient] = {}
-        self._background = Background()
+        self._background = BackgroundTasks()
         self._cleanup = contextlib.AsyncExitStack()
 
-    async def start(self) -> None:
+    async def start(self) -> int:
+        """Returns the port of the practice portal."""
         self._portal = self._cleanup.enter_context(Portal.running())
-        keeper.portal_port = self._portal.server_port
-        keeper.config.own_ports.add(self._portal.server_port)
         await db(cancel_interrupted_runs)
         self._background.start(self._watch())
+        return self._portal.server_port
 
     async def stop(self) -> None:
         await self._background.stop()
         await self._cleanup.aclose()
 
     async def _watch(self) -> None:
-        bell = events.Bell()
+        wakeup = events.Wakeup()
         queued = Agent.objects.filter(is_demo=True, tasks__status=Task.Status.QUEUED, tasks__ended_at=None).distinct()
-        with events.listening(bell, ANY_QUEUE):
+        with events.listening(wakeup, ANY_QUEUE):
             while True:
                 with contextlib.suppress(httpx.HTTPError, Problem):
                     for agent in await db(lambda: list(queued.all())):
                         api = await self._client(agent)
                         while (taken := await api.post("/tasks/next")).status_code == 200:
                             self._background.start(script.run(api, taken.json(), self._portal.url))
-                await bell.wait()
+                await wakeup.wait()
 
     async def _client(self, agent: Agent) -> httpx.AsyncClient:
         if agent.id not in self._clients:

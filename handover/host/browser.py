@@ -8,20 +8,20 @@ from dataclasses import dataclass
 from playwright.async_api import Error
 
 from handover.host.cdp import CdpError, Pipe
-from handover.host.driver import Driver
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
-from handover.host.guest import Guest
-from handover.host.interface import Config, Policy
 from handover.host.page.files import Files
 from handover.host.page.probe import Probe
 from handover.host.page.prompts import Prompts
 from handover.host.page.secrets import Secrets
 from handover.host.page.tabs import Tabs
 from handover.host.picture.rfb import DisplayError
+from handover.host.playwright.driver import Driver
+from handover.host.playwright.relay import PlaywrightRelay
 from handover.host.runtimes import chromium
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import LaunchError
+from handover.protocol.host import Config, Policy
 
 LAUNCH_TIMEOUT = 45
 NO_NETWORK = Policy(allow=("invalid",))
@@ -37,7 +37,7 @@ class Browser:
     probe: Probe
     secrets: Secrets
     files: Files
-    guest: Guest
+    playwright: PlaywrightRelay
     cleanup: AsyncExitStack
 
     async def close(self) -> None:
@@ -61,11 +61,13 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser
                 await files.start()
                 await probe.allow_clipboard()
                 await runtime.connect(tabs, probe)
-                guest = Guest(tabs, driver, real_focus=runtime.has_other_windows)
-                cleanup.push_async_callback(guest.close)
-                await guest.page(await tabs.front())
+                playwright = PlaywrightRelay(tabs, driver, real_focus=runtime.has_other_windows)
+                cleanup.push_async_callback(playwright.close)
+                await playwright.page(await tabs.front())
         except (CdpError, DisplayError, Error, OSError) as error:
             await process.stop()
-            raise LaunchError(f"the browser did not start: {process.last_words or repr(error)}") from error
+            raise LaunchError(f"the browser did not start: {process.stderr_tail or repr(error)}") from error
         owner.pop_all()
-    return Browser(runtime, process.pipe, proxy, tabs, prompts, probe, Secrets(probe, prompts), files, guest, cleanup)
+    return Browser(
+        runtime, process.pipe, proxy, tabs, prompts, probe, Secrets(probe, prompts), files, playwright, cleanup
+    )

@@ -1,4 +1,8 @@
-"""Chromium's one debugging pipe, shared between the host and its guests by CDP session."""
+"""Chromium's one debugging pipe, which the host shares with its clients: Playwright, and agents' own CDP clients.
+
+Each client gets a browser session of its own. A message is routed by its session id: to the client that owns that
+session or its parent, and otherwise to the host.
+"""
 
 import asyncio
 import itertools
@@ -7,7 +11,8 @@ import logging
 from collections.abc import Callable
 from typing import Any, cast
 
-from handover.host.interface import Json
+from handover.host.in_flight import InFlight
+from handover.protocol.host import Json
 
 logger = logging.getLogger(__name__)
 
@@ -16,6 +21,7 @@ Handler = Callable[["Session", Json], None]
 # Chromium writes the session last, so a message can be routed without parsing a screenshot.
 SESSION_KEY = b',"sessionId":"'
 SESSION_TAIL = len(SESSION_KEY) + 32 + len(b'"}')
+REPLY = b'{"id":'
 ATTACHED = b'{"method":"Target.attachedToTarget"'
 DETACHED = b'{"method":"Target.detachedFromTarget"'
 MAX_UNSENT_BYTES = 64 * 1024 * 1024
@@ -29,10 +35,11 @@ class Pipe(asyncio.Protocol):
     def __init__(self) -> None:
         self.root = Session(self, None)
         self.closed = asyncio.Event()
+        self.in_flight = InFlight()
         self._ids = itertools.count(1)
         self._replies: dict[int, tuple[str | None, asyncio.Future[Json]]] = {}
         self._handlers: dict[str, list[Handler]] = {}
-        self._guests: dict[str, Callable[[bytes], None]] = {}
+        self._clients: dict[str, Callable[[bytes], None]] = {}
         self._partial: list[bytes] = []
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -69,6 +76,11 @@ class Pipe(asyncio.Protocol):
         if not self.closed.is_set():
             self._transport.write(json.dumps(message).encode() + b"\0")
 
+    def forward(self, command: Json) -> None:
+        """Send a client's command, and remember it until it is answered if it acts on a page."""
+        self.in_flight.sent(command)
+        self.write(command)
+
     def command(self, session: str | None, method: str, params: Json) -> asyncio.Future[Json]:
         reply: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
         # Many commands are sent without waiting, and their targets may close at any moment.
@@ -82,27 +94,35 @@ class Pipe(asyncio.Protocol):
         return reply
 
     async def admit(self, deliver: Callable[[bytes], None]) -> str:
-        """Give a guest a browser session of its own. It gets the messages of that session and its children."""
+        """Give a client a browser session of its own. It gets the messages of that session and its children."""
         session: str = (await self.root.send("Target.attachToBrowserTarget"))["sessionId"]
-        self._guests[session] = deliver
+        self._clients[session] = deliver
         return session
 
     def dismiss(self, session: str) -> None:
-        """Detach a guest. Its late messages are dropped, or they would pass for replies to the host."""
-        deliver = self._guests[session]
-        self._guests |= {id: lambda _: None for id, each in self._guests.items() if each is deliver}
+        """Detach a client. Its late messages are dropped, because they would be mistaken for replies to the host."""
+        deliver = self._clients[session]
+        for id in [id for id, each in self._clients.items() if each is deliver]:
+            self._clients[id] = lambda _: None
+            self.in_flight.detached(id)
         self.root.send("Target.detachFromTarget", sessionId=session)
 
     def _route(self, raw: bytes) -> None:
         tail = raw[-SESSION_TAIL:]
-        deliver = self._guests.get(tail[len(SESSION_KEY) : -2].decode()) if tail.startswith(SESSION_KEY) else None
-        if deliver is None:
+        session = tail[len(SESSION_KEY) : -2].decode() if tail.startswith(SESSION_KEY) else ""
+        if (deliver := self._clients.get(session)) is None:
             self._receive(json.loads(raw))
             return
-        if raw.startswith(ATTACHED):
-            self._guests[json.loads(raw)["params"]["sessionId"]] = deliver
+        if raw.startswith(REPLY):
+            self.in_flight.answered(session, int(raw[len(REPLY) : raw.index(b",")]))
+        elif raw.startswith(ATTACHED):
+            event = json.loads(raw)["params"]
+            self._clients[event["sessionId"]] = deliver
+            self.in_flight.attached(event["sessionId"], event["targetInfo"]["targetId"])
         elif raw.startswith(DETACHED):
-            self._guests.pop(json.loads(raw)["params"]["sessionId"], None)
+            event = json.loads(raw)["params"]
+            self._clients.pop(event["sessionId"], None)
+            self.in_flight.detached(event["sessionId"])
         deliver(raw)
 
     def _receive(self, message: Json) -> None:
@@ -138,7 +158,7 @@ class Session:
         return self.pipe.command(self.id, method, params)
 
 
-async def settle(*replies: asyncio.Future[Any], timeout: float = 1) -> list[Any]:
+async def replies_within(*replies: asyncio.Future[Any], timeout: float = 1) -> list[Any]:
     """The replies that come in time, with None for the rest. A busy or blocked page never answers."""
     if replies:
         await asyncio.wait(replies, timeout=timeout)

@@ -1,4 +1,4 @@
-"""The host itself, as `interface.Host` describes it."""
+"""The host itself: it runs this machine's browsers. `protocol.host.Host` describes what each method promises."""
 
 import asyncio
 import contextlib
@@ -9,20 +9,20 @@ from typing import IO, Any, cast
 
 from playwright.async_api import Error
 
-from handover.background import Background
-from handover.errors import Problem
 from handover.host.browser import Browser, launch
-from handover.host.driver import Driver
-from handover.host.egress.addresses import web_url
 from handover.host.egress.dialer import Dialer
-from handover.host.interface import Call, Config, Inbox, Json, Lease, Observer, Policy, Send
-from handover.host.person import messages
+from handover.host.playwright.driver import Driver
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.chromium import LaunchError
 from handover.host.runtimes.desktop import Desktop
 from handover.host.runtimes.headless import Headless
 from handover.host.space import LOGIN_TIMEOUT, LiveSpace
+from handover.lib.background import BackgroundTasks
+from handover.protocol import viewer_messages
+from handover.protocol.addresses import web_url
+from handover.protocol.errors import Problem
+from handover.protocol.host import Call, Config, Inbox, Json, Lease, Observer, Policy, Send
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class LocalHost:
         self._opening: dict[str, asyncio.Task[None]] = {}
         self._opened_at: dict[str, float] = {}
         self._closing: dict[str, asyncio.Task[None]] = {}
-        self._background = Background()
+        self._background = BackgroundTasks()
         self._spare: asyncio.Task[Browser | None] | None = None
         self._spare_wanted = asyncio.Event()
 
@@ -87,7 +87,7 @@ class LocalHost:
             state = {"epoch": live.lease.epoch, "rules": live.rules_version} if live else {"epoch": 0, "rules": 0}
             return state | {
                 "age": time.monotonic() - self._opened_at[id],
-                "dead": bool(live and live.browser.pipe.closed.is_set()),
+                "dead": bool(live and live.is_lost),
             }
 
         self._opened_at = {id: self._opened_at[id] for id in self.spaces()}
@@ -106,8 +106,11 @@ class LocalHost:
         await asyncio.shield(opening)
 
     async def move(self, lease: Lease) -> None:
-        with contextlib.suppress(Problem):
-            await (await self._find(lease.space)).move(lease)
+        try:
+            live = await self._find(lease.space)
+        except Problem:
+            return  # It has closed, or the reconciler is about to find it missing. Nobody can drive it.
+        await live.move(lease)
 
     async def call(self, lease: Lease, call: Call) -> Json:
         return await (await self._find(lease.space)).call(lease, call)
@@ -144,15 +147,16 @@ class LocalHost:
 
     async def watch(self, lease: Lease, person: int, send: Send, inbox: Inbox) -> None:
         live = await self._find(lease.space)
-        await live.move(lease)
+        live.begin_move(lease)
         if len(live.audience) >= MAX_VIEWERS:
             raise Problem("rate_limited", f"A space may have {MAX_VIEWERS} viewers.")
-        viewing = live.audience.join(person, send)
+        connection = live.audience.join(person, send)
         try:
+            await live.move(lease)  # The viewer has joined first, so that it can be told why this takes a while.
             while True:
-                live.audience.receive(viewing, messages.ADAPTER.validate_python(await inbox.get()))
+                live.audience.receive(connection, viewer_messages.ADAPTER.validate_python(await inbox.get()))
         finally:
-            await live.audience.leave(viewing)
+            await live.audience.leave(connection)
 
     async def attach(self, lease: Lease, send: Send, inbox: Inbox) -> None:
         async with (await self._find(lease.space)).attach(lease) as client:
@@ -179,16 +183,16 @@ class LocalHost:
             if (packed := login.pop("workspace", None)) and isinstance(browser.runtime, Desktop):
                 await asyncio.to_thread(browser.runtime.workspace.unpack, packed)
             try:
-                context = await browser.guest.context()
+                context = await browser.playwright.context()
                 await asyncio.wait_for(context.set_storage_state(cast(Any, login)), LOGIN_TIMEOUT)
             except (Error, TimeoutError):
                 await browser.close()
                 raise Problem("host_unavailable", "The browser did not take the saved login.") from None
         self._spaces[lease.space] = LiveSpace(browser, lease, self._observer)
         self._spaces[lease.space].rules_version = policy.version
-        self._background.start(self._mourn(lease.space, browser))
+        self._background.start(self._report_crash(lease.space, browser))
 
-    async def _mourn(self, space: str, browser: Browser) -> None:
+    async def _report_crash(self, space: str, browser: Browser) -> None:
         await browser.pipe.closed.wait()
         if live := self._spaces.get(space):
             live.end(Problem("space_lost", "This space's browser died."))

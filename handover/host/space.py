@@ -1,33 +1,61 @@
-"""A live space, and the fence between its agent and its person."""
+"""A live space: its browser, its viewers, and the fence that keeps its agent and a person from driving at once.
+
+How a change of hands works
+---------------------------
+
+The database decides who drives. Each decision raises the space's epoch, and reaches the host as a `Lease`: with
+`move`, or with the next tool call or viewer, whichever comes first. A lease that is not newer is ignored, so they
+may arrive twice, late, or with some missing in between.
+
+1. Stop both sides at once, before anything is awaited (`begin_move`). The agent's calls are cancelled, and
+   Playwright and the CDP clients are locked. The last holder's input is refused. If a person is about to drive,
+   the picture is hidden from everybody else.
+2. Wait for the previous change of hands to finish, and for the cancelled calls to end.
+3. Undo what the agent left behind: keys and buttons that are down, running commands, and whatever a CDP client
+   turned on that could hear the page or hold it up.
+4. If a person is about to drive, wait for what the agent had already sent to the pages (`page/quiet.py`).
+5. If a person has stopped driving, release their keys and cover the secrets that they typed. If they gave up
+   instead of pressing Done, empty those fields.
+6. Prepare for whoever is next. For a person, start noting what is typed. For the agent, drop the history and the
+   refs, and bring its CDP clients up to date.
+7. Let them drive, unless a newer lease has arrived in the meantime.
+
+Nobody drives from step 1 to step 7. If a step fails, step 7 is never reached: the space ends as lost, and both
+sides are told so.
+"""
 
 import asyncio
 import contextlib
+import logging
 import secrets
 from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 from playwright.async_api import Error
 
-from handover.background import Background
-from handover.errors import Problem
 from handover.host.browser import Browser
-from handover.host.desktop.mirror import Mirror
-from handover.host.egress.addresses import origin, without_query
-from handover.host.interface import Arrival, Call, Json, Lease, Observer
-from handover.host.outside.client import OutsideClient
+from handover.host.cdp_gateway.client import CdpClient
+from handover.host.desktop.workspace_sync import WorkspaceSync
 from handover.host.page.prompts import refuse_passkeys
+from handover.host.page.quiet import wait_until_quiet
 from handover.host.page.tabs import Tab
-from handover.host.person.audience import Audience
 from handover.host.runtimes.desktop import Desktop
-from handover.host.tools.hands import Hands
+from handover.host.tools.context import ToolContext
 from handover.host.tools.runner import run_tool
+from handover.host.viewer.audience import Audience
+from handover.host.viewer.browser_view import BrowserView
+from handover.lib.background import BackgroundTasks
+from handover.protocol.addresses import origin, without_query
+from handover.protocol.errors import Problem
+from handover.protocol.host import Call, Json, Lease, NewFile, Observer
+
+logger = logging.getLogger(__name__)
 
 MAX_CALLS_AT_ONCE = 16
-MAX_OUTSIDE_CLIENTS = 8
+MAX_CDP_CLIENTS = 8
 LOGIN_TIMEOUT = 20
-MIRROR_SECONDS = 1
+WORKSPACE_SYNC_SECONDS = 1
 # A page can change its address many times a second. The audit trail takes this many for each second.
 VISITS_A_SECOND = 10
 
@@ -41,12 +69,12 @@ class LiveSpace:
         self.browser = browser
         self.lease = lease
         self.rules_version = 0
-        self.audience = Audience(browser)
+        self.audience = Audience(BrowserView(browser))
         self._observer = observer
-        self._hands = Hands(browser)
+        self._tools = ToolContext(browser)
         self._calls: set[asyncio.Task[Json]] = set()
-        self._outside: set[OutsideClient] = set()
-        self._background = Background()
+        self._cdp_clients: set[CdpClient] = set()
+        self._background = BackgroundTasks()
         self._moving: asyncio.Task[None] | None = None
         self._ended: Problem | None = None
         self._last_visit: dict[str, str] = {}
@@ -56,22 +84,34 @@ class LiveSpace:
         self._commands: set[asyncio.Task[Json]] = set()
         self._agents_turn = asyncio.Event()
         self._agents_turn.set()
-        self._chores = Background()
+        self._periodic = BackgroundTasks()
         self._desktop = browser.runtime if isinstance(browser.runtime, Desktop) else None
         if self._desktop:
-            self._mirror = Mirror(self._desktop.workspace, browser.files, partial(observer.removed, lease.space))
-            self._chores.every(MIRROR_SECONDS, self._mirror.follow)
+            self._workspace_sync = WorkspaceSync(
+                self._desktop.workspace, browser.files, partial(observer.removed, lease.space)
+            )
+            self._periodic.every(WORKSPACE_SYNC_SECONDS, self._workspace_sync.follow)
 
-    async def move(self, lease: Lease) -> None:
-        """Go to `lease` if it is newer. Returns once the browser is safe for whoever drives now."""
+    @property
+    def is_lost(self) -> bool:
+        return self.browser.pipe.closed.is_set() or bool(self._ended and self._ended.code == "space_lost")
+
+    def begin_move(self, lease: Lease) -> None:
+        """Start a change of hands if this lease is newer than the current one. This is step 1."""
         if lease.epoch > self.lease.epoch and not self._ended:
             old, self.lease = self.lease, lease
             self._interrupt()
             self._agents_turn.clear()
             self.audience.suspend(lease.holder)
-            self._moving = self._background.start(self._change_hands(old, lease, after=self._moving))
+            self._moving = self._background.start(self._change_hands_or_end(old, lease, after=self._moving))
+
+    async def move(self, lease: Lease) -> None:
+        """Return once the browser is safe for whoever drives now. Raises `space_lost` if it never will be."""
+        self.begin_move(lease)
         while self._moving and not self._moving.done():
             await asyncio.wait([self._moving])
+        if self._ended and self._ended.code == "space_lost":
+            raise Problem(self._ended.code, self._ended.cause)
 
     async def call(self, lease: Lease, call: Call) -> Json:
         await self.move(lease)
@@ -81,9 +121,9 @@ class LiveSpace:
             raise locked("not_started")
         if len(self._calls) >= MAX_CALLS_AT_ONCE:
             raise Problem("rate_limited", f"A space runs {MAX_CALLS_AT_ONCE} tool calls at once.")
-        running = asyncio.create_task(run_tool(self._hands, call))
+        running = asyncio.create_task(run_tool(self._tools, call))
         if call.tool == "exec" and self._desktop:
-            return await self._see_through(running)
+            return await self._run_command(running)
         self._calls.add(running)
         running.add_done_callback(self._calls.discard)
         await asyncio.wait([running])
@@ -95,12 +135,12 @@ class LiveSpace:
             raise Problem(self._ended.code, self._ended.cause, outcome="unknown") if self._ended else locked("unknown")
         return running.result()
 
-    async def _see_through(self, command: asyncio.Task[Json]) -> Json:
+    async def _run_command(self, command: asyncio.Task[Json]) -> Json:
         """A hold pauses a command instead of ending it, and its result waits for the hand-back."""
         self._commands.add(command)
         command.add_done_callback(self._commands.discard)
         await asyncio.wait([command])
-        await self._mirror.catch_up()
+        await self._workspace_sync.catch_up()
         while not self._agents_turn.is_set():
             await self._agents_turn.wait()
         if self._ended:
@@ -108,22 +148,22 @@ class LiveSpace:
         return command.result()
 
     @contextlib.asynccontextmanager
-    async def attach(self, lease: Lease) -> AsyncIterator[OutsideClient]:
-        if len(self._outside) >= MAX_OUTSIDE_CLIENTS:
-            raise Problem("rate_limited", f"A space may have {MAX_OUTSIDE_CLIENTS} CDP connections.")
-        client = OutsideClient(self.browser)
+    async def attach(self, lease: Lease) -> AsyncIterator[CdpClient]:
+        if len(self._cdp_clients) >= MAX_CDP_CLIENTS:
+            raise Problem("rate_limited", f"A space may have {MAX_CDP_CLIENTS} CDP connections.")
+        client = CdpClient(self.browser)
         await client.open()
         try:
             await self.move(lease)
             if self._ended:
                 raise Problem(self._ended.code, self._ended.cause)
-            self._outside.add(client)
+            self._cdp_clients.add(client)
             if not self.lease.agent_drives:
                 client.lock()
                 await client.hold()
             yield client
         finally:
-            self._outside.discard(client)
+            self._cdp_clients.discard(client)
             client.close()
 
     async def read_login(self) -> Json | None:
@@ -131,8 +171,7 @@ class LiveSpace:
         if self.browser.pipe.closed.is_set():
             return None
         with contextlib.suppress(Error, TimeoutError):
-            state = (await self.browser.guest.context()).storage_state(indexed_db=True)
-            login = cast(Json, await asyncio.wait_for(state, LOGIN_TIMEOUT))
+            login = await asyncio.wait_for(self.browser.playwright.read_storage(), LOGIN_TIMEOUT)
             return login | (
                 {"workspace": await asyncio.to_thread(self._desktop.workspace.pack)} if self._desktop else {}
             )
@@ -149,58 +188,85 @@ class LiveSpace:
 
     async def close(self) -> None:
         await self.audience.close()
-        await self._chores.stop()
+        await self._periodic.stop()
         if self._desktop:
             await asyncio.gather(*self._commands, return_exceptions=True)
-            await self._mirror.catch_up()
+            await self._workspace_sync.catch_up()
         await self.browser.close()
         await self._background.finish()
 
     def _interrupt(self) -> None:
-        self.browser.guest.may_act = False
-        for client in self._outside:
+        self.browser.playwright.may_act = False
+        for client in self._cdp_clients:
             client.lock()
         for call in self._calls:
             call.cancel()
 
+    async def _change_hands_or_end(self, old: Lease, new: Lease, after: asyncio.Task[None] | None) -> None:
+        try:
+            await self._change_hands(old, new, after)
+        except Exception:
+            if not self._ended and not self.browser.pipe.closed.is_set():
+                logger.exception("Space %s could not change hands", new.space)
+            self.end(Problem("space_lost", "This space's browser could not be handed over safely, so it was closed."))
+
     async def _change_hands(self, old: Lease, new: Lease, after: asyncio.Task[None] | None) -> None:
+        """Steps 2 to 7 at the top of this file."""
         browser = self.browser
+        person_left = old.holder not in (None, new.holder)
+
+        # 2. Wait for the previous change, and for the cancelled calls.
         if unfinished := [task for task in (after, *self._calls) if task]:
             await asyncio.wait(unfinished)
-        await browser.guest.let_go()
+
+        # 3. Undo what the agent left behind.
+        await browser.playwright.let_go()
         if self._desktop:
             await self._desktop.commands.pause()
-        await asyncio.gather(*(client.hold() for client in self._outside))
-        if old.holder not in (None, new.holder):
+        await asyncio.gather(*(client.hold() for client in self._cdp_clients))
+
+        # 4. Wait for what it had already sent.
+        notice = ""
+        if new.holder is not None:
+            notice = await wait_until_quiet(browser.tabs, browser.prompts, self.audience.say_waiting)
+
+        # 5. Clear up after the person.
+        if person_left:
             await self.audience.controls.stop()
-        dropping = None
+        dropping_history = None
         if new.agent_drives:
             browser.secrets.guard_history()
-            # Begun here, so that the browser does it while the pages cover their secrets.
-            dropping = self._background.start(browser.tabs.drop_history())
-        if old.holder not in (None, new.holder):
+            # This belongs to step 6. It starts early so that the browser does it while the pages cover their secrets.
+            dropping_history = self._background.start(browser.tabs.drop_history())
+        if person_left:
             await browser.secrets.end_hold()
         if new.abandoned_at > old.epoch and new.holder is None:
             await browser.secrets.wipe()
+
+        # 6. Prepare for whoever is next.
         if new.holder is not None:
             browser.secrets.begin_hold(new)
-            # Again, in case a guest or its departure has undone them.
+            # A CDP client can undo both of these, even just by disconnecting, so they are set again for each hold.
             browser.probe.allow_clipboard()
             for tab in browser.tabs:
                 refuse_passkeys(tab)
-        if dropping:
-            self._hands.forget_refs()
-            await dropping
-            await asyncio.gather(*(client.resume() for client in self._outside))
+        if dropping_history:
+            self._tools.forget_refs()
+            await dropping_history
+            await asyncio.gather(*(client.resume() for client in self._cdp_clients))
+
+        # 7. Let them drive.
         if new is self.lease and not self._ended:
-            self.audience.seat(new.holder)
-            browser.guest.may_act = new.agent_drives
+            self.audience.give_controls(new.holder)
+            if notice:
+                self.audience.tell_holder({"type": "notice", "text": notice})
+            browser.playwright.may_act = new.agent_drives
             if new.agent_drives:
                 self._unlock()
 
     def _unlock(self) -> None:
         self._agents_turn.set()
-        for client in self._outside:
+        for client in self._cdp_clients:
             client.unlock()
         if self._desktop:
             self._desktop.commands.resume()
@@ -216,6 +282,6 @@ class LiveSpace:
             self._background.start(self._observer.visited(self.lease, url))
 
     async def _store(self, name: str, content: Path, path: str) -> Json:
-        arrival = Arrival(secrets.token_hex(10), self.browser.secrets.in_text(name), path)
+        file = NewFile(secrets.token_hex(10), self.browser.secrets.in_text(name), path)
         with content.open("rb") as opened:
-            return await self._observer.stored(self.lease, arrival, opened)
+            return await self._observer.stored(self.lease, file, opened)

@@ -6,7 +6,8 @@ from handover.models.hosts import Machine
 from handover.models.notifications import Delivery, Webhook
 from handover.models.people import Invitation, Membership, Role, Team, User
 from handover.models.profiles import Profile
-from handover.models.spaces import Question, Space
+from handover.models.questions import Question
+from handover.models.spaces import Space
 from handover.models.tasks import Task, ToolCall
 
 __all__ = [

@@ -3,9 +3,9 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from handover import limits
 from handover.models.base import Record
 from handover.models.people import Team
+from handover.protocol import limits
 
 PERMISSIONS = ("script", "desktop", "force")
 

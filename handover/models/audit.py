@@ -6,7 +6,8 @@ from django.utils import timezone
 from handover.models.agents import Agent
 from handover.models.conversations import Conversation
 from handover.models.people import Team, User
-from handover.models.spaces import Question, Space
+from handover.models.questions import Question
+from handover.models.spaces import Space
 from handover.models.tasks import Task
 
 SEARCHED = ("person", "about_agent", "site")

@@ -1,10 +1,10 @@
 from django.db import models
 from django.utils import timezone
 
-from handover import limits
 from handover.models.agents import Agent
 from handover.models.base import Record
 from handover.models.people import Team, User
+from handover.protocol import limits
 
 
 class Conversation(Record):

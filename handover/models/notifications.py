@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from handover.models.base import Record
 from handover.models.people import Invitation, Team, User
-from handover.models.spaces import Question
+from handover.models.questions import Question
 
 DELIVERIES = "deliveries"  # the topic on which the sender hears of new ones
 

@@ -4,9 +4,9 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower
 
-from handover import limits
-from handover.host.interface import Policy
 from handover.models.base import Record
+from handover.protocol import limits
+from handover.protocol.host import Policy
 
 
 class User(AbstractUser):

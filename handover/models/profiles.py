@@ -1,10 +1,10 @@
 from django.db import models
 from django.db.models import Q
 
-from handover import limits
 from handover.models.agents import Agent
 from handover.models.base import Record
 from handover.models.people import Team, User
+from handover.protocol import limits
 
 
 class Profile(Record):

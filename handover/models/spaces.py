@@ -1,16 +1,21 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from handover import limits
-from handover.control import Ownership, State
-from handover.host.interface import Lease
 from handover.models.agents import Agent
 from handover.models.base import Record, choices
 from handover.models.conversations import Conversation, conversation_path
 from handover.models.people import Team, User
 from handover.models.profiles import Profile
 from handover.models.tasks import Task
+from handover.protocol import limits
+from handover.protocol.control import Ownership, State
+from handover.protocol.host import Lease
+
+if TYPE_CHECKING:
+    from handover.models.questions import Question
 
 
 class Space(Record):
@@ -27,7 +32,7 @@ class Space(Record):
     ownership = models.CharField(max_length=32, choices=choices(Ownership), default=Ownership.AGENT.value)
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     holder_seen_at = models.DateTimeField(null=True)
-    # These three, with the ownership and the holder, are the host's lease.
+    # The next three fields, with the ownership and the holder, make up the `Lease` that the host is sent.
     epoch = models.PositiveIntegerField(default=0)
     secret_typing = models.BooleanField(default=False)
     abandoned_at = models.PositiveIntegerField(default=0)
@@ -37,7 +42,7 @@ class Space(Record):
     profile_version = models.PositiveIntegerField(default=0)
     keeps_login = models.BooleanField(default=True)
     last_url = models.CharField(max_length=limits.VISITED_URL, blank=True)  # without its query or fragment
-    site = models.CharField(max_length=255, blank=True)  # the host of that
+    site = models.CharField(max_length=255, blank=True)  # the host name in last_url
     active_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
     end_reason = models.CharField(max_length=200, blank=True)
@@ -72,58 +77,4 @@ class Space(Record):
         return Lease(self.id, self.epoch, self.agent_drives, self.holder_id, self.secret_typing, self.abandoned_at)
 
     def pending_question(self) -> "Question | None":
-        return self.questions.filter(status=Question.Status.PENDING).select_related("assignee").first()
-
-
-class Question(Record):
-    prefix = "qst"
-
-    class Kind(models.TextChoices):
-        HAND_OFF = "browser_handoff"
-        BOX_HELP = "box_help"
-        TAKEOVER = "takeover"
-
-    class Reason(models.TextChoices):
-        AUTH = "auth"
-        CAPTCHA = "captcha"
-        PAYMENT = "payment"
-        OTHER = "other"
-
-    class Status(models.TextChoices):
-        PENDING = "pending"
-        DONE = "done"
-        CANCELLED = "cancelled"
-        EXPIRED = "expired"
-        WITHDRAWN = "withdrawn"
-        INTERRUPTED = "interrupted"
-
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="questions")
-    task = models.ForeignKey(Task, models.CASCADE, related_name="questions")
-    space = models.ForeignKey(Space, models.CASCADE, related_name="questions")
-    kind = models.CharField(max_length=16, choices=Kind)
-    reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
-    instruction = models.TextField(blank=True)
-    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
-    site = models.CharField(max_length=255, blank=True)
-    expires_at = models.DateTimeField(null=True)
-    escalates_at = models.DateTimeField(null=True, db_index=True)  # Null once it has, or no longer can.
-    for_team = models.BooleanField(default=False)  # whoever it was first for
-    answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    ended_at = models.DateTimeField(null=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["created_at"])]
-        constraints = [
-            models.UniqueConstraint(fields=["space"], condition=Q(status="pending"), name="one_pending_question")
-        ]
-
-    def __str__(self) -> str:
-        return self.instruction[:60] or self.get_kind_display()
-
-    def get_absolute_url(self) -> str:
-        return f"{conversation_path(self.conversation_id)}?space={self.space_id}"
-
-    @property
-    def pending(self) -> bool:
-        return self.status == self.Status.PENDING
+        return self.questions.filter(status="pending").select_related("assignee").first()

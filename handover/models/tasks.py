@@ -1,11 +1,11 @@
 from django.db import models
 from django.db.models import Q
 
-from handover import limits
 from handover.models.agents import Agent
 from handover.models.base import Record
 from handover.models.conversations import Conversation, conversation_path
 from handover.models.people import User
+from handover.protocol import limits
 
 
 class Task(Record):

@@ -10,17 +10,16 @@ from datetime import timedelta
 import standardwebhooks
 from django.utils import timezone
 
-from handover import events
 from handover.actions import notices
 from handover.actions.notices import Outcome
-from handover.background import Background
-from handover.db import db
-from handover.errors import Problem
-from handover.host.egress.fetching import Fetcher
-from handover.host.interface import Config
+from handover.infra import events
+from handover.infra.db import db
+from handover.lib.background import BackgroundTasks
 from handover.models import Delivery, Webhook
 from handover.models.notifications import DELIVERIES
 from handover.notifying import texts
+from handover.protocol.errors import Problem
+from handover.protocol.host import Internet
 
 AT_ONCE = 20
 WEBHOOK_SECONDS = 15
@@ -28,22 +27,22 @@ LOOK_SECONDS = 1
 
 
 class Sender:
-    def __init__(self, config: Config) -> None:
-        self._config = config
-        self._attempts = Background()
+    def __init__(self, internet: Internet) -> None:
+        self._internet = internet
+        self._attempts = BackgroundTasks()
         self._mailers = ThreadPoolExecutor(AT_ONCE, thread_name_prefix="mail")
 
     async def run(self) -> None:
-        bell = events.Bell()
-        with events.listening(bell, DELIVERIES):
+        wakeup = events.Wakeup()
+        with events.listening(wakeup, DELIVERIES):
             while True:
                 with contextlib.suppress(Problem):
                     for delivery in await db(notices.take_due, now=timezone.now(), most=AT_ONCE - len(self._attempts)):
-                        self._attempts.start(self._attempt(delivery)).add_done_callback(bell)
-                await bell.wait(LOOK_SECONDS)
+                        self._attempts.start(self._attempt(delivery)).add_done_callback(wakeup)
+                await wakeup.wait(LOOK_SECONDS)
 
     async def finish(self) -> None:
-        """An attempt that is cut short would be made again."""
+        """Wait for the attempts under way. One that was cut short would be sent a second time."""
         await self._attempts.finish()
 
     async def _attempt(self, delivery: Delivery) -> None:
@@ -71,13 +70,12 @@ class Sender:
             "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(delivery.id, now, body),
         }
         try:
-            async with asyncio.timeout(WEBHOOK_SECONDS), Fetcher(self._config, delivery.team.policy) as fetcher:
-                response = await fetcher.send("POST", webhook.url, content=body, headers=headers)
+            async with asyncio.timeout(WEBHOOK_SECONDS):
+                status, retry_after = await self._internet.post(webhook.url, delivery.team.policy, body, headers)
         except TimeoutError:
             return Outcome(f"No answer came within {WEBHOOK_SECONDS} seconds.")
-        if response.is_success:
+        if 200 <= status < 300:
             return Outcome()
-        status, asked = response.status_code, response.headers.get("Retry-After", "")
-        note = " Redirects are not followed." if response.is_redirect else " The webhook is removed." * (status == 410)
-        wait = timedelta(seconds=int(asked[:9]) if asked.isdecimal() else 0)
+        note = " Redirects are not followed." if 300 <= status < 400 else " The webhook is removed." * (status == 410)
+        wait = timedelta(seconds=int(retry_after[:9]) if retry_after.isdecimal() else 0)
         return Outcome(f"It answered {status}.{note}", wait, gone=status == 410)

@@ -10,9 +10,9 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from handover import selectors
 from handover.actions import people
-from handover.errors import Problem
 from handover.models import User
 from handover.notifying.texts import invitations
+from handover.protocol.errors import Problem
 from handover.web.forms import FirstAdminForm, NewPersonForm
 
 

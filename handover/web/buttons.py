@@ -2,68 +2,82 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from handover import selectors
-from handover.actions import dispatch, files, holding, tasks, transcript
-from handover.errors import Problem
-from handover.hosting import opening
-from handover.hosting.keeper import keeper
+from handover.actions import dispatch, tasks, transcript
+from handover.actions import holding as holding_actions
+from handover.models import Question, Space
+from handover.protocol.errors import Problem
+from handover.transport.responses import json_response, uploaded_file
+from handover.usecases import files, holding, opening
 from handover.web.forms import message_text
-from handover.web.requests import person
-from handover.web.responses import json_response, uploaded_file
+from handover.web.requests import person, run_use_case
 
-VERBS: dict[str, Callable[..., object]] = {
-    "take-control": holding.take_control,
-    "release": holding.release,
+# These change only the database. The host follows by itself, and the page's socket shows when it has.
+ACTIONS: dict[str, Callable[..., object]] = {
+    "take-control": holding_actions.take_control,
+    "release": holding_actions.release,
+    "keep-login": partial(holding_actions.choose_keeping_login, keep=True),
+    "decline-login": partial(holding_actions.choose_keeping_login, keep=False),
+}
+USE_CASES: dict[str, Callable[..., Any]] = {
     "give": holding.give_to_agent,
     "close": holding.close_own_space,
-    "extend": holding.extend_deadline,
-    "keep-login": partial(holding.choose_keeping_login, keep=True),
-    "decline-login": partial(holding.choose_keeping_login, keep=False),
+    "reopen": opening.reopen_for_person,
 }
+
+
+def space_of(request: HttpRequest, id: str) -> Space:
+    return selectors.get_or_404(selectors.spaces(person(request)), id)
+
+
+def question_of(request: HttpRequest, id: str) -> Question:
+    """By its own id, or by that of the space that it is pending in."""
+    if not id.startswith(f"{Space.prefix}_"):
+        return selectors.get_or_404(selectors.questions(person(request)), id)
+    if question := space_of(request, id).pending_question():
+        return question
+    raise Problem("question_closed", "No question is pending in this space.")
 
 
 @require_POST
 def act_on_space(request: HttpRequest, id: str, verb: str) -> HttpResponse:
-    if verb not in VERBS:
+    if verb in ACTIONS:
+        ACTIONS[verb](user=person(request), space=space_of(request, id))
+    elif verb in USE_CASES:
+        run_use_case(request, USE_CASES[verb], user=person(request), space=space_of(request, id))
+    else:
         raise Problem("not_found")
-    user = person(request)
-    VERBS[verb](user=user, space=(space := selectors.one(selectors.spaces(user), id)))
-    if verb == "give":
-        async_to_sync(keeper.save_login)(space, signed_in_by=user.pk)
     return HttpResponse(status=204)
 
 
 @require_POST
 def reassign(request: HttpRequest, id: str) -> HttpResponse:
-    space, name = selectors.one(selectors.spaces(person(request)), id), request.POST.get("to", "")
-    assignee = selectors.teammate(space.team_id, name, field="to") if name.strip() else None
-    dispatch.reassign(user=person(request), space=space, assignee=assignee)
+    question, name = question_of(request, id), request.POST.get("to", "")
+    assignee = selectors.teammate(question.conversation.team_id, name, field="to") if name.strip() else None
+    dispatch.reassign(user=person(request), question=question, assignee=assignee)
     return HttpResponse(status=204)
 
 
 @require_POST
-def reopen(request: HttpRequest, id: str) -> HttpResponse:
-    user = person(request)
-    space = selectors.one(selectors.spaces(user), id)
-    holding.require_say(user, space)
-    async_to_sync(opening.reopen)(lost=space, person=user)
+def extend(request: HttpRequest, id: str) -> HttpResponse:
+    dispatch.extend_deadline(user=person(request), question=question_of(request, id))
     return HttpResponse(status=204)
 
 
 @require_POST
 def stop_task(request: HttpRequest, id: str) -> HttpResponse:
-    tasks.stop_task(user=person(request), task=selectors.one(selectors.tasks(person(request)), id))
+    tasks.stop_task(user=person(request), task=selectors.get_or_404(selectors.tasks(person(request)), id))
     return HttpResponse(status=204)
 
 
 @require_POST
 def send_message(request: HttpRequest, id: str) -> HttpResponse:
-    conversation = selectors.one(selectors.conversations(person(request)), id)
+    conversation = selectors.get_or_404(selectors.conversations(person(request)), id)
     text = message_text(request.POST.get("text", ""))
     transcript.post_person_message(user=person(request), conversation=conversation, text=text)
     return HttpResponse(status=204)
@@ -71,7 +85,6 @@ def send_message(request: HttpRequest, id: str) -> HttpResponse:
 
 @require_POST
 def upload(request: HttpRequest, id: str) -> HttpResponse:
-    space = selectors.one(selectors.spaces(person(request)), id)
-    file = files.upload(actor=person(request), space=space, content=uploaded_file(request))
-    async_to_sync(keeper.give)(file)
-    return json_response({"id": file.id}, 201)
+    space = space_of(request, id)
+    file = run_use_case(request, files.upload, actor=person(request), space=space, content=uploaded_file(request))
+    return json_response({"id": file["id"]}, 201)

@@ -6,9 +6,9 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from handover import limits
-from handover.errors import Problem, invalid
 from handover.models import Agent, Role, Webhook
+from handover.protocol import limits
+from handover.protocol.errors import Problem, invalid
 
 F = TypeVar("F", bound=forms.Form)
 

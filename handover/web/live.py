@@ -3,11 +3,13 @@
 import asyncio
 from typing import Any
 
-from handover import events, selectors
-from handover.background import Background
-from handover.db import db
+from handover import selectors
+from handover.infra import events
+from handover.infra.db import db
+from handover.lib.background import BackgroundTasks
 from handover.models import User
-from handover.sockets import Socket, signed_in_user
+from handover.transport.requests import signed_in_user
+from handover.transport.sockets import Socket
 from handover.web import overview, parts
 
 # Rendering waits this long after a hint, so that the agent hears first and a burst is rendered once.
@@ -26,15 +28,15 @@ class PageSocket(Socket):
         return signed_in_user(self.header("cookie"))
 
     async def run(self) -> None:
-        bell, shown = events.Bell(), parts.View({})
-        with events.listening(bell, events.ACCESS, *self.topics):
+        wakeup, shown = events.Wakeup(), parts.View({})
+        with events.listening(wakeup, events.ACCESS, *self.topics):
             while True:
                 view = await db(lambda: self.view(self.user()))
                 html = {id: text for id, text in view.html.items() if shown.html.get(id) != text}
                 # Sent even when nothing changed: the page takes silence for a dead connection.
                 await self.send_json({"type": "view", "html": html, "state": view.state})
                 shown = view
-                await bell.wait(events.SOONEST_REREAD)
+                await wakeup.wait(events.SOONEST_REREAD)
                 await asyncio.sleep(SETTLE_SECONDS)
 
 
@@ -63,10 +65,10 @@ class ConversationSocket(PageSocket):
         self._id = self.scope["url_route"]["kwargs"]["id"]
         self._pinned = self.query("space")
         self._questions: set[str] | None = None
-        self.topics = [selectors.one(selectors.conversations(self.user()), self._id).id]
+        self.topics = [selectors.get_or_404(selectors.conversations(self.user()), self._id).id]
 
     def view(self, user: User) -> parts.View:
-        conversation = selectors.one(selectors.conversations(user), self._id)
+        conversation = selectors.get_or_404(selectors.conversations(user), self._id)
         view = parts.conversation(user, conversation, self._pinned, everything=bool(self.query("all")))
         known, self._questions = self._questions, set(view.state["questions"])
         if self._pinned and known is not None and self._questions - known and not view.state["holding"]:
@@ -75,7 +77,7 @@ class ConversationSocket(PageSocket):
         return view
 
     async def run(self) -> None:
-        sending = Background()
+        sending = BackgroundTasks()
 
         def forward_progress(hint: dict[str, Any]) -> None:
             if "progress" in hint:

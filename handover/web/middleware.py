@@ -5,9 +5,9 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.log import log_response
 
-from handover.db import outage
-from handover.errors import Problem
-from handover.web.responses import json_response
+from handover.infra.db import outage
+from handover.protocol.errors import Problem
+from handover.transport.responses import json_response
 
 
 class ContentSecurityPolicy(MiddlewareMixin):

@@ -52,6 +52,6 @@ def notifications(request: HttpRequest) -> HttpResponse:
 @require_POST
 def remove_webhook(request: HttpRequest, id: str) -> HttpResponse:
     user = person(request)
-    webhook = selectors.one(Webhook.objects.filter(Q(person=user) | Q(team__in=selectors.teams(user))), id)
+    webhook = selectors.get_or_404(Webhook.objects.filter(Q(person=user) | Q(team__in=selectors.teams(user))), id)
     notices.remove_webhook(user=user, webhook=webhook)
     return redirect(f"/notifications?team={webhook.team_id}" if webhook.team_id else "settings")

@@ -8,21 +8,17 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.template.loader import render_to_string
 
 from handover import rights, selectors
-from handover.control import State
 from handover.models import Conversation, Message, Question, Role, Space, Task, User
+from handover.protocol.control import State
 from handover.web.parts import View, rendered
 
 CONVERSATIONS, IN_SIDEBAR, LAST_PAGE = 25, 12, 400
 QUESTIONS = SPACES = 200
 
 
-def roles_of(user: User) -> dict[int, Role]:
-    return {team: Role(role) for team, role in user.memberships.values_list("team", "role")}
-
-
 def recent_conversations(user: User, most: int, search: str = "") -> list[Conversation]:
-    """A query for each team, since each then reads only the start of an index."""
-    asking = Question.objects.filter(space__conversation=OuterRef("pk"), ended_at=None)
+    """The newest of all this person's teams. Each team has its own query, which reads only the start of an index."""
+    asking = Question.objects.filter(conversation=OuterRef("pk"), ended_at=None)
     latest = Task.objects.filter(conversation=OuterRef("pk"), depth=0).order_by("-created_at").values("status")
     found = Conversation.objects.annotate(asking=Exists(asking), status=Subquery(latest[:1])).select_related("agent")
     for word in search.replace("\0", "").split()[:10]:
@@ -30,7 +26,7 @@ def recent_conversations(user: User, most: int, search: str = "") -> list[Conver
         asked = Question.objects.filter(Q(instruction__icontains=word) | Q(site__icontains=word))
         anywhere = Q(Exists(said)) | Q(Exists(asked.filter(conversation=OuterRef("pk"))))
         found = found.filter(Q(title__icontains=word) | Q(agent__name__icontains=word) | anywhere)
-    by_team = [found.filter(team=team).order_by("-updated_at")[:most] for team in roles_of(user)]
+    by_team = [found.filter(team=team).order_by("-updated_at")[:most] for team in selectors.roles(user)]
     return list(itertools.islice(heapq.merge(*by_team, key=lambda each: each.updated_at, reverse=True), most))
 
 
@@ -45,34 +41,35 @@ def open_spaces(roles: dict[int, Role]) -> QuerySet[Space]:
 
 
 def pending_questions(roles: dict[int, Role]) -> list[Question]:
-    pending = Question.objects.filter(status=Question.Status.PENDING, space__in=open_spaces(roles))
-    related = pending.select_related("space__agent", "space__holder", "space__task__owner", "assignee")
-    return list(related.order_by("created_at")[:QUESTIONS])
+    related = ("conversation", "task__agent", "task__owner", "space__holder", "assignee")
+    return list(selectors.pending_questions(list(roles)).select_related(*related)[:QUESTIONS])
 
 
 def group_of(question: Question, user: User) -> str:
-    if question.space.holder_id:
+    if question.held_since:
         return "In progress"
-    if rights.asked(question.space, question) == user.pk:
+    if rights.asked(question.task, question) == user.pk:
         return "Waiting for you"
-    return "Waiting for a teammate" if rights.addressee(question.space, question) else "Waiting for the team"
+    return "Waiting for a teammate" if rights.addressee(question.task, question) else "Waiting for the team"
 
 
 def inbox(user: User, page: str = "", search: str = "") -> View:
-    roles = roles_of(user)
+    roles = selectors.roles(user)
     workers = {team: list(selectors.workers(team).order_by("username")) for team in roles}
     groups: dict[str, list[dict[str, Any]]] = {
         name: [] for name in ("Waiting for you", "Waiting for the team", "Waiting for a teammate", "In progress")
     }
     for question in pending_questions(roles):
-        space, role = question.space, roles[question.space.team_id]
-        may_direct = rights.may_answer(user, role, space, question, cancel=True)
+        team_id, holder = question.conversation.team_id, question.holder
+        may_direct = rights.may_manage(user, roles[team_id], question.task, question, holder.pk if holder else None)
         row = {
             "question": question,
-            "space": space,
-            "may_claim": not space.holder_id and rights.may_claim(user, role, space, question),
+            "space": question.space,
+            "may_claim": question.space
+            and not holder
+            and rights.may_claim(user, roles[team_id], question.task, question),
             "may_direct": may_direct,
-            "teammates": workers[space.team_id] if may_direct else [],
+            "teammates": workers[team_id] if may_direct else [],
         }
         groups[group_of(question, user)].append(row)
     number = min(int(page), LAST_PAGE) if page.isdecimal() and len(page) < 9 and int(page) else 1
@@ -88,23 +85,23 @@ def inbox(user: User, page: str = "", search: str = "") -> View:
 
 
 def board(user: User) -> View:
-    spaces = open_spaces(roles_of(user)).select_related("agent", "holder", "task").order_by("-created_at")
+    spaces = open_spaces(selectors.roles(user)).select_related("agent", "holder", "task").order_by("-created_at")
     return View(rendered({"spaces": spaces[:SPACES]}, "board"))
 
 
 def alerts(user: User, here: str) -> View:
     """What every page shows: the sidebar's conversations, and the questions that this person should look at."""
-    roles = roles_of(user)
+    roles = selectors.roles(user)
     wanted = ("Waiting for you", "Waiting for the team") if user.notify_for_team else ("Waiting for you",)
     waiting = [
         {
-            # A question that is passed on is news again.
+            # The tag changes when the question is passed on, so that the browser shows a new notification.
             "tag": f"{question.id} {question.assignee_id} {question.for_team}",
-            "title": f"{question.space.agent} needs {'you' if group == wanted[0] else 'a person'}",
-            "body": (question.instruction or question.space.task.title)[:200],
+            "title": f"{question.task.agent} needs {'you' if group == wanted[0] else 'a person'}",
+            "body": (question.instruction or question.task.title)[:200],
             "url": question.get_absolute_url(),
         }
         for question in pending_questions(roles)
-        if roles[question.space.team_id] in rights.WORKERS and (group := group_of(question, user)) in wanted
+        if roles[question.conversation.team_id] in rights.WORKERS and (group := group_of(question, user)) in wanted
     ]
     return View({"recent": sidebar(user, here)}, {"waiting": waiting, "notifies": user.notify_in_browser})

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.conf import settings
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -13,13 +11,11 @@ from django.views.decorators.http import require_POST, require_safe
 from handover import rights, selectors
 from handover.actions import transcript
 from handover.demo.runner import start_demo
-from handover.host.egress.addresses import web_url
-from handover.hosting import opening
-from handover.models import Agent, User
+from handover.transport.responses import attachment
+from handover.usecases import opening
 from handover.web import overview, parts
 from handover.web.forms import OwnSpaceForm, form_for, message_text
-from handover.web.requests import person
-from handover.web.responses import attachment
+from handover.web.requests import person, run_use_case
 
 
 def page(request: HttpRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
@@ -36,30 +32,20 @@ def inbox(request: HttpRequest) -> HttpResponse:
     context = {
         "view": overview.inbox(user, page=request.GET.get("page", ""), search=request.GET.get("q", "")),
         "can_work": user.memberships.filter(role__in=rights.WORKERS).exists(),
-        "agents": agents_to_work_with(user),
+        "agents": selectors.agents_to_work_with(user),
         "has_demo": not settings.HOSTS,
         "team": selectors.teams(user).first(),
     }
     return page(request, "inbox.html", context)
 
 
-def agents_to_work_with(user: User) -> QuerySet[Agent]:
-    teams = user.memberships.filter(role__in=rights.WORKERS).values("team")
-    return selectors.agents(user).filter(team__in=teams, is_demo=False)
-
-
 @never_cache
 def board(request: HttpRequest) -> HttpResponse:
     user = person(request)
-    form = form_for(request, OwnSpaceForm, "open", agents=(agents := agents_to_work_with(user)))
+    form = form_for(request, OwnSpaceForm, "open", agents=(agents := selectors.agents_to_work_with(user)))
     if form.is_valid():
-        asked = form.cleaned_data
         with form.showing_problems():
-            names: dict[str, Any] = {
-                field: asked[field] and selectors.url_name(asked[field], field) for field in ("name", "profile")
-            }
-            open_space = async_to_sync(opening.open_for)
-            return redirect(open_space(person=user, agent=asked["agent"], url=web_url(asked["url"]), **names))
+            return redirect(run_use_case(request, opening.open_for_person, user=user, **form.cleaned_data))
     return page(request, "board.html", {"view": overview.board(user), "form": form, "agents": agents})
 
 
@@ -67,14 +53,14 @@ def board(request: HttpRequest) -> HttpResponse:
 @require_safe
 def conversation(request: HttpRequest, id: str) -> HttpResponse:
     user = person(request)
-    found = selectors.one(selectors.conversations(user), id)
+    found = selectors.get_or_404(selectors.conversations(user), id)
     view = parts.conversation(user, found, request.GET.get("space", ""), everything="all" in request.GET)
     return page(request, "conversation.html", {"conversation": found, "view": view})
 
 
 @require_POST
 def start_conversation(request: HttpRequest) -> HttpResponse:
-    agent = selectors.one(selectors.agents(person(request)), request.POST.get("agent", ""))
+    agent = selectors.get_or_404(selectors.agents(person(request)), request.POST.get("agent", ""))
     text = message_text(request.POST.get("text", ""))
     return redirect(transcript.start_conversation(user=person(request), agent=agent, text=text))
 
@@ -86,4 +72,4 @@ def run_demo(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, id: str) -> HttpResponseBase:
-    return attachment(selectors.one(selectors.files(person(request)), id))
+    return attachment(selectors.get_or_404(selectors.files(person(request)), id))

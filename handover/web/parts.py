@@ -7,8 +7,8 @@ from django.template.loader import render_to_string
 
 from handover import rights, selectors
 from handover.actions.transcript import composer_is_locked
-from handover.control import Ownership, State
 from handover.models import Conversation, Question, Role, Space, User
+from handover.protocol.control import Ownership, State
 from handover.web.timeline import timeline
 
 RECENT, EVERYTHING = 200, 5000  # items of a transcript
@@ -28,10 +28,11 @@ def rendered(context: dict[str, Any], *names: str) -> dict[str, str]:
 def conversation(user: User, conversation: Conversation, pinned: str, *, everything: bool = False) -> View:
     role = selectors.role(user, conversation.team_id)
     spaces = conversation.spaces.filter(ended_at=None).select_related("task__owner", "holder", "profile__agent")
-    asking = conversation.questions.filter(ended_at=None).select_related("assignee")
+    asking = conversation.questions.filter(ended_at=None).exclude(space=None).select_related("assignee")
     questions = {question.space_id: question for question in asking.order_by("created_at")}
     open_spaces = list(spaces.defer("profile__sealed").order_by("-created_at"))
-    # The one that was asked for, else the one that this person holds, else one that needs a person, else the newest.
+    # The space to show: the one that the address names, else the one that this person holds, else one that needs
+    # a person, else the newest.
     space = min(
         open_spaces, key=lambda s: (s.id != pinned, s.holder_id != user.pk, s.id not in questions), default=None
     )
@@ -72,18 +73,18 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "question": question,
         "kept": space.ownership == Ownership.USER,
         "holding": space.holder_id == user.pk,
-        "addressee": rights.addressee(space, question) and ((question and question.assignee) or space.task.owner),
+        "addressee": rights.addressee(space.task, question) and ((question and question.assignee) or space.task.owner),
         "claims_by_touch": rights.claims_by_touch(user, role, space, question),
-        "may_take": space.holder_id is None and rights.may_claim(user, role, space, question),
-        "may_answer": rights.may_answer(user, role, space, question, cancel=False),
-        "may_cancel": rights.may_answer(user, role, space, question, cancel=True),
+        "may_take": space.holder_id is None and rights.may_claim(user, role, space.task, question),
+        "may_answer": rights.may_answer(user, role, space.task, question, space.holder_id),
+        "may_cancel": rights.may_manage(user, role, space.task, question, space.holder_id),
         "may_stop": rights.may_stop(user, role, space.task.owner_id),
     }
 
 
 def reopenable(user: User, role: Role | None, conversation: Conversation) -> Space | None:
     last = conversation.spaces.select_related("task").order_by("created_at").last()
-    return last if last and last.state == State.LOST and rights.may_claim(user, role, last, None) else None
+    return last if last and last.state == State.LOST and rights.may_claim(user, role, last.task, None) else None
 
 
 def closed_because(conversation: Conversation, role: Role | None, *, paused: bool) -> str:

@@ -1,18 +1,28 @@
 """What a page's request says about who is asking, and for which team."""
 
-from typing import Any, cast
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar, cast
 
+from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from handover.errors import Problem
 from handover.models import Team, User
+from handover.protocol.errors import Problem
+from handover.transport.requests import hosts_of
+
+T = TypeVar("T")
 
 
 def person(request: HttpRequest) -> User:
     """Who is signed in. Every page needs a login unless it says otherwise."""
     return cast(User, request.user)
+
+
+def run_use_case(request: HttpRequest, use_case: Callable[..., Awaitable[T]], /, **args: Any) -> T:
+    """Run a use case on the event loop from a view, which has a thread of its own, and hand it the hosts."""
+    return async_to_sync(use_case)(hosts_of(request), **args)
 
 
 def chosen_team(request: HttpRequest, among: QuerySet[Team], refusal: str) -> dict[str, Any]:

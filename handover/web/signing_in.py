@@ -8,13 +8,11 @@ from allauth.account import forms
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.conf import settings
-from django.db import transaction
 from django.http import HttpRequest
 
 from handover import selectors
-from handover.actions import people, teams
-from handover.errors import Problem
-from handover.models import Role
+from handover.actions import people
+from handover.protocol.errors import Problem
 
 
 class Accounts(DefaultAccountAdapter):
@@ -63,19 +61,8 @@ class SingleSignOn(DefaultSocialAccountAdapter):
             if any(vouched_address(account.extra_data) != email for account in others):
                 raise Problem("forbidden", f"Another person's account has {email}. Ask whoever runs this server.")
             return
-        invitations = list(selectors.open_invitations().filter(email=email)) if email else []
-        if not email or not (invitations or settings.OIDC_TEAM):
-            cause = f"{email} has not been invited" if email else "The provider did not vouch for an email address"
-            raise Problem("forbidden", f"{cause}. Ask your team's admin.")
-        with transaction.atomic():
-            name = re.sub(r"[^\w.+-]", "", email.partition("@")[0])
-            taken = not name or selectors.person_named(name)
-            user = people.create_person(username=email if taken else name, password=None, email=email)
-            for invitation in invitations:
-                people.accept_invitation(invitation=invitation, user=user)
-            if not invitations:
-                people.join(None, user, teams.team_named(settings.OIDC_TEAM), Role.OPERATOR)
-        login.state.update({"next": "/"} if invitations else {})  # Not back to the invitation, which is now used.
+        if people.add_by_single_sign_on(email=email):
+            login.state["next"] = "/"  # They came from the invitation's page, which no longer exists.
         login.lookup()
 
 

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST
 
 from handover import selectors
 from handover.actions import people, teams
-from handover.errors import invalid
 from handover.models import Invitation, Membership, Role
 from handover.notifying.texts import invitation_link
+from handover.protocol.errors import invalid
 from handover.web.forms import EscalationForm, InvitationForm, NameForm, NetworkForm, form_for
 from handover.web.pages import page
 from handover.web.requests import chosen_team, person
@@ -58,7 +58,7 @@ def team(request: HttpRequest) -> HttpResponse:
 @require_POST
 def change_member(request: HttpRequest, id: int) -> HttpResponse:
     user, role = person(request), request.POST.get("role", "")
-    member = selectors.one(Membership.objects.filter(team__in=selectors.teams(user)), str(id))
+    member = selectors.get_or_404(Membership.objects.filter(team__in=selectors.teams(user)), str(id))
     if role not in (*Role.values, "none"):
         raise invalid("role", f"Choose {', '.join(Role.values)} or none")
     people.set_role(actor=user, membership=member, role=None if role == "none" else role)
@@ -68,7 +68,7 @@ def change_member(request: HttpRequest, id: int) -> HttpResponse:
 
 @require_POST
 def withdraw_invitation(request: HttpRequest, id: str) -> HttpResponse:
-    invitation = selectors.one(Invitation.objects.filter(team__in=selectors.teams(person(request))), id)
+    invitation = selectors.get_or_404(Invitation.objects.filter(team__in=selectors.teams(person(request))), id)
     people.withdraw_invitation(user=person(request), invitation=invitation)
     return redirect(team_path(invitation.team_id))
 

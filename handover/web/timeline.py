@@ -17,6 +17,7 @@ SENTENCES = {
     "space.deadline": "Nobody answered in time",
     "space.idle": "{space} was closed, because nobody used it",
     "space.die": "{space} was lost. {why}",
+    "question.expired": "Nobody answered in time",
     "question.escalated": "Nobody came in time, so the whole team was asked",
     "question.reassigned": "{actor} passed the question to {to}",
     "task.cancelled": "{actor} cancelled “{task}”",

@@ -3,7 +3,7 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import include, path, re_path
 
-from handover.web import accounts, buttons, login_pages, notification_pages, pages, probes, team_pages
+from handover.web import accounts, buttons, notification_pages, pages, probes, saved_logins, team_pages
 
 signing_in = [
     path("login/", account.login, name="account_login"),
@@ -37,13 +37,15 @@ urlpatterns = [
     path("conversations/<id>/messages", buttons.send_message, name="send"),
     path("tasks/<id>/stop", buttons.stop_task, name="stop"),
     path("spaces", pages.board, name="board"),
-    path("spaces/<id>/files", buttons.upload),
-    path("spaces/<id>/reassign", buttons.reassign, name="reassign"),
-    path("spaces/<id>/reopen", buttons.reopen, name="reopen"),
+    path("spaces/<id>/files", buttons.upload, name="upload"),
+    path("spaces/<id>/reassign", buttons.reassign),
+    path("spaces/<id>/extend", buttons.extend),
     path("spaces/<id>/<verb>", buttons.act_on_space, name="act"),
+    path("questions/<id>/reassign", buttons.reassign, name="reassign"),
+    path("questions/<id>/extend", buttons.extend, name="extend"),
     path("files/<id>", pages.download),
-    path("logins", login_pages.profiles, name="profiles"),
-    path("logins/<id>", login_pages.change_profile, name="profile"),
+    path("logins", saved_logins.profiles, name="profiles"),
+    path("logins/<id>", saved_logins.change_profile, name="profile"),
     path("team", team_pages.team, name="team"),
     path("team/members/<int:id>", team_pages.change_member, name="member"),
     path("team/invitations/<id>", team_pages.withdraw_invitation, name="invitation"),

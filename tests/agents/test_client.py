@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import handover_client as hc
 import pytest
 
-from handover.host.tools import TOOLS
+from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
 from tests.support.relay import Relay
 from tests.support.server import ROOT

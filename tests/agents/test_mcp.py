@@ -10,7 +10,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from handover.host.tools import TOOLS
+from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
 
 PLAYWRIGHT_MCP = {
@@ -99,7 +99,7 @@ def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, s
 
 
 def test_a_wait_ends_inside_a_clients_limit():
-    from agents.mcp.catalog import take_wait
+    from agents.mcp.handlers import take_wait
 
     assert [take_wait(args) for args in ({}, {"wait": 3600}, {"wait": "5"})] == [25, 45, 5]
 

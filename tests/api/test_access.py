@@ -6,8 +6,8 @@ import pytest
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 
-from handover.host.tools import TOOLS
 from handover.models import Webhook
+from handover.protocol.tools import TOOLS
 from tests.support.cast import Caller, ok
 
 WORKERS = {"operator", "admin"}
@@ -43,9 +43,11 @@ ROUTES = {
     "tasks/<id>/stop": post(WORKERS, "tasks/{spare_task}/stop"),
     "spaces": get(PEOPLE),
     "spaces/<id>/files": [("FILE", NOBODY, "spaces/{space}/files", {})],  # Nobody holds the space.
-    "spaces/<id>/reopen": post(WORKERS, "spaces/{space}/reopen"),
     "spaces/<id>/reassign": post(WORKERS, "spaces/{space}/reassign"),
-    "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/extend") + post(ADMIN, "spaces/{space}/release"),
+    "spaces/<id>/extend": post(WORKERS, "spaces/{space}/extend"),
+    "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/reopen") + post(ADMIN, "spaces/{space}/release"),
+    "questions/<id>/reassign": post(WORKERS, "questions/{question}/reassign"),
+    "questions/<id>/extend": post(WORKERS, "questions/{question}/extend"),
     "files/<id>": get(TEAM, "files/{file}"),
     "logins": get(PEOPLE),
     "logins/<id>": post(ADMIN, "logins/{profile}", change="share") + post(ADMIN, "logins/{profile}", change="forget"),

@@ -44,7 +44,7 @@ def test_a_question_is_passed_on_released_and_extended(cast, space):
 
 def test_names_in_another_case_find_the_same_person(cast, agent):
     from handover.actions import people
-    from handover.errors import Problem
+    from handover.protocol.errors import Problem
 
     name = f"Émile-{cast.team.pk}"
     people.add_person(username=name, password=None, team=cast.team.name.upper(), role="operator")

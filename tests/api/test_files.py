@@ -5,9 +5,8 @@ import os
 
 import pytest
 
-from handover import limits
-from handover.host.interface import MAX_FILE_BYTES
 from handover.models import File
+from handover.protocol import limits
 from tests.support.cast import ok, refused
 from tests.support.hands import Remote
 from tests.support.waiting import becomes
@@ -96,10 +95,10 @@ def test_a_files_name_is_only_a_name(shared_space, given, kept):
 
 
 def test_a_file_and_a_space_have_limits(space, site):
-    refused(space.upload("large", bytes(MAX_FILE_BYTES + 1)), 413, "too_large")
+    refused(space.upload("large", bytes(limits.FILE_BYTES + 1)), 413, "too_large")
 
     def endless(request):
-        request.respond(Content_Type="application/zip", Content_Length=MAX_FILE_BYTES * 10)
+        request.respond(Content_Type="application/zip", Content_Length=limits.FILE_BYTES * 10)
         while True:
             request.wfile.write(bytes(1 << 16))
 

@@ -3,7 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from handover.host.tools import TOOLS
+from handover.protocol.tools import TOOLS
 from tests.support.cast import ok, refused
 from tests.support.hands import Remote
 from tests.support.waiting import eventually

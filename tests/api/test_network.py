@@ -15,7 +15,7 @@ import pytest
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
 from handover.host.egress.rules import Rules
-from handover.host.interface import Config, Policy
+from handover.protocol.host import Config, Policy
 from tests.support.cast import ok, refused
 from tests.support.hands import Remote
 from tests.support.waiting import eventually

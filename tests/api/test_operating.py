@@ -11,7 +11,7 @@ import pytest
 import trustme
 
 from egosite.logs import scrubbed
-from handover import vault
+from handover.infra import encryption
 from tests.support.cast import Caller, ok, refused
 from tests.support.cluster import TOKEN
 from tests.support.server import MANAGE, Server, free_port, handover
@@ -76,16 +76,16 @@ def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp
     space = cast.open_space(profile="portal")
     ok(cast.owner.answer(space.hand_off()))
     ok(space.upload("a.txt", b"a"), 201)
-    elsewhere = {"HANDOVER_FILES": tmp_path / "none", "HANDOVER_PROFILE_KEYS": vault.new_key()}
+    elsewhere = {"HANDOVER_FILES": tmp_path / "none", "HANDOVER_PROFILE_KEYS": encryption.new_key()}
     result = handover("backup", backup, **elsewhere)
     assert result.returncode == 1 and "of the files and the key to the saved logins" in result.stderr
 
     folder.mkdir(parents=True)
-    own = {"profile.key": vault.new_key(), "secret.key": "s" * 60, "migrate.lock": ""}
+    own = {"profile.key": encryption.new_key(), "secret.key": "s" * 60, "migrate.lock": ""}
     for name, text in own.items():
         (folder / name).write_text(text)
     assert "except for these files" in handover("restore", backup, **fresh).stderr
-    assert (folder / "profile.key").read_text().split() == [own["profile.key"], *vault.keys()]
+    assert (folder / "profile.key").read_text().split() == [own["profile.key"], *encryption.keys()]
     assert (folder / "secret.key").read_text() == own["secret.key"]
 
 

@@ -6,7 +6,7 @@ import sys
 
 import httpx
 
-from handover.host.tools import TOOLS
+from handover.protocol.tools import TOOLS
 from tests.support.server import handover
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

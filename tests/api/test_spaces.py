@@ -16,9 +16,9 @@ from unittest.mock import AsyncMock
 import psutil
 import pytest
 
-from handover.host.interface import Config, Lease, Policy
 from handover.host.local import LocalHost
 from handover.host.runtimes import chromium
+from handover.protocol.host import Config, Lease, Policy
 from tests.support.cast import Cast, ok, refused
 from tests.support.hands import Remote
 from tests.support.waiting import becomes, eventually

@@ -7,8 +7,8 @@ import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from handover import limits
 from handover.actions import teams
+from handover.protocol import limits
 from tests.support.cast import Caller, next_of, ok, refused
 from tests.support.waiting import eventually
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from handover.errors import Problem
-from handover.host.egress.addresses import Pattern, web_url, without_query
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.rules import Rules, is_public
-from handover.host.interface import Config, Policy
+from handover.protocol.addresses import Pattern, web_url, without_query
+from handover.protocol.errors import Problem
+from handover.protocol.host import Config, Policy
 
 PUBLIC = "93.184.216.34"
 

@@ -1,6 +1,6 @@
 """What a CDP client is told of a hold."""
 
-from handover.host.outside.backlog import Backlog
+from handover.host.cdp_gateway.backlog import Backlog
 
 
 def told(*events):

@@ -13,16 +13,16 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agents import cdp
-from handover.errors import Problem
+from handover.host.cdp_gateway import commands
+from handover.host.cdp_gateway.session_settings import SessionSettings
 from handover.host.egress import proxy
-from handover.host.egress.addresses import HOST_NAME, literal
-from handover.host.outside import commands
-from handover.host.outside.switches import Switches
+from handover.host.input.keyboard import key_event
 from handover.host.page.masking import mask_json
-from handover.host.person import messages
-from handover.host.person.keyboard import key_event
 from handover.host.picture.rfb import Display, DisplayError
-from handover.host.remote import wire
+from handover.host.rpc import wire
+from handover.protocol import viewer_messages
+from handover.protocol.addresses import HOST_NAME, literal
+from handover.protocol.errors import Problem
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 12)) * 15)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=12)
@@ -59,12 +59,12 @@ def mutated(*samples):
 @example(b"[" * 100_000)
 def test_a_viewer_message(data):
     try:
-        message = messages.parse(data.decode(errors="replace"))
+        message = viewer_messages.parse(data.decode(errors="replace"))
     except ValueError as error:
         assert "hunter2" not in str(error)
         return
-    assert messages.ADAPTER.validate_python(wire.unpack(wire.pack(message))) == message
-    if isinstance(message, messages.Key):
+    assert viewer_messages.ADAPTER.validate_python(wire.unpack(wire.pack(message))) == message
+    if isinstance(message, viewer_messages.Key):
         assert key_event(message.key, message.code, message.modifiers, down=message.down)["key"] == message.key
 
 
@@ -132,7 +132,7 @@ def test_a_cdp_command(message):
         commands.check(command["method"], command["params"])
     except Problem:
         return
-    Switches().note(command["method"], command["params"])
+    SessionSettings().note(command["method"], command["params"])
     json.dumps(command, allow_nan=False)  # Chromium cannot say which session a command was for, if it cannot read it.
     assert wire.unpack(wire.pack(command))["id"] is not None and abs(command["id"]) < 2**53
     assert command["method"] != "Browser.crash"

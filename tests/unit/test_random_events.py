@@ -8,10 +8,10 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handover.actions import holding, people, spaces, tasks, teams, transcript, upkeep
-from handover.actions.moves import Ask
-from handover.errors import Problem
+from handover.actions import holding, housekeeping, people, spaces, tasks, teams, transcript
+from handover.actions.questions import Ask
 from handover.models import Question, Space, Task
+from handover.protocol.errors import Problem
 
 
 class World:
@@ -43,7 +43,7 @@ class World:
 
 
 def later(**delay):
-    return lambda world, space, user: upkeep.sweep(now=timezone.now() + timedelta(**delay))
+    return lambda world, space, user: housekeeping.sweep(now=timezone.now() + timedelta(**delay))
 
 
 EVENTS = {

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from agents import tokens
 from handover.actions import teams
-from handover.errors import Problem
 from handover.models.agents import PERMISSIONS
+from handover.protocol.errors import Problem
 
 
 class Command(BaseCommand):
@@ -22,9 +22,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, name: str, team: str, allow: list[str], **options: Any) -> None:
         try:
             with transaction.atomic():
-                token = tokens.issue(
-                    teams.add_agent(actor=None, team=teams.team_named(team), name=name, permissions=allow)
-                )
+                _, token = tokens.add_agent(actor=None, team=teams.team_named(team), name=name, permissions=allow)
         except Problem as problem:
             raise CommandError(problem.cause) from None
         self.stdout.write(token)

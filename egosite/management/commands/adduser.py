@@ -6,8 +6,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from handover.actions import people
-from handover.errors import Problem
 from handover.models import Role
+from handover.protocol.errors import Problem
 
 
 class Command(BaseCommand):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from egosite.checkup import checks
+from egosite.doctor import checks
 
 
 class Command(BaseCommand):

@@ -10,7 +10,7 @@ from django.core.management import BaseCommand, CommandError
 from egosite.processes import alone_in_the_data_folder, listen, tune
 from egosite.services import host_config
 from handover.host.egress.rules import authority
-from handover.host.remote.server import HostServer
+from handover.host.rpc.server import HostServer
 from handover.host.runtimes.chromium import LaunchError
 
 

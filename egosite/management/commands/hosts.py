@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.utils import timezone
 
-from handover.control import State
 from handover.models import Machine, Space
+from handover.protocol.control import State
 
 
 class Command(BaseCommand):

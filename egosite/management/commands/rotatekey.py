@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from handover.actions import profiles
-from handover.errors import Problem
+from handover.protocol.errors import Problem
 
 
 class Command(BaseCommand):

@@ -9,8 +9,8 @@ from django.db import connection
 from egosite.processes import alone_in_the_data_folder, listen, tune
 from egosite.services import Services
 from handover.host.egress.rules import authority
+from handover.host.local import LocalHost
 from handover.host.runtimes.chromium import LaunchError
-from handover.hosting.keeper import keeper
 from handover.models import User
 from handover.web.accounts import setup_path
 
@@ -20,6 +20,7 @@ EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 class Command(BaseCommand):
     help = "Serve the pages, the API and the browsers on one port."
     requires_system_checks = []
+    host_class = LocalHost
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
@@ -27,25 +28,28 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from egosite.asgi import application
-        from egosite.server import Server, loop  # Importing this installs Twisted's reactor.
+        from egosite.server import (
+            Server,  # Importing this installs Twisted's reactor.
+            loop,  # Importing this installs Twisted's reactor.
+        )
 
-        with exclusion():
+        with exclusive_use():
             listener = listen(host, port)
             port = listener.getsockname()[1]
             local_url = publish_address(host, port)
-            services = Services(port=port, local_url=local_url)
+            services = Services(port=port, local_url=local_url, make_host=self.host_class)
             try:
                 loop.run_until_complete(services.start())
             except LaunchError as error:
                 loop.run_until_complete(services.stop())
                 raise CommandError(f"No browser can run: {error}.") from None
             tune()
-            self.announce(local_url)
-            Server(application, listener, services.stop).run()
+            self.announce(local_url, services.local_host)
+            Server(application, listener, services.hosts, services.stop).run()
 
-    def announce(self, local_url: str) -> None:
+    def announce(self, local_url: str, host: LocalHost | None) -> None:
         lines = []
-        if (host := keeper.fleet.local) and host.why_no_box:
+        if host and host.why_no_box:
             lines.append(f"Spaces run headless, without a sandbox of their own, because {host.why_no_box}.")
         if local_url != settings.PUBLIC_URL:
             lines.append(f"Handover is listening on {local_url}")
@@ -56,8 +60,8 @@ class Command(BaseCommand):
         self.stdout.flush()
 
 
-def exclusion() -> contextlib.AbstractContextManager[None]:
-    """Only web processes that share a database and Redis, and have no browsers inside them, may be several."""
+def exclusive_use() -> contextlib.AbstractContextManager[None]:
+    """Refuse to start beside another server, unless both use PostgreSQL, Redis and separate hosts."""
     if connection.vendor != "postgresql":
         return alone_in_the_data_folder()
     one_of_several = settings.HOSTS and settings.REDIS_URL

@@ -8,11 +8,10 @@ from collections.abc import Iterable
 
 import psutil
 
-from handover.errors import Problem
-from handover.host.desktop import workspace as space
-from handover.host.interface import Json
-from handover.host.runtimes import tether
-from handover.host.runtimes.sandbox import PROXY_PORT
+from handover.host.desktop.workspace import MAX_BYTES, MAX_ENTRIES, Workspace
+from handover.lib import child_processes
+from handover.protocol.errors import Problem
+from handover.protocol.host import Json
 
 MAX_AT_ONCE = 4
 MAX_OUTPUT_BYTES = 256 * 1024  # of each stream
@@ -25,7 +24,7 @@ REASONS = {
     "output": f"It printed more than {MAX_OUTPUT_BYTES >> 10} KiB. Send the output to a file.",
     "memory": f"It used more than {MAX_MEMORY_BYTES >> 20} MiB of memory.",
     "processes": f"It had more than {MAX_PROCESSES} processes.",
-    "disk": f"It filled the workspace, which takes {space.MAX_BYTES >> 20} MiB and {space.MAX_ENTRIES:,} files.",
+    "disk": f"It filled the workspace, which takes {MAX_BYTES >> 20} MiB and {MAX_ENTRIES:,} files.",
 }
 FULL = "The workspace is full, so no command can write to a file. Delete something."
 # The only places to write are the workspace and two small scratch folders, and it cannot mount others.
@@ -40,8 +39,9 @@ STILL = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP, psutil.STATUS_ZOMBIE
 
 
 class Commands:
-    def __init__(self, sandbox: list[str], workspace: space.Workspace) -> None:
+    def __init__(self, sandbox: list[str], proxy_port: int, workspace: Workspace) -> None:
         self._sandbox = sandbox
+        self._proxy_port = proxy_port
         self._workspace = workspace
         self._running: set[Command] = set()
         self._allowed = asyncio.Event()
@@ -54,9 +54,9 @@ class Commands:
         try:
             # One that begins in a full workspace may still clear it out.
             fullness = await asyncio.to_thread(self._workspace.fullness)
-            limits = [*CONFINEMENT, *BACKSTOP, f"--fsize={0 if fullness > 1 else 2 * space.MAX_BYTES}"]
-            # In a session of its own, so that its `kill 0` cannot reach the tether.
-            words = [*self._sandbox, *limits, "setsid", "sh", "/box/run.sh", str(PROXY_PORT), text]
+            limits = [*CONFINEMENT, *BACKSTOP, f"--fsize={0 if fullness > 1 else 2 * MAX_BYTES}"]
+            # In a session of its own, so that its `kill 0` cannot reach the watcher that ends it with the server.
+            words = [*self._sandbox, *limits, "setsid", "sh", "/box/run.sh", str(self._proxy_port), text]
             result = await command.run(words, timeout, may_fill=max(1, fullness))
             return ({"problem": FULL} if fullness > 1 and result["exit_code"] else {}) | result
         finally:
@@ -76,21 +76,21 @@ class Commands:
 
 
 class Command:
-    def __init__(self, workspace: space.Workspace, allowed: asyncio.Event) -> None:
+    def __init__(self, workspace: Workspace, allowed: asyncio.Event) -> None:
         self.still = asyncio.Event()
         self._workspace = workspace
         self._allowed = allowed
         self._stopped = ""
 
     async def run(self, words: list[str], timeout: float, *, may_fill: float) -> Json:
-        self._process = process = await tether.start(words, {})
+        self._process = process = await child_processes.start(words, {})
         assert process.stdout and process.stderr
         # bubblewrap keeps both open until it exits.
         ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr))
         try:
             self._stopped = await self._supervise(ending, timeout, may_fill) or self._stopped
         finally:
-            tether.kill(process)
+            child_processes.kill(process)
             stdout, stderr = await asyncio.shield(ending)
         code = await process.wait()
         result = {"exit_code": 128 - code if code < 0 else code, "stdout": stdout, "stderr": stderr}
@@ -101,7 +101,7 @@ class Command:
         while chunk := await stream.read(65536):
             if len(kept := kept + chunk) > MAX_OUTPUT_BYTES:
                 kept, self._stopped = kept[:MAX_OUTPUT_BYTES], "output"
-                tether.kill(self._process)
+                child_processes.kill(self._process)
         return kept.decode(errors="replace")
 
     async def _supervise(self, ending: asyncio.Future, timeout: float, may_fill: float) -> str:
@@ -152,7 +152,7 @@ class Command:
                 if not (moving := [process for process in self._tree() if process.status() not in STILL]):
                     return
                 send(moving, signal.SIGSTOP)
-        tether.kill(self._process)
+        child_processes.kill(self._process)
 
 
 def send(processes: Iterable[psutil.Process], number: signal.Signals) -> None:

@@ -4,13 +4,13 @@ import asyncio
 import time
 from collections.abc import Iterable
 
-from handover.host.cdp import settle
+from handover.host.cdp import replies_within
+from handover.host.input.keyboard import Keyboard
+from handover.host.input.pointer import MODIFIERS, DisplayPointer
 from handover.host.page.probe import Probe, value_of
 from handover.host.page.tabs import Tabs
-from handover.host.person.keyboard import Keyboard
-from handover.host.person.messages import SHIFT
-from handover.host.person.pointer import MODIFIERS, DisplayPointer
 from handover.host.picture.rfb import Display
+from handover.protocol.viewer_messages import SHIFT
 
 KEYSYMS = {
     "Backspace": 0xFF08,
@@ -76,7 +76,7 @@ class DesktopKeyboard(Keyboard):
     async def _page_has_focus(self) -> bool:
         await asyncio.sleep(0.02)  # Keys that went through the display must land first.
         frames = self._probe.frames(await self._tabs.front())
-        return any(map(value_of, await settle(*(frame.evaluate("document.hasFocus()") for frame in frames))))
+        return any(map(value_of, await replies_within(*(frame.evaluate("document.hasFocus()") for frame in frames))))
 
 
 class DesktopPointer(DisplayPointer):

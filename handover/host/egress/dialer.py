@@ -8,10 +8,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from handover.errors import Problem
-from handover.host.egress.addresses import Address, endpoint, literal, web_url
 from handover.host.egress.rules import Rules, authority, is_public
-from handover.host.interface import Config, Policy
+from handover.protocol.addresses import Address, endpoint, literal, web_url
+from handover.protocol.errors import Problem
+from handover.protocol.host import Config, Policy
 
 Resolver = Callable[[str], Awaitable[list[Address]]]
 CONNECT_TIMEOUT = 15

@@ -1,4 +1,4 @@
-"""Read a public page's text, under a space's network rules but with none of its cookies."""
+"""`fetch` and webhooks: requests under a space's network rules, but with no browser and no cookies."""
 
 import asyncio
 import contextlib
@@ -13,11 +13,11 @@ from inscriptis.css_profiles import CSS_PROFILES
 from inscriptis.model.config import ParserConfig
 from w3lib.encoding import html_to_unicode
 
-from handover.errors import Problem
-from handover.host.egress.addresses import origin, web_url
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
-from handover.host.interface import Config, Json, Policy
+from handover.protocol.addresses import origin, web_url
+from handover.protocol.errors import Problem
+from handover.protocol.host import Config, Json, Policy, WebReply
 
 TIMEOUT = 20
 MAX_REDIRECTS = 10
@@ -39,26 +39,37 @@ def authorities(ca_file: str) -> ssl.SSLContext:
     return context
 
 
-async def fetch(url: str, config: Config, policy: Policy) -> Json:
-    url = web_url(url)
-    deadline = asyncio.get_running_loop().time() + TIMEOUT
-    async with Fetcher(config, policy) as fetcher:
-        try:
-            async with asyncio.timeout_at(deadline):
-                response = await fetcher.follow(url)
-        except TimeoutError:
-            raise Problem("tool_failed", f"The page did not answer within {TIMEOUT} seconds.") from None
-        kind = response.headers.get("content-type", "text/html").lower()
-        if not any(word in kind.partition(";")[0] for word in TEXT_TYPES):
-            raise Problem("tool_failed", f"This is {kind[:60]}, not text. Download it in a space instead.")
-        body, whole = await read(response, deadline)
-    text = await asyncio.to_thread(readable, body, kind)
-    return {
-        "url": str(response.url),
-        "status": response.status_code,
-        "text": text[:MAX_CHARACTERS],
-        "truncated": not whole or len(text) > MAX_CHARACTERS,
-    }
+class ProxiedInternet:
+    """The `Internet` of `protocol/host.py`. Each request goes through an egress proxy, as a space's do."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    async def read_page(self, url: str, policy: Policy) -> Json:
+        url = web_url(url)
+        deadline = asyncio.get_running_loop().time() + TIMEOUT
+        async with Fetcher(self._config, policy) as fetcher:
+            try:
+                async with asyncio.timeout_at(deadline):
+                    response = await fetcher.follow(url)
+            except TimeoutError:
+                raise Problem("tool_failed", f"The page did not answer within {TIMEOUT} seconds.") from None
+            kind = response.headers.get("content-type", "text/html").lower()
+            if not any(word in kind.partition(";")[0] for word in TEXT_TYPES):
+                raise Problem("tool_failed", f"This is {kind[:60]}, not text. Download it in a space instead.")
+            body, whole = await read(response, deadline)
+        text = await asyncio.to_thread(readable, body, kind)
+        return {
+            "url": str(response.url),
+            "status": response.status_code,
+            "text": text[:MAX_CHARACTERS],
+            "truncated": not whole or len(text) > MAX_CHARACTERS,
+        }
+
+    async def post(self, url: str, policy: Policy, body: str, headers: dict[str, str]) -> WebReply:
+        async with Fetcher(self._config, policy) as fetcher:
+            response = await fetcher.send("POST", url, content=body, headers=headers)
+        return WebReply(response.status_code, response.headers.get("Retry-After", ""))
 
 
 class Fetcher:

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 import h11
 
-from handover.background import Background
-from handover.errors import Problem
-from handover.host.egress.addresses import endpoint
 from handover.host.egress.dialer import Dialer, Link
 from handover.host.egress.rules import authority
+from handover.lib.background import BackgroundTasks
+from handover.protocol.addresses import endpoint
+from handover.protocol.errors import Problem
 
 MAX_CONNECTIONS = 512
 MAX_HEAD_BYTES = 256 * 1024
@@ -28,7 +28,7 @@ class Proxy:
         self._own_ports = own_ports
         self._port: int | None = None
         self._server: asyncio.Server | None = None
-        self._background = Background()
+        self._background = BackgroundTasks()
         self._connections: dict[asyncio.StreamWriter, tuple[str, int] | None] = {}
         self._failures: dict[tuple[str, int], Problem] = {}
 

@@ -2,9 +2,9 @@
 
 import ipaddress
 
-from handover.errors import Problem
-from handover.host.egress.addresses import Address, Pattern, endpoint
-from handover.host.interface import Config, Policy
+from handover.protocol.addresses import Address, Pattern, endpoint
+from handover.protocol.errors import Problem
+from handover.protocol.host import Config, Policy
 
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Addresses that Python 3.11 calls global, but that lead to a provider's or site's own machines.

@@ -6,16 +6,26 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
-from handover.background import Background
-from handover.errors import Problem, invalid
 from handover.host.cdp import Pipe, Session
-from handover.host.interface import MAX_FILE_BYTES, Json
-from handover.host.runtimes.base import Runtime
+from handover.lib.background import BackgroundTasks
+from handover.protocol import limits
+from handover.protocol.errors import Problem, invalid
+from handover.protocol.host import Json
 
 MAX_AT_ONCE = 20
 Store = Callable[[str, Path, str], Awaitable[Json]]  # its name, its content, and its path in a workspace
+
+
+class Folders(Protocol):
+    """Where a browser's files are. Every runtime provides these."""
+
+    folder: Path  # The browser cannot write here, only in some of its subfolders.
+    downloads: Path
+    uploads: Path
+
+    def as_seen_inside(self, path: Path) -> Path: ...
 
 
 @dataclass
@@ -34,13 +44,13 @@ class Download:
 class Files:
     store: Store
 
-    def __init__(self, pipe: Pipe, runtime: Runtime) -> None:
+    def __init__(self, pipe: Pipe, folders: Folders) -> None:
         self.on_give: Callable[[str, Path], Awaitable[None]] | None = None
         self.on_download: list[Callable[[Download], object]] = []
         self.on_report: list[Callable[[str, Json], object]] = []  # Chromium's own events, for outside clients
         self._pipe = pipe
-        self._runtime = runtime
-        self._background = Background()
+        self._folders = folders
+        self._background = BackgroundTasks()
         self._running: dict[str, Download] = {}
         self._given: dict[str, Path] = {}
         pipe.on("Browser.downloadWillBegin", self._began)
@@ -49,7 +59,7 @@ class Files:
             pipe.on(method, partial(self._report, method))
 
     async def start(self) -> None:
-        folder = str(self._runtime.as_seen_inside(self._runtime.downloads))
+        folder = str(self._folders.as_seen_inside(self._folders.downloads))
         await self._pipe.root.send(
             "Browser.setDownloadBehavior", behavior="allowAndName", downloadPath=folder, eventsEnabled=True
         )
@@ -59,11 +69,11 @@ class Files:
 
     async def give(self, id: str, name: str, content: IO[bytes]) -> None:
         """Let this browser upload a stored file. `name` is a safe file name."""
-        path = self._runtime.uploads / id / name
+        path = self._folders.uploads / id / name
         path.parent.mkdir(exist_ok=True)
         with path.open("wb") as copy:
             await asyncio.to_thread(shutil.copyfileobj, content, copy)
-        self.offer(id, self._runtime.as_seen_inside(path))
+        self.offer(id, self._folders.as_seen_inside(path))
         if self.on_give:
             await self.on_give(name, path)
 
@@ -93,21 +103,21 @@ class Files:
         guid = event["guid"]
         if guid not in self._running:
             return
-        if max(event["receivedBytes"], event["totalBytes"]) > MAX_FILE_BYTES:
-            self._fail(guid, f"A file may have {MAX_FILE_BYTES >> 20} MiB.")
+        if max(event["receivedBytes"], event["totalBytes"]) > limits.FILE_BYTES:
+            self._fail(guid, f"A file may have {limits.FILE_BYTES >> 20} MiB.")
         elif event["state"] == "canceled":
             self._fail(guid, "The download was interrupted.")
         elif event["state"] == "completed":
-            self._background.start(self._keep(self._running.pop(guid), self._runtime.downloads / Path(guid).name))
+            self._background.start(self._keep(self._running.pop(guid), self._folders.downloads / Path(guid).name))
 
     def _fail(self, guid: str, reason: str) -> None:
         self._pipe.root.send("Browser.cancelDownload", guid=guid)
         self._running.pop(guid).outcome.set_result({"error": reason})
-        (self._runtime.downloads / Path(guid).name).unlink(missing_ok=True)
+        (self._folders.downloads / Path(guid).name).unlink(missing_ok=True)
 
     async def _keep(self, download: Download, path: Path) -> None:
         # Out of the browser's reach first, so that it cannot swap the file for a link to one of the server's.
-        taken = self._runtime.folder / path.name
+        taken = self._folders.folder / path.name
         try:
             path.rename(taken)
             if taken.is_symlink() or not taken.is_file():

@@ -1,7 +1,7 @@
 """The keys and buttons that a guest has down, so that the host can release them for it."""
 
-from handover.host.interface import Json
 from handover.host.page.tabs import Tab, Tabs
+from handover.protocol.host import Json
 
 RELEASES = {"mousePressed": "mouseReleased", "keyDown": "keyUp", "rawKeyDown": "keyUp"}
 MAX_DOWN = 100

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from handover.host.cdp import CdpError, Session, settle
-from handover.host.interface import Json
+from handover.host.cdp import CdpError, Session, replies_within
 from handover.host.page.tabs import Tab, Tabs
+from handover.protocol.host import Json
 
 WORLD = "handover"
 BINDING = "handoverReport"
@@ -21,7 +21,7 @@ def script(*names: str) -> str:
 
 
 PROBE = script("secret", "dom", "conceal", "hints")
-BLINDFOLD = script("secret", "blind")
+SNAPSHOT_MASK = script("secret", "blind")
 
 
 @dataclass(eq=False)
@@ -72,7 +72,7 @@ class Probe:
         """The text fields in view, placed in the top frame's pixels."""
         frames = self.frames(tab)
         found = []
-        for frame, reply in zip(frames, await settle(*(f.call("fields") for f in frames)), strict=True):
+        for frame, reply in zip(frames, await replies_within(*(f.call("fields") for f in frames)), strict=True):
             if (fields := value_of(reply)) and (corner := await self._corner(frame)):
                 found += [field | {"x": field["x"] + corner[0], "y": field["y"] + corner[1]} for field in fields]
         return found

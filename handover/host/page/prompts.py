@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from handover.host.cdp import Session
-from handover.host.egress.addresses import origin
-from handover.host.interface import Json
 from handover.host.page.tabs import Tab, Tabs
+from handover.protocol.addresses import origin
+from handover.protocol.host import Json
 
 DIALOGS = ("alert", "confirm", "prompt", "beforeunload")
 AUTHENTICATION, FILE = "authentication", "file"
@@ -69,6 +69,10 @@ class Prompts:
         """Whether some page's scripts are stopped, so that nothing may wait for them."""
         return any(prompt.kind in DIALOGS and self._tabs.get(prompt.tab.id) for prompt in self._open)
 
+    def blocks(self, tab: Tab) -> bool:
+        """Whether this tab cannot go on until somebody answers. A dialog stops all tabs that share its process."""
+        return self.dialog_open or any(prompt.blocks and prompt.tab is tab for prompt in self._open)
+
     def ask(self, prompt: Prompt) -> None:
         self._open = [p for p in self._open if p.blocks or p.tab is not prompt.tab] + [prompt]
         if prompt.tab is not self._tabs.active:
@@ -83,7 +87,7 @@ class Prompts:
         self._tabs.changed()
         return prompt.reply(answer)
 
-    def dismiss_all_but_blocking(self) -> None:
+    def dismiss_non_blocking(self) -> None:
         for prompt in [prompt for prompt in self._open if not prompt.blocks]:
             self.answer(prompt, Answer(accept=False))
 

@@ -5,11 +5,11 @@ import json
 from dataclasses import dataclass, field
 from functools import partial
 
-from handover.host.cdp import settle
-from handover.host.interface import Json, Lease
+from handover.host.cdp import replies_within
 from handover.host.page import masking
 from handover.host.page.probe import Frame, Probe, value_of
 from handover.host.page.prompts import Prompts
+from handover.protocol.host import Json, Lease
 
 MAX_REMEMBERED = 500
 
@@ -94,7 +94,7 @@ class Secrets:
         ]
         # A dialog stops a page's scripts. These run as soon as it closes, ahead of the agent's next call.
         if not self._prompts.dialog_open:
-            await settle(*replies)
+            await replies_within(*replies)
 
     def _credentials(self) -> set[str]:
         return {secret.value for secret in self._secrets.values() if secret.credential}

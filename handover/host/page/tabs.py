@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from handover.errors import Problem
-from handover.host.cdp import Pipe, Session, settle
-from handover.host.interface import Json
+from handover.host.cdp import Pipe, Session, replies_within
+from handover.protocol.errors import Problem
+from handover.protocol.host import Json
 
 MAX_TABS = 20
 BLANK = "about:blank"
 # Playwright opens a page of its own to read and write a saved login. It is nobody's tab.
-BACKSTAGE = "about:blank#backstage"
+STORAGE_PAGE = "about:blank#backstage"
 AUTO_ATTACH: Json = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 
 
@@ -26,14 +26,14 @@ class Tab:
     loading: bool = False
     documents: int = 0  # rises with each new document
     departing: bool = False  # it has asked for another document, which may turn out to be a download
-    past_is_private: bool = False  # its history has yet to be dropped
+    history_is_private: bool = False  # its history has yet to be dropped
     private_frames: set[str] = field(default_factory=set)  # handed back with a secret in a field
 
     def leave(self, frame: str) -> None:
         """A frame's document has become part of the history, along with its fields' values."""
         if gone := self.private_frames if frame == self.id else self.private_frames & {frame}:
             self.private_frames = self.private_frames - gone
-            self.past_is_private = True
+            self.history_is_private = True
 
 
 @dataclass
@@ -42,6 +42,7 @@ class Target:
 
     id: str
     tab: Tab
+    session: Session  # the host's own
     parent: Session | None
 
 
@@ -74,6 +75,9 @@ class Tabs:
 
     def target(self, session: Session) -> Target | None:
         return self._targets.get(session.id)
+
+    def target_by_id(self, id: str) -> Target | None:
+        return next((target for target in self._targets.values() if target.id == id), None)
 
     async def start(self) -> None:
         await self.pipe.root.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
@@ -122,7 +126,7 @@ class Tabs:
 
     async def drop_history(self) -> None:
         """Going back would bring back what a person typed."""
-        await settle(*map(self._drop_history, self))
+        await replies_within(*map(self._drop_history, self))
 
     def changed(self) -> None:
         for listener in self.on_change:
@@ -133,9 +137,9 @@ class Tabs:
 
         def dropped(reply: asyncio.Future[Json]) -> None:
             if reply.cancelled() or reply.exception() or tab.loading:
-                tab.past_is_private = True
+                tab.history_is_private = True
 
-        tab.past_is_private = tab.loading
+        tab.history_is_private = tab.loading
         reply = tab.session.send("Page.resetNavigationHistory")
         reply.add_done_callback(dropped)
         return reply
@@ -146,12 +150,12 @@ class Tabs:
         if info["type"] == "browser":
             return
         if outer := self.target(parent):
-            self._prepare(session, Target(info["targetId"], outer.tab, parent))
-        elif len(self._tabs) >= MAX_TABS and info["url"] != BACKSTAGE:
+            self._prepare(Target(info["targetId"], outer.tab, session, parent))
+        elif len(self._tabs) >= MAX_TABS and info["url"] != STORAGE_PAGE:
             self.pipe.root.send("Target.closeTarget", targetId=info["targetId"])
-        elif info["url"] != BACKSTAGE:
+        elif info["url"] != STORAGE_PAGE:
             opened = self._tabs[info["targetId"]] = Tab(info["targetId"], session, info.get("openerId"))
-            self._prepare(session, Target(opened.id, opened, None))
+            self._prepare(Target(opened.id, opened, session, None))
         session.send("Runtime.runIfWaitingForDebugger")
         if opened:
             self.select(opened)
@@ -159,7 +163,8 @@ class Tabs:
             for listener in self.on_open:
                 listener(opened)
 
-    def _prepare(self, session: Session, target: Target) -> None:
+    def _prepare(self, target: Target) -> None:
+        session = target.session
         self._targets[session.id] = target
         session.send("Page.enable")
         session.send("Target.setAutoAttach", **AUTO_ATTACH, filter=[{"type": "iframe"}])
@@ -213,7 +218,7 @@ class Tabs:
 
     def _loaded(self, session: Session, event: Json) -> None:
         self._set_loading(event["frameId"], False)
-        if (target := self.target(session)) and target.tab.past_is_private and not target.tab.loading:
+        if (target := self.target(session)) and target.tab.history_is_private and not target.tab.loading:
             self._drop_history(target.tab)
 
     def _retitled(self, info: Json) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from handover.background import Background
+from handover.lib.background import BackgroundTasks
 
 # Rows of pixels; in memory each is blue, green, red and an unused byte.
 Pixels = NDArray[np.uint32]
@@ -51,7 +51,7 @@ class Screen(ABC):
         self.pixels: Pixels | None = None
         self.on_selection: Callable[[str], object] = lambda text: None  # in any window of a desktop
         self._watchers: list[Watcher] = []
-        self._background = Background()
+        self._background = BackgroundTasks()
 
     @property
     def watched(self) -> bool:

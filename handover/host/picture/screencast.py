@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from handover.host.cdp import Session
-from handover.host.interface import Json
 from handover.host.page.tabs import Tab, Tabs
 from handover.host.picture.screen import Pixels, Rect, Screen
+from handover.protocol.host import Json
 
 
 class Screencast(Screen):

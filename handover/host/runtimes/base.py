@@ -7,16 +7,16 @@ from abc import ABC, abstractmethod
 from contextlib import AsyncExitStack
 from pathlib import Path
 
-from handover.background import Background
 from handover.host.cdp import CdpError, Session
 from handover.host.egress.proxy import Proxy
-from handover.host.interface import Config, Json
+from handover.host.input.keyboard import Keyboard
+from handover.host.input.pointer import Pointer
 from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tab, Tabs
-from handover.host.person.keyboard import Keyboard
-from handover.host.person.pointer import Pointer
 from handover.host.picture.screen import Screen
 from handover.host.runtimes.chromium import Process
+from handover.lib.background import BackgroundTasks
+from handover.protocol.host import Config, Json
 
 
 class Runtime(ABC):
@@ -53,7 +53,7 @@ class Runtime(ABC):
 
     def fit_windows(self, tabs: Tabs) -> None:
         """Make each new tab's page fill the screen."""
-        background = Background()
+        background = BackgroundTasks()
         self.cleanup.push_async_callback(background.stop)
         tabs.on_open.append(lambda tab: background.start(self.fit_window(tab)))
 

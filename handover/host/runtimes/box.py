@@ -12,16 +12,16 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from handover.host.cdp import Session
 from handover.host.egress.proxy import Proxy
-from handover.host.interface import HEIGHT, WIDTH, Json
+from handover.host.input.keyboard import Keyboard
+from handover.host.input.pointer import DisplayPointer
 from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tabs
-from handover.host.person.keyboard import Keyboard
-from handover.host.person.pointer import DisplayPointer
 from handover.host.picture.rfb import Display
 from handover.host.runtimes import chromium, sandbox
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import Process
 from handover.host.runtimes.sandbox import INSIDE, PROXY_PORT
+from handover.protocol.host import HEIGHT, WIDTH, Json
 
 PROGRAMS = ("bwrap", "Xtigervnc", "openbox", "socat")
 

@@ -8,7 +8,7 @@ import socket
 from pathlib import Path
 
 from handover.host.cdp import Pipe
-from handover.host.runtimes import tether
+from handover.lib import child_processes
 
 CANDIDATES = (
     "chromium",
@@ -137,7 +137,7 @@ class Process:
     def __init__(self, process: asyncio.subprocess.Process, pipe: Pipe) -> None:
         self.pipe = pipe
         self._process = process
-        self._last_words = b""
+        self._stderr_tail = b""
         self._listening = asyncio.create_task(self._listen())
 
     @classmethod
@@ -145,21 +145,23 @@ class Process:
         ours, theirs = socket.socketpair()
         with theirs:
             # Chromium reads descriptor 3 and writes descriptor 4.
-            process = await tether.start(command, environment, stdout=theirs.fileno(), redirect="3<&1 4>&1 >/dev/null")
+            process = await child_processes.start(
+                command, environment, stdout=theirs.fileno(), redirect="3<&1 4>&1 >/dev/null"
+            )
         _, pipe = await asyncio.get_running_loop().create_unix_connection(Pipe, sock=ours)
         return cls(process, pipe)
 
     @property
-    def last_words(self) -> str:
-        return " ".join(self._last_words.decode(errors="replace").strip().splitlines()[-3:])
+    def stderr_tail(self) -> str:
+        return " ".join(self._stderr_tail.decode(errors="replace").strip().splitlines()[-3:])
 
     async def stop(self) -> None:
-        tether.kill(self._process)
+        child_processes.kill(self._process)
         self.pipe.close()
         await asyncio.wait([self._listening], timeout=5)
 
     async def _listen(self) -> None:
         assert self._process.stderr
         while chunk := await self._process.stderr.read(4096):
-            self._last_words = (self._last_words + chunk)[-2000:]
+            self._stderr_tail = (self._stderr_tail + chunk)[-2000:]
         await self._process.wait()

@@ -9,12 +9,12 @@ from handover.host.desktop.commands import Commands
 from handover.host.desktop.input import DesktopKeyboard, DesktopPointer
 from handover.host.desktop.workspace import WORKSPACE, Workspace
 from handover.host.egress.proxy import Proxy
-from handover.host.interface import Json
 from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tabs
 from handover.host.runtimes import sandbox
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.chromium import LaunchError, Process
+from handover.protocol.host import Json
 
 PROGRAMS = ("xterm", "tint2", "setxkbmap", "bash", "prlimit")
 PROXY = f"http://127.0.0.1:{sandbox.PROXY_PORT}"
@@ -51,7 +51,9 @@ class Desktop(Box):
 
     async def launch(self, program: str, proxy: Proxy) -> Process:
         self.workspace = Workspace(self.folder)
-        self.commands = Commands(sandbox.command(self.config, self.folder) + self._shared(), self.workspace)
+        self.commands = Commands(
+            sandbox.command(self.config, self.folder) + self._shared(), sandbox.PROXY_PORT, self.workspace
+        )
         programs = {"Terminal": "sh /box/terminal.sh"} | self.config.desktop_programs
         buttons = "".join(BUTTON.format(*each) for each in programs.items())
         items = f"panel_items = {'P' * len(programs)}T\n"

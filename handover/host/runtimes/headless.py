@@ -10,15 +10,15 @@ from pathlib import Path
 
 from handover.host.cdp import Session
 from handover.host.egress.proxy import Proxy
-from handover.host.interface import HEIGHT, WIDTH, Json
+from handover.host.input.keyboard import Keyboard
+from handover.host.input.pointer import Pointer
 from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tabs
-from handover.host.person.keyboard import Keyboard
-from handover.host.person.pointer import Pointer
 from handover.host.picture.screencast import Screencast
 from handover.host.runtimes import chromium
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import LaunchError, Process
+from handover.protocol.host import HEIGHT, WIDTH, Json
 
 
 @functools.cache

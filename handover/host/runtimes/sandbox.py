@@ -4,9 +4,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from handover.host.interface import Config
 from handover.host.runtimes.chromium import LaunchError, locale_environment
-from handover.host.runtimes.tether import PATH
+from handover.lib.child_processes import PATH
+from handover.protocol.host import Config
 
 FILES = Path(__file__).parent / "box_files"
 INSIDE = Path("/space")

@@ -1,6 +1,3 @@
-"""The agent's tools. Importing a module registers its tools."""
+"""The code of the agent's tools. `protocol/tools/` has their names, arguments and results."""
 
-from handover.host.tools import acting, desktop, navigating, reading  # noqa: F401
-from handover.host.tools.registry import TOOLS, Tool, find
-
-__all__ = ["TOOLS", "Tool", "find"]
+from handover.host.tools import acting, desktop, navigating, reading  # noqa: F401  # These register their tools.

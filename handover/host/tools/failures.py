@@ -6,10 +6,10 @@ import re
 
 from playwright.async_api import Error
 
-from handover.errors import Problem, invalid
 from handover.host.page.masking import cut_urls
-from handover.host.tools.hands import REF, Hands
-from handover.host.tools.registry import Args
+from handover.host.tools.context import REF, ToolContext
+from handover.protocol.errors import Problem, invalid
+from handover.protocol.tools.registry import Args
 
 # The first that matches explains the failure.
 CAUSES = {
@@ -36,13 +36,13 @@ BAD_SELECTOR = re.compile(
 )
 
 
-async def explain(error: Exception, hands: Hands, args: Args) -> Problem:
+async def explain(error: Exception, context: ToolContext, args: Args) -> Problem:
     text = str(error)
     if BAD_SELECTOR.search(text):
         return invalid("target", "Neither a ref nor a Playwright selector. Use a ref from a snapshot")
     if "Unknown key" in text:
         return invalid("key", "Not a key. Write a character, or a name such as Enter, ArrowLeft or Control+a")
-    if await is_gone(hands, getattr(args, "target", None)):
+    if await is_gone(context, getattr(args, "target", None)):
         return Problem("stale_ref", "That element is no longer on the page.")
     for pattern, cause in CAUSES.items():
         if match := re.search(pattern, text):
@@ -52,18 +52,18 @@ async def explain(error: Exception, hands: Hands, args: Args) -> Problem:
     return Problem("tool_failed", "The page did not allow that. Take a snapshot to see its state.")
 
 
-def script_error(error: Error, hands: Hands) -> Problem:
+def script_error(error: Error, context: ToolContext) -> Problem:
     text = cut_urls(error.message.partition("\n")[0].partition(": ")[2])
-    return Problem("tool_failed", f"The function failed: {hands.browser.secrets.in_text(text)[:1000]}")
+    return Problem("tool_failed", f"The function failed: {context.browser.secrets.in_text(text)[:1000]}")
 
 
-async def is_gone(hands: Hands, target: str | None) -> bool:
+async def is_gone(context: ToolContext, target: str | None) -> bool:
     if not target or not REF.fullmatch(target.strip()):
         return False
 
     async def present() -> bool:
         with contextlib.suppress(Error, Problem):
-            return bool(await (await hands.locate(target)).count())
+            return bool(await (await context.locate(target)).count())
         return False
 
     with contextlib.suppress(TimeoutError):

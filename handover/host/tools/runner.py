@@ -2,16 +2,18 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 from playwright.async_api import Error
 
-from handover.errors import Problem
-from handover.host.cdp import CdpError, settle
-from handover.host.interface import Call, Json
+from handover.host.cdp import CdpError, replies_within
 from handover.host.page.prompts import AUTHENTICATION, FILE, Prompt
 from handover.host.tools import failures
-from handover.host.tools.hands import Hands
-from handover.host.tools.registry import Args, Tool, find
+from handover.host.tools.context import ToolContext
+from handover.protocol.errors import Problem
+from handover.protocol.host import Call, Json
+from handover.protocol.tools.registry import Args, Tool, find
 
 GRACE = 2  # seconds past a tool's own time-out, for the steps that take none
 DOWNLOAD_WAIT = 5
@@ -22,45 +24,62 @@ NEXT_STEPS = {
 }
 
 
-async def run_tool(hands: Hands, call: Call) -> Json:
+Implementation = Callable[[ToolContext, Any], Awaitable[Json | None]]
+IMPLEMENTATIONS: dict[str, Implementation] = {}
+
+
+def implements(name: str) -> Callable[[Implementation], Implementation]:
+    """Register a function as the code of the tool with this name in `protocol/tools/`."""
+
+    def register(function: Implementation) -> Implementation:
+        IMPLEMENTATIONS[find(name).name] = function
+        return function
+
+    return register
+
+
+async def run_tool(context: ToolContext, call: Call) -> Json:
     tool = find(call.tool)
     args = tool.parse(call.args)
     if tool.on_desktop:
-        return await on_desktop(hands, tool, args)
-    if hands.browser.runtime.has_other_windows:  # A page in a minimised window stands still.
-        hands.browser.tabs.select(await hands.browser.tabs.front())
-    prompt = hands.browser.prompts.current
+        return await on_desktop(context, tool, args)
+    if context.browser.runtime.has_other_windows:  # A page in a minimised window stands still.
+        context.browser.tabs.select(await context.browser.tabs.front())
+    prompt = context.browser.prompts.current
     if prompt and prompt.blocks and not tool.despite_dialog:
-        dialog = describe(hands, prompt, bounded=call.bounded)
+        dialog = describe(context, prompt, bounded=call.bounded)
         raise Problem("tool_failed", f"The page is waiting on a dialog. {dialog['next_step']}", dialog=dialog)
     try:
-        result = await until_blocked(hands, tool, args)
+        result = await until_blocked(context, tool, args)
     except (Error, CdpError, TimeoutError) as error:
-        raise await failures.explain(error, hands, args) from None
+        raise await failures.explain(error, context, args) from None
     except Exception as error:
         if type(error) is not Exception:
             raise
         # Playwright raises a bare Exception when its process dies. The next call starts another.
         raise Problem("tool_failed", "The call was cut short, but the page is unharmed. Take a snapshot.") from None
-    result = await surroundings(hands, bounded=call.bounded and not tool.reads) | result
+    result = await page_state(context, bounded=call.bounded and not tool.reads) | result
     if call.bounded and not tool.reads:
         for tab in (result, *result.get("tabs", ()), *result.get("new_tabs", ())):
             tab.pop("title", None)
     return result
 
 
-async def on_desktop(hands: Hands, tool: Tool, args: Args) -> Json:
+async def on_desktop(context: ToolContext, tool: Tool, args: Args) -> Json:
     """A page's dialog stops none of these. A command keeps its own time, since it can be paused."""
+    if tab := context.browser.tabs.active:
+        # The desktop's keys and clicks reach the page through the display, which sends no reply.
+        context.browser.pipe.in_flight.sent_without_reply(tab.id)
     try:
         async with asyncio.timeout(None if tool.name == "exec" else args.timeout + GRACE):
-            return await tool.run(hands, args) or {}
+            return await IMPLEMENTATIONS[tool.name](context, args) or {}
     except TimeoutError:
         raise Problem("tool_failed", f"The desktop did not respond within {args.timeout:g} seconds.") from None
 
 
-async def until_blocked(hands: Hands, tool: Tool, args: Args) -> Json:
+async def until_blocked(context: ToolContext, tool: Tool, args: Args) -> Json:
     """The tool's result; or nothing, if it opened a dialog, since Playwright would wait for that to close."""
-    prompts = hands.browser.prompts
+    prompts = context.browser.prompts
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(args.timeout + GRACE) as limit:
 
@@ -70,7 +89,7 @@ async def until_blocked(hands: Hands, tool: Tool, args: Args) -> Json:
 
             prompts.on_block.add(give_up)
             try:
-                return await tool.run(hands, args) or {}
+                return await IMPLEMENTATIONS[tool.name](context, args) or {}
             finally:
                 prompts.on_block.discard(give_up)
     if (prompt := prompts.current) and prompt.blocks:
@@ -80,20 +99,20 @@ async def until_blocked(hands: Hands, tool: Tool, args: Args) -> Json:
     raise TimeoutError
 
 
-async def surroundings(hands: Hands, *, bounded: bool) -> Json:
-    browser = hands.browser
-    downloads = await hands.take_downloads()
-    await settle(*(download.outcome for download in downloads), timeout=DOWNLOAD_WAIT)
-    new_tabs = hands.take_new_tabs()
+async def page_state(context: ToolContext, *, bounded: bool) -> Json:
+    browser = context.browser
+    downloads = await context.take_downloads()
+    await replies_within(*(download.outcome for download in downloads), timeout=DOWNLOAD_WAIT)
+    new_tabs = context.take_new_tabs()
     # A popup is blank at first. Its address is what a model wants to know.
-    await hands.until(lambda: browser.prompts.current or all(tab.documents for tab in new_tabs), POPUP_WAIT)
+    await context.until(lambda: browser.prompts.current or all(tab.documents for tab in new_tabs), POPUP_WAIT)
     tab = await browser.tabs.front()
     with contextlib.suppress(CdpError):
         await browser.tabs.read_title(tab)
     prompt, failure = browser.prompts.current, browser.proxy.failure(tab.url)
     news = {
-        "dialog": prompt and describe(hands, prompt, bounded=bounded),
-        "new_tabs": [hands.describe(tab) for tab in new_tabs if browser.tabs.get(tab.id)],
+        "dialog": prompt and describe(context, prompt, bounded=bounded),
+        "new_tabs": [context.describe(tab) for tab in new_tabs if browser.tabs.get(tab.id)],
         "downloads": [d.as_json() | {"name": browser.secrets.in_text(d.as_json()["name"])} for d in downloads],
         "problem": failure and failure.cause,
     }
@@ -101,9 +120,9 @@ async def surroundings(hands: Hands, *, bounded: bool) -> Json:
     return page | {name: value for name, value in news.items() if value}
 
 
-def describe(hands: Hands, prompt: Prompt, *, bounded: bool) -> Json:
+def describe(context: ToolContext, prompt: Prompt, *, bounded: bool) -> Json:
     step = NEXT_STEPS.get(prompt.kind, "Answer it with handle_dialog.")
     dialog = {"kind": prompt.kind, "origin": prompt.origin, "next_step": step}
     if not bounded and "message" in prompt.details:
-        dialog["message"] = hands.browser.secrets.in_text(prompt.details["message"])
+        dialog["message"] = context.browser.secrets.in_text(prompt.details["message"])
     return dialog

@@ -1,0 +1,182 @@
+"""What requests may say. An unknown key is refused, so that a misspelt one is not silently ignored."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.serializers import Serializer
+
+from handover import selectors
+from handover.models import Question
+from handover.protocol import limits
+from handover.protocol.errors import invalid, invalid_fields
+
+Json = dict[str, Any]
+
+
+def parse_json(raw: bytes) -> Json:
+    """Whatever the Content-Type says, since `curl -d` calls everything a form."""
+    if not raw.strip():
+        return {}
+    try:
+        data = json.loads(raw)
+        if b"\\u" in raw or not raw.isascii():
+            json.dumps(data, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise invalid("body", f"Not JSON ({error.msg}, at line {error.lineno}, column {error.colno})") from None
+    except (ValueError, RecursionError):
+        raise invalid("body", "Not JSON in valid UTF-8, or nested too deeply") from None
+    if not isinstance(data, dict):
+        raise invalid("body", "Send a JSON object")
+    return data
+
+
+def check(shape: type[Serializer], data: Json) -> Json:
+    form = shape(data={name: value for name, value in data.items() if value is not None})
+    if unknown := [name for name in data if name not in form.fields]:
+        raise invalid_fields(
+            (name, f"Not known here. Known are: {', '.join(form.fields) or 'none'}") for name in unknown
+        )
+    if not form.is_valid():
+        raise invalid_fields(faults(form.errors))
+    return dict(form.validated_data)
+
+
+def faults(errors: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    for name, error in errors.items() if isinstance(errors, dict) else enumerate(errors):
+        if isinstance(error, str):
+            yield path, error
+        else:
+            yield from faults(error, path if name == "non_field_errors" else f"{path}.{name}".lstrip("."))
+
+
+class Text(serializers.CharField):
+    def __init__(self, max_length: int = limits.NAME, *, optional: bool = False, **kwargs: Any) -> None:
+        kwargs.setdefault("allow_blank", optional)
+        super().__init__(max_length=max_length, required=not optional, **kwargs)
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Name(Text):
+    def to_internal_value(self, data: Any) -> str:
+        return selectors.url_name(super().to_internal_value(data), str(self.field_name))
+
+
+class Word(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str) or data.strip().lower() not in self.choices:
+            raise serializers.ValidationError(f"Give one of: {', '.join(self.choices)}.")
+        return data.strip().lower()
+
+
+class Seconds(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if isinstance(data, bool) or not math.isfinite(seconds := super().to_internal_value(data)):
+            self.fail("invalid")
+        return seconds
+
+
+class Nothing(Serializer):
+    pass
+
+
+class Wait(Serializer):
+    wait = Seconds(default=0, min_value=0, max_value=limits.LONGEST_WAIT, help_text="Seconds to wait for a change.")
+
+
+class Page(Serializer):
+    cursor = Text(500, optional=True, help_text="From `next`.")
+    limit = serializers.IntegerField(default=100, min_value=1, max_value=500)
+
+
+class MessagesQuery(Wait):
+    after = Text(optional=True, help_text="The id of the last message that you had.")
+    limit = serializers.IntegerField(default=100, min_value=1, max_value=500)
+
+
+class NewTask(Serializer):
+    title = Text(limits.TITLE)
+    owner = Text(150, optional=True, help_text="A teammate's username. A child takes its parent's by default.")
+    parent = Text(optional=True)  # type: ignore[assignment]
+    conversation = Text(optional=True)
+    read_limit = serializers.IntegerField(required=False, min_value=0, max_value=1_000_000)
+
+
+class NewMessage(Serializer):
+    text = Text(limits.MESSAGE)
+
+
+class Progress(Serializer):
+    text = Text(limits.PROGRESS, allow_blank=True)
+
+
+class ProgressReport(Progress):
+    type = Word(["report_progress"])
+    task = Text()
+
+
+class OwnToolCall(Serializer):
+    name = serializers.RegexField(r"^[\w.:/-]+( [\w.:/-]+){0,3}$", max_length=limits.NAME)
+    status = serializers.RegexField(r"^[A-Za-z_-]+$", max_length=32, help_text="Such as running, done or failed.")
+
+
+class Fetch(Serializer):
+    url = Text(16_384)
+
+
+class Finish(Serializer):
+    status = Word(["done", "failed", "cancelled"])
+    result = Text(limits.MESSAGE, optional=True, help_text="Becomes a message.")
+
+
+class NewSpace(Serializer):
+    name = Name()
+    task = Text(optional=True, help_text="Without one, a task is made for the space.")
+    profile = Name(optional=True, help_text="A saved login to start from and save to. A new name makes one.")
+    kind = Word(["browser", "desktop"], required=False, help_text="A desktop needs the desktop permission.")
+
+
+class HandOff(Serializer):
+    instruction = Text(limits.INSTRUCTION, optional=True, help_text="What the person should do.")
+    reason = Word(Question.Reason.values, default=Question.Reason.OTHER.value)
+    assignee = Text(150, optional=True, help_text="A teammate's username.")
+    timeout = Seconds(
+        default=limits.DEFAULT_DEADLINE.total_seconds(),
+        min_value=0.1,
+        max_value=limits.LONGEST_DEADLINE.total_seconds(),
+        help_text="Seconds until the question expires, if nobody is at the controls.",
+    )
+
+
+class Complete(Serializer):
+    keep = serializers.BooleanField(default=False, help_text="Leave the page open for the person.")
+
+
+class Step(Serializer):
+    tool = Text()
+    args = serializers.DictField(default=dict)
+
+    def to_internal_value(self, data: Any) -> Json:
+        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
+            raise serializers.ValidationError({name: ["A call has only tool and args."] for name in unknown})
+        return super().to_internal_value(data)
+
+
+class Batch(Serializer):
+    calls = serializers.ListField(child=Step(), min_length=1, max_length=limits.BATCH_CALLS)
+
+
+class Upload(Serializer):
+    file = serializers.FileField()
+
+
+class Answer(Serializer):
+    task_id = Text()
+    question_id = Text()
+    action = Word(["done", "cancel"])

@@ -1,0 +1,168 @@
+"""What each MCP tool does: parse its arguments, call a use case, and put the answer in a model's terms."""
+
+from rest_framework.serializers import Serializer
+
+from agents import bodies
+from agents.links import page_as_json
+from handover import selectors
+from handover.infra.db import db
+from handover.models import Question, Space, Task
+from handover.protocol.errors import Problem, invalid
+from handover.protocol.host import Json
+from handover.protocol.tools import Tool
+from handover.usecases import control, files, opening, tasks, tools
+from handover.usecases.caller import AgentCaller
+
+USUAL_WAIT, LONGEST_WAIT = 25, 45  # MCP clients give up on a call after 60 seconds.
+STILL_PENDING = (
+    "Pending: the person has not handed back yet. Call wait_for_human again, and do nothing else to this space."
+    " They work at `url`."
+)
+
+
+class AnyWait(Serializer):
+    wait = bodies.Seconds(default=USUAL_WAIT, min_value=0)
+
+
+# Each `take_` function removes what it reads from the arguments, so that the rest can be checked as a request's body.
+
+
+def take_name(args: Json, field: str) -> str:
+    name = args.pop(field, None)
+    if not isinstance(name, str) or not name.strip() or "/" in name:
+        raise invalid(field, f"Name the {field} that this is for")
+    return name
+
+
+def take_wait(args: Json) -> float:
+    return min(LONGEST_WAIT, bodies.check(AnyWait, {"wait": args.pop("wait", None)})["wait"])
+
+
+async def take_space(caller: AgentCaller, args: Json) -> Space:
+    return await db(selectors.agent_space, caller.agent, take_name(args, "space"))
+
+
+async def take_task(caller: AgentCaller, args: Json) -> Task:
+    """A model that has only opened a space may not know its task's id, so it can name the space instead."""
+    if not args.get("task") and "space" in args:
+        args["task"] = (await take_space(caller, args)).task_id
+    args.pop("space", None)
+    return await db(selectors.agent_task, caller.agent, take_name(args, "task"))
+
+
+def checked(shape: type[Serializer], args: Json) -> Json:
+    """Models often send null for an argument that they mean to leave out, even for one that does not exist."""
+    return bodies.check(shape, {name: value for name, value in args.items() if value is not None})
+
+
+def checked_query(shape: type[Serializer], args: Json) -> Json:
+    """For a tool that only reads. It waits only if it is asked to."""
+    if args.get("wait"):
+        args["wait"] = take_wait(args)
+    return checked(shape, {name: value for name, value in args.items() if value != ""})
+
+
+async def call_tool(tool: Tool, caller: AgentCaller, args: Json) -> Json:
+    name = take_name(args, "space")
+    try:
+        space = await db(selectors.agent_space, caller.agent, name)
+    except Problem as problem:
+        if tool.name != "navigate" or problem.code != "not_found" or name.startswith(f"{Space.prefix}_"):
+            raise
+        tool.parse(args)  # A call with bad arguments should leave no space behind.
+        opened = await open_space(caller, {"name": name})
+        space = await db(selectors.agent_space, caller.agent, opened["id"])
+    return await tools.call_tool(caller, space, tool.name, args)
+
+
+async def hand_off(caller: AgentCaller, args: Json, kind: str = Question.Kind.HAND_OFF) -> Json:
+    outcome = await control.hand_off(caller, await take_space(caller, args), kind=kind, **checked(bodies.HandOff, args))
+    if question := outcome.get("question"):
+        return still_pending(question)
+    return outcome | {"next_step": "This space is already a person's. Leave it to them."}
+
+
+async def box_help(caller: AgentCaller, args: Json) -> Json:
+    return await hand_off(caller, args, Question.Kind.BOX_HELP)
+
+
+def still_pending(question: Json) -> Json:
+    return {"status": "pending", "url": question["url"], "next_step": STILL_PENDING, "question": question}
+
+
+async def wait_for_human(caller: AgentCaller, args: Json) -> Json:
+    space, seconds = await take_space(caller, args), take_wait(args)
+    checked(bodies.Nothing, args)
+    state = await control.wait_for_control(caller, space, wait=seconds)
+    question = state["question"]
+    if question and question["status"] == "pending":
+        return still_pending(question)
+    if state["ownership"] == "user" and state["state"] == "open":
+        return state | {"status": "user-owned", "next_step": "This space is a person's now. Leave it to them."}
+    if question is None:
+        return state | {"status": "none", "next_step": "Nobody has been asked in this space."}
+    return state | {"status": question["status"], "next_step": question["next_step"]}
+
+
+async def take_over(caller: AgentCaller, args: Json) -> Json:
+    return await control.take_over(caller, await take_space(caller, args), **checked(bodies.Nothing, args))
+
+
+async def open_space(caller: AgentCaller, args: Json) -> Json:
+    space, _ = await opening.open_space(caller, **checked(bodies.NewSpace, args))
+    return space
+
+
+async def reopen_space(caller: AgentCaller, args: Json) -> Json:
+    space, _ = await opening.reopen_space(caller, await take_space(caller, args), **checked(bodies.Nothing, args))
+    return space
+
+
+async def list_spaces(caller: AgentCaller, args: Json) -> Json:
+    return page_as_json(await opening.list_spaces(caller, **checked_query(bodies.Page, args)), "/api/v1/spaces")
+
+
+async def complete_space(caller: AgentCaller, args: Json) -> Json:
+    return await control.complete_space(caller, await take_space(caller, args), **checked(bodies.Complete, args))
+
+
+async def list_files(caller: AgentCaller, args: Json) -> Json:
+    space = await take_space(caller, args)
+    page = await files.list_files(caller, space, **checked_query(bodies.Page, args))
+    return page_as_json(page, f"/api/v1/spaces/{space.id}/files")
+
+
+async def create_task(caller: AgentCaller, args: Json) -> Json:
+    return await tasks.create_task(caller, **checked(bodies.NewTask, args))
+
+
+async def take_next_task(caller: AgentCaller, args: Json) -> Json:
+    task = await tasks.take_next_task(caller, wait=take_wait(args))
+    return task or {"status": "pending", "next_step": "No task is queued. Call again to keep waiting."}
+
+
+async def get_task(caller: AgentCaller, args: Json) -> Json:
+    task = await take_task(caller, args)
+    return await tasks.get_task(caller, task.id, **checked_query(bodies.Wait, args))
+
+
+async def list_messages(caller: AgentCaller, args: Json) -> Json:
+    task = await take_task(caller, args)
+    page = await tasks.list_messages(caller, task.id, **checked_query(bodies.MessagesQuery, args))
+    return page_as_json(page, f"/api/v1/tasks/{task.id}/messages")
+
+
+async def post_message(caller: AgentCaller, args: Json) -> Json:
+    return await tasks.post_message(caller, await take_task(caller, args), **checked(bodies.NewMessage, args))
+
+
+async def report_progress(caller: AgentCaller, args: Json) -> Json:
+    return await tasks.report_progress(caller, await take_task(caller, args), **checked(bodies.Progress, args))
+
+
+async def fetch(caller: AgentCaller, args: Json) -> Json:
+    return await tools.fetch(caller, await take_task(caller, args), **checked(bodies.Fetch, args))
+
+
+async def finish_task(caller: AgentCaller, args: Json) -> Json:
+    return await tasks.finish_task(caller, await take_task(caller, args), **checked(bodies.Finish, args))

@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.urls import path
+
+
+class Site(admin.AdminSite):
+    """Django makes this before the models are loaded, so the views are imported late."""
+
+    site_header = site_title = "Handover admin"
+    index_title = "Overview"
+    index_template = "oversight/overview.html"
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+        from handover.admin.oversight import views
+
+        return super().index(request, views.overview(request))
+
+    def get_urls(self) -> list[Any]:
+        from handover.admin.oversight import views
+
+        own = [
+            path("control/", self.admin_view(views.control), name="control"),
+            path("timeline/<id>/", self.admin_view(views.timeline), name="timeline"),
+        ]
+        return own + super().get_urls()

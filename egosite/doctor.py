@@ -1,0 +1,160 @@
+"""The checks of `handover doctor`. Each returns what it found, or raises what is wrong and how to mend it."""
+
+import asyncio
+import dataclasses
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from django.conf import settings
+from django.core import mail
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection
+
+from egosite.services import host_config
+from handover.host.browser import launch
+from handover.host.playwright.driver import Driver
+from handover.host.rpc.client import RemoteHost
+from handover.host.runtimes import chromium
+from handover.host.runtimes.base import Runtime
+from handover.host.runtimes.box import Box
+from handover.host.runtimes.desktop import Desktop
+from handover.host.runtimes.headless import Headless
+from handover.infra import encryption
+from handover.lib.background import BackgroundTasks
+from handover.models import Profile
+from handover.protocol.errors import Problem
+from handover.spaces.reports import Reports
+
+LOW_DISK = 1 << 30
+FONTS = {"en": "fonts-liberation", "zh-cn": "fonts-noto-cjk", "und-zsye": "fonts-noto-color-emoji"}
+
+
+@dataclasses.dataclass
+class Check:
+    name: str
+    run: Callable[[], str]
+    fix: str
+    essential: bool = True
+
+
+def checks() -> list[Check]:
+    found = [
+        Check("User", user, "Run Handover as a user of its own.", essential=False),
+        Check("Address", address, "Serve it behind a TLS proxy, and set HANDOVER_PUBLIC_URL.", essential=False),
+        Check("Disk", disk, "Free some space, or set HANDOVER_DATA_DIR.", essential=False),
+        Check("Database", database, "Check DATABASE_URL, and that the database is running."),
+        Check("Saved logins", saved_logins, "Check HANDOVER_PROFILE_KEYS."),
+        Check("Files", files, "Check HANDOVER_FILES, and that this user may write there."),
+        Check("Email", email, "Set HANDOVER_SMTP_URL to a mail server that is running.", settings.SENDS_EMAIL),
+    ]
+    if settings.REDIS_URL:
+        found.append(Check("Redis", redis, "Check REDIS_URL, and that Redis is running."))
+    if settings.HOSTS:
+        fix = "Start `handover host` there, with the same HANDOVER_HOST_TOKEN."
+        return found + [Check(url, lambda url=url: asyncio.run(host(url)), fix) for url in settings.HOSTS]  # type: ignore[misc]
+    box = "Install bubblewrap, tigervnc-standalone-server, openbox and socat, and allow user namespaces."
+    return [
+        *found,
+        Check(
+            "Chromium",
+            browser,
+            "Install Chromium, or set HANDOVER_CHROMIUM. It needs user namespaces, or chromium-sandbox.",
+        ),
+        Check("Box", lambda: asyncio.run(starts(Box)), box, settings.RUNTIME == "box"),
+        Check("Desktop", desktop, "It needs the box, and xterm, tint2 and x11-xkb-utils.", essential=False),
+        Check("Fonts", fonts, "Install fontconfig and those, or pages show empty boxes for letters.", essential=False),
+    ]
+
+
+def user() -> str:
+    if os.geteuid() == 0:
+        raise RuntimeError("This is root, so Chromium's own sandbox is off")
+    return "not root"
+
+
+def address() -> str:
+    if not settings.PUBLIC_URL.startswith("https:"):
+        raise RuntimeError("It is not https, so only use it from this machine")
+    return settings.PUBLIC_URL
+
+
+def disk() -> str:
+    if (free := shutil.disk_usage(settings.DATA_DIR).free) < LOW_DISK:
+        raise RuntimeError(f"Only {free >> 20} MiB are free")
+    return f"{free >> 30} GiB free in {settings.DATA_DIR}"
+
+
+def database() -> str:
+    return f"{connection.display_name}, {len(connection.introspection.table_names())} tables"
+
+
+def saved_logins() -> str:
+    encryption.cipher()
+    saved = (
+        Profile.objects.exclude(sealed=b"") if Profile._meta.db_table in connection.introspection.table_names() else []
+    )
+    return f"the key opens all {sum(bool(encryption.unseal(each.sealed, each.name)) for each in saved)}"
+
+
+def files() -> str:
+    default_storage.delete(default_storage.save("doctor", ContentFile(b"ok")))
+    return "can be written"
+
+
+def email() -> str:
+    if not settings.SENDS_EMAIL:
+        raise RuntimeError("None is sent")
+    with mail.get_connection():
+        return "the mail server answers"
+
+
+def redis() -> str:
+    from redis import Redis
+
+    Redis.from_url(settings.REDIS_URL, socket_timeout=5).ping()
+    return "answers"
+
+
+async def host(url: str) -> str:
+    remote, background = RemoteHost(url, settings.HOST_TOKEN, web_port=0, ca_file=settings.CA_FILE), BackgroundTasks()
+    background.start(remote.keep_linked(Reports(url), background))
+    try:
+        status = await remote.status()
+    except Problem:
+        raise RuntimeError(remote.trouble or "No answer") from None
+    finally:
+        await background.stop()
+    return f"{len(status['spaces'])} of {status['capacity']} spaces"
+
+
+async def starts(runtime: type[Runtime]) -> str:
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as folder:
+        config = dataclasses.replace(host_config(0), folder=Path(folder))
+        await (driver := Driver(config.own_ports)).start()
+        try:
+            await (await launch(runtime, config, driver)).close()
+        finally:
+            await driver.stop()
+    return "starts"
+
+
+def browser() -> str:
+    return f"{chromium.find(settings.CHROMIUM)} {asyncio.run(starts(Headless))}"
+
+
+def desktop() -> str:
+    Desktop.check()
+    return asyncio.run(starts(Desktop))
+
+
+def fonts() -> str:
+    if missing := [
+        package for language, package in FONTS.items() if not subprocess.check_output(["fc-list", f":lang={language}"])
+    ]:
+        raise RuntimeError(f"Missing: {', '.join(missing)}")
+    return "Latin, CJK and emoji"

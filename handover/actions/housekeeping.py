@@ -1,0 +1,55 @@
+"""What time does: deadlines, absent holders and idle spaces. Each is checked again under the lock."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Exists, Max, OuterRef, Q
+
+from handover import rights
+from handover.actions import dispatch, retention, tasks, transitions
+from handover.actions.base import lock_space, lock_task
+from handover.models import AgentEvent, Invitation, Membership, Space, Task
+from handover.protocol import limits
+from handover.protocol.control import Event, Ownership, State
+
+
+def sweep(*, now: datetime) -> None:
+    """Runs every second, in every web process."""
+    on_the_team = Membership.objects.filter(
+        user=OuterRef("holder"), user__is_active=True, team=OuterRef("team"), role__in=rights.WORKERS
+    )
+    gone = Q(holder_seen_at__lt=now - limits.HOLDER_ABSENCE) | ~Q(Exists(on_the_team))
+    idle = Q(ownership=Ownership.AGENT, active_at__lt=now - settings.IDLE_TIMEOUT)
+    idle |= Q(ownership=Ownership.USER, holder=None, active_at__lt=now - limits.KEPT_SPACE_IDLE)
+
+    apply_to_all(Q(holder__isnull=False) & gone, Event.RELEASE)
+    dispatch.expire_overdue(now=now)
+    dispatch.escalate_overdue(now=now)
+    apply_to_all(idle, Event.IDLE, why="Nobody used it for too long.", then=fail_if_no_spaces_left)
+
+
+def apply_to_all(due: Q, event: Event, why: str = "", then: Callable[[Task], None] | None = None) -> None:
+    spaces = Space.objects.filter(due, state=State.OPEN)
+    for found in spaces:
+        with lock_space(found) as space:
+            if spaces.filter(pk=space.pk).exists():
+                transitions.apply(space, event, None, space.pending_question(), why=why)
+                if then:
+                    then(space.task)
+
+
+def fail_if_no_spaces_left(task: Task) -> None:
+    tasks.end_if_no_spaces_left(task, Task.Status.FAILED, None)
+
+
+def tidy(*, now: datetime) -> None:
+    """Runs every few minutes. It deletes what has grown old, and fails tasks whose lost space was never replaced."""
+    AgentEvent.objects.filter(created_at__lt=now - limits.REPLAY).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()
+    if settings.RETENTION:
+        retention.forget_before(cutoff=now - settings.RETENTION)
+    stranded = Task.objects.filter(made_for_a_space=True, ended_at=None).annotate(last=Max("spaces__active_at"))
+    for found in stranded.filter(last__lt=now - settings.IDLE_TIMEOUT).exclude(spaces__state=State.OPEN):
+        with lock_task(found) as task:
+            fail_if_no_spaces_left(task)

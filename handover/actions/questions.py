@@ -1,0 +1,126 @@
+"""A question's life: asking it, whom it is for, its deadline and its end. Nothing here knows of browsers.
+
+The caller holds the conversation's lock. If a question has a space, `transitions.py` calls these as control moves.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from handover import rights, serializers
+from handover.actions import notices
+from handover.actions.base import Actor, audit, tell_agent
+from handover.infra import metrics
+from handover.models import Question, Task, User
+from handover.protocol import limits
+from handover.protocol.control import Ending
+from handover.protocol.errors import Problem
+
+EXTENSION = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What a new question says."""
+
+    kind: str
+    instruction: str = ""
+    reason: str = Question.Reason.OTHER
+    assignee: User | None = None
+    timeout: timedelta = limits.DEFAULT_DEADLINE
+
+
+def create(task: Task, ask: Ask, **fields: Any) -> Question:
+    """Save a pending question and tell the people whom it is for. `fields` are its `space` and `site`, if any."""
+    question = Question(conversation_id=task.conversation_id, task=task, **fields)
+    question.kind, question.reason = ask.kind, ask.reason
+    question.instruction, question.assignee = ask.instruction, ask.assignee
+    # Nobody is asked in a take-over: the person is already there.
+    asks_somebody = ask.kind != Question.Kind.TAKEOVER
+    if asks_somebody:
+        question.expires_at = question.created_at + ask.timeout
+    question.escalates_at = escalation_time(question)
+    question.save(force_insert=True)
+    update_task_status(task)
+    if asks_somebody:
+        notices.announce("question.asked", question)
+    return question
+
+
+def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
+    """Give the question its final status. Returns the message that tells its agent."""
+    question.status, question.ended_at = ending, timezone.now()
+    question.escalates_at = question.held_since = None
+    question.answered_by = actor if isinstance(actor, User) else None
+    question.save(update_fields=["status", "ended_at", "escalates_at", "held_since", "answered_by"])
+    update_task_status(question.task)
+    waited = (question.ended_at - question.created_at).total_seconds()
+    transaction.on_commit(lambda: metrics.TIME_TO_ANSWER.labels(ending).observe(waited))
+    return {"type": "question_closed", "question": serializers.question(question)}
+
+
+def end_and_tell(question: Question, ending: Ending, actor: Actor) -> None:
+    """End a question that has no space, and so no change of control to be recorded and announced with."""
+    tell_agent(question.task.agent_id, end(question, ending, actor))
+    audit(f"question.{ending}", actor, question)
+
+
+def set_held(question: Question, *, held: bool) -> None:
+    """Stop the question's clock while a person works on it. Afterwards it has as much time left as it had before."""
+    if held == bool(question.held_since):
+        return
+    now = timezone.now()
+    if question.held_since:
+        paused_for = now - question.held_since
+        question.expires_at = question.expires_at and question.expires_at + paused_for
+        question.escalates_at = question.escalates_at and question.escalates_at + paused_for
+    question.held_since = now if held else None
+    question.save(update_fields=["held_since", "expires_at", "escalates_at"])
+
+
+def extend(question: Question, user: User) -> None:
+    if not question.pending or question.expires_at is None:
+        raise Problem("question_closed", "This question has ended, or has no deadline.")
+    now = clock_of(question)
+    question.expires_at = min(max(question.expires_at, now) + EXTENSION, now + limits.LONGEST_DEADLINE)
+    question.save(update_fields=["expires_at"])
+    audit("question.extended", user, question)
+
+
+def redirect(question: Question, event: str, actor: Actor, *, to_team: bool, not_telling: int | None) -> None:
+    """Address the question to the whole team or to its assignee, and tell them, except for `not_telling`."""
+    question.for_team = to_team
+    question.escalates_at = escalation_time(question)
+    question.save(update_fields=["assignee", "for_team", "escalates_at"])
+    audit(event, actor, question, to="the team" if to_team else str(question.assignee))
+    notices.announce(event, question, not_telling=not_telling)
+
+
+def clock_of(question: Question) -> datetime:
+    """The time that the question's deadlines are measured from. It stands still during a hold."""
+    return question.held_since or timezone.now()
+
+
+def escalation_time(question: Question) -> datetime | None:
+    """After the team's delay, or halfway to the deadline, so that the team has time left to answer."""
+    if rights.addressee(question.task, question) is None:
+        return None
+    now, delay = clock_of(question), question.conversation.team.escalate_after
+    return now + (min(delay, (question.expires_at - now) / 2) if question.expires_at else delay)
+
+
+def require_pending(question: Question) -> None:
+    if not question.pending:
+        by = f" by {question.answered_by}" if question.answered_by else ""
+        raise Problem("question_closed", f"This question is already {question.status}{by}.")
+
+
+def update_task_status(task: Task) -> None:
+    """Mark a live task as waiting if it has a pending question, and otherwise as running."""
+    asking = Question.objects.filter(task=task.pk, ended_at=None).exists()
+    status = Task.Status.WAITING if asking else Task.Status.RUNNING
+    if Task.objects.filter(pk=task.pk, ended_at=None).update(status=status):
+        task.status = status

@@ -1,0 +1,144 @@
+"""Put the control table's decisions into the database. Callers hold the conversation's lock."""
+
+import copy
+from typing import Any
+
+from django.utils import timezone
+
+from handover import serializers
+from handover.actions import questions
+from handover.actions.base import Actor, audit, tell_agent
+from handover.actions.questions import Ask
+from handover.infra import events
+from handover.models import Agent, Question, Space, User
+from handover.protocol.control import (
+    ControlState,
+    Ending,
+    Event,
+    Holder,
+    NoChange,
+    Ownership,
+    State,
+    Transition,
+    decide,
+    intrudes,
+)
+from handover.protocol.errors import Problem
+
+SECRET_REASONS = (Question.Reason.AUTH, Question.Reason.PAYMENT)
+
+
+def control_state(space: Space, question: Question | None, actor: Actor) -> ControlState:
+    held = space.holder_id is not None and not (isinstance(actor, User) and actor.pk == space.holder_id)
+    taken_over = question is not None and question.kind == Question.Kind.TAKEOVER
+    return ControlState(State(space.state), Ownership(space.ownership), held, taken_over)
+
+
+def locked(question: Question | None, outcome: str = "not_started") -> Problem:
+    return Problem(
+        "user_in_control",
+        "A person has this space.",
+        outcome=outcome,
+        question=question and serializers.question(question),
+    )
+
+
+def require_agent_control(space: Space) -> None:
+    """Refuse unless the agent may use this space now: a person has it, or it has ended."""
+    try:
+        decide(Event.USE, control_state(space, None, None))
+    except Problem as problem:
+        raise with_context(problem, space, space.pending_question()) from None
+
+
+def with_context(problem: Problem, space: Space, question: Question | None) -> Problem:
+    """Add to the control table's refusal what only the database knows: the question, the holder, or why it ended."""
+    if problem.code == "user_in_control":
+        return locked(question)
+    if problem.code == "already_claimed":
+        return Problem(problem.code, f"{space.holder} is already at the controls.", holder=str(space.holder))
+    return Problem(problem.code, f"{problem.cause} {space.end_reason}".strip())
+
+
+def apply(
+    space: Space, event: Event, actor: Actor, question: Question | None, *, ask: Ask | None = None, why: str = ""
+) -> Transition | NoChange:
+    """Carry out `event`, or raise the control table's refusal.
+
+    `question` is the space's pending one. `ask` is the question to create, and `why` the reason that the space ends,
+    for the events that do those things.
+    """
+    # 1. Ask the control table.
+    before = control_state(space, question, actor)
+    try:
+        transition = decide(event, before, force=isinstance(actor, Agent) and actor.may("force"))
+    except Problem as problem:
+        raise with_context(problem, space, question) from None
+    if isinstance(transition, NoChange):
+        return transition
+    detail: dict[str, Any] = {}
+    if intrudes(transition, before):
+        detail = {"forced": True, "from": space.holder and space.holder.username}
+
+    # 2. Change the space.
+    update(space, **changed_fields(space, transition, actor, ask, why))
+
+    # 3. End or create its question, and stop or restart that question's clock.
+    messages = []
+    if question:
+        question.space, question.task = space, space.task
+    if transition.ends and question:
+        messages.append(questions.end(question, transition.ends, actor))
+    if transition.asks and ask:
+        question = questions.create(space.task, ask, space=space, site=space.site)
+    if question and question.pending:
+        questions.set_held(question, held=space.holder_id is not None)
+
+    # 4. Tell the agent, and write the audit trail.
+    if (space.ownership, space.state) != (before.ownership, before.state):
+        about = {"space": space.id, "task": space.task_id}
+        messages.append({"type": "control_changed", **about, **serializers.control(space)})
+    if messages:
+        tell_agent(space.agent_id, *messages, about=space)
+    if not space.is_open:
+        detail["why"] = why
+    audit(f"space.{event}", actor, question or space, **control_for_audit(space), **detail)
+    return transition
+
+
+def control_for_audit(space: Space) -> dict[str, Any]:
+    """The details that let the audit trail say, by itself, who had control at any moment."""
+    return {"ownership": space.ownership, "state": space.state, "holder": space.holder and space.holder.username}
+
+
+def update(space: Space, **fields: Any) -> None:
+    """Save the fields with the next epoch, and have the host told of it after the commit."""
+    old = Space.objects.filter(pk=space.pk, epoch=space.epoch)
+    fields["epoch"] = space.epoch + 1
+    if not old.update(**fields):
+        raise RuntimeError(f"{space.id} changed while its conversation was locked")
+    for name, value in fields.items():
+        setattr(space, name, value)
+    events.publish(events.HOSTING, space=copy.copy(space))
+
+
+def changed_fields(space: Space, transition: Transition, actor: Actor, ask: Ask | None, why: str) -> dict[str, Any]:
+    now = timezone.now()
+    fields: dict[str, Any] = {
+        "ownership": transition.ownership or space.ownership,
+        "state": transition.state,
+        "active_at": now,
+    }
+    if transition.holder is not Holder.UNCHANGED:
+        fields |= {"holder": actor if transition.holder is Holder.ACTOR else None, "holder_seen_at": now}
+    if transition.asks and ask:
+        fields["secret_typing"] = ask.reason in SECRET_REASONS
+    if transition.ends is Ending.DONE:
+        fields["has_free_read"] = True
+    elif transition.ends or transition.ownership is Ownership.AGENT:
+        fields["abandoned_at"] = space.epoch + 1
+    if transition.ends is Ending.CANCELLED:
+        fields["keeps_login"] = False  # Somebody who signs in and then cancels has not agreed to leave a login.
+    if transition.state is not State.OPEN:
+        fields |= {"ended_at": now, "end_reason": why}
+    return fields

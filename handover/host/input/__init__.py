@@ -1,0 +1,1 @@
+"""A person's keys and pointer, turned into events for the browser or the display."""

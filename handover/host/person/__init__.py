@@ -1,1 +1,0 @@
-"""The side of a space that a person sees and drives."""

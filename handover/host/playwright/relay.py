@@ -1,0 +1,132 @@
+"""Playwright's connection to one browser. Every command passes through here, so that a hold can stop it."""
+
+import asyncio
+import contextlib
+import json
+from typing import cast
+
+from playwright.async_api import Browser, BrowserContext, Error, Page
+from websockets.asyncio.server import ServerConnection, broadcast
+from websockets.exceptions import ConnectionClosed
+
+from handover.host.cdp import SESSION_KEY, SESSION_TAIL
+from handover.host.page.pressed import Pressed
+from handover.host.page.probe import SNAPSHOT_MASK
+from handover.host.page.tabs import STORAGE_PAGE, Tab, Tabs
+from handover.host.playwright.driver import Driver
+from handover.protocol.host import Json
+
+
+class PlaywrightRelay:
+    def __init__(self, tabs: Tabs, driver: Driver, *, real_focus: bool) -> None:
+        self._real_focus = real_focus
+        # While this is false, Playwright can neither send input nor run a function in a page. A cancelled call may
+        # take a moment to notice, and a cancelled `evaluate` never does.
+        self.may_act = True
+        self._logins_being_read = 0
+        self.pressed = Pressed()
+        self._tabs = tabs
+        self._driver = driver
+        self._connecting: asyncio.Task[Browser] | None = None
+        self._pages: dict[str, Page] = {}
+
+    async def context(self) -> BrowserContext:
+        self._connecting = connecting = self._connecting or asyncio.create_task(self._connect())
+        return (await asyncio.shield(connecting)).contexts[0]
+
+    async def page(self, tab: Tab) -> Page:
+        while tab.id not in self._pages:
+            if not self._tabs.get(tab.id):
+                raise Error("The tab has been closed")
+            unknown = [page for page in (await self.context()).pages if page not in self._pages.values()]
+            for page in unknown:
+                await self._identify(page)
+            if not unknown:
+                await asyncio.sleep(0.01)  # Playwright announces a page only once it has a document.
+        return self._pages[tab.id]
+
+    async def read_storage(self) -> Json:
+        """The cookies, localStorage and IndexedDB. This is the one thing that Playwright may do during a hold."""
+        self._logins_being_read += 1
+        try:
+            return cast(Json, await (await self.context()).storage_state(indexed_db=True))
+        finally:
+            self._logins_being_read -= 1
+
+    async def let_go(self) -> None:
+        """Release the keys and buttons that an interrupted call left down, and tell Playwright that they are up."""
+        for tab, press in self.pressed.release(self._tabs):
+            if page := self._pages.get(tab.id):
+                with contextlib.suppress(Error):
+                    button = press.get("button")
+                    await (page.mouse.up(button=button) if button else page.keyboard.up(press["key"]))
+
+    async def close(self) -> None:
+        if connecting := self._connecting:
+            with contextlib.suppress(Exception):  # Playwright raises a bare Exception once its process has died.
+                async with asyncio.timeout(5):
+                    await (await connecting).close()
+
+    async def _connect(self) -> Browser:
+        try:
+            browser = await self._driver.connect(self._relay)
+        except BaseException:
+            self._connecting = None
+            raise
+        browser.contexts[0].on("dialog", lambda _: None)  # With no listener, Playwright dismisses the person's dialogs.
+        return browser
+
+    async def _relay(self, socket: ServerConnection) -> None:
+        def deliver(raw: bytes) -> None:
+            broadcast([socket], (raw[:-SESSION_TAIL] + b"}" if raw.endswith(own_tail) else raw).decode())
+
+        pipe = self._tabs.pipe
+        own = await pipe.admit(deliver)
+        own_tail = SESSION_KEY + own.encode() + b'"}'
+        # Playwright learns of a dead browser by losing its connection.
+        watching = asyncio.create_task(pipe.closed.wait())
+        watching.add_done_callback(lambda _: socket.transport.abort())
+        try:
+            async for text in socket:
+                command = json.loads(text)
+                if self._is_refused(command["method"]):
+                    refusal = {"id": command["id"], "error": {"code": -32000, "message": "A person is in control"}}
+                    broadcast([socket], json.dumps(refusal | {"sessionId": command["sessionId"]}))
+                else:
+                    self._amend(command)
+                    pipe.forward({"sessionId": own} | command)
+        except ConnectionClosed:
+            pass
+        finally:
+            watching.cancel()
+            pipe.dismiss(own)
+            self._pages.clear()
+            if not pipe.closed.is_set():
+                self._connecting = None
+
+    def _is_refused(self, method: str) -> bool:
+        # `Runtime.evaluate` is let through. Playwright uses it only to install its own helpers, and would remember
+        # a failure for as long as the document lives.
+        runs_function = method == "Runtime.callFunctionOn" and not self._logins_being_read
+        return not self.may_act and (method.startswith("Input.") or runs_function)
+
+    def _amend(self, command: Json) -> None:
+        method, params = command["method"], command.get("params", {})
+        if method == "Page.addScriptToEvaluateOnNewDocument" and params.get("worldName"):
+            params.update(source=SNAPSHOT_MASK, runImmediately=True)
+        elif method == "Emulation.setFocusEmulationEnabled" and self._real_focus:
+            params.update(enabled=False)
+        elif method == "Target.createTarget":
+            params.update(url=STORAGE_PAGE, background=True)
+        self.pressed.note(self._tabs.active, method, params)
+
+    async def _identify(self, page: Page) -> None:
+        with contextlib.suppress(Error):
+            # Never detached: the end of any session removes the tab's virtual authenticators.
+            session = await page.context.new_cdp_session(page)
+            id = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
+            self._pages[id] = page
+            page.once("close", lambda _: self._forget(id))
+
+    def _forget(self, id: str) -> None:
+        self._pages.pop(id, None)

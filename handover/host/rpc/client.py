@@ -1,0 +1,123 @@
+"""A web process's link to one host. Calls share a connection; each viewer and CDP client has its own."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from typing import IO, Any
+
+from websockets.asyncio.client import connect
+from websockets.exceptions import WebSocketException
+
+from handover.host.egress.fetching import authorities
+from handover.host.rpc.wire import OPTIONS, CutOffError, Peer, exposed, pack, unpack
+from handover.lib.background import BackgroundTasks, first_of
+from handover.protocol.errors import Problem
+from handover.protocol.host import Call, Inbox, Json, Lease, Observer, Policy, Send
+
+logger = logging.getLogger(__name__)
+
+REPORTS = ("lost", "visited", "stored", "removed")
+RECONNECT_SECONDS = 0.25
+GRACE_SECONDS = 2  # A call waits this long for a link that has just dropped.
+
+
+class RemoteHost:
+    def __init__(self, url: str, token: str, *, web_port: int, ca_file: str = "") -> None:
+        """`web_port` is this process's own, which the host keeps its spaces away from."""
+        self.url = url
+        self._web_port = web_port
+        self._options: Json = OPTIONS | {"additional_headers": {"Authorization": f"Bearer {token}"}, "proxy": None}
+        if url.startswith("wss:"):
+            self._options["ssl"] = authorities(ca_file)
+        self._peer: Peer | None = None
+        self._linked = asyncio.Event()
+        self._dropped_at = time.monotonic()
+        self.trouble = ""
+
+    async def keep_linked(self, observer: Observer, reports: BackgroundTasks) -> None:
+        while True:
+            try:
+                async with connect(self.url, open_timeout=5, **self._options) as socket:
+                    await socket.send(pack({"port": self._web_port}))
+                    self._peer, self.trouble = Peer(socket, exposed(observer, REPORTS), reports), ""
+                    self._linked.set()
+                    await self._peer.run()
+            except (OSError, WebSocketException) as error:
+                if not self.trouble:
+                    logger.warning("The host %s cannot be reached: %r", self.url, error)
+                self.trouble = str(error) or repr(error)
+            finally:
+                if self._peer:
+                    self._peer, self._dropped_at = None, time.monotonic()
+                    self._linked.clear()
+            await asyncio.sleep(RECONNECT_SECONDS)
+
+    async def status(self) -> Json:
+        return await self._ask("status")
+
+    async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
+        await self._ask("open", lease=lease, policy=policy, login=login, kind=kind)
+
+    async def move(self, lease: Lease) -> None:
+        await self._ask("move", lease=lease)
+
+    async def call(self, lease: Lease, call: Call) -> Json:
+        return await self._ask("call", lease=lease, call=call)
+
+    async def visit(self, space: str, url: str) -> None:
+        await self._ask("visit", space=space, url=url)
+
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None:
+        await self._ask("give_file", space=space, id=id, name=name, content=content)
+
+    async def read_login(self, space: str) -> Json | None:
+        return await self._ask("read_login", space=space)
+
+    async def set_policy(self, space: str, policy: Policy) -> None:
+        await self._ask("set_policy", space=space, policy=policy)
+
+    async def end(self, space: str) -> None:
+        await self._ask("end", space=space)
+
+    async def close(self, space: str) -> None:
+        await self._ask("close", space=space)
+
+    async def watch(self, lease: Lease, person: int, send: Send, inbox: Inbox) -> None:
+        await self._stream({"stream": "watch", "lease": lease, "person": person}, send, inbox)
+
+    async def attach(self, lease: Lease, send: Send, inbox: Inbox) -> None:
+        await self._stream({"stream": "attach", "lease": lease}, send, inbox)
+
+    async def _ask(self, method: str, /, **args: Any) -> Any:
+        if self._peer is None:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._linked.wait(), self._dropped_at + GRACE_SECONDS - time.monotonic())
+        try:
+            if self._peer:
+                return await self._peer.call(method, **args)
+        except CutOffError:
+            if method == "call":
+                raise Problem("outcome_unknown", "The host went away during this call.", outcome="unknown") from None
+        raise unreachable()
+
+    async def _stream(self, opening: Json, send: Send, inbox: Inbox) -> None:
+        async def write() -> None:
+            while True:
+                await socket.send(pack(await inbox.get()))
+
+        async def read() -> None:
+            async for frame in socket:
+                if "problem" in (message := unpack(frame)):
+                    raise Problem(**message["problem"])
+                await send(message["item"])
+
+        with contextlib.suppress(OSError, WebSocketException):
+            async with connect(self.url, open_timeout=5, **self._options) as socket:
+                await socket.send(pack(opening))
+                await first_of(read(), write())
+        raise unreachable()
+
+
+def unreachable() -> Problem:
+    return Problem("host_unavailable", "The machine that runs this space cannot be reached.")

@@ -1,0 +1,125 @@
+"""`handover host`: runs spaces for whichever web processes know its token."""
+
+import asyncio
+import contextlib
+import hmac
+import socket
+import ssl
+from http import HTTPStatus
+from typing import IO, Any
+
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+
+from handover.host.local import LocalHost
+from handover.host.rpc.wire import OPTIONS, CutOffError, Peer, exposed, pack, unpack
+from handover.lib.background import BackgroundTasks, first_of
+from handover.protocol.errors import Problem
+from handover.protocol.host import Config, Inbox, Json, Lease, NewFile
+
+CALLS = ("status", "open", "move", "call", "visit", "give_file", "read_login", "set_policy", "end", "close")
+REPORT_RETRY_SECONDS = 300  # seconds that a report waits for a web process
+SHUTDOWN_SECONDS = 20
+
+
+class Reports:
+    """The host's observer: it tells any one web process, and tries again until one has taken it."""
+
+    def __init__(self) -> None:
+        self.peers: list[Peer] = []
+        self.patience = REPORT_RETRY_SECONDS
+
+    async def lost(self, space: str) -> None:
+        await self._tell("lost", space=space)
+
+    async def visited(self, lease: Lease, url: str) -> None:
+        await self._tell("visited", lease=lease, url=url)
+
+    async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
+        return await self._tell("stored", content, lease=lease, file=file)
+
+    async def removed(self, space: str, path: str) -> None:
+        await self._tell("removed", space=space, path=path)
+
+    async def _tell(self, report: str, content: IO[bytes] | None = None, **args: Any) -> Any:
+        began = (loop := asyncio.get_running_loop()).time()
+        while True:
+            for peer in list(self.peers):
+                if content:
+                    content.seek(0)
+                try:
+                    with contextlib.suppress(CutOffError):
+                        return await peer.call(report, content, **args)
+                except Problem as problem:
+                    if problem.code != "unavailable":
+                        raise
+            if loop.time() - began >= self.patience:
+                raise Problem("unavailable", "No web process could be reached.")
+            await asyncio.sleep(0.5)
+
+
+class HostServer:
+    def __init__(self, config: Config, token: str) -> None:
+        self._reports = Reports()
+        self.host = LocalHost(config, self._reports)
+        self._methods = exposed(self.host, CALLS)
+        self._authorization = f"Bearer {token}".encode()
+        self._calls = BackgroundTasks()
+
+    async def start(self, listener: socket.socket, tls: ssl.SSLContext | None) -> None:
+        await self.host.start()
+        self._server = await serve(self._serve, sock=listener, ssl=tls, process_request=self._check, **OPTIONS)
+
+    async def stop(self) -> None:
+        """Give the web side time to tell people and agents, and to save the logins."""
+        self.host.config.max_spaces = self._reports.patience = 0
+        with contextlib.suppress(Problem, TimeoutError):
+            async with asyncio.timeout(SHUTDOWN_SECONDS):
+                for space in self.host.spaces():
+                    await self._reports.lost(space)
+                while self.host.spaces():
+                    await asyncio.sleep(0.05)
+        await self.host.stop()
+        await self._calls.stop()
+        self._server.close()
+        await self._server.wait_closed()
+
+    def _check(self, connection: ServerConnection, request: Request) -> Response | None:
+        if request.path == "/healthz":
+            return connection.respond(HTTPStatus.OK, "ok\n")
+        given = "".join(request.headers.get_all("Authorization")).encode(errors="replace")
+        if not hmac.compare_digest(given, self._authorization):
+            return connection.respond(HTTPStatus.UNAUTHORIZED, "This needs HANDOVER_HOST_TOKEN.\n")
+        return None
+
+    async def _serve(self, connection: ServerConnection) -> None:
+        """The first message says what a connection is for: calls, a viewer, or a CDP client."""
+        with contextlib.suppress(ConnectionClosed):
+            opening = unpack(await connection.recv())
+            if stream := opening.pop("stream", None):
+                await self._stream(connection, stream, opening | {"lease": Lease(**opening["lease"])})
+                return
+            self.host.config.own_ports.add(opening["port"])
+            self._reports.peers.append(peer := Peer(connection, self._methods, self._calls))
+            try:
+                await peer.run()
+            finally:
+                self._reports.peers.remove(peer)
+
+    async def _stream(self, connection: ServerConnection, stream: str, args: Json) -> None:
+        inbox = Inbox()
+        carry: Any = self.host.watch if stream == "watch" else self.host.attach
+
+        async def send(item: bytes | str | Json) -> None:
+            with contextlib.suppress(ConnectionClosed):
+                await connection.send(pack({"item": item}))
+
+        async def read() -> None:
+            async for frame in connection:
+                inbox.put_nowait(unpack(frame))
+
+        try:
+            await first_of(carry(**args, send=send, inbox=inbox), read())
+        except Problem as problem:
+            await connection.send(pack({"problem": problem}))

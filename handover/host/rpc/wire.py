@@ -1,0 +1,125 @@
+"""Calls in both directions over one websocket, as MessagePack."""
+
+import asyncio
+import contextlib
+import dataclasses
+import itertools
+import logging
+import tempfile
+from collections.abc import Awaitable, Callable, Iterable
+from typing import IO, Any, get_type_hints
+
+import msgpack
+from pydantic import BaseModel
+from websockets.asyncio.connection import Connection
+from websockets.exceptions import ConnectionClosed
+
+from handover.lib.background import BackgroundTasks
+from handover.protocol.errors import Problem
+from handover.protocol.host import Json
+
+logger = logging.getLogger(__name__)
+
+CHUNK = 256 * 1024
+# Both ends use these. A peer that stops answering is dropped after about 15 seconds.
+OPTIONS: Json = {"compression": None, "max_size": 256 << 20, "ping_interval": 5, "ping_timeout": 10, "close_timeout": 1}
+Methods = dict[str, Callable[..., Awaitable[Any]]]
+
+
+class CutOffError(Exception):
+    """The connection ended before the answer came. The call may have been carried out."""
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if isinstance(value, Problem):
+        return {"code": value.code, "cause": value.cause, **value.extra}
+    return float(str(value)) if isinstance(value, int) else dataclasses.asdict(value)  # An int beyond 64 bits.
+
+
+def pack(message: object) -> bytes:
+    return msgpack.packb(message, default=plain, unicode_errors="surrogatepass")
+
+
+def unpack(frame: bytes | str) -> Any:
+    return msgpack.unpackb(frame, unicode_errors="surrogatepass")
+
+
+def exposed(target: object, names: Iterable[str]) -> Methods:
+    """Each method, taking plain data where it declares one of the interface's dataclasses."""
+
+    def taking_plain_data(method: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
+        shapes: Json = {
+            name: shape for name, shape in get_type_hints(method).items() if dataclasses.is_dataclass(shape)
+        }
+        return lambda **args: method(**args | {name: shape(**args[name]) for name, shape in shapes.items()})
+
+    return {name: taking_plain_data(getattr(target, name)) for name in names}
+
+
+class Peer:
+    def __init__(self, socket: Connection, methods: Methods, background: BackgroundTasks) -> None:
+        """Calls run in `background`, to their end, whatever becomes of the connection."""
+        self._socket = socket
+        self._methods = methods
+        self._background = background
+        self._ids = itertools.count()
+        self._answers: dict[int, asyncio.Future[Json | None]] = {}
+        self._contents: dict[int, IO[bytes]] = {}
+
+    async def call(self, method: str, /, content: IO[bytes] | None = None, **args: Any) -> Any:
+        answer = self._answers[id := next(self._ids)] = asyncio.get_running_loop().create_future()
+        try:
+            chunk = None
+            while content and chunk != b"":
+                chunk = await asyncio.to_thread(content.read, CHUNK)
+                await self._socket.send(pack({"id": id, "chunk": chunk}))
+            await self._socket.send(pack({"id": id, "method": method, "args": args}))
+            reply = await answer
+        except ConnectionClosed:
+            reply = None
+        finally:
+            del self._answers[id]
+        if reply is None:
+            raise CutOffError
+        if "problem" in reply:
+            raise Problem(**reply["problem"])
+        return reply["result"]
+
+    async def run(self) -> None:
+        """Until the connection ends."""
+        try:
+            with contextlib.suppress(ConnectionClosed):
+                async for frame in self._socket:
+                    self._receive(unpack(frame))
+        finally:
+            for content in self._contents.values():
+                content.close()
+            for answer in self._answers.values():
+                if not answer.done():
+                    answer.set_result(None)
+
+    def _receive(self, message: Json) -> None:
+        id = message["id"]
+        if "chunk" in message:
+            self._contents[id] = self._contents.get(id) or tempfile.TemporaryFile()  # noqa: SIM115
+            self._contents[id].write(message["chunk"])
+        elif "method" in message:
+            self._background.start(self._carry_out(message, self._contents.pop(id, None)))
+        elif (answer := self._answers.get(id)) and not answer.done():
+            answer.set_result(message)
+
+    async def _carry_out(self, message: Json, content: IO[bytes] | None) -> None:
+        try:
+            with content or contextlib.nullcontext():
+                if content:
+                    content.seek(0)
+                    message["args"]["content"] = content
+                reply = pack({"id": message["id"], "result": await self._methods[message["method"]](**message["args"])})
+        except Exception as error:
+            if not isinstance(error, Problem):
+                logger.exception("%s failed", message["method"])
+            reply = pack({"id": message["id"], "problem": error if isinstance(error, Problem) else Problem("internal")})
+        with contextlib.suppress(ConnectionClosed):
+            await self._socket.send(reply)

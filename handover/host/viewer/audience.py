@@ -1,0 +1,134 @@
+"""Everyone who is looking at one space, and what each of them may see and do.
+
+People connect to the space, not to a browser. They see and drive whichever browser the space shows.
+"""
+
+import asyncio
+
+from handover.host.viewer.browser_view import BrowserView
+from handover.host.viewer.connection import ViewerConnection
+from handover.host.viewer.controls import Controls
+from handover.lib.background import BackgroundTasks
+from handover.protocol.host import Json, Send
+from handover.protocol.viewer_messages import Ack, Signal, Tock, ViewerMessage, Visible
+
+# After a hold, others get the picture again once the covered secrets have been painted.
+REPAINT_SECONDS = 0.15
+
+
+class Audience:
+    def __init__(self, view: BrowserView) -> None:
+        self._view = view
+        self._connections: set[ViewerConnection] = set()
+        self._holder: int | None = None
+        self._only: int | None = None  # the one person who may see, if it is not everyone
+        self._waiting = False  # The next holder is waiting for the agent's last action to finish.
+        self._background = BackgroundTasks()
+        self._reopening: asyncio.TimerHandle | None = None
+        self._finding_fields: asyncio.Task[None] | None = None
+        self._fields_wanted = False
+        view.on_change, view.on_message = self._describe, self.tell_holder
+
+    @property
+    def controls(self) -> Controls:
+        return self._view.controls
+
+    async def show(self, view: BrowserView) -> None:
+        """Move every viewer, and the holder's input, to another browser. Nobody has to connect again."""
+        old, self._view = self._view, view
+        old.on_change = old.on_message = None
+        old.controls.in_use = False
+        view.on_change, view.on_message = self._describe, self.tell_holder
+        view.controls.in_use = self._holder is not None
+        for connection in self._connections:
+            connection.show(view.screen)
+        self._describe()
+        await old.controls.stop()
+
+    def __len__(self) -> int:
+        return len(self._connections)
+
+    def join(self, person: int, send: Send) -> ViewerConnection:
+        connection = ViewerConnection(self._view.screen, person, send)
+        self._connections.add(connection)
+        self._restrict(self._only)
+        return connection
+
+    async def leave(self, connection: ViewerConnection) -> None:
+        self._connections.discard(connection)
+        if connection.person == self._holder:
+            self.controls.submit(Signal(type="let_go"))
+        await connection.close()
+
+    async def close(self) -> None:
+        self._holder = None
+        await self._view.close()
+        await self._background.stop()
+        for connection in list(self._connections):
+            await self.leave(connection)
+
+    def receive(self, connection: ViewerConnection, message: ViewerMessage) -> None:
+        if isinstance(message, Ack):
+            connection.acknowledge(message.seq)
+        elif isinstance(message, Visible):
+            connection.set_visible(message.visible)
+        elif isinstance(message, Tock):
+            pass
+        elif message.type == "fields":
+            self._fields_wanted = True
+            if self._finding_fields is None or self._finding_fields.done():
+                self._finding_fields = self._background.start(self._find_fields())
+        elif connection.person == self._holder:
+            self.controls.submit(message)
+        elif message.type == "sync":
+            connection.tell({"type": "synced"})
+
+    def suspend(self, next_holder: int | None) -> None:
+        """Control is about to change: take no input, and at once hide the page from all but the next holder."""
+        if self._reopening:
+            self._reopening.cancel()
+        if next_holder != self._holder:
+            self._holder = None
+            self.controls.in_use = False
+        if next_holder is not None and self._only is None:
+            self._restrict(next_holder)
+
+    def give_controls(self, holder: int | None) -> None:
+        """Control has changed: take this person's input, or nobody's, and let those see the page who now may."""
+        self._holder, self._waiting = holder, False
+        self.controls.in_use = holder is not None
+        if self._only not in (None, holder):
+            self._reopening = asyncio.get_running_loop().call_later(REPAINT_SECONDS, self._restrict, holder)
+            self._describe()
+        else:
+            self._restrict(holder)
+
+    def _restrict(self, only: int | None) -> None:
+        self._only = only
+        for connection in self._connections:
+            connection.allow(only in (None, connection.person))
+        self._describe()
+
+    def say_waiting(self) -> None:
+        """Show the next holder why the page does not answer yet. `give_controls` ends this."""
+        self._waiting = True
+        self._describe()
+
+    def tell_holder(self, message: Json) -> None:
+        for connection in self._connections:
+            if connection.person == self._holder:
+                connection.tell(message)
+
+    def _describe(self) -> None:
+        if self._connections and (described := self._view.describe()):
+            for_watchers, for_holder = described
+            for connection in self._connections:
+                page = for_holder if connection.person == self._holder else for_watchers
+                connection.tell(page | {"waiting": self._waiting})
+
+    async def _find_fields(self) -> None:
+        while self._fields_wanted:
+            self._fields_wanted = False
+            fields = await self._view.text_fields()
+            for connection in self._connections:
+                connection.tell({"type": "fields", "fields": fields})

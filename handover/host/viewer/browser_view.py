@@ -1,0 +1,79 @@
+"""What one browser has to offer a viewer: its screen, a description of its page, and controls for the holder."""
+
+from collections.abc import Callable
+
+from handover.host.browser import Browser
+from handover.host.cdp import replies_within
+from handover.host.page.files import Download
+from handover.host.page.probe import Frame, value_of
+from handover.host.viewer.controls import Controls
+from handover.lib.background import BackgroundTasks
+from handover.protocol.addresses import origin, without_query
+from handover.protocol.host import Json
+from handover.protocol.viewer_messages import MAX_TEXT
+
+
+class BrowserView:
+    """It says nothing to anybody until an `Audience` shows it, and sets `on_change` and `on_message`."""
+
+    def __init__(self, browser: Browser) -> None:
+        self.screen = browser.runtime.screen
+        self.controls = Controls(browser, self._tell_holder)
+        self.on_change: Callable[[], None] | None = None
+        self.on_message: Callable[[Json], None] | None = None  # for the holder alone
+        self._browser = browser
+        self._background = BackgroundTasks()
+        browser.tabs.on_change.append(lambda: self.on_change and self.on_change())
+        browser.files.on_download.append(self._announce_download)
+        browser.probe.on("cursor", lambda _, report: self._tell_holder({"type": "cursor", **report}))
+        browser.probe.on("selection", lambda _, report: self._tell_holder({"type": "selection", **report}))
+        self.screen.on_selection = lambda text: self._tell_holder({"type": "selection", "text": text[:MAX_TEXT]})
+        browser.probe.on("focus", lambda *_: self._tell_holder({"type": "focus"}))
+        browser.probe.on("copied", lambda _, report: self._tell_holder({"type": "clipboard", **report}))
+        browser.probe.on("clipboard", lambda frame, _: self._background.start(self._read_clipboard(frame)))
+
+    async def close(self) -> None:
+        await self.controls.stop()
+        await self._background.stop()
+
+    def describe(self) -> tuple[Json, Json] | None:
+        """The `page` message for watchers, and the one for the holder, who alone sees the whole address."""
+        browser = self._browser
+        if (tab := browser.tabs.active) is None:
+            return None
+        prompt, failure = browser.prompts.current, browser.proxy.failure(tab.url)
+        page = {
+            "type": "page",
+            "origin": origin(tab.url),
+            "url": browser.secrets.in_url(without_query(tab.url)) if origin(tab.url) else "",
+            "loading": tab.loading,
+            "problem": failure.cause if failure else None,
+            "prompt": {"id": prompt.id, **prompt.as_json()} if prompt else None,
+            "tabs": [
+                {"id": t.id, "title": browser.secrets.in_url(t.title), "origin": origin(t.url), "active": t is tab}
+                for t in browser.tabs
+            ],
+        }
+        return page, (page | {"url": tab.url} if origin(tab.url) else page)
+
+    async def text_fields(self) -> list[Json]:
+        """Where the text fields are, so that a phone can open its keyboard on the very tap that chooses one."""
+        return await self._browser.probe.fields(await self._browser.tabs.front())
+
+    def _tell_holder(self, message: Json) -> None:
+        if self.on_message:
+            self.on_message(message)
+
+    def _announce_download(self, download: Download) -> None:
+        def tell(_: object) -> None:
+            error = download.as_json().get("error")
+            text = f"{download.name} was not downloaded. {error}" if error else f"Downloaded {download.name}."
+            self._tell_holder({"type": "notice", "text": text})
+
+        download.outcome.add_done_callback(tell)
+
+    async def _read_clipboard(self, frame: Frame) -> None:
+        if self.controls.in_use:
+            [reply] = await replies_within(frame.evaluate("navigator.clipboard.readText()"))
+            if isinstance(text := value_of(reply), str):
+                self._tell_holder({"type": "clipboard", "text": text[:MAX_TEXT]})

@@ -1,0 +1,156 @@
+"""Carry out the holder's input, in order."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+
+from handover.host.browser import Browser
+from handover.host.cdp import CdpError, replies_within
+from handover.host.input.keyboard import key_event
+from handover.host.page.probe import Frame
+from handover.host.page.prompts import AUTHENTICATION, Answer, Prompt
+from handover.host.page.secrets import Secret
+from handover.lib.background import BackgroundTasks
+from handover.protocol.addresses import web_url
+from handover.protocol.errors import Problem
+from handover.protocol.host import Json
+from handover.protocol.viewer_messages import Go, Input, Key, PickTab, Point, Reply, Signal, Text, Wheel
+
+MAX_WAITING = 2000
+CLOSING_SECONDS = 5  # for a busy browser to close a dialog
+
+
+class Controls:
+    def __init__(self, browser: Browser, tell: Callable[[Json], None]) -> None:
+        self.in_use = False
+        self._browser = browser
+        self._tabs = browser.tabs
+        self._tell = tell
+        self._pointer = browser.runtime.pointer
+        self._keyboard = browser.runtime.keyboard
+        self._waiting: deque[Input] = deque()
+        self._background = BackgroundTasks()
+        self._working: asyncio.Task[None] | None = None
+        self._closing: asyncio.Future[Json] | None = None
+        browser.probe.on("pointer", lambda *_: self._pointer.click_landed())
+        browser.probe.on("menu", self._menu_opened)
+        browser.probe.on("menu_closed", lambda *_: self._menu_closed())
+        browser.tabs.on_visit.append(lambda _: self._menu_closed())
+
+    def submit(self, message: Input) -> None:
+        if isinstance(message, Reply):
+            # Out of turn: the input that opened a dialog is waiting for this.
+            self._reply(message)
+            return
+        if len(self._waiting) >= MAX_WAITING:
+            raise Problem("rate_limited", "Input is arriving faster than the page takes it.")
+        if not self._merge(message):
+            self._waiting.append(message)
+        if self._working is None or self._working.done():
+            self._working = self._background.start(self._work())
+
+    async def stop(self) -> None:
+        """Drop the input that has not been carried out, and leave nothing pressed or open."""
+        self._waiting.clear()
+        await self._background.stop()
+        await self._let_go()
+        self._browser.prompts.dismiss_non_blocking()
+        if self._pointer.menu_open and self._tabs.active:
+            self._tabs.active.session.send("Input.dispatchKeyEvent", **key_event("Escape", "Escape", 0, down=True))
+        self._pointer.park()
+
+    def _merge(self, message: Input) -> bool:
+        """Fold a move or scroll into one that is still waiting, so that a click never queues behind many."""
+        last = self._waiting[-1] if self._waiting else None
+        if isinstance(message, Wheel) and isinstance(last, Wheel):
+            self._waiting[-1] = message.model_copy(update={"dx": last.dx + message.dx, "dy": last.dy + message.dy})
+            return True
+        if isinstance(message, Point) and isinstance(last, Point):
+            earlier = (each.buttons for each in list(self._waiting)[-2::-1] if isinstance(each, Point))
+            if next(earlier, self._pointer.buttons) == last.buttons == message.buttons:
+                self._waiting[-1] = message
+                return True
+        return False
+
+    async def _work(self) -> None:
+        while self._waiting:
+            try:
+                await self._carry_out(self._waiting.popleft())
+            except Problem as problem:
+                self._tell({"type": "notice", "text": problem.cause})
+            except CdpError:
+                continue  # The tab closed or moved on.
+
+    async def _carry_out(self, message: Input) -> None:
+        if self._closing and not self._closing.done():
+            # Clicks travel another way than the answer, and Chromium drops those that find its dialog still open.
+            await replies_within(self._closing, timeout=CLOSING_SECONDS)
+        if not isinstance(message, Point):
+            await self._pointer.landed(to_type=isinstance(message, Key | Text))
+        if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
+            await self._let_go()
+            return
+        match message:
+            case Point():
+                await self._pointer.move(message.x, message.y, message.buttons, message.modifiers)
+            case Wheel():
+                await self._pointer.wheel(message.x, message.y, message.dx, message.dy)
+            case Key():
+                await self._keyboard.key(message.key, message.code, message.modifiers, down=message.down)
+            case Text(type="text"):
+                await self._keyboard.type(message.text)
+            case Text():
+                await self._keyboard.paste(message.text)
+            case Go():
+                (await self._tabs.front()).session.send("Page.navigate", url=web_url(message.url))
+            case PickTab() if tab := self._tabs.get(message.tab):
+                await (self._tabs.select(tab) if message.type == "select_tab" else self._tabs.close(tab))
+            case Signal():
+                await self._signal(message.type)
+
+    async def _signal(self, signal: str) -> None:
+        tab = await self._tabs.front()
+        if signal in ("back", "forward"):
+            await self._tabs.step(tab, -1 if signal == "back" else 1)
+        elif signal == "reload":
+            tab.session.send("Page.reload")
+        elif signal == "let_go":
+            await self._let_go()
+        elif signal == "sync":
+            self._tell({"type": "synced"})
+
+    async def _let_go(self) -> None:
+        self._keyboard.let_go()
+        releasing = asyncio.ensure_future(self._pointer.let_go())
+        await replies_within(releasing, timeout=0 if self._browser.prompts.dialog_open else 1)
+
+    def _reply(self, reply: Reply) -> None:
+        prompts = self._browser.prompts
+        if (prompt := prompts.current) is None or prompt.id != reply.prompt:
+            return
+        try:
+            files = [self._browser.files.find(id) for id in reply.files]
+        except Problem:
+            self._tell({"type": "notice", "text": "That file has not been uploaded to this space."})
+            return
+        if prompt.kind == AUTHENTICATION:
+            self._browser.secrets.remember(prompt, Secret(reply.password, prompt.origin, credential=True))
+        answering = prompts.answer(prompt, Answer(reply.accept, reply.text, reply.username, reply.password, files))
+        if prompt.blocks:
+            self._closing = answering
+
+    def _menu_opened(self, frame: Frame, report: Json) -> None:
+        self._pointer.menu_open = True
+        if self._browser.runtime.shows_menus or not self.in_use:
+            return
+
+        def reply(answer: Answer) -> asyncio.Future[Json] | None:
+            if self._pointer.menu_open:
+                frame.tab.session.send("Input.dispatchKeyEvent", **key_event("Escape", "Escape", 0, down=True))
+                self._menu_closed()
+            return frame.call("pick", answer.text) if answer.accept else None
+
+        self._browser.prompts.ask(Prompt(report.pop("kind"), frame.tab, frame.origin, reply, report))
+
+    def _menu_closed(self) -> None:
+        self._pointer.menu_open = False

@@ -1,1 +1,0 @@
-"""Where the database meets the host. Actions decide; this makes the browsers follow."""

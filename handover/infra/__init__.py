@@ -1,0 +1,1 @@
+"""Django plumbing: database threads, change events, metrics and encryption."""

@@ -1,0 +1,50 @@
+"""Database work from async code."""
+
+import asyncio
+import errno
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from django.db import InterfaceError, OperationalError, connection
+
+from handover.protocol.errors import Problem
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+# Django's own bridge gives each request a thread for as long as it waits, and Channels' runs every
+# socket's queries in one. These few threads, each with one connection, serve any number of waiters.
+POOL = ThreadPoolExecutor(max_workers=6, thread_name_prefix="db")
+
+
+async def db(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    def run() -> T:
+        try:
+            return work(*args, **kwargs)
+        except Exception as error:
+            if problem := outage(error):
+                connection.close()
+                raise problem from None
+            raise
+
+    return await asyncio.get_running_loop().run_in_executor(POOL, run)
+
+
+def outage(error: Exception) -> Problem | None:
+    """The refusal for an error that is the machine's fault, and will pass."""
+    if type(error).__module__.partition(".")[0] in ("redis", "requests"):
+        return Problem("unavailable", "A service that signing in needs cannot be reached.")
+    database = isinstance(error, OperationalError | InterfaceError)
+    if not database and not (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
+        return None
+    cause = str(error).partition("\n")[0]
+    logger.warning("Storage failed: %s", cause)
+    if database and (pool := getattr(connection, "pool", None)):
+        pool.drain()  # After a restart all of them are dead, and the pool pauses longer after each one that it tries.
+    if not database or "disk is full" in cause or "No space left" in cause:
+        return Problem("storage_full", "The server's disk is full, so nothing was saved.")
+    return Problem("unavailable", "The database cannot be reached.")

@@ -1,0 +1,45 @@
+"""Encrypting saved logins. The first key encrypts, and every key decrypts."""
+
+import json
+import zlib
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
+
+from handover.lib.keyfiles import read_or_create, replace
+from handover.protocol.errors import Problem
+
+
+def new_key() -> str:
+    return Fernet.generate_key().decode()
+
+
+def keys() -> list[str]:
+    return settings.PROFILE_KEYS or read_or_create(settings.PROFILE_KEY_FILE, new_key).split()
+
+
+def store_keys(*keys: str) -> None:
+    replace(settings.PROFILE_KEY_FILE, "\n".join(keys))
+
+
+def cipher() -> MultiFernet:
+    try:
+        return MultiFernet([Fernet(key) for key in keys()])
+    except ValueError:
+        raise Problem("profile_unreadable", "The key for saved logins is not a Fernet key.") from None
+
+
+def seal(login: dict[str, Any]) -> bytes:
+    return cipher().encrypt(zlib.compress(json.dumps(login).encode()))
+
+
+def unseal(sealed: bytes | memoryview, name: str) -> dict[str, Any]:
+    try:
+        return json.loads(zlib.decompress(cipher().decrypt(bytes(sealed))))
+    except InvalidToken:
+        raise Problem(
+            "profile_unreadable",
+            f"The profile {name!r} was saved with another encryption key. It is unharmed, and opens once that key "
+            "is back in HANDOVER_PROFILE_KEYS or the data folder's profile.key.",
+        ) from None

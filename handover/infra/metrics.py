@@ -1,0 +1,16 @@
+"""The histograms that /metrics shows. Each process has its own. The gauges are in `web/probes.py`."""
+
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
+
+REGISTRY = CollectorRegistry()
+ProcessCollector(registry=REGISTRY)
+TIME_TO_ANSWER = Histogram(
+    "handover_time_to_answer_seconds",
+    "From a question's asking to its end.",
+    ["outcome"],
+    buckets=(5, 15, 30, 60, 120, 300, 600, 1800, 3600, 14_400, 86_400),
+    registry=REGISTRY,
+)
+HAND_BACK = Histogram(
+    "handover_hand_back_seconds", "From the arrival of Done to the host letting the agent drive.", registry=REGISTRY
+)

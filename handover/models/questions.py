@@ -1,0 +1,74 @@
+from django.db import models
+from django.db.models import Q
+
+from handover.models.base import Record
+from handover.models.conversations import Conversation, conversation_path
+from handover.models.people import User
+from handover.models.spaces import Space
+from handover.models.tasks import Task
+
+
+class Question(Record):
+    """Something that a task needs from a person. It has a space if the person is asked to take its controls."""
+
+    prefix = "qst"
+
+    class Kind(models.TextChoices):
+        HAND_OFF = "browser_handoff"
+        BOX_HELP = "box_help"
+        TAKEOVER = "takeover"
+
+    class Reason(models.TextChoices):
+        AUTH = "auth"
+        CAPTCHA = "captcha"
+        PAYMENT = "payment"
+        OTHER = "other"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        EXPIRED = "expired"
+        WITHDRAWN = "withdrawn"
+        INTERRUPTED = "interrupted"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="questions")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="questions")
+    space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="questions")
+    kind = models.CharField(max_length=16, choices=Kind)
+    reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
+    instruction = models.TextField(blank=True)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    site = models.CharField(max_length=255, blank=True)
+    expires_at = models.DateTimeField(null=True)
+    escalates_at = models.DateTimeField(null=True, db_index=True)  # Null if it will not escalate, or already has.
+    for_team = models.BooleanField(default=False)  # Any operator may take it, whoever was asked first.
+    # Set while a person is working on it. It does not expire or escalate meanwhile, and that time does not count.
+    held_since = models.DateTimeField(null=True)
+    answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["created_at"], condition=Q(ended_at=None), name="pending_questions"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["space"], condition=Q(status="pending"), name="one_pending_question")
+        ]
+
+    def __str__(self) -> str:
+        return self.instruction[:60] or self.get_kind_display()
+
+    def get_absolute_url(self) -> str:
+        return conversation_path(self.conversation_id) + (f"?space={self.space_id}" if self.space_id else "")
+
+    @property
+    def pending(self) -> bool:
+        return self.status == self.Status.PENDING
+
+    @property
+    def holder(self) -> User | None:
+        """The person who is working on it now."""
+        return self.space.holder if self.space and self.pending else None

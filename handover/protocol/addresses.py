@@ -1,0 +1,112 @@
+"""Reading web addresses and host patterns as people and models write them."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import idna
+
+from handover.protocol.errors import Problem, invalid
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+MAX_URL_LENGTH = 16_384
+# "localhost:8000" looks like a scheme and a path, but is a host and a port.
+SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+HOST_NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+
+
+def literal(host: str) -> Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def plain_host(host: str) -> str:
+    """A host in the one spelling that rules are compared with. Raises ValueError for a non-host."""
+    host = host.strip("[]").rstrip(".").lower()
+    if address := literal(host):
+        return str(address)
+    host = idna_name(host)
+    if len(host) > 253 or not HOST_NAME.fullmatch(host):
+        raise ValueError("not a host name")
+    return host
+
+
+def idna_name(host: str) -> str:
+    return host if host.isascii() else idna.encode(host, uts46=True).decode()
+
+
+def endpoint(url: str) -> tuple[str, int]:
+    """The host and port of an http or https URL. Raises ValueError if it has none."""
+    parts = urlsplit(url)
+    return plain_host(parts.hostname or ""), parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def web_url(text: str) -> str:
+    """An http or https URL. Without a scheme it is https, or http for localhost and bare addresses."""
+    url = text.strip()
+    if len(url) > MAX_URL_LENGTH:
+        raise invalid("url", f"Longer than {MAX_URL_LENGTH} characters")
+    if re.search(r"[\x00-\x1f]", url):  # Browsers drop these, so the address would not be the one that we checked.
+        raise invalid("url", "It has a tab, a line break or another control character")
+    scheme = SCHEME.match(url)
+    if scheme and scheme[1].lower() not in ("http", "https"):
+        raise Problem("address_blocked", f"Only http and https pages open, not {scheme[1].lower()[:30]}: addresses.")
+    try:
+        if not scheme:
+            url = url.removeprefix("//")
+            host, _ = endpoint(f"//{url}")
+            url = f"{'http' if host == 'localhost' or literal(host) else 'https'}://{url}"
+        endpoint(url)
+    except ValueError:
+        raise invalid("url", "Not a web address. Write it like https://example.com/page") from None
+    return url
+
+
+def origin(url: str) -> str:
+    """The scheme, host and port, or nothing for a page that has none."""
+    parts = urlsplit(url.removeprefix("blob:"))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if parts.scheme in ("http", "https") else ""
+
+
+def without_query(url: str) -> str:
+    """A URL without the parts that carry credentials: user, path parameters, query and fragment."""
+    return origin(url) + urlsplit(url).path.partition(";")[0]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A host name with its subdomains, an address or a network; on one port or on any."""
+
+    text: str
+    name: str = ""
+    network: Network | None = None
+    port: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Pattern":
+        text = text.strip()
+        host = re.sub(r"^https?://([^/]*).*", r"\1", text, flags=re.IGNORECASE).rstrip("/")
+        port = None
+        if match := re.fullmatch(r"(\[.*\](?:/\d+)?|[^:]*):(\d{1,5})", host):
+            host, port = match[1], int(match[2])
+        try:
+            network = ipaddress.ip_network(host.replace("[", "").replace("]", ""), strict=False)
+        except ValueError:
+            try:
+                return cls(text, name=plain_host(host.removeprefix("*").removeprefix(".")), port=port)
+            except ValueError:
+                raise ValueError(f"{text!r} is not a host, an address or a network") from None
+        return cls(text, network=network, port=port)
+
+    def matches(self, host: str, port: int, address: Address | None = None) -> bool:
+        if self.port not in (None, port):
+            return False
+        if self.network is None:
+            return host == self.name or host.endswith(f".{self.name}")
+        address = address or literal(host)
+        return address is not None and address in self.network

@@ -1,0 +1,146 @@
+"""What the web side may ask of a host, what a host reports back, and the plain data that passes between them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Protocol
+
+from handover.lib.background import BackgroundTasks
+
+Json = dict[str, Any]
+Send = Callable[[bytes | str | Json], Awaitable[None]]
+Inbox = asyncio.Queue[Any]
+
+WIDTH, HEIGHT = 1280, 720
+
+
+@dataclass(frozen=True)
+class Lease:
+    """Who may drive a space as of one epoch. A host moves to the newest lease that it has seen."""
+
+    space: str
+    epoch: int = 0
+    agent_drives: bool = True
+    holder: int | None = None
+    # The hand-off is for a login or a payment, so every field that the person types in is secret.
+    secret_typing: bool = False
+    # The latest epoch at which a hand-off ended other than by Done. Kept as a number, so that a host
+    # that never saw that epoch still clears the secret fields.
+    abandoned_at: int = 0
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A team's network rules, and the one loopback port that a demo space may reach."""
+
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    portal_port: int | None = None
+    version: int = 0  # A host ignores a policy that is no newer than the one that it has.
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: Json
+    # The task has a read limit, so only reads may return what the page says.
+    bounded: bool = False
+
+
+@dataclass(frozen=True)
+class NewFile:
+    """A finished download, or a file in a workspace."""
+
+    key: str  # A report that is sent again has the same key, so the file is stored once.
+    name: str
+    path: str = ""  # in the workspace
+
+
+@dataclass
+class Config:
+    folder: Path
+    chromium: str = ""
+    runtime: str = "auto"
+    max_spaces: int = 10
+    allow_private: tuple[str, ...] = ()
+    upstream_proxy: str = ""
+    ca_file: str = ""
+    public_url: str = ""
+    desktop_programs: dict[str, str] = field(default_factory=dict)  # commands by their labels
+    own_ports: set[int] = field(default_factory=set)
+
+
+class Host(Protocol):
+    """What the web side asks of a host, whether that is in its own process or on another machine."""
+
+    async def status(self) -> Json:
+        """`capacity`, `why_no_desktop`, and `spaces`: by id, each one's `age`, `epoch`, `rules` and `dead`."""
+
+    async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
+        """Start a browser with this saved login. Asking again for the same space changes nothing."""
+
+    async def move(self, lease: Lease) -> None:
+        """Return once the space is safe for whoever drives as of this lease, or a newer one.
+
+        Raises `space_lost` if it could not be made safe. Nobody can drive it after that.
+        """
+
+    async def call(self, lease: Lease, call: Call) -> Json:
+        """Run a tool. It is refused unless this lease is the newest, and lets the agent drive."""
+
+    async def visit(self, space: str, url: str) -> None:
+        """Start a new space at an address, without waiting for the page."""
+
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None: ...
+
+    async def read_login(self, space: str) -> Json | None: ...
+
+    async def set_policy(self, space: str, policy: Policy) -> None: ...
+
+    async def end(self, space: str) -> None:
+        """Stop the space's calls and input at once. Its login can still be read until `close`."""
+
+    async def close(self, space: str) -> None: ...
+
+    async def watch(self, lease: Lease, person: int, send: Send, inbox: Inbox) -> None:
+        """Send a person the space's pictures and take their viewer's messages, until cancelled."""
+
+    async def attach(self, lease: Lease, send: Send, inbox: Inbox) -> None:
+        """Connect an agent's own CDP client, until cancelled. `CdpClient.serve` describes the messages."""
+
+
+class LinkedHost(Host, Protocol):
+    """A host in another process, which is reached over a connection that may drop."""
+
+    async def keep_linked(self, observer: "Observer", reports: BackgroundTasks) -> None:
+        """Connect, and connect again, until cancelled. The host's reports reach `observer`, in `reports`."""
+
+
+class WebReply(NamedTuple):
+    status: int
+    retry_after: str = ""
+
+
+class Internet(Protocol):
+    """Requests that the server makes with no browser, under the same network rules as a space's."""
+
+    async def read_page(self, url: str, policy: Policy) -> Json:
+        """The `url` after redirects, its `status`, its readable `text`, and whether that is `truncated`."""
+
+    async def post(self, url: str, policy: Policy, body: str, headers: dict[str, str]) -> WebReply:
+        """Send one request, without following a redirect."""
+
+
+class Observer(Protocol):
+    """What a host tells the web side unasked."""
+
+    async def lost(self, space: str) -> None: ...
+
+    async def visited(self, lease: Lease, url: str) -> None: ...
+
+    async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
+        """Store a file, and describe it as stored."""
+
+    async def removed(self, space: str, path: str) -> None:
+        """A file has left the workspace."""

@@ -1,0 +1,33 @@
+"""The sizes, depths and times that the web side enforces. docs/limits.md lists them with the host's."""
+
+from datetime import timedelta
+
+BODY_BYTES = 1024 * 1024
+FILE_BYTES = 100 * 1024 * 1024
+UPLOAD_BODY_BYTES = FILE_BYTES + BODY_BYTES
+SPACE_FILE_BYTES = 1024 * 1024 * 1024
+SPACE_FILES = 1000
+LOGIN_BYTES = 20 * 1024 * 1024
+
+NAME = 100
+TITLE = 200
+PROGRESS = 500
+INSTRUCTION = 2000
+MESSAGE = 50_000
+VISITED_URL = 2000
+
+TASK_DEPTH = 16
+BATCH_CALLS = 50
+NETWORK_RULES = 500
+LONGEST_WAIT = 50
+WEBHOOKS = 10  # of a team, or of a person
+TOKENS = 20  # of an agent
+OPEN_INVITATIONS = 200
+EXPORTED_ROWS = 100_000
+
+DEFAULT_DEADLINE = timedelta(hours=1)
+LONGEST_DEADLINE = timedelta(days=7)
+HOLDER_ABSENCE = timedelta(minutes=15)
+KEPT_SPACE_IDLE = timedelta(hours=24)
+REPLAY = timedelta(days=7)
+INVITATION = timedelta(days=7)

@@ -1,0 +1,124 @@
+"""The tools that act on a page."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from handover.protocol.tools.registry import Args, ElementArgs, OptionalTarget, Shape, Target, Text, define
+
+
+class OnElement(ElementArgs):
+    target: Target
+
+
+class Click(OnElement):
+    double_click: bool = False
+    button: Literal["left", "right", "middle"] = "left"
+    modifiers: list[Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]] = Field([], max_length=5)
+
+
+define(
+    "click",
+    Click,
+    "Click an element, once it is visible, enabled and still.",
+)
+
+
+class Type(OnElement):
+    text: Text
+    submit: bool = Field(False, description="Press Enter afterwards.")
+    slowly: bool = Field(False, description="Press each key, adding to what the field holds.")
+
+
+define(
+    "type",
+    Type,
+    "Replace the text of a field.",
+)
+
+
+class FormField(Shape):
+    target: Target
+    value: Text | bool
+    type: Literal["textbox", "checkbox", "radio", "combobox", "slider"] = "textbox"
+    name: Text | None = Field(None, description="The field in words. Accepted and ignored.")
+    element: Text | None = Field(None, description="The same.")
+
+
+class FillForm(Args):
+    fields: list[FormField] = Field(min_length=1, max_length=100)
+
+
+define(
+    "fill_form",
+    FillForm,
+    "Fill several fields, in order. A checkbox or radio takes true or false; a combobox, an option.",
+)
+
+
+class SelectOption(OnElement):
+    values: list[Text] | Text = Field(description="Each is an option's value or label.")
+
+
+define(
+    "select_option",
+    SelectOption,
+    "Choose from a <select>.",
+)
+
+
+class PressKey(Args):
+    key: str = Field(min_length=1, max_length=100, description="Such as a, Enter, ArrowLeft or Control+a.")
+
+
+define(
+    "press_key",
+    PressKey,
+    "Press a key, or a combination, in the focused element.",
+)
+
+
+define(
+    "hover",
+    OnElement,
+    "Move the pointer over an element.",
+)
+
+
+class Drag(Args):
+    start_target: str = Field(min_length=1, max_length=2000)
+    end_target: str = Field(min_length=1, max_length=2000)
+    start_element: Text | None = None
+    end_element: Text | None = None
+
+
+define(
+    "drag",
+    Drag,
+    "Drag one element onto another.",
+)
+
+
+class Scroll(ElementArgs):
+    target: OptionalTarget = None
+    delta_x: float = Field(0, ge=-100_000, le=100_000, description="Pixels to the right.")
+    delta_y: float = Field(0, ge=-100_000, le=100_000, description="Pixels down.")
+
+
+define(
+    "scroll",
+    Scroll,
+    "Scroll by some pixels: the page, or the box under `target`. With only a target, bring it into view.",
+)
+
+
+class FileUpload(ElementArgs):
+    paths: list[Text] = Field([], max_length=50, description="Ids or names of this space's files. None cancels.")
+    target: OptionalTarget = Field(None, description="What to click to open the file chooser, if none is open.")
+
+
+define(
+    "file_upload",
+    FileUpload,
+    "Give files to the open file chooser. Only this space's own files can be given.",
+)

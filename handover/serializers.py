@@ -1,0 +1,115 @@
+"""How agents see things: the JSON in REST answers and in worker messages."""
+
+from django.conf import settings
+from rest_framework import serializers
+
+from handover.models import File, Question, Task
+from handover.protocol.control import Ownership, State
+
+NEXT_STEPS = {
+    "pending": "A person has been asked. Wait for this question to end; do not act on the space until then.",
+    "done": "The person handed back. That does not prove that it worked: take a new snapshot and check the page.",
+    "cancelled": "The task was cancelled. Stop working on it, and do not ask again.",
+    "expired": "Nobody came in time, and the space is yours again. Ask again, or finish the task as failed.",
+    "withdrawn": "You withdrew this question. Read the space's state before you use it.",
+    "interrupted": "The browser was lost before anyone answered. Reopen the space, and ask again if needed.",
+}
+
+
+class Link(serializers.URLField):
+    def __init__(self) -> None:
+        super().__init__(source="get_absolute_url", help_text="Where a signed-in teammate sees it. No credential.")
+
+    def to_representation(self, path: str) -> str:
+        return settings.PUBLIC_URL + path
+
+
+def username(field: str) -> serializers.CharField:
+    return serializers.CharField(source=f"{field}.username", allow_null=True)
+
+
+class TaskSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.ChoiceField(Task.Status.values)
+    progress = serializers.CharField(allow_blank=True)
+    parent = serializers.CharField(source="parent_id", allow_null=True)  # type: ignore[assignment]
+    owner = username("owner")
+    conversation = serializers.CharField(source="conversation_id")
+    reads_remaining = serializers.IntegerField(allow_null=True, help_text="Null without a read limit.")
+    created_at = serializers.DateTimeField()
+    url = Link()
+
+
+class ControlStateSerializer(serializers.Serializer):
+    agent_has_control = serializers.BooleanField(source="agent_drives")
+    ownership = serializers.ChoiceField([each.value for each in Ownership])
+    state = serializers.ChoiceField([each.value for each in State])
+
+
+class SpaceSerializer(ControlStateSerializer):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    task = serializers.CharField(source="task_id")
+    kind = serializers.CharField()
+    holder = username("holder")
+    profile = serializers.CharField(source="profile.name", allow_null=True)
+    end_reason = serializers.CharField(allow_blank=True)
+    created_at = serializers.DateTimeField()
+    url = Link()
+
+
+class QuestionSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    task = serializers.CharField(source="task_id")
+    space = serializers.CharField(source="space_id")
+    kind = serializers.ChoiceField(Question.Kind.values)
+    reason = serializers.ChoiceField(Question.Reason.values)
+    instruction = serializers.CharField(allow_blank=True)
+    site = serializers.CharField(allow_blank=True, help_text="The host that the space was on.")
+    assignee = username("assignee")
+    for_team = serializers.BooleanField(help_text="It was escalated or passed on, so any operator may claim it.")
+    status = serializers.ChoiceField(Question.Status.values)
+    expires_at = serializers.DateTimeField(allow_null=True)
+    answered_by = username("answered_by")
+    next_step = serializers.SerializerMethodField()
+    created_at = serializers.DateTimeField()
+    url = Link()
+
+    def get_next_step(self, question: Question) -> str:
+        return NEXT_STEPS[question.status]
+
+
+class MessageSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    author = serializers.CharField(source="author_name")
+    author_kind = serializers.ChoiceField(["person", "agent"])
+    text = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class ToolCallSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    status = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class FileSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    path = serializers.CharField(allow_blank=True, help_text="In the workspace, for a file that was made there.")
+    size = serializers.IntegerField()
+    sha256 = serializers.CharField()
+    added_as = serializers.ChoiceField(File.Source.values, source="source")
+    created_at = serializers.DateTimeField()
+
+
+# Each serializer is built once: building one costs more than using it.
+task = TaskSerializer().to_representation
+control = ControlStateSerializer().to_representation
+space = SpaceSerializer().to_representation
+question = QuestionSerializer().to_representation
+message = MessageSerializer().to_representation
+tool_call = ToolCallSerializer().to_representation
+file = FileSerializer().to_representation

@@ -1,0 +1,88 @@
+"""`Hosts` is what a use case is handed in order to reach browsers. A web process has one."""
+
+import asyncio
+import dataclasses
+import weakref
+
+from handover.actions import profiles, spaces
+from handover.infra.db import db
+from handover.lib.background import BackgroundTasks
+from handover.models import Agent, File, Space, Team
+from handover.protocol.errors import Problem
+from handover.protocol.host import Host, Internet, Policy
+from handover.spaces.fleet import Fleet
+from handover.spaces.tool_call_log import ToolCallLog
+
+
+class Hosts:
+    def __init__(self, fleet: Fleet, internet: Internet) -> None:
+        self.fleet = fleet
+        self.internet = internet
+        self.tool_calls = ToolCallLog()
+        self.portal_port: int | None = None  # the practice portal's, which only the demo's spaces may reach
+        self._saves_and_closes = BackgroundTasks()  # These run to their end, even if whoever asked has gone.
+        self._closing: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._locks: weakref.WeakValueDictionary[object, asyncio.Lock] = weakref.WeakValueDictionary()
+
+    def of(self, space: Space) -> Host:
+        return self.fleet[space.host]
+
+    def lock(self, name: object) -> asyncio.Lock:
+        return self._locks.setdefault(name, asyncio.Lock())
+
+    async def policy(self, agent: Agent) -> Policy:
+        """The network rules for this agent's spaces and requests."""
+        policy = (await db(Team.objects.get, pk=agent.team_id)).policy
+        return dataclasses.replace(policy, portal_port=self.portal_port) if agent.is_demo else policy
+
+    async def wait_for_host(self, space: Space) -> bool:
+        """Tell the space's host who drives it now, or that it has ended, and wait until the host has complied.
+
+        Returns False if the host could not, in which case the space is now recorded as lost. If the host cannot be
+        reached and the agent is to drive, this raises: an agent must not hear that it has control before it does.
+        """
+        try:
+            await (self.of(space).move(space.lease) if space.is_open else self.of(space).end(space.id))
+        except Problem as problem:
+            if problem.code == "space_lost":
+                await db(spaces.lose_space, space=space, why=problem.cause)
+                return False
+            if space.agent_drives:
+                raise
+        return True
+
+    async def wait_for_host_or_close(self, space: Space) -> None:
+        """Wait until an open space's host has complied, or an ended space's login is saved and its browser gone."""
+        await (self.wait_for_host(space) if space.is_open else asyncio.wait([self.close(space.host, space.id)]))
+
+    async def wait_for_saves_and_closes(self) -> None:
+        await asyncio.shield(self._saves_and_closes.finish())
+
+    async def save_login(self, space: Space, signed_in_by: int) -> None:
+        await asyncio.wait([self._saves_and_closes.start(self._save_login(space, signed_in_by))])
+
+    async def give_file(self, file: File) -> None:
+        with await asyncio.to_thread(file.content.open, "rb") as content:
+            await self.of(file.space).give_file(file.space_id, file.id, file.name, content)
+
+    def close(self, host: str, space_id: str) -> asyncio.Task[None]:
+        """Start closing a browser on that host, unless that is under way. Its login is saved first."""
+        if (key := (host, space_id)) not in self._closing:
+            self._closing[key] = self._saves_and_closes.start(self._close(host, space_id))
+            self._closing[key].add_done_callback(lambda _: self._closing.pop(key))
+        return self._closing[key]
+
+    async def _close(self, host: str, space_id: str) -> None:
+        await self.fleet[host].end(space_id)
+        try:
+            if space := await db(Space.objects.filter(pk=space_id, host=host).first):
+                await self._save_login(space, None)
+        except Problem as problem:
+            if problem.kind.retry_after:
+                raise  # The browser stays, so that the reconciler's next round can still save its login.
+        await self.fleet[host].close(space_id)
+
+    async def _save_login(self, space: Space, signed_in_by: int | None) -> None:
+        async with self.lock(space.id):
+            if space.profile_id and space.keeps_login and (login := await self.of(space).read_login(space.id)):
+                await db(profiles.save_login, space=space, login=login, signed_in_by=signed_in_by)

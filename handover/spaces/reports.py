@@ -1,0 +1,46 @@
+"""What a host reports unasked, put into the database."""
+
+from typing import IO
+
+from django.core.files import File as Content
+
+from handover import serializers
+from handover.actions import files, spaces
+from handover.infra.db import db
+from handover.models import Space
+from handover.protocol.errors import Problem
+from handover.protocol.host import Json, Lease, NewFile
+
+
+class Reports:
+    """The `Observer` of one host. It is believed only about the spaces that the database has on that host.
+
+    When the answer to an `open` is lost, the space opens on another host, and the first keeps a browser of the same id.
+    """
+
+    def __init__(self, host: str) -> None:
+        self._own_spaces = Space.objects.filter(host=host)
+
+    async def lost(self, space: str) -> None:
+        if found := await self._find(space):
+            await db(spaces.lose_space, space=found, why="Its browser stopped unexpectedly.")
+
+    async def visited(self, lease: Lease, url: str) -> None:
+        own = self._own_spaces.filter(pk=lease.space)
+        await db(spaces.record_visit, spaces=own, holder_id=lease.holder, agent_drove=lease.agent_drives, url=url)
+
+    async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
+        if (space := await self._find(lease.space)) is None:
+            raise Problem("not_found", "This host has no such space.")
+        named = Content(content, file.name)
+        stored = await db(files.record_new_file, space=space, holder_id=lease.holder, new=file, content=named)
+        return {
+            key: value for key, value in serializers.file(stored).items() if key in ("id", "name", "size", "sha256")
+        }
+
+    async def removed(self, space: str, path: str) -> None:
+        if found := await self._find(space):
+            await db(files.remove_from_workspace, space=found, path=path)
+
+    async def _find(self, id: str) -> Space | None:
+        return await db(self._own_spaces.filter(pk=id).first)

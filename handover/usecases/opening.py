@@ -1,0 +1,130 @@
+"""Opening a space, for an agent or for a person, and replacing one that was lost."""
+
+import contextlib
+
+from django.db import IntegrityError
+
+from handover import rights, selectors, serializers
+from handover.actions import holding, profiles, spaces
+from handover.actions.base import require_live
+from handover.infra.db import db
+from handover.models import Agent, Space, Task, User
+from handover.protocol.addresses import web_url
+from handover.protocol.control import State
+from handover.protocol.errors import Problem, invalid
+from handover.protocol.host import Call, Json, Lease, Policy
+from handover.spaces.hosts import Hosts
+from handover.usecases import control
+from handover.usecases.caller import AgentCaller
+from handover.usecases.paging import Page, page
+
+
+async def list_spaces(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
+    rows = selectors.agent_spaces(caller.agent).select_related("holder", "profile").defer("profile__sealed")
+    return await db(page, rows, serializers.space, newest_first=True, cursor=cursor, limit=limit)
+
+
+async def open_space(
+    caller: AgentCaller, *, name: str, task: str = "", profile: str = "", kind: str = ""
+) -> tuple[Json, bool]:
+    """The agent's open space of that name, and whether it is new."""
+    in_task = await db(selectors.agent_task, caller.agent, task) if task else None
+    require_kind(caller.agent, kind)
+    space, new = await find_or_open(
+        caller.hosts, agent=caller.agent, name=name, task=in_task, profile=profile, kind=kind
+    )
+    return await control.get_space(caller, space), new
+
+
+async def reopen_space(caller: AgentCaller, lost: Space) -> tuple[Json, bool]:
+    """A space with the lost one's name, from its profile and at its last address; and whether it is new."""
+    require_kind(caller.agent, lost.kind)
+    space, new = await find_or_open(caller.hosts, **await db(same_as, lost))
+    if new and lost.last_url:
+        with contextlib.suppress(Problem):  # The agent's next look at the page says what went wrong.
+            await caller.hosts.of(space).call(space.lease, Call("navigate", {"url": lost.last_url}))
+    return await control.get_space(caller, space), new
+
+
+async def open_for_person(hosts: Hosts, *, user: User, agent: Agent, name: str, url: str, profile: str) -> Space:
+    """Open a space that is this person's until they give it to the agent, so that they can sign in ahead of time."""
+    await db(rights.require_role, user, agent.team_id, *rights.WORKERS)
+    name, profile = selectors.url_name(name, "name"), profile and selectors.url_name(profile, "profile")
+    return await open_held(hosts, user, web_url(url), {"agent": agent, "name": name, "profile": profile})
+
+
+async def reopen_for_person(hosts: Hosts, *, user: User, space: Space) -> Space:
+    await db(holding.require_permission, user, space)
+    return await open_held(hosts, user, space.last_url, await db(same_as, space))
+
+
+def require_kind(agent: Agent, kind: str) -> None:
+    if kind == "desktop":
+        rights.require_agent_permission(agent, "desktop", "A desktop")
+
+
+def same_as(lost: Space) -> Json:
+    """The arguments of `find_or_open` for a space that replaces this one."""
+    if lost.state != State.LOST:
+        raise invalid("space", f"Only a lost space can be reopened, and this one is {lost.state}")
+    task, profile = None if lost.task.ended else lost.task, lost.profile.name if lost.profile else ""
+    return {"agent": lost.agent, "name": lost.name, "task": task, "profile": profile, "kind": lost.kind}
+
+
+async def open_held(hosts: Hosts, person: User, url: str, about: Json) -> Space:
+    space, new = await find_or_open(hosts, person=person, **about)
+    if not new:
+        raise invalid("name", f"{about['agent']} already has an open space of that name")
+    await hosts.wait_for_host(space)
+    if url:
+        await hosts.of(space).visit(space.id, url)
+    return space
+
+
+async def find_or_open(
+    hosts: Hosts,
+    *,
+    agent: Agent,
+    name: str,
+    task: Task | None = None,
+    profile: str = "",
+    kind: str = "",
+    person: User | None = None,
+) -> tuple[Space, bool]:
+    """Start the browser before writing the Space row, so that a failed launch leaves no row behind."""
+
+    def find() -> Space | None:
+        return spaces.find_open_space(agent=agent, name=name, task=task, profile=profile, kind=kind)
+
+    async with hosts.lock((agent.id, name)):
+        if space := await db(find):
+            return space, False
+        if task:
+            require_live(task)
+        if profile:
+            await hosts.wait_for_saves_and_closes()  # A space that has just closed may still be saving this profile.
+        saved, login = await db(profiles.use_profile, agent=agent, name=profile) if profile else (None, None)
+        id = Space.new_id()
+        host = await start_browser(hosts, Lease(id), await hosts.policy(agent), login, kind or "browser")
+        about: Json = {"id": id, "name": name, "kind": kind or "browser", "host": host}
+        try:
+            return await db(spaces.record_space, agent=agent, task=task, profile=saved, person=person, **about), True
+        except Exception as error:
+            # If the database went away during the commit, the row may exist after all. The reconciler finds out.
+            if not (isinstance(error, Problem) and error.code == "unavailable"):
+                await hosts.fleet[host].close(id)
+            if isinstance(error, IntegrityError) and (space := await db(find)):  # Another process was quicker.
+                return space, False
+            raise
+
+
+async def start_browser(hosts: Hosts, lease: Lease, policy: Policy, login: Json | None, kind: str) -> str:
+    """Try each host, the least loaded first. Returns the name of the one that took it."""
+    names = await hosts.fleet.candidates(kind)
+    for name in names:
+        with contextlib.suppress(Problem):
+            await hosts.fleet[name].open(lease, policy, login, kind)
+            return name
+    await hosts.wait_for_saves_and_closes()  # The hosts may be full only of spaces that are closing.
+    await hosts.fleet[names[0]].open(lease, policy, login, kind)
+    return names[0]

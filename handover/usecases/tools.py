@@ -1,0 +1,121 @@
+"""Tool calls. Every one passes the lock, the permissions and the read limit here, so no tool has to check them."""
+
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+
+from handover import rights
+from handover.actions import tool_calls, transitions
+from handover.actions.base import require_live
+from handover.infra.db import db
+from handover.models import Agent, Space, Task
+from handover.protocol import tools
+from handover.protocol.errors import Problem
+from handover.protocol.host import Call, Json
+from handover.usecases.caller import AgentCaller
+
+MAX_BATCH_CHARACTERS = 32_000_000
+
+
+def allowed_tools(agent: Agent) -> list[tools.Tool]:
+    return [tool for tool in tools.TOOLS.values() if not tool.needs or agent.may(tool.needs)]
+
+
+async def call_tool(caller: AgentCaller, space: Space, name: str, args: Json) -> Json:
+    return await caller.while_authorised(run_call(caller, space, name, args))
+
+
+async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) -> Json:
+    """Call tools in order. The first failure is raised, with the `results` so far."""
+    results: list[Json] = []
+
+    async def run() -> Json:
+        try:
+            for call in calls:
+                results.append(await run_call(caller, space, call["tool"], call["args"], earlier_results=results))
+        except Problem as problem:
+            raise Problem(problem.code, problem.cause, **problem.extra, results=results) from None
+        finally:
+            for call in calls[len(results) + 1 :]:
+                if call["tool"] in tools.TOOLS:
+                    caller.hosts.tool_calls.add(call["tool"], space.task, space, "skipped")
+        return {"results": results}
+
+    return await caller.while_authorised(run())
+
+
+async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Json:
+    async def read() -> Json:
+        async with recorded(caller, "fetch", task, None), counted_read(task, None):
+            return await caller.hosts.internet.read_page(url, await caller.hosts.policy(caller.agent))
+
+    require_live(task)
+    return await caller.while_authorised(read())
+
+
+async def run_call(
+    caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json] = ()
+) -> Json:
+    """`space` may have been read a moment ago. That is safe, because the host refuses a lease that is out of date."""
+    tool, task = tools.find(name), space.task
+    if not space.is_open:
+        await db(transitions.require_agent_control, space)
+    async with recorded(caller, name, task, space):
+        if not space.agent_drives:
+            await db(transitions.require_agent_control, space)
+        if tool.needs:
+            rights.require_agent_permission(caller.agent, tool.needs, name)
+        if tool.runs_code:
+            rights.require_no_read_limit(task, name)
+        if sum(len(result.get("data", "")) for result in earlier_results) > MAX_BATCH_CHARACTERS:
+            raise Problem("too_large", "This batch's screenshots are too large. Send the rest apart.")
+        tool.parse(args)
+        try:
+            async with counted_read(task, space) if tool.reads else contextlib.nullcontext():
+                return await caller.hosts.of(space).call(space.lease, Call(name, args, bounded=bool(task.budgets)))
+        except Problem as problem:
+            if problem.code in ("user_in_control", "space_lost", "space_closed"):
+                raise await db(with_current_state, problem, space) from None
+            raise
+
+
+@contextlib.asynccontextmanager
+async def recorded(caller: AgentCaller, name: str, task: Task, space: Space | None) -> AsyncIterator[None]:
+    """Keep the call's name and how it ended, for the conversation's execution details."""
+    log = caller.hosts.tool_calls
+    call = log.add(name, task, space, "running")
+    try:
+        yield
+    except BaseException as error:
+        log.set_status(call, status_after(error))
+        raise
+    log.set_status(call, "done")
+
+
+def status_after(error: BaseException) -> str:
+    if not isinstance(error, Problem):
+        return "interrupted"
+    if error.code == "user_in_control":
+        return "interrupted" if error.started else "refused"
+    return "refused" if error.code in ("forbidden", "read_limit_reached") else "failed"
+
+
+@contextlib.asynccontextmanager
+async def counted_read(task: Task, space: Space | None) -> AsyncIterator[None]:
+    """Count a read against the task's limit, if it has one. A read that fails is given back."""
+    read = await db(tool_calls.reserve_read, task=task, space=space) if task.budgets else None
+    try:
+        yield
+    except BaseException:
+        if read:
+            await db(tool_calls.refund_read, read=read)
+        raise
+
+
+def with_current_state(problem: Problem, space: Space) -> Problem:
+    """The host's refusal, with what only the database knows: the pending question, or why the space ended."""
+    space = Space.objects.get(pk=space.pk)
+    if not space.is_open:
+        return Problem(f"space_{space.state}", f"This space is {space.state}. {space.end_reason}", **problem.extra)
+    if problem.code == "user_in_control":
+        return transitions.locked(space.pending_question(), problem.extra["outcome"])
+    return problem
