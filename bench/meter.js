@@ -18,7 +18,10 @@ let pressed = null;
 let drawnAt = null;
 
 function ink() {
-  const { data } = document.querySelector("canvas").getContext("2d").getImageData(...meter.field);
+  const { data } = document
+    .querySelector("canvas")
+    .getContext("2d")
+    .getImageData(...meter.field);
   let dark = 0;
   for (let i = 0; i < data.length; i += 4) dark += data[i + 1] < 128;
   return dark;

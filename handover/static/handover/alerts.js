@@ -16,7 +16,7 @@ follow(`/ws/alerts?here=${document.getElementById("recent").dataset.here}`, ({ h
   const fresh = state.waiting.filter(({ tag }) => known && !known.has(tag));
   known = new Set(state.waiting.map(({ tag }) => tag));
   if (state.notifies && globalThis.Notification?.permission === "granted") fresh.forEach(notify);
-  for (const [tag, notification] of shown) if (!known.has(tag)) shown.delete(tag), notification.close();
+  for (const [tag, notification] of shown) if (!known.has(tag)) (shown.delete(tag), notification.close());
 });
 
 // The tag makes several open tabs show one notification.

@@ -1,7 +1,11 @@
 // Shows each <time> relative to now, with the exact local time on hover.
 
 const words = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 
 export function showTimes() {
   for (const element of document.querySelectorAll("time")) {

@@ -17,7 +17,10 @@ function noteTyping(field) {
   typedIn.add(field);
   report("typed", { field: idOf(field), value: valueOf(field).slice(0, 1000), credential });
   if (field.maxLength === 1) {
-    const code = textFields().filter((box) => box.maxLength === 1).map(valueOf).join("");
+    const code = textFields()
+      .filter((box) => box.maxLength === 1)
+      .map(valueOf)
+      .join("");
     report("typed", { field: 0, value: code, credential });
   }
 }

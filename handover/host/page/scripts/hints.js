@@ -121,12 +121,14 @@ function noteMenu() {
     const property = open.options ? "selectedIndex" : "value";
     if (String(open[property]) === value) return;
     open[property] = value;
-    for (const type of ["input", "change"]) open.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+    for (const type of ["input", "change"])
+      open.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
   };
 }
 for (const type of ["mousedown", "click", "keydown", "keyup"]) {
   on(type, (event) => {
-    if (type.startsWith("key") && !targetOf(event).matches?.("select, input[type]:not([type=text], [type=password])")) return;
+    if (type.startsWith("key") && !targetOf(event).matches?.("select, input[type]:not([type=text], [type=password])"))
+      return;
     for (const delay of [0, 100]) setTimeout(noteMenu, delay);
   });
 }

@@ -22,7 +22,10 @@ function isCredential(field) {
   if (SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
   const names = [field.name, field.id, field.ariaLabel, field.placeholder, field.labels?.[0]?.textContent];
   return names.some((name) => {
-    const words = (name ?? "").replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().replace(/[^a-z0-9]+/g, " ");
+    const words = (name ?? "")
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, " ");
     return SECRET_NAME.test(words.trim());
   });
 }

@@ -38,7 +38,8 @@ export class Bar {
     const { origin = "", url = "", tabs = [], loading = false } = page ?? {};
     this.root.querySelector(".origin").textContent = origin;
     this.form.classList.toggle("loading", loading);
-    if (!this.form.classList.contains("editing")) this.input.value = url.startsWith(origin) ? url.slice(origin.length) : "";
+    if (!this.form.classList.contains("editing"))
+      this.input.value = url.startsWith(origin) ? url.slice(origin.length) : "";
     const wanted = JSON.stringify([tabs, this.#holding]);
     if (wanted === this.#tabsShown) return;
     this.#tabsShown = wanted;

@@ -39,7 +39,10 @@ export class Keyboard {
   // An input method shows its candidates beside the input, so keep that near the last click.
   focusAt({ clientX, clientY }) {
     const box = this.input.parentElement.getBoundingClientRect();
-    const [left, top] = [Math.min(clientX - box.left, box.width - 200), Math.min(clientY - box.top + 16, box.height - 32)];
+    const [left, top] = [
+      Math.min(clientX - box.left, box.width - 200),
+      Math.min(clientY - box.top + 16, box.height - 32),
+    ];
     Object.assign(this.input.style, { left: `${Math.max(0, left)}px`, top: `${Math.max(0, top)}px` });
     this.#soft = false;
     this.input.type = "text"; // Input methods are off in a password field.
@@ -49,7 +52,11 @@ export class Keyboard {
   // Open the soft keyboard that suits a field of the page.
   openFor({ mode = "text", password = false, code = false } = {}) {
     this.#soft = true;
-    const wanted = { type: password ? "password" : "text", inputMode: mode, autocomplete: code ? "one-time-code" : "off" };
+    const wanted = {
+      type: password ? "password" : "text",
+      inputMode: mode,
+      autocomplete: code ? "one-time-code" : "off",
+    };
     if (this.focused && Object.entries(wanted).every(([name, value]) => this.input[name] === value)) return;
     Object.assign(this.input, wanted);
     this.#reset();

@@ -80,6 +80,8 @@ function decode({ image, patches }) {
   if (image[0]) return createImageBitmap(new Blob([image], { type: "image/webp" }), { colorSpaceConversion: "none" });
   const pixels = new ImageData(patches[2], patches[3]);
   pixels.data.fill(255);
-  image.subarray(2 + image[1] * 3).forEach((colour, i) => pixels.data.set(image.subarray(2 + colour * 3, 5 + colour * 3), i * 4));
+  image
+    .subarray(2 + image[1] * 3)
+    .forEach((colour, i) => pixels.data.set(image.subarray(2 + colour * 3, 5 + colour * 3), i * 4));
   return pixels;
 }

@@ -55,7 +55,12 @@ export class Prompts {
         element("strong", {}, heading),
         message && element("p", { className: "text" }, message),
         ...this.#controls(prompt, reply),
-        element("div", { className: "buttons" }, dismiss, prompt.kind !== "file" && element("button", { className: "primary" }, accept)),
+        element(
+          "div",
+          { className: "buttons" },
+          dismiss,
+          prompt.kind !== "file" && element("button", { className: "primary" }, accept),
+        ),
       ),
     );
     form.addEventListener("submit", (event) => {
@@ -86,7 +91,16 @@ export class Prompts {
       case "prompt":
         return [element("input", { ...value, value: prompt.default })];
       default:
-        return [element("input", { ...value, type: prompt.kind, min: prompt.min, max: prompt.max, step: "any", value: prompt.default })];
+        return [
+          element("input", {
+            ...value,
+            type: prompt.kind,
+            min: prompt.min,
+            max: prompt.max,
+            step: "any",
+            value: prompt.default,
+          }),
+        ];
     }
   }
 
@@ -108,9 +122,14 @@ function list({ options, default: chosen }, properties) {
   const select = element("select", { ...properties, size: Math.min(Math.max(options.length + 2, 3), 8) });
   for (const { value, label, group, disabled } of options) {
     if (group && select.lastElementChild?.label !== group) select.append(element("optgroup", { label: group }));
-    (group ? select.lastElementChild : select).append(element("option", { value, disabled, selected: value === chosen }, label));
+    (group ? select.lastElementChild : select).append(
+      element("option", { value, disabled, selected: value === chosen }, label),
+    );
   }
   select.addEventListener("click", ({ target }) => target.matches("option:enabled") && select.form.requestSubmit());
-  select.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), select.form.requestSubmit()));
+  select.addEventListener(
+    "keydown",
+    (event) => event.key === "Enter" && (event.preventDefault(), select.form.requestSubmit()),
+  );
   return select;
 }

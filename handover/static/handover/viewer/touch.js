@@ -52,7 +52,10 @@ export function followTouch({ frame, canvas, viewport, send, drivable, tapped })
       gesture = "swipe";
       // A zoomed picture moves first. What is left scrolls the page.
       const [restX, restY] = viewport.pan(dx, dy);
-      const at = { x: Math.min(Math.max(origin.x, 1), canvas.width - 1), y: Math.min(Math.max(origin.y, 1), canvas.height - 1) };
+      const at = {
+        x: Math.min(Math.max(origin.x, 1), canvas.width - 1),
+        y: Math.min(Math.max(origin.y, 1), canvas.height - 1),
+      };
       if (restX || restY) send({ type: "wheel", ...at, dx: -restX / viewport.scale, dy: -restY / viewport.scale });
     }
   });

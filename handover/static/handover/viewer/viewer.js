@@ -32,7 +32,8 @@ export class Viewer {
     this.desktop = root.classList.toggle("desktop", kind === "desktop");
     const [frame, canvas, keys] = [".frame", "canvas", ".keys"].map((part) => root.querySelector(part));
     const send = (message) => this.socket.send(message);
-    const drivable = ({ holding } = {}) => this.#link === "live" && this.#state.input !== "no" && !(holding && this.#state.input !== "yes");
+    const drivable = ({ holding } = {}) =>
+      this.#link === "live" && this.#state.input !== "no" && !(holding && this.#state.input !== "yes");
     const input = (message) => drivable() && send(message);
     const done = () => this.begin();
 
@@ -45,11 +46,23 @@ export class Viewer {
     });
     this.keyboard = new Keyboard(keys, { send: input, drivable, leave: () => this.#leave() });
     this.clipboard = new Clipboard(keys, { send: input, notify: (...notice) => this.#notify(...notice) });
-    this.fields = new Fields({ keyboard: this.keyboard, viewport: this.viewport, send, expand: () => this.expand(true) });
+    this.fields = new Fields({
+      keyboard: this.keyboard,
+      viewport: this.viewport,
+      send,
+      expand: () => this.expand(true),
+    });
     this.bar = new Bar(root, { send: input, done });
     this.prompts = new Prompts(root.querySelector(".prompt"), { space, send: input, done });
     followMouse({ canvas, viewport: this.viewport, keyboard: this.keyboard, send: input, drivable });
-    followTouch({ frame, canvas, viewport: this.viewport, send: input, drivable, tapped: (at) => this.fields.tapped(at) });
+    followTouch({
+      frame,
+      canvas,
+      viewport: this.viewport,
+      send: input,
+      drivable,
+      tapped: (at) => this.fields.tapped(at),
+    });
     root.querySelector("[data-expand]").addEventListener("click", () => this.expand(!root.popover));
     root.querySelector("[data-keyboard]").addEventListener("click", () => this.fields.open());
 
@@ -190,7 +203,9 @@ export class Viewer {
   #notify(text, buttons = {}) {
     const notice = this.root.querySelector(".notice");
     const hide = () => (notice.hidden = true);
-    const made = Object.entries(buttons).map(([name, act]) => element("button", { onclick: () => (act(), hide()) }, name));
+    const made = Object.entries(buttons).map(([name, act]) =>
+      element("button", { onclick: () => (act(), hide()) }, name),
+    );
     notice.replaceChildren(text, ...made);
     notice.hidden = false;
     this.#after("notice", 8000, hide);
