@@ -1,5 +1,6 @@
-// Runs in every contender's viewer page, and times them all alike: from the key event to the draw call
-// that puts the new letter on the visible canvas.
+// Runs in the page of every viewer that picture.py compares, so that all of them are measured in the same way.
+// It counts picture bytes and paints, and times a key press from its event to the draw call that puts the new letter
+// on the visible canvas. picture.py sets `meter.field` to the text field's x, y, width and height.
 
 window.meter = { bytes: 0, paints: 0, latency: null };
 
@@ -17,7 +18,7 @@ window.WebSocket = new Proxy(WebSocket, {
 let pressed = null;
 let drawnAt = null;
 
-function ink() {
+function countDarkPixels() {
   const { data } = document
     .querySelector("canvas")
     .getContext("2d")
@@ -27,9 +28,10 @@ function ink() {
   return dark;
 }
 
+// Call this before each key press. `meter.latency` is null until the letter has been drawn.
 meter.arm = () => {
   meter.latency = null;
-  pressed = { ink: ink(), at: null };
+  pressed = { darkPixels: countDarkPixels(), at: null };
 };
 addEventListener("keydown", () => pressed && (pressed.at ??= performance.now()), true);
 
@@ -38,14 +40,15 @@ for (const name of ["drawImage", "putImageData"]) {
   CanvasRenderingContext2D.prototype[name] = function (...args) {
     draw.apply(this, args);
     if (!this.canvas.isConnected) return;
-    if (drawnAt === null) queueMicrotask(painted);
+    if (drawnAt === null) queueMicrotask(afterPaint);
     drawnAt = performance.now();
   };
 }
 
-function painted() {
+// This runs once after a batch of draw calls. A letter has appeared if the field has clearly more dark pixels.
+function afterPaint() {
   meter.paints++;
-  if (pressed?.at && ink() > pressed.ink + 8) {
+  if (pressed?.at && countDarkPixels() > pressed.darkPixels + 8) {
     meter.latency = drawnAt - pressed.at;
     pressed = null;
   }

@@ -1,37 +1,55 @@
 // Tells a person that an agent is waiting: in the tab's title, in the sidebar, and by a browser notification.
 
-import { follow, show } from "./live.js";
+/** @import { AlertsState, ViewMessage, WaitingQuestion } from "./messages.js" */
+import { find, findAll } from "./dom.js";
+import { showParts, subscribe } from "./live.js";
 
-const title = document.title;
-const badge = document.getElementById("count");
-const shown = new Map();
-let known = null;
+const pageTitle = document.title;
+const badge = find(document, "#count", HTMLElement);
+/** @type {Map<string, Notification>} */
+const notificationsByTag = new Map();
+/**
+ * This is null until the first message, so that questions which were already waiting cause no notification.
+ * @type {Set<string> | null}
+ */
+let knownTags = null;
 
-follow(`/ws/alerts?here=${document.getElementById("recent").dataset.here}`, ({ html, state }) => {
-  show(html);
+/** @param {ViewMessage<AlertsState>} message */
+function update({ html, state }) {
+  showParts(html);
   const count = state.waiting.length;
-  document.title = (count ? `(${count}) ` : "") + title;
-  badge.textContent = count || "";
+  document.title = (count ? `(${count}) ` : "") + pageTitle;
+  badge.textContent = count ? String(count) : "";
   badge.dataset.live = "";
-  const fresh = state.waiting.filter(({ tag }) => known && !known.has(tag));
-  known = new Set(state.waiting.map(({ tag }) => tag));
-  if (state.notifies && globalThis.Notification?.permission === "granted") fresh.forEach(notify);
-  for (const [tag, notification] of shown) if (!known.has(tag)) (shown.delete(tag), notification.close());
-});
 
-// The tag makes several open tabs show one notification.
-function notify({ tag, title, body, url }) {
-  try {
-    const notification = new Notification(title, { tag, body });
-    notification.onclick = () => window.open(url, "handover-question");
-    shown.set(tag, notification);
-  } catch {
-    // Chrome on Android shows notifications only from a service worker.
+  const newQuestions = state.waiting.filter(({ tag }) => knownTags && !knownTags.has(tag));
+  knownTags = new Set(state.waiting.map(({ tag }) => tag));
+  if (state.notifies && globalThis.Notification?.permission === "granted") newQuestions.forEach(notify);
+  for (const [tag, notification] of notificationsByTag) {
+    if (knownTags.has(tag)) continue;
+    notificationsByTag.delete(tag);
+    notification.close();
   }
 }
 
-const allow = document.querySelector("[data-allow-notifications]");
-if (allow && globalThis.Notification?.permission === "default") {
-  allow.hidden = false;
-  allow.onclick = async () => (allow.hidden = (await Notification.requestPermission()) !== "default");
+/** @param {WaitingQuestion} question */
+function notify({ tag, title, body, url }) {
+  try {
+    // The browser merges notifications that have the same tag, so several open tabs show only one.
+    const notification = new Notification(title, { tag, body });
+    notification.onclick = () => window.open(url, "handover-question");
+    notificationsByTag.set(tag, notification);
+  } catch {
+    // Chrome on Android throws here, because it shows notifications only from a service worker.
+  }
+}
+
+subscribe(`/ws/alerts?here=${find(document, "#recent", HTMLElement).dataset.here}`, update);
+
+const [allowButton] = findAll(document, "[data-allow-notifications]", HTMLElement);
+if (allowButton && globalThis.Notification?.permission === "default") {
+  allowButton.hidden = false;
+  allowButton.onclick = async () => {
+    allowButton.hidden = (await Notification.requestPermission()) !== "default";
+  };
 }

@@ -1,45 +1,74 @@
-// The conversation page: its parts, its composer, its buttons and its one viewer.
+// The conversation page: its live updates, the message composer, the answer buttons and the viewer.
 
-import { follow, show } from "./live.js";
+/** @import { ConversationMessage, ConversationState } from "./messages.js" */
+import { find, findAll } from "./dom.js";
+import { showParts, subscribe } from "./live.js";
 import { post } from "./post.js";
 import { Viewer } from "./viewer/viewer.js";
 
-const main = document.querySelector(".conversation");
-const scroller = main.querySelector(".scroller");
-const composer = main.querySelector(".composer");
+// A person who is within this many pixels of the transcript's end is kept at the end as it grows.
+const NEAR_END_PIXELS = 80;
+
+const main = find(document, ".conversation", HTMLElement);
+const scroller = find(main, ".scroller", HTMLElement);
+const composer = find(main, ".composer", HTMLFormElement);
+const textarea = find(composer, "textarea", HTMLTextAreaElement);
+
+/**
+ * The newest HTML of every part. The server sends only what changed, but a new viewer starts from the page's
+ * original template, so the parts inside it have to be filled in again.
+ * @type {Record<string, string>}
+ */
 const parts = {};
-let state = { questions: [] };
+/** @type {ConversationState} */
+let state = JSON.parse(find(document, "#state", HTMLScriptElement).text);
+/** @type {Viewer | null} */
 let viewer = null;
-let choosing = null; // Done waits for this, or a login that was just declined could still be saved.
+/**
+ * The request that saves the "keep this login" checkbox. An answer waits for it, because otherwise Done could
+ * arrive first and save a login that the person has just declined.
+ * @type {Promise<Response | null> | null}
+ */
+let savingCheckbox = null;
+
+function scrollToEnd() {
+  scroller.scrollTop = scroller.scrollHeight;
+}
 
 function showProgress() {
-  for (const element of main.querySelectorAll("[data-progress]")) {
-    const text = state.progress[element.dataset.progress] ?? "";
+  for (const element of findAll(main, "[data-progress]", HTMLElement)) {
+    const text = state.progress[element.dataset.progress ?? ""] ?? "";
     if (element.textContent !== text) element.textContent = text;
   }
 }
 
+/**
+ * @param {ConversationState} next
+ * @param {Record<string, string>} html
+ */
 function update(next, html) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
-  const newQuestion = next.questions.some((id) => !state.questions.includes(id));
-  const first = !state.progress;
+  const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
+  const hasNewQuestion = next.questions.some((id) => !state.questions.includes(id));
   if (!next.paused && state.paused) viewer?.expand(false);
   state = next;
   if ((viewer?.space ?? null) !== state.space) {
     viewer?.close();
-    viewer = state.space && new Viewer(document.getElementById("stage"), state.space, state.kind);
+    viewer = state.space ? new Viewer(find(document, "#stage", HTMLElement), state.space, state.kind) : null;
   }
-  show(Object.assign(parts, html));
+  showParts(Object.assign(parts, html));
   showProgress();
   main.classList.toggle("paused", state.paused);
-  for (const control of composer.querySelectorAll("textarea, button")) control.disabled = Boolean(state.closed_because);
-  composer.elements.text.placeholder = state.closed_because || composer.elements.text.dataset.placeholder;
-  if (first || atEnd || newQuestion) scroller.scrollTop = scroller.scrollHeight;
+  for (const control of [textarea, ...composer.querySelectorAll("button")]) {
+    control.disabled = Boolean(state.closed_because);
+  }
+  textarea.placeholder = state.closed_because || (textarea.dataset.placeholder ?? "");
+  if (wasAtEnd || hasNewQuestion) scrollToEnd();
 }
 
-update(JSON.parse(document.getElementById("state").textContent), {});
+update(state, {});
+scrollToEnd();
 
-follow(`/ws${location.pathname}${location.search}`, (message) => {
+subscribe(`/ws${location.pathname}${location.search}`, (/** @type {ConversationMessage} */ message) => {
   if (message.type === "view") update(message.state, message.html);
   if (message.type === "user_progress") {
     state.progress[message.task] = message.text;
@@ -49,24 +78,31 @@ follow(`/ws${location.pathname}${location.search}`, (message) => {
 
 composer.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const [field, form] = [composer.elements.text, new FormData(composer)];
-  field.value = "";
-  scroller.scrollTop = scroller.scrollHeight;
-  if (!(await post(composer.action, form))) field.value = form.get("text") + field.value;
+  const form = new FormData(composer);
+  textarea.value = "";
+  scrollToEnd();
+  // If the message is refused, put it back in front of whatever has been typed since.
+  if (!(await post(composer.action, form))) textarea.value = form.get("text") + textarea.value;
 });
 
-document.addEventListener("controls-taken", () => viewer?.begin());
+document.addEventListener("controls-taken", () => viewer?.startTyping());
 
 main.addEventListener("click", async ({ target }) => {
-  const { answer, task, question } = target.closest("[data-answer]")?.dataset ?? {};
+  const button = target instanceof Element && target.closest("[data-answer]");
+  if (!(button instanceof HTMLElement)) return;
+  const { answer, task, question } = button.dataset;
   if (!answer) return;
-  // The last keys travel by another connection, and must reach the page before control leaves it.
-  await Promise.all([viewer?.sync(), choosing]);
+  // Keys travel over the viewer's websocket, and the answer over HTTP. Wait until the last keys have reached the
+  // page, because the answer takes control away from this person.
+  await Promise.all([viewer?.flushInput(), savingCheckbox]);
   await post("/api/v1/answers", { task_id: task, question_id: question, action: answer });
 });
 
+// A checkbox with data-on and data-off posts to one of those paths when it changes.
 main.addEventListener("change", async ({ target }) => {
-  if (!target.dataset.on) return;
-  choosing = post(target.checked ? target.dataset.on : target.dataset.off);
-  if (!(await choosing)) target.checked = !target.checked;
+  if (!(target instanceof HTMLInputElement)) return;
+  const path = target.checked ? target.dataset.on : target.dataset.off;
+  if (!path) return;
+  savingCheckbox = post(path);
+  if (!(await savingCheckbox)) target.checked = !target.checked;
 });

@@ -1,57 +1,73 @@
-// Keeps a page's parts up to date. The server renders them, so agents' text is escaped in one place.
+// Keeps the parts of a page up to date. The server renders their HTML, so agents' text is escaped in one place.
 
-import { Socket } from "./socket.js";
+import { element, find } from "./dom.js";
+import { ReconnectingSocket } from "./socket.js";
 import { showTimes } from "./times.js";
 
-export function follow(path, received) {
-  const offline = document.getElementById("offline");
-  let warning = 0;
-  new Socket(path, {
-    silence: 25_000,
-    received(message) {
-      clearTimeout(warning);
-      warning = 0;
-      offline.hidden = true;
-      received(message);
+// The server closes a socket with 4000 plus an HTTP status.
+const SIGNED_OUT = 4401;
+const NOT_FOUND = 4404;
+// A connection that comes back within this time is not worth a warning.
+const OFFLINE_WARNING_MS = 1500;
+
+/**
+ * Passes on each message of a page's websocket, and shows a warning while the connection is down.
+ * @template Message
+ * @param {string} path
+ * @param {(message: Message) => void} onMessage
+ */
+export function subscribe(path, onMessage) {
+  const warning = find(document, "#offline", HTMLElement);
+  let warningTimer = 0;
+  new ReconnectingSocket(path, {
+    maxSilenceMs: 25_000,
+    /** @param {Message} message */
+    onMessage(message) {
+      clearTimeout(warningTimer);
+      warningTimer = 0;
+      warning.hidden = true;
+      onMessage(message);
     },
-    closed({ code }) {
-      if (code === 4401 || code === 4404) location.reload();
-      warning ||= setTimeout(() => (offline.hidden = false), 1500);
+    onClose({ code }) {
+      // Reconnecting cannot help with these. A reload shows the sign-in page or the "not found" page.
+      if (code === SIGNED_OUT || code === NOT_FOUND) location.reload();
+      warningTimer ||= setTimeout(() => (warning.hidden = false), OFFLINE_WARNING_MS);
     },
   });
 }
 
-const shown = new WeakMap();
+/**
+ * The HTML that the server last sent for an element. Its current HTML may differ, as when a <time> was reworded.
+ * @type {WeakMap<Element, string>}
+ */
+const serverHtml = new WeakMap();
 
-export function show(parts) {
+/** @param {Record<string, string>} parts The new content of elements, by their ids. */
+export function showParts(parts) {
   for (const [id, html] of Object.entries(parts)) {
-    const element = document.getElementById(id);
-    if (!element || shown.get(element) === html) continue;
-    shown.set(element, html);
-    replaceChanged(element, Object.assign(document.createElement("template"), { innerHTML: html }).content);
+    const part = document.getElementById(id);
+    if (!part || serverHtml.get(part) === html) continue;
+    serverHtml.set(part, html);
+    replaceChangedChildren(part, element("template", { innerHTML: html }).content);
   }
   showTimes();
 }
 
-// Children that are as they were stay in place, and with them the focus, a selection or a half-made click.
-function replaceChanged(element, fresh) {
-  const source = (child) => shown.get(child) ?? child.outerHTML;
-  const wanted = [...fresh.children];
+/**
+ * Children that did not change stay in place, so that an update does not take away the focus, a text selection, or
+ * the button that a person is in the middle of clicking.
+ * @param {Element} parent
+ * @param {DocumentFragment} content
+ */
+function replaceChangedChildren(parent, content) {
+  /** @param {Element} child */
+  const htmlOf = (child) => serverHtml.get(child) ?? child.outerHTML;
+  const wanted = [...content.children];
   wanted.forEach((child, index) => {
-    shown.set(child, child.outerHTML);
-    const old = element.children[index];
-    if (!old) element.append(child);
-    else if (source(old) !== source(child)) old.replaceWith(child);
+    serverHtml.set(child, child.outerHTML);
+    const old = parent.children[index];
+    if (!old) parent.append(child);
+    else if (htmlOf(old) !== htmlOf(child)) old.replaceWith(child);
   });
-  while (element.children.length > wanted.length) element.lastElementChild.remove();
-}
-
-// Enter sends, and Shift+Enter starts a new line. A phone has no Shift, so there the button sends.
-export function sendOnEnter(textarea) {
-  textarea?.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
-    if (matchMedia("(pointer: coarse)").matches) return;
-    event.preventDefault();
-    textarea.form.requestSubmit();
-  });
+  for (const surplus of [...parent.children].slice(wanted.length)) surplus.remove();
 }

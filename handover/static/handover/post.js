@@ -1,33 +1,48 @@
-// Posting to the server, and telling the person when it refuses.
+// Posts to the server, and tells the person when that fails.
 
-let hiding = 0;
+import { find } from "./dom.js";
 
-function toast(text) {
-  const element = document.getElementById("toast");
-  element.textContent = text;
-  element.hidden = false;
-  element.popover = "manual"; // The top layer, so that it shows above an expanded viewer.
-  element.togglePopover(false);
-  element.togglePopover(true);
-  clearTimeout(hiding);
-  hiding = setTimeout(() => (element.hidden = true), 6000);
+const TOAST_MS = 6000;
+let toastTimer = 0;
+
+/** @param {string} text */
+function showToast(text) {
+  const toast = find(document, "#toast", HTMLElement);
+  toast.textContent = text;
+  toast.hidden = false;
+  // An expanded viewer is a popover, and only a popover that was opened later can show above it.
+  toast.popover = "manual";
+  toast.togglePopover(false);
+  toast.togglePopover(true);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (toast.hidden = true), TOAST_MS);
 }
 
-// Resolves to the response, or to null after showing why it failed.
+/**
+ * Resolves to the response, or to null after showing why the request failed.
+ * @param {string} path
+ * @param {FormData | Record<string, unknown>} [body] A plain object is sent as JSON.
+ * @returns {Promise<Response | null>}
+ */
 export async function post(path, body) {
-  const json = body && !(body instanceof FormData);
+  const isJson = body && !(body instanceof FormData);
   const headers = {
     Accept: "application/json",
     "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "",
-    ...(json && { "Content-Type": "application/json" }),
+    ...(isJson && { "Content-Type": "application/json" }),
   };
   try {
-    const response = await fetch(path, { method: "POST", headers, body: json ? JSON.stringify(body) : body });
+    const response = await fetch(path, { method: "POST", headers, body: isJson ? JSON.stringify(body) : body });
+    // A redirect or a 401 means that the person has been signed out. A reload takes them to the sign-in page.
     if (response.redirected || response.status === 401) location.reload();
     else if (response.ok) return response;
-    else toast((await response.json().catch(() => null))?.detail ?? "That did not work. Reload the page.");
+    else {
+      /** @type {{ detail?: string } | null} */
+      const problem = await response.json().catch(() => null);
+      showToast(problem?.detail ?? "That did not work. Reload the page.");
+    }
   } catch {
-    toast("The server cannot be reached. Try again in a moment.");
+    showToast("The server cannot be reached. Try again in a moment.");
   }
   return null;
 }

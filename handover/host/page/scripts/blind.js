@@ -1,23 +1,40 @@
-// Runs in Playwright's isolated world, whose prototypes the page does not share. A snapshot taken
-// there cannot read a secret field: not as its value, and not as part of another element's name.
+// Hides secret fields from Playwright's snapshots.
+//
+// This runs in the isolated world where Playwright takes them. That world has its own DOM prototypes, so replacing
+// their getters does not affect the page. A snapshot then reads the mask, both as a secret field's value and where
+// that value is part of another element's accessible name.
+
+/* global SECRET_MARK, isSecret */
 
 const MASK = "[hidden]";
 
-function disguise(prototype, property, hides) {
-  const { get, set } = Object.getOwnPropertyDescriptor(prototype, property);
+/**
+ * @template {Node} T
+ * @param {T} prototype
+ * @param {keyof T} property
+ * @param {(node: T) => unknown} shouldMask
+ */
+function maskGetter(prototype, property, shouldMask) {
+  const { get, set } = /** @type {Required<PropertyDescriptor>} */ (
+    Object.getOwnPropertyDescriptor(prototype, property)
+  );
   Object.defineProperty(prototype, property, {
     set,
+    /** @this {T} */
     get() {
       const value = get.call(this);
-      return value && hides(this) ? MASK : value;
+      return value && shouldMask(this) ? MASK : value;
     },
   });
 }
 
-disguise(HTMLInputElement.prototype, "value", isSecret);
-disguise(HTMLTextAreaElement.prototype, "value", isSecret);
+maskGetter(HTMLInputElement.prototype, "value", isSecret);
+maskGetter(HTMLTextAreaElement.prototype, "value", isSecret);
 
-// An editable region keeps its value in text nodes.
+/**
+ * An editable region has no value property. What was typed in it is in its text nodes.
+ * @param {Node} node
+ */
 const inSecretRegion = (node) => node.nodeType === Node.TEXT_NODE && node.parentElement?.closest(`[${SECRET_MARK}]`);
-disguise(Node.prototype, "nodeValue", inSecretRegion);
-disguise(Node.prototype, "textContent", inSecretRegion);
+maskGetter(Node.prototype, "nodeValue", inSecretRegion);
+maskGetter(Node.prototype, "textContent", inSecretRegion);

@@ -1,78 +1,105 @@
-// Keeps track of what is typed, and takes secrets out of the picture.
+// Reports what is typed in the page, and keeps secrets out of screenshots. The host's side is secrets.py.
+// A "hold" is the time during which a person has control of the browser.
 
-const typedIn = new Set();
+/* global SECRET_MARK, isTextField, isCredential, isSecret */
+/* global probe, report, listen, targetOf, textOf, idOf, allRoots, textFields */
+/* exported recordTyping */
 
-function mark(field, kind) {
+/** @type {Set<TextField>} The fields that have been typed in since the last hold began. */
+const typedFields = new Set();
+
+/**
+ * A field that has been marked as a credential stays one.
+ * @param {Element} field
+ * @param {SecretKind} kind
+ */
+function markSecret(field, kind) {
   if (field.getAttribute(SECRET_MARK) !== "credential") field.setAttribute(SECRET_MARK, kind);
 }
 
-function cover(element) {
+/**
+ * Draws an element's text as dots, the way a password field already does.
+ * @param {HTMLElement & { type?: string }} element
+ */
+function showAsDots(element) {
   if (element.type !== "password") element.style.setProperty("-webkit-text-security", "disc", "important");
 }
 
-function noteTyping(field) {
+/** @param {TextField} field */
+function recordTyping(field) {
   const credential = isCredential(field);
-  if (credential) mark(field, "credential");
+  if (credential) markSecret(field, "credential");
+  // Whoever is typing needs to read the field. The host has it covered again before anyone else looks.
   if (field.hasAttribute(SECRET_MARK)) field.style.removeProperty("-webkit-text-security");
-  typedIn.add(field);
-  report("typed", { field: idOf(field), value: valueOf(field).slice(0, 1000), credential });
+  typedFields.add(field);
+  report("typed", { field: idOf(field), value: textOf(field).slice(0, 1000), credential });
+  // For a code that has one box for each character, also report the whole code, as a field with the id 0.
   if (field.maxLength === 1) {
     const code = textFields()
       .filter((box) => box.maxLength === 1)
-      .map(valueOf)
+      .map(textOf)
       .join("");
     report("typed", { field: 0, value: code, credential });
   }
 }
 
-on("input", (event) => {
-  if (event.isTrusted && isTextField(targetOf(event))) noteTyping(targetOf(event));
+listen("input", (event) => {
+  if (!event.isTrusted) return;
+  const target = targetOf(event);
+  if (isTextField(target)) recordTyping(target);
 });
 
-// "Show password" changes the field's type. It stays a secret.
+// A "Show password" button changes the field's type to text. Mark the field, so that it still counts as a credential.
 new MutationObserver((changes) => {
-  for (const change of changes) if (change.oldValue === "password") mark(change.target, "credential");
+  for (const change of changes) {
+    if (change.oldValue === "password") markSecret(/** @type {Element} */ (change.target), "credential");
+  }
 }).observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
 
-probe.beginHold = () => typedIn.clear();
+probe.beginHold = () => typedFields.clear();
 
+// The host calls this at the end of a hold in which everything that the person typed is secret.
 probe.markTyped = () => {
-  for (const field of typedIn) mark(field, "typed");
+  for (const field of typedFields) markSecret(field, "typed");
 };
 
 probe.holdsSecret = (typingIsSecret) =>
-  textFields().some((field) => valueOf(field) && (isSecret(field) || (typingIsSecret && typedIn.has(field))));
+  textFields().some((field) => textOf(field) && (isSecret(field) || (typingIsSecret && typedFields.has(field))));
 
-// `secrets` are those typed on this origin. A page may have copied one to another field, or into its text.
+// Shows the secret fields as dots. `secrets` are the values that were typed on this origin, which the page may have
+// copied into another field. With `alsoText`, ordinary text that contains one of them is shown as dots too.
 probe.conceal = (secrets, alsoText) => {
   for (const field of textFields()) {
-    if (secrets.includes(valueOf(field))) mark(field, "credential");
-    if (isSecret(field)) cover(field);
+    if (secrets.includes(textOf(field))) markSecret(field, "credential");
+    if (isSecret(field)) showAsDots(field);
   }
   if (!alsoText || !secrets.length) return;
-  for (const root of roots()) {
+  for (const root of allRoots()) {
     const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) {
-      const { data, parentElement } = texts.currentNode;
-      if (parentElement && secrets.some((secret) => data.includes(secret))) cover(parentElement);
+      const { data, parentElement } = /** @type {Text} */ (texts.currentNode);
+      if (parentElement && secrets.some((secret) => data.includes(secret))) showAsDots(parentElement);
     }
   }
 };
 
+// Overwrites the remote browser's clipboard with a space, so that the agent cannot paste what a person copied.
 probe.emptyClipboard = () => {
-  const blank = (event) => {
+  /** @param {ClipboardEvent} event */
+  const writeSpace = (event) => {
     event.stopImmediatePropagation();
     event.preventDefault();
-    event.clipboardData.setData("text/plain", " ");
+    event.clipboardData?.setData("text/plain", " ");
   };
-  addEventListener("copy", blank, true);
+  addEventListener("copy", writeSpace, true);
   document.execCommand("copy");
-  removeEventListener("copy", blank, true);
+  removeEventListener("copy", writeSpace, true);
 };
 
+// Empties the secret fields. The input event makes the page's scripts drop their own copy of the value.
 probe.wipe = () => {
   for (const field of textFields()) {
-    if (!isSecret(field) || !valueOf(field)) continue;
+    if (!isSecret(field) || !textOf(field)) continue;
     field["value" in field ? "value" : "textContent"] = "";
     field.dispatchEvent(new InputEvent("input", { bubbles: true, composed: true, inputType: "deleteContent" }));
   }

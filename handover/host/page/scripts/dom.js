@@ -1,42 +1,82 @@
-// The probe runs in every frame, in a world of its own that the page cannot see.
+// The helpers that the rest of the probe uses. The probe is the host's script in every frame of the remote browser.
+// It runs in an isolated world, so it shares the DOM with the page, but the page cannot see its variables.
 
-const probe = (globalThis.probe = {});
+/* global isTextField */
+/* exported probe, report, listen, targetOf, textOf, idOf, focusedElement, allRoots, textFields */
 
+// The host calls the methods of this global. conceal.js and hints.js add them.
+/** @type {Probe} */
+const probe = /** @type {Probe} */ ({});
+Object.assign(globalThis, { probe });
+
+/**
+ * Sends an event to the host.
+ * @param {ReportType} type
+ * @param {Record<string, unknown>} details
+ */
 function report(type, details = {}) {
   globalThis.handoverReport?.(JSON.stringify({ type, ...details }));
 }
 
-// document.open() drops a window's listeners, and frames written that way often hold card fields.
+/** @type {[string, EventListener][]} */
 const listeners = [];
-function on(type, listener) {
-  listeners.push([type, listener]);
-  addEventListener(type, listener, true);
+
+/**
+ * Listens on the window in the capture phase, so that the page's elements cannot stop the event first.
+ * @template {keyof PageEventMap} Type
+ * @param {Type} type
+ * @param {(event: PageEventMap[Type]) => void} listener
+ */
+function listen(type, listener) {
+  listeners.push([type, /** @type {EventListener} */ (listener)]);
+  addEventListener(type, /** @type {EventListener} */ (listener), true);
 }
+
+// document.open() removes a window's listeners, and frames that are written that way often hold card fields.
+// So add the listeners again whenever the document's children change. Adding one twice has no effect.
 new MutationObserver(() => {
   for (const [type, listener] of listeners) addEventListener(type, listener, true);
 }).observe(document, { childList: true });
 
+/**
+ * An event's real target. For an element in a shadow tree, `event.target` would be the tree's host.
+ * @param {Event} event
+ */
 const targetOf = (event) => event.composedPath()[0];
-const valueOf = (field) => field.value ?? field.textContent;
 
-const ids = new WeakMap();
+/** @param {TextField} field */
+const textOf = (field) => field.value ?? field.textContent;
+
+/** @type {WeakMap<TextField, string>} */
+const fieldIds = new WeakMap();
+
+/**
+ * A field's id is random, so that the ids from different frames do not collide.
+ * @param {TextField} field
+ */
 function idOf(field) {
-  if (!ids.has(field)) ids.set(field, Math.random().toString(36).slice(2));
-  return ids.get(field);
+  if (!fieldIds.has(field)) fieldIds.set(field, Math.random().toString(36).slice(2));
+  return /** @type {string} */ (fieldIds.get(field));
 }
 
-function focused() {
+/** The element that has the focus, even inside a shadow tree. */
+function focusedElement() {
   let element = document.activeElement;
   while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
-  return element;
+  return /** @type {FocusedElement | null} */ (element);
 }
 
-function* roots(root = document) {
+/**
+ * The document and every open shadow root in it.
+ * @param {Document | ShadowRoot} root
+ * @returns {Generator<Document | ShadowRoot>}
+ */
+function* allRoots(root = document) {
   yield root;
-  for (const element of root.querySelectorAll("*")) if (element.shadowRoot) yield* roots(element.shadowRoot);
+  for (const element of root.querySelectorAll("*")) if (element.shadowRoot) yield* allRoots(element.shadowRoot);
 }
 
 function textFields() {
-  const all = [...roots()].flatMap((root) => [...root.querySelectorAll("input, textarea, [contenteditable]")]);
+  const all = [...allRoots()].flatMap((root) => [...root.querySelectorAll("input, textarea, [contenteditable]")]);
   return all.filter(isTextField);
 }

@@ -1,68 +1,93 @@
-// The bar above the picture: the page's true origin, its address, and the tabs.
+// The toolbar above the picture: the navigation buttons, the remote page's true origin, its address, and its tabs.
 
-import { element } from "./elements.js";
+/** @import { NavigationSignal, PageInfo, Send, Tab } from "../messages.js" */
+import { element, find, findAll } from "../dom.js";
 
-export class Bar {
+const MAX_URL_LENGTH = 16_000; // The server refuses a message with an address much longer than this.
+
+export class Toolbar {
+  #send;
+  #form;
+  #origin;
+  #input;
+  #tabs;
+  #navigationButtons;
+  /** @type {PageInfo | null} */
   #page = null;
-  #holding = false;
-  #tabsShown = "";
+  #hasControl = false;
+  #renderedTabs = "";
 
-  constructor(root, { send, done }) {
-    Object.assign(this, { root, send });
-    this.form = root.querySelector(".address");
-    this.input = this.form.querySelector("input");
-    this.tabs = root.querySelector(".tabs");
-    for (const button of root.querySelectorAll("[data-signal]")) {
-      button.addEventListener("click", () => send({ type: button.dataset.signal }));
+  /**
+   * @param {HTMLElement} root
+   * @param {{ send: Send, onDone: () => void }} options `onDone` is called when an address has been entered.
+   */
+  constructor(root, { send, onDone }) {
+    this.#send = send;
+    this.#form = find(root, ".address", HTMLFormElement);
+    this.#origin = find(root, ".origin", HTMLElement);
+    this.#input = find(this.#form, "input", HTMLInputElement);
+    this.#tabs = find(root, ".tabs", HTMLElement);
+    this.#navigationButtons = findAll(root, "[data-signal]", HTMLButtonElement);
+    for (const button of this.#navigationButtons) {
+      const type = /** @type {NavigationSignal} */ (button.dataset.signal);
+      button.addEventListener("click", () => send({ type }));
     }
-    this.form.addEventListener("click", () => this.input.focus());
-    this.input.addEventListener("focus", () => this.#edit(this.#holding));
-    this.input.addEventListener("blur", () => this.#edit(false));
-    this.form.addEventListener("submit", (event) => {
+    this.#form.addEventListener("click", () => this.#input.focus());
+    this.#input.addEventListener("focus", () => this.#setEditing(this.#hasControl));
+    this.#input.addEventListener("blur", () => this.#setEditing(false));
+    this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
-      if (this.input.value.trim()) send({ type: "go", url: this.input.value.slice(0, 16_000) });
-      this.input.blur();
-      done();
+      if (this.#input.value.trim()) send({ type: "go", url: this.#input.value.slice(0, MAX_URL_LENGTH) });
+      this.#input.blur();
+      onDone();
     });
   }
 
-  setHolding(holding) {
-    this.#holding = holding;
-    this.input.readOnly = !holding;
-    for (const button of this.root.querySelectorAll("[data-signal]")) button.disabled = !holding;
+  /** @param {boolean} hasControl */
+  setHasControl(hasControl) {
+    this.#hasControl = hasControl;
+    this.#input.readOnly = !hasControl;
+    for (const button of this.#navigationButtons) button.disabled = !hasControl;
     this.show(this.#page);
   }
 
+  /** @param {PageInfo | null} page */
   show(page) {
     this.#page = page;
     const { origin = "", url = "", tabs = [], loading = false } = page ?? {};
-    this.root.querySelector(".origin").textContent = origin;
-    this.form.classList.toggle("loading", loading);
-    if (!this.form.classList.contains("editing"))
-      this.input.value = url.startsWith(origin) ? url.slice(origin.length) : "";
-    const wanted = JSON.stringify([tabs, this.#holding]);
-    if (wanted === this.#tabsShown) return;
-    this.#tabsShown = wanted;
-    this.tabs.hidden = tabs.length < 2;
-    this.tabs.replaceChildren(...tabs.map((tab) => this.#tab(tab)));
+    this.#origin.textContent = origin;
+    this.#form.classList.toggle("loading", loading);
+    // The origin has an element of its own, so the input shows only the rest of the address until it is edited.
+    if (!this.#form.classList.contains("editing")) {
+      this.#input.value = url.startsWith(origin) ? url.slice(origin.length) : "";
+    }
+    // Rebuild the tabs only when they change, because a rebuild would lose the focus or a click that has begun.
+    const wanted = JSON.stringify([tabs, this.#hasControl]);
+    if (wanted === this.#renderedTabs) return;
+    this.#renderedTabs = wanted;
+    this.#tabs.hidden = tabs.length < 2;
+    this.#tabs.replaceChildren(...tabs.map((tab) => this.#buildTab(tab)));
   }
 
-  #edit(editing) {
-    this.form.classList.toggle("editing", editing);
+  /** @param {boolean} editing */
+  #setEditing(editing) {
+    this.#form.classList.toggle("editing", editing);
     if (!editing) return this.show(this.#page);
-    this.input.value = this.#page?.url ?? "";
-    this.input.select();
+    this.#input.value = this.#page?.url ?? "";
+    this.#input.select();
   }
 
-  #tab({ id, title, origin, active }) {
+  /** @param {Tab} tab */
+  #buildTab({ id, title, origin, active }) {
     const name = title || origin || "New tab";
-    const button = (type, properties, text) =>
-      element("button", { ...properties, disabled: !this.#holding, onclick: () => this.send({ type, tab: id }) }, text);
+    const disabled = !this.#hasControl;
+    const select = () => this.#send({ type: "select_tab", tab: id });
+    const close = () => this.#send({ type: "close_tab", tab: id });
     return element(
       "div",
       { className: "tab" },
-      button("select_tab", { title: origin, ariaCurrent: active ? "true" : null }, name),
-      button("close_tab", { ariaLabel: `Close tab: ${name}` }, "×"),
+      element("button", { title: origin, ariaCurrent: active ? "true" : null, disabled, onclick: select }, name),
+      element("button", { ariaLabel: `Close tab: ${name}`, disabled, onclick: close }, "×"),
     );
   }
 }

@@ -1,41 +1,59 @@
-// The clipboard, both ways, without asking for any permission.
+// Copies and pastes between this device and the remote page, without asking for the clipboard permission.
 
-import { copyNow } from "../copy.js";
+/** @import { Send } from "../messages.js" */
+import { copyText } from "../copy.js";
 
 const MAX_PASTE = 100_000;
+// When the person copies, the remote page reports the same text within this time. It need not be written twice.
+const ECHO_MS = 2000;
 
-export class Clipboard {
-  // The server keeps this in step with the page, because a copy event must be answered at once.
+/** @typedef {(text: string, buttons?: Record<string, () => void>) => void} Notify Shows a notice with buttons. */
+
+export class ClipboardBridge {
+  // The text that is selected in the remote page. The server sends it whenever it changes, because a copy event has
+  // to be answered synchronously and cannot wait for a round trip.
   selection = "";
-  #copiedAt = -Infinity;
-  #written = null;
+  #notify;
+  #lastCopy = { text: "", at: -Infinity };
 
+  /**
+   * @param {HTMLInputElement} input The invisible input that has the keyboard's focus.
+   * @param {{ send: Send, notify: Notify }} options
+   */
   constructor(input, { send, notify }) {
-    this.notify = notify;
+    this.#notify = notify;
     input.addEventListener("paste", (event) => {
       event.preventDefault();
-      const text = event.clipboardData.getData("text/plain").toWellFormed();
+      // The server refuses JSON that holds half of a surrogate pair.
+      const text = event.clipboardData?.getData("text/plain").toWellFormed() ?? "";
       if (text.length > MAX_PASTE) notify(`That is too long to paste. The limit is ${MAX_PASTE} characters.`);
       else if (text) send({ type: "paste", text });
     });
-    for (const type of ["copy", "cut"]) {
-      input.addEventListener(type, (event) => {
-        event.preventDefault();
-        if (!this.selection) return;
-        event.clipboardData.setData("text/plain", this.selection);
-        [this.#written, this.#copiedAt] = [this.selection, performance.now()];
-      });
-    }
+    input.addEventListener("copy", (event) => this.#copySelection(event));
+    input.addEventListener("cut", (event) => this.#copySelection(event));
   }
 
-  // The page put text on its own clipboard. Like any page, it may do so only just after a click or a key.
+  /**
+   * Takes text that the remote page put on its own clipboard. Like any page, it may write to this device's clipboard
+   * only just after a click or a key. At any other time, the person gets a button that does it.
+   * @param {string} text
+   */
   async offer(text) {
-    if (!text || (text === this.#written && performance.now() - this.#copiedAt < 2000)) return;
+    const isEcho = text === this.#lastCopy.text && performance.now() - this.#lastCopy.at < ECHO_MS;
+    if (!text || isEcho) return;
     try {
       if (!navigator.userActivation?.isActive) throw new Error("no recent gesture");
       await navigator.clipboard.writeText(text);
     } catch {
-      this.notify("The page has text for your clipboard.", { Copy: () => copyNow(text) });
+      this.#notify("The page has text for your clipboard.", { Copy: () => copyText(text) });
     }
+  }
+
+  /** @param {ClipboardEvent} event */
+  #copySelection(event) {
+    event.preventDefault();
+    if (!this.selection) return;
+    event.clipboardData?.setData("text/plain", this.selection);
+    this.#lastCopy = { text: this.selection, at: performance.now() };
   }
 }

@@ -1,59 +1,92 @@
-// On a touch screen: open the right keyboard for the field that was tapped, and zoom to it.
+// On a touch screen, opens the right soft keyboard for the remote field that was tapped, and zooms to that field.
+//
+// A phone opens its keyboard only during the tap itself, so there is no time to ask the server what was tapped.
+// Instead, the positions of the remote page's fields are fetched in advance, whenever the picture changes.
 
-const REACH = 6; // page pixels around a field that still count as a tap on it
-const SETTLE_MS = 150;
+/** @import { Field, PagePoint, Send } from "../messages.js" */
+/** @import { Keyboard } from "./keyboard.js" */
+/** @import { Viewport } from "./viewport.js" */
 
-export class Fields {
+const TAP_MARGIN = 6; // A tap this many page pixels outside a field still counts as a tap on it.
+const REFRESH_DELAY_MS = 150;
+
+/**
+ * The field at a point. Where fields overlap, the last one is taken, since it is usually drawn on top.
+ * @param {Field[]} fields
+ * @param {PagePoint} point
+ */
+export function fieldAt(fields, { x, y }) {
+  return fields.findLast(
+    (field) =>
+      x >= field.x - TAP_MARGIN &&
+      x <= field.x + field.width + TAP_MARGIN &&
+      y >= field.y - TAP_MARGIN &&
+      y <= field.y + field.height + TAP_MARGIN,
+  );
+}
+
+export class FieldTracker {
+  #keyboard;
+  #viewport;
+  #send;
+  #expand;
+  /** @type {Field[]} */
   #fields = [];
-  #timer = 0;
-  #following = false; // The person is working by touch, so the keyboard follows the page's focus.
-  #shown = "";
+  #refreshTimer = 0;
+  // True once the person works by touch. The soft keyboard then opens and closes as the remote page's focus moves.
+  #followingFocus = false;
+  #openFieldId = "";
   #tappedAt = -Infinity;
 
+  /** @param {{ keyboard: Keyboard, viewport: Viewport, send: Send, expand: () => void }} options */
   constructor({ keyboard, viewport, send, expand }) {
-    Object.assign(this, { keyboard, viewport, send, expand });
+    this.#keyboard = keyboard;
+    this.#viewport = viewport;
+    this.#send = send;
+    this.#expand = expand;
   }
 
-  // The keyboard has to open during the tap itself, so the fields' places are fetched beforehand.
+  /** Asks the server for the fields after a short delay, so that a burst of changes makes one request. */
   refresh() {
-    if (this.#timer || !navigator.maxTouchPoints) return;
-    this.#timer = setTimeout(() => {
-      this.#timer = 0;
-      this.send({ type: "fields" });
-    }, SETTLE_MS);
+    if (this.#refreshTimer || !navigator.maxTouchPoints) return;
+    this.#refreshTimer = setTimeout(() => {
+      this.#refreshTimer = 0;
+      this.#send({ type: "fields" });
+    }, REFRESH_DELAY_MS);
   }
 
-  tapped({ x, y }) {
-    const field = this.#fields.findLast(
-      (f) => x >= f.x - REACH && x <= f.x + f.width + REACH && y >= f.y - REACH && y <= f.y + f.height + REACH,
-    );
-    this.#following = true;
+  /** @param {PagePoint} point */
+  handleTap(point) {
+    const field = fieldAt(this.#fields, point);
+    this.#followingFocus = true;
     this.#tappedAt = performance.now();
-    if (field) this.open(field);
+    if (field) this.openKeyboard(field);
     this.refresh();
   }
 
-  open(field = this.#fields.find((each) => each.focused)) {
-    this.#following = true;
-    this.expand();
-    this.keyboard.openFor(field);
-    this.#shown = field?.id ?? "";
-    if (field) this.viewport.show(field);
+  /** @param {Field} [field] The default is the field that has the remote page's focus, if any has. */
+  openKeyboard(field = this.#fields.find((each) => each.focused)) {
+    this.#followingFocus = true;
+    this.#expand();
+    this.#keyboard.openSoftKeyboard(field);
+    this.#openFieldId = field?.id ?? "";
+    if (field) this.#viewport.zoomToField(field);
   }
 
-  stopFollowing() {
-    this.#following = false;
+  stopFollowingFocus() {
+    this.#followingFocus = false;
   }
 
+  /** @param {Field[]} fields The server's answer to `refresh`. */
   update(fields) {
     this.#fields = fields;
     const focused = fields.find((field) => field.focused);
-    // An answer that was already on its way says nothing about the last tap.
-    if (performance.now() - this.#tappedAt < SETTLE_MS) return this.refresh();
-    if (!this.#following || (focused?.id ?? "") === this.#shown) return;
-    if (focused) return this.open(focused);
-    this.#shown = "";
-    this.keyboard.input.blur();
-    this.viewport.reset();
+    // An answer that comes this soon after a tap was made before the tap, so its focus is out of date. Ask again.
+    if (performance.now() - this.#tappedAt < REFRESH_DELAY_MS) return this.refresh();
+    if (!this.#followingFocus || (focused?.id ?? "") === this.#openFieldId) return;
+    if (focused) return this.openKeyboard(focused);
+    this.#openFieldId = "";
+    this.#keyboard.blur();
+    this.#viewport.reset();
   }
 }

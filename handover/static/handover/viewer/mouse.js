@@ -1,45 +1,64 @@
-// Mouse, pen and wheel.
+// Sends mouse, pen and wheel input to the remote page. touch.js handles fingers.
 
-import { modifiersOf } from "./keyboard.js";
+/** @import { Send } from "../messages.js" */
+/** @import { Keyboard } from "./keyboard.js" */
+/** @import { Viewport } from "./viewport.js" */
+import { modifiersOf } from "./keys.js";
 
-const LINE = 40;
+const PIXELS_PER_LINE = 40;
+const LEFT_RIGHT_AND_MIDDLE = 0b111; // The server takes no other bits of MouseEvent.buttons.
 
-export function followMouse({ canvas, viewport, keyboard, send, drivable }) {
-  let pressed = false;
+/**
+ * @param {object} options
+ * @param {HTMLCanvasElement} options.canvas
+ * @param {Viewport} options.viewport
+ * @param {Keyboard} options.keyboard
+ * @param {Send} options.send
+ * @param {() => boolean} options.canSendInput
+ * @param {() => boolean} options.hasControl
+ */
+export function forwardMouse({ canvas, viewport, keyboard, send, canSendInput, hasControl }) {
+  let pressedOnCanvas = false;
 
-  function point(event) {
-    if (event.pointerType === "touch" || !drivable()) return;
+  /** @param {PointerEvent} event */
+  function handlePointer(event) {
+    if (event.pointerType === "touch" || !canSendInput()) return;
     if (event.type === "pointerdown") {
-      pressed = true;
+      pressedOnCanvas = true;
       canvas.setPointerCapture(event.pointerId); // A drag may end outside the picture.
       keyboard.focusAt(event);
     }
-    // A button that went down somewhere else is not a press in the page.
-    const buttons = pressed && event.type !== "pointercancel" ? event.buttons & 7 : 0;
-    pressed = buttons !== 0;
+    // A drag that began elsewhere and passes over the picture must not press anything in the remote page.
+    const buttons = pressedOnCanvas && event.type !== "pointercancel" ? event.buttons & LEFT_RIGHT_AND_MIDDLE : 0;
+    pressedOnCanvas = buttons !== 0;
     send({ type: "pointer", ...viewport.toPage(event), buttons, modifiers: modifiersOf(event) });
   }
 
-  for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel"]) canvas.addEventListener(type, point);
-  // The first would move the focus off the keyboard's field, and the others open this browser's own things.
-  for (const type of ["mousedown", "contextmenu", "auxclick"]) {
-    canvas.addEventListener(type, (event) => drivable() && event.preventDefault());
+  /** @param {WheelEvent} event */
+  function handleWheel(event) {
+    // Until the person has control, the wheel scrolls the conversation as usual.
+    if (!hasControl()) return;
+    event.preventDefault();
+    // Browsers report a pinch on a trackpad as a wheel event with Ctrl.
+    if (event.ctrlKey) return viewport.zoomAt(event, Math.exp(-event.deltaY / 200));
+    // deltaMode says whether the deltas are in pixels, lines or pages.
+    const unit = [1, PIXELS_PER_LINE, canvas.height][event.deltaMode];
+    const [dx, dy] = event.shiftKey && !event.deltaX ? [event.deltaY, 0] : [event.deltaX, event.deltaY];
+    // Pan a zoomed picture as far as it goes, and scroll the remote page by the rest.
+    const [restX, restY] = viewport.pan(-dx * unit, -dy * unit);
+    if (restX || restY) send({ type: "wheel", ...viewport.toPage(event), dx: -restX, dy: -restY });
   }
 
-  canvas.addEventListener(
-    "wheel",
-    (event) => {
-      if (!drivable({ holding: true })) return;
-      event.preventDefault();
-      if (event.ctrlKey) {
-        viewport.zoomAt(event, Math.exp(-event.deltaY / 200)); // A trackpad's pinch arrives like this.
-        return;
-      }
-      const unit = [1, LINE, canvas.height][event.deltaMode];
-      const [dx, dy] = event.shiftKey && !event.deltaX ? [event.deltaY, 0] : [event.deltaX, event.deltaY];
-      const [restX, restY] = viewport.pan(-dx * unit, -dy * unit);
-      if (restX || restY) send({ type: "wheel", ...viewport.toPage(event), dx: -restX, dy: -restY });
-    },
-    { passive: false },
-  );
+  canvas.addEventListener("pointerdown", handlePointer);
+  canvas.addEventListener("pointermove", handlePointer);
+  canvas.addEventListener("pointerup", handlePointer);
+  canvas.addEventListener("pointercancel", handlePointer);
+  canvas.addEventListener("wheel", handleWheel, { passive: false });
+  // A mousedown would take the focus from the keyboard's input. The others would open this browser's own context
+  // menu, or do whatever it does for a middle click.
+  for (const type of ["mousedown", "contextmenu", "auxclick"]) {
+    canvas.addEventListener(type, (event) => {
+      if (canSendInput()) event.preventDefault();
+    });
+  }
 }

@@ -1,8 +1,14 @@
-// What a page asks outside its picture: dialogs, HTTP authentication, files, and (headless) menus and pickers.
+// Shows a form for what the remote page asks outside its picture: JavaScript dialogs, HTTP authentication and file
+// choosers. A headless browser also draws no <select> menus or date pickers, so those get a form too.
 
+/** @import { Answer, Prompt, Send } from "../messages.js" */
+import { element } from "../dom.js";
 import { post } from "../post.js";
-import { element } from "./elements.js";
 
+/** @typedef {(answer: Answer) => void} Reply */
+
+const MAX_FILES = 50;
+/** @type {Partial<Record<string, string>>} */
 const HEADINGS = {
   alert: "says",
   confirm: "asks",
@@ -11,38 +17,71 @@ const HEADINGS = {
   authentication: "asks you to sign in",
   file: "asks for a file from this device",
 };
-
-const labelled = (text, control) => element("label", {}, text, control);
+/** @type {Partial<Record<string, string>>} */
+const ACCEPT_LABELS = { beforeunload: "Leave", authentication: "Sign in" };
+// A control's name is its key in the reply.
+const ANSWER_CONTROL = { name: "text", ariaLabel: "Your answer" };
 
 export class Prompts {
-  #shown = "";
+  #container;
+  #space;
+  #send;
+  #onDone;
+  #rendered = "";
 
-  constructor(container, { space, send, done }) {
-    Object.assign(this, { container, space, send, done });
+  /**
+   * @param {HTMLElement} container
+   * @param {{ space: string, send: Send, onDone: () => void }} options `onDone` is called when a form that had the
+   *   focus goes away.
+   */
+  constructor(container, { space, send, onDone }) {
+    this.#container = container;
+    this.#space = space;
+    this.#send = send;
+    this.#onDone = onDone;
     container.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") container.querySelector("[data-dismiss]")?.click();
+      if (event.key === "Escape") this.#first("[data-dismiss]")?.click();
     });
   }
 
-  show(prompt, drivable, holding) {
-    const wanted = prompt ? `${prompt.id} ${drivable}` : "";
-    if (wanted === this.#shown) return;
-    const hadFocus = this.container.contains(document.activeElement);
-    this.#shown = wanted;
-    this.container.hidden = !prompt;
-    this.container.replaceChildren(...(prompt ? [this.#form(prompt, drivable)] : []));
-    if (!prompt && hadFocus) this.done();
-    if (!prompt || !holding) return;
-    this.container.querySelector("input, select, .primary")?.focus();
-    // The click that opened the page's chooser still counts as a gesture here, so the device's own can open.
-    if (prompt.kind === "file" && navigator.userActivation?.isActive) this.container.querySelector("input").click();
+  /**
+   * @param {Prompt | null | undefined} prompt
+   * @param {{ enabled: boolean, takeFocus: boolean }} options
+   */
+  show(prompt, { enabled, takeFocus }) {
+    // Rebuild the form only when it changes, because a rebuild would lose what has been typed in it.
+    const wanted = prompt ? `${prompt.id} ${enabled}` : "";
+    if (wanted === this.#rendered) return;
+    const hadFocus = this.#container.contains(document.activeElement);
+    this.#rendered = wanted;
+    this.#container.hidden = !prompt;
+    this.#container.replaceChildren(...(prompt ? [this.#buildForm(prompt, enabled)] : []));
+    if (!prompt && hadFocus) this.#onDone();
+    if (!prompt || !takeFocus) return;
+    this.#first("input, select, .primary")?.focus();
+    // A browser opens its file chooser only just after a click. The click that opened the remote page's chooser was
+    // made in this page, so it usually still counts.
+    if (prompt.kind === "file" && navigator.userActivation?.isActive) this.#first("input")?.click();
   }
 
-  #form(prompt, drivable) {
-    const reply = (answer) => this.send({ type: "reply", prompt: prompt.id, ...answer });
+  /**
+   * @param {string} selector
+   * @returns {HTMLElement | null}
+   */
+  #first(selector) {
+    return this.#container.querySelector(selector);
+  }
+
+  /**
+   * @param {Prompt} prompt
+   * @param {boolean} enabled
+   */
+  #buildForm(prompt, enabled) {
+    /** @type {Reply} */
+    const reply = (answer) => this.#send({ type: "reply", prompt: prompt.id, ...answer });
     const heading = `${prompt.origin || "This page"} ${HEADINGS[prompt.kind] ?? "asks you to choose"}`;
     const message = prompt.kind === "beforeunload" ? "Changes that you made may not be saved." : prompt.message;
-    const accept = { beforeunload: "Leave", authentication: "Sign in" }[prompt.kind] ?? "OK";
+    const accept = element("button", { className: "primary" }, ACCEPT_LABELS[prompt.kind] ?? "OK");
     const dismiss = element("button", { type: "button", onclick: () => reply({ accept: false }) }, "Dismiss");
     dismiss.dataset.dismiss = "";
     dismiss.hidden = prompt.kind === "alert";
@@ -51,16 +90,12 @@ export class Prompts {
       { role: "dialog", ariaLabel: heading },
       element(
         "fieldset",
-        { disabled: !drivable },
+        { disabled: !enabled },
         element("strong", {}, heading),
         message && element("p", { className: "text" }, message),
-        ...this.#controls(prompt, reply),
-        element(
-          "div",
-          { className: "buttons" },
-          dismiss,
-          prompt.kind !== "file" && element("button", { className: "primary" }, accept),
-        ),
+        ...this.#buildControls(prompt, reply),
+        // Choosing a file answers the prompt, so that form has no button to accept.
+        element("div", { className: "buttons" }, dismiss, prompt.kind !== "file" && accept),
       ),
     );
     form.addEventListener("submit", (event) => {
@@ -70,66 +105,86 @@ export class Prompts {
     return form;
   }
 
-  #controls(prompt, reply) {
-    const value = { name: "text", ariaLabel: "Your answer" };
+  /**
+   * @param {Prompt} prompt
+   * @param {Reply} reply
+   * @returns {HTMLElement[]}
+   */
+  #buildControls(prompt, reply) {
     switch (prompt.kind) {
       case "alert":
       case "confirm":
       case "beforeunload":
         return [];
-      case "authentication":
-        return [
-          labelled("User name", element("input", { name: "username", autocomplete: "off", autocapitalize: "off" })),
-          labelled("Password", element("input", { name: "password", type: "password", autocomplete: "new-password" })),
-        ];
+      case "authentication": {
+        const username = element("input", { name: "username", autocomplete: "off", autocapitalize: "off" });
+        // "new-password" keeps the browser from filling in the person's password for Handover itself.
+        const password = element("input", { name: "password", type: "password", autocomplete: "new-password" });
+        return [element("label", {}, "User name", username), element("label", {}, "Password", password)];
+      }
       case "file": {
-        const onchange = ({ target }) => this.#upload(target, reply);
-        return [element("input", { type: "file", ariaLabel: "File", multiple: prompt.multiple, onchange })];
+        const input = element("input", { type: "file", ariaLabel: "File", multiple: prompt.multiple });
+        input.onchange = () => this.#upload(input, reply);
+        return [input];
       }
       case "select":
-        return [list(prompt, value)];
+        return [buildListBox(prompt)];
       case "prompt":
-        return [element("input", { ...value, value: prompt.default })];
-      default:
-        return [
-          element("input", {
-            ...value,
-            type: prompt.kind,
-            min: prompt.min,
-            max: prompt.max,
-            step: "any",
-            value: prompt.default,
-          }),
-        ];
+        return [element("input", { ...ANSWER_CONTROL, value: prompt.default })];
+      default: {
+        // Any other kind is the type of an input with a picker, such as "date" or "color".
+        const { kind: type, min, max, default: value } = prompt;
+        return [element("input", { ...ANSWER_CONTROL, type, min, max, step: "any", value })];
+      }
     }
   }
 
+  /**
+   * Uploads the chosen files to the space, and then answers the prompt with their ids.
+   * @param {HTMLInputElement} input
+   * @param {Reply} reply
+   */
   async #upload(input, reply) {
-    const files = [];
+    const ids = [];
     input.disabled = true;
-    for (const file of [...input.files].slice(0, 50)) {
+    for (const file of [...(input.files ?? [])].slice(0, MAX_FILES)) {
       const form = new FormData();
       form.append("file", file);
-      const response = await post(`/spaces/${this.space}/files`, form);
-      if (!response) return Object.assign(input, { disabled: false, value: "" });
-      files.push((await response.json()).id);
+      const response = await post(`/spaces/${this.#space}/files`, form);
+      if (!response) {
+        Object.assign(input, { disabled: false, value: "" });
+        return;
+      }
+      /** @type {{ id: string }} */
+      const uploaded = await response.json();
+      ids.push(uploaded.id);
     }
-    reply({ accept: true, files });
+    reply({ accept: true, files: ids });
   }
 }
 
-function list({ options, default: chosen }, properties) {
-  const select = element("select", { ...properties, size: Math.min(Math.max(options.length + 2, 3), 8) });
+/**
+ * Builds an always-open list of a remote <select>'s options. A click on an option, or Enter, submits its form.
+ * @param {Prompt} prompt
+ */
+function buildListBox({ options = [], default: chosen }) {
+  const select = element("select", { ...ANSWER_CONTROL, size: Math.min(Math.max(options.length + 2, 3), 8) });
   for (const { value, label, group, disabled } of options) {
-    if (group && select.lastElementChild?.label !== group) select.append(element("optgroup", { label: group }));
-    (group ? select.lastElementChild : select).append(
-      element("option", { value, disabled, selected: value === chosen }, label),
-    );
+    /** @type {HTMLElement} */
+    let parent = select;
+    if (group) {
+      const last = /** @type {HTMLOptGroupElement | HTMLOptionElement | null} */ (select.lastElementChild);
+      parent = last?.label === group ? last : select.appendChild(element("optgroup", { label: group }));
+    }
+    parent.append(element("option", { value, disabled, selected: value === chosen }, label));
   }
-  select.addEventListener("click", ({ target }) => target.matches("option:enabled") && select.form.requestSubmit());
-  select.addEventListener(
-    "keydown",
-    (event) => event.key === "Enter" && (event.preventDefault(), select.form.requestSubmit()),
-  );
+  select.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.matches("option:enabled")) select.form?.requestSubmit();
+  });
+  select.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    select.form?.requestSubmit();
+  });
   return select;
 }

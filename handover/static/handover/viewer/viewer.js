@@ -1,228 +1,297 @@
-// The live view of one space.
+// The live view of one space. It owns the websocket, and connects it to the modules that paint the picture and
+// that read the person's input. Its markup is templates/viewer.html.
 
-import { Socket } from "../socket.js";
-import { Bar } from "./bar.js";
-import { Clipboard } from "./clipboard.js";
-import { element } from "./elements.js";
-import { Fields } from "./fields.js";
+/** @import { ControlState, FromViewer, PageInfo, Send, ToViewer } from "../messages.js" */
+import { element, find } from "../dom.js";
+import { ReconnectingSocket } from "../socket.js";
+import { Toolbar } from "./bar.js";
+import { ClipboardBridge } from "./clipboard.js";
+import { FieldTracker } from "./fields.js";
 import { Keyboard } from "./keyboard.js";
-import { followMouse } from "./mouse.js";
+import { forwardMouse } from "./mouse.js";
 import { Painter } from "./painter.js";
 import { Prompts } from "./prompts.js";
-import { followTouch } from "./touch.js";
+import { forwardTouch } from "./touch.js";
 import { Viewport } from "./viewport.js";
 
-const STALE_MS = 3000; // The server ticks once a second.
-const SYNC_MS = 5000;
-const byTouch = () => matchMedia("(pointer: coarse)").matches;
+// The server sends a tick every second, so after this much silence the picture may be out of date.
+const STALE_MS = 3000;
+const FLUSH_TIMEOUT_MS = 5000;
+const NOTICE_MS = 8000;
+
+// The states of the connection, and what the person is told in each. Input is sent only while it is live.
+const CONNECTION_TEXTS = {
+  connecting: "Connecting…",
+  live: "",
+  stale: "The connection is slow, so this picture may be old. Input is paused.",
+  reconnecting: "Reconnecting… This picture may be old. Input is paused.",
+};
+/** @typedef {keyof typeof CONNECTION_TEXTS} Connection */
 
 export class Viewer {
-  #state = { input: "no", hidden_by: null };
-  #link = "connecting"; // then "live", "stale" or "reconnecting"
+  #root;
+  #canvas;
+  #isDesktop;
+  #viewport;
+  #painter;
+  #keyboard;
+  #clipboard;
+  #fields;
+  #toolbar;
+  #prompts;
+  /** @type {ReconnectingSocket<ToViewer | ArrayBuffer, FromViewer>} */
+  #socket;
+  /** @type {Connection} */
+  #connection = "connecting";
+  /** @type {ControlState} */
+  #control = { type: "state", input: "no", hidden_by: null };
+  /** @type {PageInfo | null} */
   #page = null;
-  #synced = [];
-  #timers = {};
-  #closing = new AbortController();
+  /** @type {(() => void)[]} */
+  #pendingFlushes = [];
+  #staleTimer = 0;
+  #noticeTimer = 0;
+  #closed = new AbortController();
 
+  /**
+   * @param {HTMLElement} parent
+   * @param {string} space The space's id.
+   * @param {string | null} kind The space's kind.
+   */
   constructor(parent, space, kind) {
     this.space = space;
-    parent.replaceChildren(document.getElementById("viewer").content.cloneNode(true));
-    const root = (this.root = parent.firstElementChild);
-    // A desktop has other windows than the page, so what the page says of its fields and pointer does not apply.
-    this.desktop = root.classList.toggle("desktop", kind === "desktop");
-    const [frame, canvas, keys] = [".frame", "canvas", ".keys"].map((part) => root.querySelector(part));
-    const send = (message) => this.socket.send(message);
-    const drivable = ({ holding } = {}) =>
-      this.#link === "live" && this.#state.input !== "no" && !(holding && this.#state.input !== "yes");
-    const input = (message) => drivable() && send(message);
-    const done = () => this.begin();
+    parent.replaceChildren(find(document, "#viewer", HTMLTemplateElement).content.cloneNode(true));
+    const root = (this.#root = find(parent, ".viewer", HTMLElement));
+    const frame = find(root, ".frame", HTMLElement);
+    const canvas = (this.#canvas = find(root, "canvas", HTMLCanvasElement));
+    const keyInput = find(root, ".keys", HTMLInputElement);
+    // A desktop has other windows than the browser's, so what the page reports of its fields and cursor is ignored.
+    this.#isDesktop = root.classList.toggle("desktop", kind === "desktop");
 
-    this.drivable = drivable;
-    this.viewport = new Viewport(frame, canvas);
-    this.painter = new Painter(canvas, {
-      painted: (seq, changed) => this.#painted(seq, changed),
-      resized: () => this.viewport.layout(),
-      failed: () => this.socket.restart(),
-    });
-    this.keyboard = new Keyboard(keys, { send: input, drivable, leave: () => this.#leave() });
-    this.clipboard = new Clipboard(keys, { send: input, notify: (...notice) => this.#notify(...notice) });
-    this.fields = new Fields({
-      keyboard: this.keyboard,
-      viewport: this.viewport,
-      send,
-      expand: () => this.expand(true),
-    });
-    this.bar = new Bar(root, { send: input, done });
-    this.prompts = new Prompts(root.querySelector(".prompt"), { space, send: input, done });
-    followMouse({ canvas, viewport: this.viewport, keyboard: this.keyboard, send: input, drivable });
-    followTouch({
-      frame,
-      canvas,
-      viewport: this.viewport,
-      send: input,
-      drivable,
-      tapped: (at) => this.fields.tapped(at),
-    });
-    root.querySelector("[data-expand]").addEventListener("click", () => this.expand(!root.popover));
-    root.querySelector("[data-keyboard]").addEventListener("click", () => this.fields.open());
+    const canSendInput = () => this.#canSendInput();
+    const onDone = () => this.startTyping();
+    /** @type {Send} */
+    const send = (message) => this.#socket.send(message);
+    /** @type {Send} */
+    const sendInput = (message) => {
+      if (canSendInput()) send(message);
+    };
 
-    const { signal } = this.#closing;
-    const tellVisibility = () => send({ type: "visible", visible: !document.hidden });
-    document.addEventListener("visibilitychange", tellVisibility, { signal });
-    for (const type of ["resize", "scroll"]) visualViewport.addEventListener(type, () => this.#fitScreen(), { signal });
-    this.socket = new Socket(`/ws/spaces/${space}`, {
-      silence: 10_000,
-      opened: tellVisibility,
-      received: (message) => this.#received(message),
-      closed: () => this.#closed(),
+    const viewport = (this.#viewport = new Viewport(frame, canvas));
+    this.#painter = new Painter(canvas, {
+      onPainted: (seq, hasNewPixels) => this.#handlePainted(seq, hasNewPixels),
+      onResize: () => viewport.layout(),
+      onError: () => this.#socket.restart(), // A new connection starts with a whole picture.
     });
-    this.viewport.layout();
+    const keyboard = new Keyboard(keyInput, { send: sendInput, canSendInput, onLeave: () => this.#focusButton() });
+    this.#keyboard = keyboard;
+    this.#clipboard = new ClipboardBridge(keyInput, { send: sendInput, notify: this.#showNotice.bind(this) });
+    this.#fields = new FieldTracker({ keyboard, viewport, send, expand: () => this.expand(true) });
+    this.#toolbar = new Toolbar(root, { send: sendInput, onDone });
+    this.#prompts = new Prompts(find(root, ".prompt", HTMLElement), { space, send: sendInput, onDone });
+    const pointerOptions = { canvas, viewport, send: sendInput, canSendInput };
+    forwardMouse({ ...pointerOptions, keyboard, hasControl: () => this.#hasControl() });
+    forwardTouch({ ...pointerOptions, frame, onTap: (point) => this.#fields.handleTap(point) });
+    this.#button("[data-expand]").addEventListener("click", () => this.expand(!root.popover));
+    this.#button("[data-keyboard]").addEventListener("click", () => this.#fields.openKeyboard());
+
+    const { signal } = this.#closed;
+    // The server sends no pictures to a tab that is in the background.
+    const sendVisibility = () => send({ type: "visible", visible: !document.hidden });
+    document.addEventListener("visibilitychange", sendVisibility, { signal });
+    visualViewport?.addEventListener("resize", () => this.#fitVisibleArea(), { signal });
+    visualViewport?.addEventListener("scroll", () => this.#fitVisibleArea(), { signal });
+    this.#socket = new ReconnectingSocket(`/ws/spaces/${space}`, {
+      maxSilenceMs: 10_000,
+      onOpen: sendVisibility,
+      onMessage: (message) => this.#handleMessage(message),
+      onClose: () => this.#handleDisconnect(),
+    });
+    viewport.layout();
   }
 
   close() {
-    this.#closing.abort();
-    this.socket.stop();
-    this.viewport.observer.disconnect();
-    Object.values(this.#timers).forEach(clearTimeout);
-    this.#resolveSyncs();
-    this.root.remove();
+    this.#closed.abort();
+    this.#socket.stop();
+    this.#viewport.close();
+    clearTimeout(this.#staleTimer);
+    clearTimeout(this.#noticeTimer);
+    this.#resolveFlushes();
+    this.#root.remove();
   }
 
-  // Put the keyboard in the page. A phone's would cover it, so there a tap on a field does that.
-  begin() {
-    if (byTouch()) this.expand(true);
-    else this.keyboard.focus();
+  /**
+   * Directs the keyboard to the remote page. A phone's keyboard would cover the picture, so there this only expands
+   * the viewer, and the keyboard opens when a field is tapped.
+   */
+  startTyping() {
+    if (matchMedia("(pointer: coarse)").matches) this.expand(true);
+    else this.#keyboard.focus();
   }
 
-  // Resolves once the page has had all the input so far.
-  sync() {
-    if (!this.drivable()) return null;
-    this.keyboard.input.blur(); // This ends a composition that is under way.
-    this.socket.send({ type: "sync" });
+  /**
+   * Resolves when the remote page has received all the input so far, or when there is no point in waiting longer.
+   * @returns {Promise<void> | null}
+   */
+  flushInput() {
+    if (!this.#canSendInput()) return null;
+    this.#keyboard.blur(); // This makes an input method commit the text that it is still composing.
+    this.#socket.send({ type: "sync" });
     return new Promise((resolve) => {
-      this.#synced.push(resolve);
-      setTimeout(resolve, SYNC_MS);
+      this.#pendingFlushes.push(resolve);
+      setTimeout(resolve, FLUSH_TIMEOUT_MS);
     });
   }
 
+  /** @param {boolean} expanded Whether the viewer fills the window, which it does as a popover. */
   expand(expanded) {
-    if (expanded === Boolean(this.root.popover)) return;
-    this.root.popover = expanded ? "manual" : null;
-    if (expanded) this.root.showPopover();
-    else this.fields.stopFollowing();
-    const button = this.root.querySelector("[data-expand]");
+    if (expanded === Boolean(this.#root.popover)) return;
+    this.#root.popover = expanded ? "manual" : null;
+    if (expanded) this.#root.showPopover();
+    else this.#fields.stopFollowingFocus();
+    const button = this.#button("[data-expand]");
     button.ariaLabel = button.title = expanded ? "Collapse" : "Expand";
-    const icon = button.querySelector("use");
-    icon.setAttribute("href", icon.getAttribute("href").replace(/#.*/, expanded ? "#collapse" : "#expand"));
-    this.#fitScreen();
-    this.viewport.reset();
+    const { href } = find(button, "use", SVGUseElement);
+    href.baseVal = href.baseVal.replace(/#.*/, expanded ? "#collapse" : "#expand");
+    this.#fitVisibleArea();
+    this.#viewport.reset();
   }
 
-  #received(message) {
-    this.#after("stale", STALE_MS, () => this.#setLink("stale"));
-    if (this.#link === "stale") this.#setLink("live");
-    if (message instanceof ArrayBuffer) return this.painter.receive(message);
+  // This is also true for a person who does not have control yet, but whose first click or key would take it.
+  #canSendInput() {
+    return this.#connection === "live" && this.#control.input !== "no";
+  }
+
+  #hasControl() {
+    return this.#connection === "live" && this.#control.input === "yes";
+  }
+
+  /** @param {ToViewer | ArrayBuffer} message */
+  #handleMessage(message) {
+    clearTimeout(this.#staleTimer);
+    this.#staleTimer = setTimeout(() => this.#setConnection("stale"), STALE_MS);
+    if (this.#connection === "stale") this.#setConnection("live");
+    if (message instanceof ArrayBuffer) return this.#painter.receive(message);
     switch (message.type) {
       case "tick":
-        return this.socket.send({ type: "tock", tick: message.tick });
+        // The server uses the echo to recognise, and drop, input that was delayed on its way.
+        return this.#socket.send({ type: "tock", tick: message.tick });
       case "state":
-        if (message.hidden_by && !this.#state.hidden_by) {
-          this.painter.clear();
+        if (message.hidden_by && !this.#control.hidden_by) {
+          this.#painter.clear();
           this.#page = null;
-          this.bar.show(null);
+          this.#toolbar.show(null);
         }
-        this.#state = message;
+        this.#control = message;
         return this.#render();
       case "page":
-        if (message.problem && message.problem !== this.#page?.problem) this.#notify(message.problem);
+        if (message.problem && message.problem !== this.#page?.problem) this.#showNotice(message.problem);
         this.#page = message;
-        this.bar.show(message);
+        this.#toolbar.show(message);
         return this.#render();
       case "cursor":
-        return (this.painter.canvas.style.cursor = this.desktop ? "" : message.shape);
+        this.#canvas.style.cursor = this.#isDesktop ? "" : message.shape;
+        return;
       case "selection":
-        return (this.clipboard.selection = message.text);
+        this.#clipboard.selection = message.text;
+        return;
       case "clipboard":
-        return this.clipboard.offer(message.text);
+        return this.#clipboard.offer(message.text);
       case "focus":
-        return this.fields.refresh();
+        return this.#fields.refresh();
       case "fields":
-        this.root.dataset.fields = "known";
-        return this.fields.update(this.desktop ? [] : message.fields);
+        this.#root.dataset.fields = "known";
+        return this.#fields.update(this.#isDesktop ? [] : message.fields);
       case "notice":
-        return this.#notify(message.text);
+        return this.#showNotice(message.text);
       case "synced":
-        return this.#resolveSyncs();
+        return this.#resolveFlushes();
     }
   }
 
-  #painted(seq, changed) {
-    this.socket.send({ type: "ack", seq });
-    if (!changed) return;
-    if (this.#link === "connecting" || this.#link === "reconnecting") this.#setLink("live");
-    if (this.drivable()) this.fields.refresh();
+  /**
+   * @param {number} seq
+   * @param {boolean} hasNewPixels
+   */
+  #handlePainted(seq, hasNewPixels) {
+    this.#socket.send({ type: "ack", seq });
+    if (!hasNewPixels) return;
+    // A new connection is live only once its first picture shows, so that nobody clicks on an old one.
+    if (this.#connection === "connecting" || this.#connection === "reconnecting") this.#setConnection("live");
+    if (this.#canSendInput()) this.#fields.refresh();
   }
 
-  #closed() {
-    clearTimeout(this.#timers.stale);
-    this.painter.abandon();
-    this.#resolveSyncs();
-    this.#setLink("reconnecting");
+  #handleDisconnect() {
+    clearTimeout(this.#staleTimer);
+    this.#painter.discardPending();
+    this.#resolveFlushes();
+    this.#setConnection("reconnecting");
   }
 
-  #setLink(link) {
-    if (link === "stale" && this.#link !== "live") return;
-    this.#link = link;
+  /** @param {Connection} connection */
+  #setConnection(connection) {
+    if (connection === "stale" && this.#connection !== "live") return;
+    this.#connection = connection;
     this.#render();
   }
 
   #render() {
-    const { input, hidden_by } = this.#state;
-    const [drivable, holding] = [this.drivable(), this.drivable({ holding: true })];
-    const trouble = {
-      connecting: "Connecting…",
-      stale: "The connection is slow, so this picture may be old. Input is paused.",
-      reconnecting: "Reconnecting… This picture may be old. Input is paused.",
-    }[this.#link];
-    const cover = this.root.querySelector(".cover");
-    cover.textContent = hidden_by ? `${hidden_by} is working in this page. Only they can see it.` : (trouble ?? "");
+    const { input, hidden_by: hiddenBy } = this.#control;
+    const canSendInput = this.#canSendInput();
+    const cover = find(this.#root, ".cover", HTMLElement);
+    cover.textContent = hiddenBy
+      ? `${hiddenBy} is working in this page. Only they can see it.`
+      : CONNECTION_TEXTS[this.#connection];
     cover.hidden = !cover.textContent;
-    this.root.dataset.input = drivable ? input : "no";
-    if (this.root.classList.toggle("drivable", drivable)) this.fields.refresh();
-    else this.painter.canvas.style.cursor = "";
-    this.root.querySelector("[data-keyboard]").disabled = !drivable;
-    this.keyboard.input.tabIndex = input === "no" ? -1 : 0;
-    this.bar.setHolding(input === "yes");
-    this.prompts.show(this.#page?.prompt, input !== "no", holding);
+    this.#root.dataset.input = canSendInput ? input : "no";
+    this.#root.classList.toggle("drivable", canSendInput);
+    if (canSendInput) this.#fields.refresh();
+    else this.#canvas.style.cursor = "";
+    this.#button("[data-keyboard]").disabled = !canSendInput;
+    this.#keyboard.setTabbable(input !== "no");
+    this.#toolbar.setHasControl(input === "yes");
+    this.#prompts.show(this.#page?.prompt, { enabled: input !== "no", takeFocus: this.#hasControl() });
   }
 
-  #leave() {
-    (this.root.querySelector("[data-answer=done]") ?? this.root.querySelector("[data-expand]")).focus();
+  /** @param {string} selector */
+  #button(selector) {
+    return find(this.#root, selector, HTMLButtonElement);
   }
 
-  #notify(text, buttons = {}) {
-    const notice = this.root.querySelector(".notice");
+  /** Moves the focus out of the remote page: to Done if that button is there, and otherwise to Expand. */
+  #focusButton() {
+    this.#button(this.#root.querySelector("[data-answer=done]") ? "[data-answer=done]" : "[data-expand]").focus();
+  }
+
+  /**
+   * @param {string} text
+   * @param {Record<string, () => void>} actions What each button does, by its label.
+   */
+  #showNotice(text, actions = {}) {
+    const notice = find(this.#root, ".notice", HTMLElement);
     const hide = () => (notice.hidden = true);
-    const made = Object.entries(buttons).map(([name, act]) =>
-      element("button", { onclick: () => (act(), hide()) }, name),
-    );
-    notice.replaceChildren(text, ...made);
+    const buttons = Object.entries(actions).map(([label, action]) => {
+      const onclick = () => {
+        action();
+        hide();
+      };
+      return element("button", { onclick }, label);
+    });
+    notice.replaceChildren(text, ...buttons);
     notice.hidden = false;
-    this.#after("notice", 8000, hide);
+    clearTimeout(this.#noticeTimer);
+    this.#noticeTimer = setTimeout(hide, NOTICE_MS);
   }
 
-  // Safari on iOS lays its keyboard over the page, where Android makes the page shorter.
-  #fitScreen() {
-    this.root.style.setProperty("--visible-top", `${visualViewport.offsetTop}px`);
-    this.root.style.setProperty("--visible-height", `${visualViewport.height * visualViewport.scale}px`);
+  // Android makes the page shorter for its keyboard, but Safari on iOS lays the keyboard over the page. Tell the
+  // stylesheet which part is still visible, so that an expanded viewer stays above the keyboard.
+  #fitVisibleArea() {
+    if (!visualViewport) return;
+    this.#root.style.setProperty("--visible-top", `${visualViewport.offsetTop}px`);
+    this.#root.style.setProperty("--visible-height", `${visualViewport.height * visualViewport.scale}px`);
   }
 
-  #resolveSyncs() {
-    for (const resolve of this.#synced.splice(0)) resolve();
-  }
-
-  #after(name, milliseconds, act) {
-    clearTimeout(this.#timers[name]);
-    this.#timers[name] = setTimeout(act, milliseconds);
+  #resolveFlushes() {
+    for (const resolve of this.#pendingFlushes.splice(0)) resolve();
   }
 }

@@ -1,0 +1,69 @@
+// The types that the scripts in this folder share. Only the type checker reads this file.
+
+/** An input, a textarea or an editable region. An editable region has none of the optional properties. */
+type TextField = HTMLElement &
+  Partial<
+    Pick<HTMLInputElement, "type" | "value" | "maxLength" | "pattern" | "autocomplete" | "disabled" | "readOnly">
+  >;
+
+/** Whatever has the focus. It may be a text field, a frame, or any other element. */
+type FocusedElement = TextField &
+  Partial<Pick<HTMLInputElement, "selectionStart" | "selectionEnd"> & Pick<HTMLIFrameElement, "contentWindow">>;
+
+/** A select, or an input with a picker such as a calendar. Only a select has options. */
+type MenuElement =
+  (HTMLSelectElement & { min?: never; max?: never }) | (HTMLInputElement & { options?: never; selectedIndex?: never });
+
+type SecretKind = "credential" | "typed";
+
+/** A text field as the viewer gets it. The position is in pixels of this frame's viewport. */
+interface FieldInfo {
+  id: string;
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+  mode: string;
+  code: boolean;
+  password: boolean;
+  focused: boolean;
+}
+
+/** What the host calls, through `Frame.call` and `Frame.evaluate` in probe.py. */
+interface Probe {
+  beginHold(): void;
+  markTyped(): void;
+  holdsSecret(typingIsSecret: boolean): boolean;
+  conceal(secrets: string[], alsoText: boolean): void;
+  emptyClipboard(): void;
+  wipe(): void;
+  fields(): FieldInfo[];
+  paste(text: string): "keys" | "insert" | Promise<"done"> | null;
+  /** This exists once a menu has been opened. */
+  pick?(value: string): void;
+}
+
+/** What the host hears, through `Probe.on` in probe.py. */
+type ReportType =
+  | "clipboard"
+  | "copied"
+  | "cursor"
+  | "download"
+  | "focus"
+  | "menu"
+  | "menu_closed"
+  | "pointer"
+  | "selection"
+  | "shown"
+  | "typed";
+
+/** A listener on the window also hears the document's events. */
+type PageEventMap = WindowEventMap & Pick<DocumentEventMap, "visibilitychange">;
+
+/** The binding that probe.py adds with Runtime.addBinding. */
+declare var handoverReport: ((json: string) => void) | undefined;
+
+/** The part of the Navigation API that hints.js uses. TypeScript's DOM library does not have it yet. */
+declare var navigation:
+  | { addEventListener(type: "navigate", listener: (event: { downloadRequest: string | null }) => void): void }
+  | undefined;
