@@ -56,11 +56,14 @@ function setUp(t, href = "https://handover.example/inbox") {
 }
 
 test("an HTTPS page connects securely to its own host", (t) => {
-  assert.equal(setUp(t).connections[0].url, "wss://handover.example/ws/inbox");
+  assert.equal(setUp(t).connections[0].url, "wss://handover.example/ws/inbox?refusal=close");
 });
 
 test("an HTTP page connects to its own host and port", (t) => {
-  assert.equal(setUp(t, "http://localhost:8000/board?q=1").connections[0].url, "ws://localhost:8000/ws/inbox");
+  assert.equal(
+    setUp(t, "http://localhost:8000/board?q=1").connections[0].url,
+    "ws://localhost:8000/ws/inbox?refusal=close",
+  );
 });
 
 test("text arrives parsed, and binary data arrives as it is", (t) => {
@@ -158,4 +161,22 @@ test("a socket that has been stopped does not reconnect", (t) => {
   window.dispatchEvent(new Event("online"));
   wait(2 * SILENCE_MS);
   assert.equal(connections.length, 1);
+});
+
+test("a socket that was refused tries again only when the person returns to the tab", (t) => {
+  const { connections, document, wait } = setUp(t);
+  connections[0].fail(4401);
+  wait(60_000);
+  assert.equal(connections.length, 1);
+  document.dispatchEvent(new Event("visibilitychange"));
+  assert.equal(connections.length, 2);
+});
+
+test("a server that is busy or away is tried again", (t) => {
+  const { connections, wait } = setUp(t);
+  for (const code of [4429, 4503]) {
+    connections.at(-1).fail(code);
+    wait(1000);
+  }
+  assert.equal(connections.length, 3);
 });

@@ -1,12 +1,10 @@
 // Keeps the parts of a page up to date. The server renders their HTML, so agents' text is escaped in one place.
 
+/** @import { Closing } from "./socket.js" */
 import { element, find } from "./dom.js";
-import { ReconnectingSocket } from "./socket.js";
+import { NOT_FOUND, ReconnectingSocket, SIGNED_OUT } from "./socket.js";
 import { showTimes } from "./times.js";
 
-// The server closes a socket with 4000 plus an HTTP status.
-const SIGNED_OUT = 4401;
-const NOT_FOUND = 4404;
 // A connection that comes back within this time is not worth a warning.
 const OFFLINE_WARNING_MS = 1500;
 
@@ -18,7 +16,9 @@ const OFFLINE_WARNING_MS = 1500;
  */
 export function subscribe(path, onMessage) {
   const warning = find(document, "#offline", HTMLElement);
+  const refusal = find(document, "#refused", HTMLElement);
   let warningTimer = 0;
+  let wasRefused = false;
   new ReconnectingSocket(path, {
     maxSilenceMs: 25_000,
     /** @param {Message} message */
@@ -26,14 +26,39 @@ export function subscribe(path, onMessage) {
       clearTimeout(warningTimer);
       warningTimer = 0;
       warning.hidden = true;
+      // A page has several sockets, and only the one that was refused can say that the refusal is over.
+      if (wasRefused) refusal.hidden = true;
+      wasRefused = false;
       onMessage(message);
     },
-    onClose({ code }) {
-      // Reconnecting cannot help with these. A reload shows the sign-in page or the "not found" page.
-      if (code === SIGNED_OUT || code === NOT_FOUND) location.reload();
-      warningTimer ||= setTimeout(() => (warning.hidden = false), OFFLINE_WARNING_MS);
+    onClose(closing) {
+      if (closing.refused) {
+        clearTimeout(warningTimer);
+        warning.hidden = wasRefused = true;
+        refusal.replaceChildren(...explain(closing));
+        refusal.hidden = false;
+      } else {
+        warningTimer ||= setTimeout(() => (warning.hidden = false), OFFLINE_WARNING_MS);
+      }
     },
   });
+}
+
+/**
+ * Why a socket was refused, and a link that leads on from there.
+ * @param {Closing} closing
+ * @returns {[string, HTMLElement]}
+ */
+export function explain({ code, reason }) {
+  const here = location.pathname + location.search;
+  if (code === SIGNED_OUT) {
+    const href = `/accounts/login/?next=${encodeURIComponent(here)}`;
+    return ["You have been signed out. ", element("a", { href }, "Sign in again")];
+  }
+  if (code === NOT_FOUND) {
+    return ["This is gone, or you can no longer see it. ", element("a", { href: "/" }, "Go to the inbox")];
+  }
+  return [`${reason} `, element("a", { href: here }, "Reload")];
 }
 
 /**

@@ -33,7 +33,7 @@
  * } ConversationMessage
  */
 
-// 2. What the viewer receives, from handover/web/viewer.py and handover/host/person/audience.py.
+// 2. What the viewer receives, from handover/web/viewer.py and handover/host/viewer/.
 // Pictures arrive on the same socket as binary messages, which viewer/painter.js reads.
 
 /**
@@ -64,6 +64,7 @@
  * @property {string} origin
  * @property {string} url Only the person who has control gets the query string.
  * @property {boolean} loading
+ * @property {boolean} waiting The agent's last action has yet to finish, so nobody's input is taken.
  * @property {string | null} problem Why the page could not be loaded.
  * @property {Prompt | null} prompt
  * @property {Tab[]} tabs
@@ -97,7 +98,7 @@
  * @typedef {PageRect & { id: string, mode: string, password: boolean, code: boolean, focused: boolean }} Field
  */
 
-// 3. What the viewer sends. handover/host/person/messages.py validates it, and anything else closes the socket.
+// 3. What the viewer sends. handover/protocol/viewer_messages.py validates it, and anything else closes the socket.
 
 /**
  * `buttons` has the bits of MouseEvent.buttons. `modifiers` has the bits that viewer/keys.js defines.

@@ -4,13 +4,28 @@
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 5000;
 
+// The server closes a socket with 4000 plus an HTTP status, and a reason that is meant to be read.
+export const SIGNED_OUT = 4401;
+export const FORBIDDEN = 4403;
+export const NOT_FOUND = 4404;
+const SPACE_ENDED = 4409;
+const REFUSALS = [SIGNED_OUT, FORBIDDEN, NOT_FOUND, SPACE_ENDED];
+
+/**
+ * @typedef {object} Closing
+ * @property {number} [code] There is none if this side gave the connection up.
+ * @property {string} [reason]
+ * @property {boolean} refused Trying again cannot help, so the socket does so only when the person returns to the
+ *   tab. They may have signed in from another one.
+ */
+
 /**
  * @template Incoming
  * @typedef {object} SocketOptions
  * @property {number} maxSilenceMs After this long without a message, the connection counts as dead.
  * @property {(message: Incoming) => void} onMessage Gets text parsed as JSON, and binary data as an ArrayBuffer.
  * @property {() => void} [onOpen]
- * @property {(event: { code?: number }) => void} [onClose] There is no code if this side gave the connection up.
+ * @property {(closing: Closing) => void} [onClose]
  */
 
 /**
@@ -33,6 +48,8 @@ export class ReconnectingSocket {
    */
   constructor(path, options) {
     this.#url = new URL(path, location.href.replace(/^http/, "ws"));
+    // A browser hides why a handshake failed. With this, the server accepts and then closes with its reason.
+    this.#url.searchParams.set("refusal", "close");
     this.#options = options;
     // Do not wait for the next attempt when the network comes back or the person returns to the tab.
     const reconnectNow = () => {
@@ -55,13 +72,14 @@ export class ReconnectingSocket {
 
   /**
    * Drops the connection and makes a new one, after a wait that doubles with each failure in a row.
-   * @param {{ code?: number }} event
+   * @param {{ code?: number, reason?: string }} event
    */
-  restart(event = {}) {
+  restart({ code, reason } = {}) {
     this.#disconnect();
     const wait = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** this.#failures++);
-    this.#timer = setTimeout(() => this.#connect(), wait);
-    this.#options.onClose?.(event);
+    const refused = REFUSALS.includes(code ?? 0);
+    if (!refused) this.#timer = setTimeout(() => this.#connect(), wait);
+    this.#options.onClose?.({ code, reason, refused });
   }
 
   #disconnect() {

@@ -2,7 +2,9 @@
 // that read the person's input. Its markup is templates/viewer.html.
 
 /** @import { ControlState, FromViewer, PageInfo, Send, ToViewer } from "../messages.js" */
+/** @import { Closing } from "../socket.js" */
 import { element, find } from "../dom.js";
+import { explain } from "../live.js";
 import { ReconnectingSocket } from "../socket.js";
 import { Toolbar } from "./bar.js";
 import { ClipboardBridge } from "./clipboard.js";
@@ -26,6 +28,7 @@ const CONNECTION_TEXTS = {
   stale: "The connection is slow, so this picture may be old. Input is paused.",
   reconnecting: "Reconnecting… This picture may be old. Input is paused.",
 };
+const WAITING_TEXT = "Waiting for the agent's last action to finish. You can work here in a moment.";
 /** @typedef {keyof typeof CONNECTION_TEXTS} Connection */
 
 export class Viewer {
@@ -47,6 +50,11 @@ export class Viewer {
   #control = { type: "state", input: "no", hidden_by: null };
   /** @type {PageInfo | null} */
   #page = null;
+  /**
+   * How the server last closed the connection, if it gave a reason and has said nothing since.
+   * @type {Closing | null}
+   */
+  #closing = null;
   /** @type {(() => void)[]} */
   #pendingFlushes = [];
   #staleTimer = 0;
@@ -105,7 +113,7 @@ export class Viewer {
       maxSilenceMs: 10_000,
       onOpen: sendVisibility,
       onMessage: (message) => this.#handleMessage(message),
-      onClose: () => this.#handleDisconnect(),
+      onClose: (closing) => this.#handleDisconnect(closing),
     });
     viewport.layout();
   }
@@ -159,15 +167,16 @@ export class Viewer {
 
   // This is also true for a person who does not have control yet, but whose first click or key would take it.
   #canSendInput() {
-    return this.#connection === "live" && this.#control.input !== "no";
+    return this.#connection === "live" && this.#control.input !== "no" && !this.#page?.waiting;
   }
 
   #hasControl() {
-    return this.#connection === "live" && this.#control.input === "yes";
+    return this.#canSendInput() && this.#control.input === "yes";
   }
 
   /** @param {ToViewer | ArrayBuffer} message */
   #handleMessage(message) {
+    this.#closing = null;
     clearTimeout(this.#staleTimer);
     this.#staleTimer = setTimeout(() => this.#setConnection("stale"), STALE_MS);
     if (this.#connection === "stale") this.#setConnection("live");
@@ -221,7 +230,10 @@ export class Viewer {
     if (this.#canSendInput()) this.#fields.refresh();
   }
 
-  #handleDisconnect() {
+  /** @param {Closing} closing */
+  #handleDisconnect(closing) {
+    this.#closing = closing.reason ? closing : null;
+    if (closing.refused) this.#painter.clear();
     clearTimeout(this.#staleTimer);
     this.#painter.discardPending();
     this.#resolveFlushes();
@@ -236,12 +248,10 @@ export class Viewer {
   }
 
   #render() {
-    const { input, hidden_by: hiddenBy } = this.#control;
+    const { input } = this.#control;
     const canSendInput = this.#canSendInput();
     const cover = find(this.#root, ".cover", HTMLElement);
-    cover.textContent = hiddenBy
-      ? `${hiddenBy} is working in this page. Only they can see it.`
-      : CONNECTION_TEXTS[this.#connection];
+    cover.replaceChildren(element("span", {}, ...this.#whyCovered()));
     cover.hidden = !cover.textContent;
     this.#root.dataset.input = canSendInput ? input : "no";
     this.#root.classList.toggle("drivable", canSendInput);
@@ -251,6 +261,16 @@ export class Viewer {
     this.#keyboard.setTabbable(input !== "no");
     this.#toolbar.setHasControl(input === "yes");
     this.#prompts.show(this.#page?.prompt, { enabled: input !== "no", takeFocus: this.#hasControl() });
+  }
+
+  /** @returns {(string | HTMLElement)[]} */
+  #whyCovered() {
+    if (this.#closing?.refused) return explain(this.#closing);
+    if (this.#control.hidden_by) return [`${this.#control.hidden_by} is working in this page. Only they can see it.`];
+    if (this.#closing) return [`${this.#closing.reason} `, CONNECTION_TEXTS.reconnecting];
+    return [
+      this.#page?.waiting && this.#connection !== "reconnecting" ? WAITING_TEXT : CONNECTION_TEXTS[this.#connection],
+    ];
   }
 
   /** @param {string} selector */
