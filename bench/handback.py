@@ -14,9 +14,9 @@ from django.db import transaction
 from bench import crowd, pages
 from bench.common import median, p95, plain_client, serving, table, target, targets, until_quiet
 from tests.support.cast import Cast, Space, next_of, ok
-from tests.support.hands import Remote
 from tests.support.server import Server
 from tests.support.site import Site
+from tests.support.viewer import Remote
 
 ROUNDS, POLLER_ROUNDS, CROWD = 60, 30, 1000
 Wait = Callable[[dict[str, Any]], object]

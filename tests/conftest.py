@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from pathlib import Path
 
 import pytest
 from django.core.management import call_command
@@ -10,6 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from tests import environment
 from tests.support.cast import Cast
+from tests.support.clock import Clock
+from tests.support.cluster import TOKEN
 from tests.support.engines import Postgres
 from tests.support.identity import Identity
 from tests.support.mail import Mailbox
@@ -23,17 +26,29 @@ hypothesis_settings.load_profile("seeded")
 collect_ignore = [] if environment.POSTGRES else ["cluster"]
 
 
+def settings_for(item):
+    """What is special about the server that this test needs."""
+    marker = item.get_closest_marker("server_settings")
+    settings = dict(marker.kwargs) if marker else {}
+    if item.get_closest_marker("headless"):
+        settings["HANDOVER_RUNTIME"] = "headless"
+    if item.get_closest_marker("fake_host"):
+        settings["TEST_HOST"] = "fake"
+    return settings
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         runtime = getattr(item, "callspec", item).__dict__.get("params", {}).get("runtime")
         for mark in filter(None, (runtime, item.path.parent.name)):
             item.add_marker(mark)
+        # A module says that its tests need no browser, and a test in it can say that it does after all.
+        if item.get_closest_marker("no_browser") and not item.get_closest_marker("needs_browser"):
+            item.add_marker("fake_host")
     yield
     # One server runs at a time, so keep together the tests that can share one.
-    items.sort(
-        key=lambda item: (bool(item.get_closest_marker("headless")), str(item.get_closest_marker("server_settings")))
-    )
+    items.sort(key=lambda item: str(settings_for(item)))
 
 
 @pytest.fixture(scope="session")
@@ -96,8 +111,22 @@ def identity(running_site):
 
 
 @pytest.fixture(scope="session")
-def servers(django_db_setup, running_site, mailbox, identity):
+def shared_clock():
+    return Clock(Path(os.environ["HANDOVER_DATA_DIR"], "clock"))
+
+
+@pytest.fixture
+def clock(shared_clock):
+    """The server's clock."""
+    yield shared_clock
+    shared_clock.reset()
+
+
+@pytest.fixture(scope="session")
+def servers(django_db_setup, running_site, mailbox, identity, shared_clock):
     servers = Servers(
+        TEST_CLOCK=shared_clock.path,
+        HANDOVER_METRICS_TOKEN=TOKEN,
         HANDOVER_ALLOW_PRIVATE=running_site.allow_private,
         HANDOVER_CA_FILE=running_site.ca_file,
         HANDOVER_SMTP_URL=mailbox.url,
@@ -116,11 +145,8 @@ def runtime(request):
 
 @pytest.fixture
 def server(request, servers, tables):
-    runtime = request.getfixturevalue("runtime") if "runtime" in request.fixturenames else None
-    marker = request.node.get_closest_marker("server_settings")
-    settings = (marker.kwargs if marker else {}) | ({"HANDOVER_RUNTIME": "headless"} if runtime == "headless" else {})
-    server = servers.with_settings(**settings)
-    if runtime == "box" and "run headless" in server.log:
+    server = servers.with_settings(**settings_for(request.node))
+    if request.node.get_closest_marker("box") and "run headless" in server.log:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No box can run here: {server.log}")
     before = len(server.log)
     yield server
@@ -154,12 +180,12 @@ def shared_space(server):
 
 
 @pytest.fixture
-def used_space(shared_space):
+def used_space(request, shared_space):
     """The shared space, for a test that changes it. Afterwards the agent has it back, with one blank tab."""
     space = shared_space
     yield space
     space.post("take-over")
-    if space.post("tools/tabs", action="new").is_success:
+    if not request.node.get_closest_marker("fake_host") and space.post("tools/tabs", action="new").is_success:
         while len(space.tool("tabs", action="close", index=0)["tabs"]) > 1:
             pass
 

@@ -99,4 +99,4 @@ def set_network_rules(*, user: User, team: Team, allow: list[str], deny: list[st
             raise invalid(field, str(error)) from None
     Team.objects.filter(pk=team.pk).update(allowed_hosts=allow, denied_hosts=deny, rules_version=F("rules_version") + 1)
     audit("network.changed", user, team.pk, allow=allow, deny=deny)
-    events.publish(events.HOSTING, rules=True)
+    events.publish(events.FOR_HOSTS, rules=True)

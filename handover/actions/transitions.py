@@ -119,7 +119,7 @@ def update(space: Space, **fields: Any) -> None:
         raise RuntimeError(f"{space.id} changed while its conversation was locked")
     for name, value in fields.items():
         setattr(space, name, value)
-    events.publish(events.HOSTING, space=copy.copy(space))
+    events.publish(events.FOR_HOSTS, space=copy.copy(space))
 
 
 def changed_fields(space: Space, transition: Transition, actor: Actor, ask: Ask | None, why: str) -> dict[str, Any]:

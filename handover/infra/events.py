@@ -12,12 +12,14 @@ from typing import Any
 
 from django.db import transaction
 
+from handover.infra import metrics
+
 Json = dict[str, Any]
 Listener = Callable[[Json], object]
 
-HOSTING = "hosting"  # what a host has to follow; only the process that made the change hears it
+FOR_HOSTS = "hosts"  # a change that a host must follow; only the process that made it hears of it
 ACCESS = "access"  # somebody lost a right, so sockets must check theirs
-# In case a hint was lost, each waiter reads again after a while: the longer, the more of them there are.
+# In case a hint was lost, each waiter reads again after some seconds. The more waiters there are, the longer that is.
 SOONEST_REREAD, LATEST_REREAD, REREADS_A_SECOND = 6, 120, 10
 
 loop: asyncio.AbstractEventLoop | None = None  # None in a management command
@@ -25,6 +27,7 @@ shutting_down = asyncio.Event()  # The server is about to stop, so no request wa
 pass_on: Callable[[Iterable[str], Json], None] | None = None
 _listeners: dict[str, set[Listener]] = {}
 _waiting: set["Wakeup"] = set()
+metrics.WAITERS.set_function(lambda: len(_waiting))
 
 
 def publish(*topics: str, **hint: Any) -> None:
@@ -32,7 +35,7 @@ def publish(*topics: str, **hint: Any) -> None:
 
     def tell() -> None:
         deliver(topics, hint)
-        if pass_on and HOSTING not in topics:
+        if pass_on and FOR_HOSTS not in topics:
             pass_on(topics, hint)
 
     transaction.on_commit(lambda: loop and loop.call_soon_threadsafe(tell), robust=True)
@@ -65,19 +68,19 @@ class Wakeup:
     """A listener for a loop that reads, sleeps and reads again."""
 
     def __init__(self) -> None:
-        self._rung = asyncio.Event()
+        self._woken = asyncio.Event()
 
     def __call__(self, hint: object = None) -> None:
-        self._rung.set()
+        self._woken.set()
 
     async def wait(self, at_most: float = float("inf")) -> None:
         reread = min(max(len(_waiting) / REREADS_A_SECOND, SOONEST_REREAD), LATEST_REREAD)
         # Spread out, so that waiters who began together do not all read again together.
-        timer = asyncio.get_running_loop().call_later(min(at_most, reread * random.uniform(0.7, 1.3)), self._rung.set)
+        timer = asyncio.get_running_loop().call_later(min(at_most, reread * random.uniform(0.7, 1.3)), self._woken.set)
         _waiting.add(self)
         try:
-            await self._rung.wait()
+            await self._woken.wait()
         finally:
             _waiting.discard(self)
             timer.cancel()
-        self._rung.clear()
+        self._woken.clear()

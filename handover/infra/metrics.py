@@ -1,6 +1,6 @@
-"""The histograms that /metrics shows. Each process has its own. The gauges are in `web/probes.py`."""
+"""What /metrics shows about this process. The gauges that are read from the database are in `web/probes.py`."""
 
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollector
 
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
@@ -14,3 +14,4 @@ TIME_TO_ANSWER = Histogram(
 HAND_BACK = Histogram(
     "handover_hand_back_seconds", "From the arrival of Done to the host letting the agent drive.", registry=REGISTRY
 )
+WAITERS = Gauge("handover_waiters", "Requests and sockets that are waiting for a change.", registry=REGISTRY)

@@ -33,6 +33,11 @@ class Agent(Record):
     def get_absolute_url(self) -> str:
         return f"/agents/{self.id}"
 
+    @property
+    def may_run_code(self) -> bool:
+        """Whether it can leave a script in a page, which would go on running while a person holds the space."""
+        return self.may("script") or self.may("desktop")
+
     def may(self, permission: str) -> bool:
         return permission in self.permissions
 
@@ -50,7 +55,7 @@ class AgentEvent(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="events")
     seq = models.BigIntegerField()
     type = models.CharField(max_length=32)
-    # Set when the message speaks of this space's control, and so must wait for the host to agree.
+    # Set if the message is about this space's control. It is then sent only once the host has made the change.
     space = models.ForeignKey("Space", models.CASCADE, null=True, related_name="+")
     body = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -34,7 +34,7 @@ class Reconciler:
     async def start(self) -> None:
         await self._lose_local_spaces()
         await self._fleet.start()
-        self._cleanup.enter_context(events.listening(self._on_hint, events.HOSTING))
+        self._cleanup.enter_context(events.listening(self._on_hint, events.FOR_HOSTS))
         await self.reconcile()
         self._background.every(RECONCILE_SECONDS, self.reconcile)
 

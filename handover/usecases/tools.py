@@ -96,6 +96,8 @@ def status_after(error: BaseException) -> str:
         return "interrupted"
     if error.code == "user_in_control":
         return "interrupted" if error.started else "refused"
+    if error.code in ("space_closed", "space_lost") and error.started:
+        return "interrupted"
     return "refused" if error.code in ("forbidden", "read_limit_reached") else "failed"
 
 

@@ -1,4 +1,4 @@
-"""The gate between an agent's own CDP client and its space."""
+"""The gateway between an agent's own CDP client and its space."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ from websockets.sync.client import connect
 
 from tests.support.cast import ok, refused
 from tests.support.cdp import Cdp
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
 FIELD = '<input id=secret type=password style="position:fixed;left:0;top:0;width:300px;height:50px">'

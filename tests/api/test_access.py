@@ -10,6 +10,8 @@ from handover.models import Webhook
 from handover.protocol.tools import TOOLS
 from tests.support.cast import Caller, ok
 
+pytestmark = pytest.mark.both_databases
+
 WORKERS = {"operator", "admin"}
 TEAM = {"viewer", *WORKERS}
 PEOPLE = {"outsider", *TEAM}
@@ -150,6 +152,7 @@ def routes(patterns=None, prefix=""):
             yield prefix + str(pattern.pattern)
 
 
+@pytest.mark.no_browser
 def test_every_route_and_socket_is_declared():
     from egosite.asgi import sockets
 
@@ -216,6 +219,7 @@ def test_each_route_lets_in_exactly_whom_it_declares(scene, server):
         assert passes(caller.http.post(f"{server.url}/mcp", json={})) == (name in AGENTS)
 
 
+@pytest.mark.no_browser
 def test_djangos_own_admin_routes_are_for_admins(scene, server):
     _, callers = scene
     for route in filter(STOCK_ADMIN.fullmatch, routes()):
@@ -226,6 +230,7 @@ def test_djangos_own_admin_routes_are_for_admins(scene, server):
             assert not passes(callers[name].http.get(url)), (name, route)
 
 
+@pytest.mark.no_browser
 def test_each_socket_lets_in_exactly_whom_it_declares(scene):
     ids, callers = scene
 

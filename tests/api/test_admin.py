@@ -9,6 +9,8 @@ from handover.models import AuditEntry, Machine
 from tests.support.cast import ok, refused
 from tests.support.waiting import eventually
 
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
+
 
 def act(person, model, action, id):
     app = "agents" if model == "token" else "handover"

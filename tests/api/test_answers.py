@@ -1,10 +1,14 @@
 """Claiming and answering: who may, and what happens when two things come at once."""
 
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from tests.support.cast import next_of, ok, refused
+
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
 
 
 def together(*calls):
@@ -59,14 +63,18 @@ def test_an_answer_before_the_wait_starts_is_not_lost(used_space):
     assert used_space.control(wait=50)["agent_has_control"]
 
 
-def test_an_answer_wakes_every_kind_of_waiter(used_space):
-    agent, question = used_space.agent, used_space.hand_off()
+@pytest.mark.server_settings(TEST_NO_REREAD=1)
+def test_an_answer_wakes_every_kind_of_waiter(server, cast, agent, space):
+    """All three are asleep before the answer, and nothing but its hint can wake them in the time that they get."""
+    question = space.hand_off()
     assert ok(agent.get(f"/questions/{question['id']}", wait=0.2)) == question
-    with agent.socket("/ws/agent") as worker, ThreadPoolExecutor() as pool:
-        asking = pool.submit(agent.get, f"/questions/{question['id']}", wait=50)
-        probing = pool.submit(used_space.control, wait=50)
-        answered = ok(used_space.cast.owner.answer(question))
-        assert ok(asking.result()) == probing.result()["question"] == answered
+    with ThreadPoolExecutor() as pool, contextlib.ExitStack() as stack:
+        with server.until_waiting(3):
+            worker = stack.enter_context(agent.socket("/ws/agent"))
+            asking = pool.submit(agent.get, f"/questions/{question['id']}", wait=50)
+            probing = pool.submit(space.control, wait=50)
+        answered = ok(cast.owner.answer(question))
+        assert ok(asking.result(15)) == probing.result(15)["question"] == answered
         assert next_of(worker, "question_closed")["question"] == answered
         assert next_of(worker, "control_changed")["agent_has_control"]
 

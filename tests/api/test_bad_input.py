@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.cast import ok, refused
 
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
+
 
 @pytest.mark.parametrize(
     "body",
@@ -59,6 +61,7 @@ def test_a_body_that_is_not_a_json_object(agent, body):
     ],
     ids=lambda value: str(value)[:40],
 )
+@pytest.mark.needs_browser
 def test_a_wrong_field_is_named(server, shared_space, path, body, field):
     problem = refused(shared_space.agent.post(path.format(shared_space.path), **body), 400, "invalid")
     assert field in problem["errors"] and field in problem["detail"]
@@ -92,6 +95,7 @@ def test_a_body_may_have_a_byte_order_mark(agent, encoding):
     assert ok(agent.http.post("/tasks", content=body), 201)["title"] == "März 你好"
 
 
+@pytest.mark.needs_browser
 def test_small_slips_are_understood(agent, site):
     form = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "text/html"}
     task = ok(agent.http.post("/tasks/", content='{"title": "x", "read_limit": "3", "owner": null}', headers=form), 201)
@@ -123,3 +127,24 @@ def test_pages_are_private_and_carry_a_strict_policy(server):
     assert httpx.get(f"{server.url}/admin/", follow_redirects=True).url.path == "/accounts/login/"
     assert "<form" not in httpx.get(f"{server.url}/accounts/signup/").text
     assert httpx.get(f"{server.url}/setup/guess").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("path", "signed_in", "status"),
+    [
+        ("/no/such/files", True, 413),
+        ("/api/v1/tasks/x/files", True, 413),
+        ("/api/v1/spaces/{}/files", False, 401),
+        ("/spaces/{}/files", False, 401),
+        ("/api/v1/spaces/unknown/files", True, 404),
+    ],
+)
+@pytest.mark.parametrize("announced", [True, False], ids=["with its size", "chunked"])
+def test_a_large_body_is_not_taken_from_a_stranger(server, shared_space, path, signed_in, status, announced):
+    """The answer comes although the body never ends."""
+    head = f"POST {path.format(shared_space.id)} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
+    head += f"Authorization: Bearer {shared_space.agent.token}\r\n" * signed_in
+    head += "Content-Length: 50000000\r\n\r\n" if announced else "Transfer-Encoding: chunked\r\n\r\n2faf080\r\n"
+    with socket.create_connection(("127.0.0.1", server.port), timeout=15) as connection:
+        connection.sendall(head.encode() + bytes(0 if announced else 1_200_000))
+        assert connection.recv(100).startswith(f"HTTP/1.1 {status}".encode())

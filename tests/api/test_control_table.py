@@ -5,6 +5,8 @@ import pytest
 from tests.support.cast import ok, refused
 from tests.support.waiting import becomes, eventually
 
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
+
 AGENT, DELEGATED, USER = "agent", "agentDelegatedToUser", "user"
 DONE, SKIPPED = {"done": True}, {"done": False, "skipped": "user-owned"}
 
@@ -98,6 +100,7 @@ def test_force_overrides_a_person_and_says_so(cast):
     assert [entry.action for entry in forced] == ["space.take_over", "space.complete"]
 
 
+@pytest.mark.needs_browser
 def test_keep_leaves_the_page_to_the_person_and_a_holder_stays(cast, space, site):
     space.visit(url := site.page("<title>Kept</title>"))
     ok(cast.owner.claim(space.hand_off()))
@@ -170,15 +173,18 @@ def test_cancel_stops_a_task_and_its_children_and_not_its_parent_or_sibling(cast
     assert agent.status_of(parent) == "running"
 
 
-def test_a_deadline_ends_only_a_question_that_has_no_holder(cast, agent, space):
-    held = space.hand_off(timeout=2)
+def test_a_deadline_ends_only_a_question_that_has_no_holder(cast, agent, space, clock):
+    held = space.hand_off(timeout=30)
     ok(cast.owner.claim(held))
     other = cast.open_space("other")
-    assert ok(agent.get(f"/questions/{other.hand_off(timeout=2)['id']}", wait=20))["status"] == "expired"
+    unheld = other.hand_off(timeout=30)
+    clock.advance(31)
+    assert ok(agent.get(f"/questions/{unheld['id']}", wait=20))["status"] == "expired"
     assert standing(other) == ("open", AGENT, None, "expired", "running")
     assert standing(space)[3] == "pending"
 
 
+@pytest.mark.needs_browser
 def test_when_browsers_die_their_spaces_are_lost(cast, server, space):
     asking, kept = cast.open_space("asking"), cast.open_space("kept")
     asking.hand_off()

@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from tests.support.cast import ok, refused
-from tests.support.hands import Remote
 from tests.support.pictures import as_rgb
+from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
 
 TERMINAL = {"x": 1000, "y": 300}

@@ -1,23 +1,31 @@
 """Whom a question is for, and how it moves through a team."""
 
+from datetime import datetime, timedelta
+
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from handover.actions import questions
+from handover.actions.base import lock_task
+from handover.actions.questions import Ask
 from handover.models import AuditEntry
 from tests.support.cast import next_of, ok, refused
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
+
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
 
 
 def state_of(space):
     return space.control()["question"]
 
 
-def test_a_question_that_nobody_claims_in_time_goes_to_the_team(cast, space, mailbox):
+def test_a_question_that_nobody_claims_in_time_goes_to_the_team(cast, space, mailbox, clock):
     owner, teammate = cast.owner.with_email(), cast.teammate.with_email()
-    cast.admin.submit("/team", do="escalate", minutes="0.04")
+    cast.admin.submit("/team", do="escalate", minutes="0.5")
     question = space.hand_off()
     refused(teammate.claim(question), 403, "forbidden")
+    clock.advance(31)
     assert mailbox.next_to(teammate.email)["Subject"].startswith("Still unanswered")
     assert state_of(space)["for_team"] and len(mailbox.to(owner.email)) == 1
     ok(teammate.claim(question))
@@ -70,6 +78,7 @@ def test_removing_a_person_closes_their_sockets_and_returns_their_question(cast,
     assert AuditEntry.objects.filter(person=owner.row, action="space.take_control").exists()
 
 
+@pytest.mark.needs_browser
 def test_a_person_signs_in_ahead_of_time_and_gives_the_space_to_an_agent(cast, agent, site):
     login = site.page("<input id=f autofocus onchange='document.cookie = `who=` + value'>")
     form = {"do": "open", "url": f" {login} ", "name": "portal", "agent": agent.row.id, "profile": "portal"}
@@ -93,6 +102,7 @@ def test_a_person_signs_in_ahead_of_time_and_gives_the_space_to_an_agent(cast, a
     assert site.requests_to(again)[0].headers["Cookie"] == "who=ahead-of-time"
 
 
+@pytest.mark.needs_browser
 def test_the_inbox_sorts_questions_by_whose_they_are(cast, space, site):
     space.visit(site.page("Sign in"))
     eventually(lambda: space.agent.row.spaces.get().site)
@@ -122,3 +132,43 @@ def test_conversations_are_found_by_their_words(cast, agent):
     }.items():
         listed = cast.viewer.http.get(cast.server.url, params={"q": query}).text.partition('id="conversations"')[2]
         assert (wanted["conversation"] in listed, other["conversation"] in listed) == (found, False), query
+
+
+@pytest.mark.parametrize("how", ["release", "reassign"])
+def test_time_in_a_hold_does_not_count_against_the_deadline(cast, space, mailbox, clock, how):
+    teammate, question = cast.teammate.with_email(), space.hand_off(timeout=30)
+    witness = cast.open_space("witness")
+    ok(cast.owner.claim(question))
+    clock.advance(40)
+    ok(cast.owner.submit(f"/spaces/{space.id}/{how}", to=teammate.name), 204)
+    # Once a later question has expired, the sweep has certainly looked at this one too.
+    assert ok(cast.agent.get(f"/questions/{witness.hand_off(timeout=0.1)['id']}", wait=20))["status"] == "expired"
+    assert state_of(space)["status"] == "pending"
+    moved = datetime.fromisoformat(state_of(space)["expires_at"]) - datetime.fromisoformat(question["expires_at"])
+    assert moved >= timedelta(seconds=40)
+    if how == "reassign":
+        assert mailbox.next_to(teammate.email)["Subject"].startswith("Passed on")
+    clock.advance(31)
+    becomes(lambda: state_of(space)["status"], "expired")
+
+
+def test_a_question_with_no_space_is_listed_passed_on_escalated_and_expired(cast, agent, mailbox, clock):
+    owner, teammate = cast.owner.with_email(), cast.teammate.with_email()
+    task = agent.row.tasks.get(pk=agent.task(owner=owner.name)["id"])
+    with lock_task(task) as task:
+        id = questions.create(task, Ask("browser_handoff", "Which invoice?", timeout=timedelta(seconds=40))).id
+
+    def question():
+        return ok(agent.get(f"/questions/{id}"))
+
+    assert (question()["space"], agent.status_of({"id": task.id})) == (None, "waiting")
+    assert "Which invoice?" in owner.page("/").text
+    assert owner.page(f"/conversations/{task.conversation_id}").status_code == 200
+    ok(owner.submit(f"/questions/{id}/reassign", to=teammate.name), 204)
+    assert (question()["assignee"], question()["for_team"]) == (teammate.name, False)
+    assert question()["url"] in mailbox.next_to(teammate.email).get_content()
+    clock.advance(21)
+    eventually(lambda: question()["for_team"])
+    clock.advance(20)
+    becomes(lambda: question()["status"], "expired")
+    assert agent.status_of({"id": task.id}) == "running"

@@ -8,7 +8,7 @@ import pytest
 from handover.models import File
 from handover.protocol import limits
 from tests.support.cast import ok, refused
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import becomes
 
 PDF = b"%PDF-1.4\n1 0 obj<<>>endobj\ntrailer<<>>\n%%EOF"
@@ -90,10 +90,12 @@ def test_a_tool_uploads_only_the_files_of_its_own_space(runtime, used_space, spa
     ],
     ids=["path", "windows", "reversed", "long"],
 )
+@pytest.mark.both_databases
 def test_a_files_name_is_only_a_name(shared_space, given, kept):
     assert ok(shared_space.upload(given, b""), 201)["name"] == kept
 
 
+@pytest.mark.both_databases
 def test_a_file_and_a_space_have_limits(space, site):
     refused(space.upload("large", bytes(limits.FILE_BYTES + 1)), 413, "too_large")
 

@@ -8,6 +8,8 @@ import pytest
 from tests.support.cast import ok, refused
 from tests.support.waiting import eventually
 
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
+
 
 def keyed(caller, key, path, /, **body):
     return caller.http.post(path, json=body, headers={"Idempotency-Key": key})
@@ -37,6 +39,7 @@ def test_a_late_retry_does_not_ask_or_upload_again(cast, agent, space):
     assert space.control()["agent_has_control"]
 
 
+@pytest.mark.needs_browser
 def test_a_tool_runs_once_and_its_result_is_not_stored(used_space, site):
     space, agent = used_space, used_space.agent
     space.visit(
@@ -56,7 +59,8 @@ def test_a_tool_runs_once_and_its_result_is_not_stored(used_space, site):
     assert agent.server.stores("A private title") == []
 
 
-def test_a_call_that_the_server_died_in_has_an_unknown_outcome(servers, server, agent, space, site):
+@pytest.mark.needs_browser
+def test_a_call_that_the_server_died_in_has_an_unknown_outcome(servers, server, agent, space, site, clock):
     slow = site.route(lambda request: eventually(lambda: not server.running))
     with ThreadPoolExecutor() as pool:
         call = pool.submit(keyed, agent, "k", f"{space.path}/tools/navigate", url=slow)
@@ -65,4 +69,5 @@ def test_a_call_that_the_server_died_in_has_an_unknown_outcome(servers, server, 
         with pytest.raises(httpx.TransportError):
             call.result()
     servers.restart()
+    clock.advance(7)  # The call counts as dead once its process has been silent for a while.
     refused(keyed(agent, "k", f"{space.path}/tools/navigate", url=slow), 409, "outcome_unknown")

@@ -1,11 +1,14 @@
-"""While a person holds a space, its agent can neither act nor look."""
+"""While a person holds a space, none of its agent's tools or file routes work."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from websockets.exceptions import ConnectionClosed
+
 from handover.protocol.tools import TOOLS
-from tests.support.cast import ok, refused
-from tests.support.hands import Remote
+from tests.support.cast import Cast, next_of, ok, refused
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
 
@@ -71,10 +74,21 @@ def test_slow_typing_stops_and_leaves_no_key_down(runtime, used_space, site):
 
 
 def test_what_a_script_returns_after_a_hold_began_is_discarded(used_space, site):
-    used_space.visit(site.page("<input id=f autofocus>"))
-    function = "() => new Promise((done) => { f.oninput = () => done(f.value); tell('listening') })"
-    question = interrupted(used_space, lambda: site.heard("listening"), "evaluate", function=function)
-    assert question["kind"] == "takeover"
+    space = used_space
+    space.visit(site.page("<input id=f autofocus>"))
+    function = """() => new Promise((done) => {
+        f.oninput = () => { if (f.value === "hunter2") { done(f.value); tell("returned") } };
+        tell("listening");
+    })"""
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(space.post, "tools/evaluate", function=function, timeout=50)
+        site.expect("listening")
+        ok(space.cast.owner.press(space, "take-control"), 204)
+        with Remote(space.cast.owner, space) as person:
+            person.type("hunter2")
+        site.expect("returned")
+        assert "hunter2" not in call.result().text
+        assert refused(call.result(), 423, "user_in_control")["outcome"] == "unknown"
 
 
 def test_refs_from_before_a_hand_back_are_stale(used_space, site):
@@ -93,3 +107,29 @@ def test_a_persons_message_is_refused_during_a_hand_off(used_space):
     ok(owner.answer(question))
     ok(owner.submit(path, text="Thanks"), 204)
     assert used_space.agent.server.stores("my-password-by-mistake") == []
+
+
+def test_a_change_of_hands_that_fails_leaves_nobody_driving(servers, tables, site):
+    server = servers.with_settings(TEST_BREAK="handover.host.page.secrets.Secrets.end_hold")
+    with Cast(server) as cast:
+        space = cast.open_space()
+        space.visit(site.page("<input id=f type=password autofocus>"))
+        ok(cast.owner.claim(question := space.hand_off()))
+        with Remote(cast.owner, space) as person, cast.agent.socket("/ws/agent") as worker:
+            person.type("hunter2")
+            ok(cast.owner.answer(question))
+            with pytest.raises(ConnectionClosed, match="could not be handed over safely"):
+                person.until("never")
+            assert next_of(worker, "control_changed", lambda message: message["state"] == "lost")
+        assert not space.control()["agent_has_control"]
+        assert "could not be handed over" in refused(space.post("tools/snapshot"), 409, "space_lost")["detail"]
+        assert "could not be handed over" in cast.owner.page(f"/conversations/{space.conversation}").text
+
+
+@pytest.mark.no_browser
+@pytest.mark.parametrize(("permission", "warned"), [("force", False), ("script", True), ("desktop", True)])
+def test_the_holder_is_warned_if_the_agent_could_have_left_a_script(cast, permission, warned):
+    space = cast.open_space(agent=cast.add_agent("allowed", permission))
+    ok(cast.owner.claim(space.hand_off()))
+    page = cast.owner.page(f"/conversations/{space.conversation}").text
+    assert "The agent is paused." in page and ("could still read what you type" in page) == warned

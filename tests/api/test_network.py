@@ -17,7 +17,7 @@ from handover.host.egress.proxy import Proxy
 from handover.host.egress.rules import Rules
 from handover.protocol.host import Config, Policy
 from tests.support.cast import ok, refused
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
 

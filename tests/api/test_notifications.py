@@ -16,6 +16,8 @@ from handover.models import Delivery
 from tests.support.cast import ok
 from tests.support.waiting import becomes, eventually
 
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
+
 HOSTILE = "=cmd() <b>&amp; <!channel> <https://evil.example|x> =?utf-8?b?aGk=?=\r\nBcc: victim@example.com"
 
 
@@ -55,9 +57,11 @@ def test_each_person_chooses_what_they_hear(cast, agent, site, mailbox):
     assert mailbox.next_to(only_own.email)["Subject"].startswith("Passed on")
 
 
-def test_an_email_that_is_refused_is_tried_again(cast, space, mailbox):
+def test_an_email_that_is_refused_is_tried_again(cast, space, mailbox, clock):
     mailbox.refusals[cast.owner.with_email().email] = 1
     space.hand_off()
+    eventually(lambda: outcome(cast)[2])
+    clock.advance(3)
     becomes(lambda: outcome(cast), ("sent", 2, ""))
     assert len(mailbox.to(cast.owner.email)) == 1
 
@@ -81,16 +85,18 @@ def test_a_webhook_is_signed_and_slack_gets_only_text(cast, agent, site):
     assert html.unescape(texts[1]["text"]) == HOSTILE and "<" not in texts[1]["text"]
 
 
-def test_a_receiver_that_is_down_gets_it_later_under_the_same_id(cast, space, site):
+def test_a_receiver_that_is_down_gets_it_later_under_the_same_id(cast, space, site, clock):
     replies = [lambda request: request.connection.close(), lambda request: request.respond()]
     add_webhook(cast.admin, hook := site.route(lambda request: replies.pop(0)(request)))
     space.hand_off()
+    eventually(lambda: outcome(cast)[2])
+    clock.advance(3)
     becomes(lambda: outcome(cast), ("sent", 2, ""))
     first, second = site.requests_to(hook)
     assert (first.headers["webhook-id"], first.body) == (second.headers["webhook-id"], second.body)
 
 
-def test_a_slow_receiver_delays_nothing(cast, space, site):
+def test_a_slow_receiver_delays_nothing(cast, space, site, clock):
     release = threading.Event()
     add_webhook(cast.admin, hook := site.route(lambda request: release.wait(60)))
     question = space.hand_off()
@@ -98,7 +104,8 @@ def test_a_slow_receiver_delays_nothing(cast, space, site):
     ok(cast.owner.answer(question))
     space.snapshot()
     assert outcome(cast) == ("pending", 1, "")
-    becomes(lambda: outcome(cast), ("dropped", 1, "No answer came within 15 seconds."), seconds=40)
+    clock.advance(16)
+    becomes(lambda: outcome(cast), ("dropped", 1, "No answer came within 15 seconds."))
     release.set()
 
 

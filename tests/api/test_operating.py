@@ -17,6 +17,8 @@ from tests.support.cluster import TOKEN
 from tests.support.server import MANAGE, Server, free_port, handover
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def bucket():
@@ -71,6 +73,7 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
         restored.stop()
 
 
+@pytest.mark.no_browser
 def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp_path):
     backup, folder = str(tmp_path / "backup.tar"), fresh["HANDOVER_DATA_DIR"]
     space = cast.open_space(profile="portal")
@@ -103,6 +106,7 @@ def test_a_backup_of_the_wrong_folder_is_refused(fresh, tmp_path):
     assert not list(tmp_path.glob("backup*"))
 
 
+@pytest.mark.no_browser
 def test_only_the_probes_answer_to_any_name(cast):
     def status(path):
         return cast.owner.http.get(cast.server.url + path, headers={"Host": "web-7.internal:8000"}).status_code
@@ -182,6 +186,7 @@ def test_djangos_deployment_check_is_clean():
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.no_browser
 def test_an_agent_can_have_a_rate_limit_of_its_own(cast, agent):
     cast.admin.submit(agent.row.get_absolute_url(), do="save", rate_limit="1")
     refused(eventually(lambda: (response := agent.get("/tasks")).is_error and response), 429, "rate_limited")

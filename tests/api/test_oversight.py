@@ -4,14 +4,17 @@ import csv
 import io
 from datetime import timedelta
 
+import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from handover.actions import retention
 from handover.models import AuditEntry, Conversation, File
 from tests.support.cast import ok
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
+
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
 
 TRAIL = "/admin/handover/auditentry/"
 
@@ -20,6 +23,7 @@ def exported(person, path, /, **query):
     return ok(person.http.get(person.server.url + path, params=query | {"export": "json"}))
 
 
+@pytest.mark.needs_browser
 def test_the_trail_is_searched_by_site_person_agent_and_time(cast, agent, space, site):
     space.visit(site.page("One") + "?code=secret")
     other = cast.open_space(agent=cast.add_agent("Second"))

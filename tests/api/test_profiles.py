@@ -12,9 +12,11 @@ from django.http import parse_cookie
 from handover.actions import profiles
 from handover.models import Profile
 from tests.support.cast import ok, refused
-from tests.support.hands import Remote
 from tests.support.server import handover
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.both_databases
 
 STORE = """const store = (mode) => new Promise((done) => {
   const opening = indexedDB.open("app");

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.cast import ok, refused
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def fetch(agent):

@@ -5,9 +5,12 @@ import subprocess
 import sys
 
 import httpx
+import pytest
 
 from handover.protocol.tools import TOOLS
 from tests.support.server import handover
+
+pytestmark = pytest.mark.both_databases
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 

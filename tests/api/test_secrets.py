@@ -7,8 +7,8 @@ import pytest
 
 from handover.models import AuditEntry
 from tests.support.cast import ok, refused
-from tests.support.hands import Remote
 from tests.support.pictures import as_rgb, difference
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
 PASSWORD, CODE, CVV, CARD = "correct & horse", "914273", "737", "4000056655665556"
@@ -130,9 +130,9 @@ def test_secrets_stay_out_of_urls_and_the_audit_trail(space, site):
 
 
 @pytest.mark.parametrize("ending", ["forced", "expired"])
-def test_secret_fields_are_cleared_unless_the_ending_is_done(space, site, ending):
+def test_secret_fields_are_cleared_unless_the_ending_is_done(space, site, ending, clock):
     space.visit(site.page(FORM))
-    question = space.hand_off(timeout=3 if ending == "expired" else 60)
+    question = space.hand_off(timeout=30)
     with Remote(space.cast.owner, space) as person:
         person.type("ada", PASSWORD, CODE, CVV)
     site.expect("cvv", CVV)
@@ -140,6 +140,7 @@ def test_secret_fields_are_cleared_unless_the_ending_is_done(space, site, ending
         ok(space.post("take-over"))
     else:
         ok(space.cast.owner.press(space, "release"), 204)
+        clock.advance(31)
         assert ok(space.agent.get(f"/questions/{question['id']}", wait=20))["status"] == "expired"
     assert space.value("[user.value, p.value, code.value, cvv.value]") == ["ada", "", "", ""]
 

@@ -14,6 +14,8 @@ from handover.models import User
 from tests.support.cast import Visitor, ok, refused
 from tests.support.server import handover
 
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
+
 PASSWORD = "correct horse"
 
 

@@ -1,6 +1,5 @@
 """Opening spaces, and the life of their browsers."""
 
-import asyncio
 import contextlib
 import functools
 import os
@@ -11,16 +10,13 @@ import time
 import zoneinfo
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import AsyncMock
 
 import psutil
 import pytest
 
-from handover.host.local import LocalHost
 from handover.host.runtimes import chromium
-from handover.protocol.host import Config, Lease, Policy
 from tests.support.cast import Cast, ok, refused
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
 
 
@@ -32,6 +28,7 @@ def alive(processes):
     return [process for process in processes if running(process)]
 
 
+@pytest.mark.both_databases
 def test_a_name_finds_the_open_space_and_then_the_newest(agent, site):
     with ThreadPoolExecutor() as pool:
         both = list(pool.map(lambda _: agent.post("/spaces", name="shop"), range(2)))
@@ -108,8 +105,9 @@ def test_a_page_that_closes_the_last_tab_leaves_a_blank_one(runtime, used_space,
     assert used_space.value("[innerWidth, innerHeight]") == [1280, 720]
 
 
-@pytest.mark.server_settings(HANDOVER_MAX_SPACES=2, HANDOVER_IDLE_TIMEOUT=4)
-def test_the_cap_and_idle_clean_up(cast, agent, server, site):
+@pytest.mark.server_settings(HANDOVER_MAX_SPACES=2, HANDOVER_IDLE_TIMEOUT=20)
+@pytest.mark.both_databases
+def test_the_cap_and_idle_clean_up(cast, agent, server, site, clock):
     asking = cast.open_space("asking")
     asking.visit(site.page("<input id=note>"))
     asking.tool("type", target="#note", text="half a form")
@@ -120,6 +118,7 @@ def test_the_cap_and_idle_clean_up(cast, agent, server, site):
     assert over.headers["retry-after"]
     assert len(ok(agent.get("/tasks"))["results"]) == 2
 
+    clock.advance(21)
     becomes(lambda: idle.get()["state"], "closed")
     assert "Nobody used it" in refused(idle.post("tools/snapshot"), 409, "space_closed")["detail"]
     assert (asking.get()["state"], agent.status_of(idle.task)) == ("open", "failed")
@@ -127,23 +126,6 @@ def test_the_cap_and_idle_clean_up(cast, agent, server, site):
     agent.open_space("one more")
     ok(cast.owner.answer(question))
     assert "half a form" in agent.space("asking").snapshot()
-
-
-def test_a_host_that_is_asked_twice_opens_one_browser_and_leaves_the_login_as_it_was(tmp_path):
-    login = {"cookies": [], "origins": [], "workspace": "kept"}
-
-    async def open_twice():
-        await (host := LocalHost(Config(tmp_path, runtime="headless", max_spaces=1), AsyncMock())).start()
-        try:
-            for _ in range(2):
-                await host.open(Lease("spc_1"), Policy(), login, "browser")
-            return list((await host.status())["spaces"])
-        finally:
-            await host.stop()
-
-    with ThreadPoolExecutor(1) as thread:
-        assert thread.submit(asyncio.run, open_twice()).result() == ["spc_1"]
-    assert login["workspace"] == "kept" and not list(tmp_path.iterdir())
 
 
 def test_a_killed_server_leaves_no_process_and_reports_the_loss(runtime, cast, servers, server, space):

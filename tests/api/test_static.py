@@ -3,9 +3,12 @@
 import re
 
 import httpx
+import pytest
 from django.test import override_settings
 
 from egosite import static
+
+pytestmark = pytest.mark.no_browser
 
 
 def test_only_the_current_version_may_be_kept(server):

@@ -12,6 +12,8 @@ from handover.protocol import limits
 from tests.support.cast import Caller, next_of, ok, refused
 from tests.support.waiting import eventually
 
+pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
+
 
 def ask(cast, text):
     response = cast.owner.submit("/conversations", agent=cast.agent.row.id, text=text)
@@ -29,11 +31,14 @@ def test_a_task_has_the_documented_fields(cast, agent):
     assert (child["conversation"], child["owner"]) == (task["conversation"], cast.owner.name)
 
 
-def test_what_a_person_types_is_queued_and_taken_once(cast, agent):
+def test_what_a_person_types_is_queued_and_taken_once(cast, agent, clock):
     assert agent.post("/tasks/next").status_code == 204
     with ThreadPoolExecutor() as pool:
-        takers = [pool.submit(agent.post, "/tasks/next?wait=2") for _ in range(3)]
+        with cast.server.until_waiting(3):
+            takers = [pool.submit(agent.post, "/tasks/next?wait=20") for _ in range(3)]
         conversation = ask(cast, "Get the invoices\nfor March")
+        eventually(lambda: any(taker.done() for taker in takers))
+        clock.advance(21)
         taken = [taker.result().json() for taker in takers if taker.result().status_code == 200]
     assert [(task["title"], task["status"], task["owner"]) for task in taken] == [
         ("Get the invoices", "running", cast.owner.name)
@@ -139,9 +144,10 @@ def test_every_worker_socket_hears_everything_and_one_that_was_away_catches_up(c
         assert [json.loads(late.recv(15)) for _ in range(2)] == heard[1:]
 
 
-def test_a_revoked_agent_loses_its_socket_and_its_token(agent):
+def test_a_revoked_agent_loses_its_socket_and_its_token(agent, clock):
     with agent.socket("/ws/agent") as worker:
         teams.revoke_agent(actor=None, agent=agent.row)
+        clock.advance(10)  # This process cannot send the server a hint, just as a command could not.
         with pytest.raises(ConnectionClosed, match="4401"):
             worker.recv(15)
     refused(agent.get("/tasks"), 401, "unauthenticated")
@@ -159,10 +165,11 @@ def test_sockets_refuse_strangers_and_other_sites(cast, agent, used_space):
             pass
 
 
-def test_signing_out_closes_a_persons_socket(cast):
+def test_signing_out_closes_a_persons_socket(cast, clock):
     with cast.owner.socket("/ws/inbox") as page:
         next_of(page, "view")
         cast.owner.submit("/accounts/logout/")
+        clock.advance(10)
         with pytest.raises(ConnectionClosed, match="4401"):
             next_of(page, "never")
 
@@ -176,3 +183,18 @@ def test_waiting_agents_hold_no_thread(server, agent):
         assert process.num_threads() < threads + 15
         ok(agent.post(f"/tasks/{task['id']}/finish", status="done"))
         assert {ok(wait.result())["status"] for wait in waits} == {"done"}
+
+
+def test_a_refused_socket_says_why(cast, used_space):
+    nobody, view = Caller(cast.server, {}), f"/ws/spaces/{used_space.id}"
+    for caller, origin, code, reason in [
+        (nobody, None, 4401, "You are not signed in."),
+        (cast.admin, None, 4404, "There is no space"),
+        (used_space.cast.owner, "http://127.0.0.1:1", 4403, "HANDOVER_PUBLIC_URL"),
+    ]:
+        with pytest.raises(InvalidStatus) as refusal, caller.socket(view, origin=origin):
+            pass
+        assert refusal.value.response.status_code == 403 and reason in refusal.value.response.reason_phrase
+        with caller.socket(f"{view}?refusal=close", origin=origin) as socket, pytest.raises(ConnectionClosed) as closed:
+            socket.recv(15)
+        assert closed.value.rcvd.code == code and reason in closed.value.rcvd.reason

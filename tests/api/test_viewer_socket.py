@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosed
 
 from handover.host.picture.stream import MAX_WINDOW
 from tests.support.cast import ok
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
 NOISE = """<canvas id=c width=1280 height=720 style=position:fixed;inset:0></canvas><script>

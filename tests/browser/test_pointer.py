@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import ok
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
 
 CLICKS = "<script>onclick = (e) => tell('click', [e.clientX, e.clientY, innerWidth, innerHeight])</script>"

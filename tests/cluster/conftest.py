@@ -4,13 +4,13 @@ import pytest
 
 from tests.browser.conftest import browser, desk_of  # noqa: F401
 from tests.support.cast import Cast
-from tests.support.cluster import TOKEN, Cluster
+from tests.support.cluster import Cluster
 
 
 @pytest.fixture(scope="module")
 def running_cluster(servers, running_site, django_db_blocker):
     servers.stop()
-    settings = {"HANDOVER_HOST_SILENCE": 6, "HANDOVER_METRICS_TOKEN": TOKEN, "HANDOVER_LOG_LEVEL": "info"}
+    settings = {"HANDOVER_HOST_SILENCE": 6, "HANDOVER_LOG_LEVEL": "info"}
     with django_db_blocker.unblock(), Cluster(**servers.common, **settings, HANDOVER_LOG_FORMAT="json") as cluster:
         yield cluster
 

@@ -16,7 +16,7 @@ from websockets.exceptions import WebSocketException
 
 from handover.models import AuditEntry, Message, Question
 from tests.support.cluster import via
-from tests.support.hands import Remote
+from tests.support.viewer import Remote
 
 HAND_OFFS, SEED = int(os.environ.get("HAND_OFFS", 16)), int(os.environ.get("SEED", 1))
 HAND_OFFS_A_FAULT = 4 if HAND_OFFS < 100 else 8

@@ -17,8 +17,8 @@ from websockets.sync.client import connect
 from tests.support.cast import Space, Visitor, next_of, ok, refused
 from tests.support.cdp import Cdp
 from tests.support.cluster import TOKEN, via
-from tests.support.hands import Remote
 from tests.support.server import handover
+from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
 
 FIELD = "<body style=background:red><input id=f type=password autofocus>"

@@ -1,8 +1,8 @@
 """A site whose login has a form, a dialog, a cross-site popup and a redirect; and a person who gets through it."""
 
 from tests.support.cast import Space, ok
-from tests.support.hands import Remote
 from tests.support.site import HEAD
+from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
 PASSWORD, CODE = "Tr0ub4dor&3 é", "one-time-7f3a9c"

@@ -10,12 +10,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import httpx
 import psutil
 
+from tests.support.cast import NO_TLS
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
+ADJUSTABLE = [sys.executable, "-m", "tests.support.serve"]
 
 
 # Below the ports that the kernel hands out, and apart for each worker, so that nothing takes one before it is used.
@@ -74,6 +77,19 @@ class Server:
                     found.append(process)
         return sorted(found, key=lambda process: process.create_time())
 
+    def waiters(self):
+        """How many requests and sockets are waiting for a change."""
+        headers = {"Authorization": f"Bearer {self.settings['HANDOVER_METRICS_TOKEN']}"}
+        metrics = httpx.get(f"{self.url}/metrics", headers=headers, verify=NO_TLS).text
+        return float(re.search(r"^handover_waiters (.+)", metrics, re.M)[1])
+
+    @contextlib.contextmanager
+    def until_waiting(self, count=1):
+        """Leave this block only once that many more are waiting than before it."""
+        before = self.waiters()
+        yield
+        eventually(lambda: self.waiters() >= before + count)
+
     def displays(self):
         mine = set(self.descendants())
         return [each for each in psutil.process_iter(["name"]) if each.info["name"] == "Xtigervnc" and each in mine]
@@ -113,13 +129,15 @@ class Servers:
         settings = self.common | settings
         if not (self.current and self.current.running and self.current.settings == settings):
             self.stop()
-            self.current = Server(**settings)
+            self.current = Server(program=ADJUSTABLE, options={"cwd": ROOT}, **settings)
         return self.current
 
     def restart(self, **changes):
         """On the same port, so that clients can carry on."""
         self.stop()
-        self.current = Server(port=self.current.port, **self.current.settings | changes)
+        self.current = Server(
+            self.current.port, program=ADJUSTABLE, options={"cwd": ROOT}, **self.current.settings | changes
+        )
         return self.current
 
     def stop(self):

@@ -10,6 +10,8 @@ from handover.actions import dispatch, holding, housekeeping, people, spaces, ta
 from handover.actions.questions import Ask
 from handover.models import Space
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def person(db):

@@ -3,6 +3,7 @@
 import contextlib
 from datetime import timedelta
 
+import pytest
 from django.db import transaction
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
@@ -12,6 +13,8 @@ from handover.actions import holding, housekeeping, people, spaces, tasks, teams
 from handover.actions.questions import Ask
 from handover.models import Question, Space, Task
 from handover.protocol.errors import Problem
+
+pytestmark = pytest.mark.both_databases
 
 
 class World:

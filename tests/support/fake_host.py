@@ -1,0 +1,124 @@
+"""A host with no browsers, for tests that are about something else. It opens a space in no time.
+
+tests/hosts/test_contract.py holds it to the same promises as the real host. It has only the tools that are used there,
+and it fails loudly on any other, so a test that needs a browser cannot pass here by accident.
+"""
+
+import asyncio
+import contextlib
+import time
+from dataclasses import dataclass, field
+
+from handover.protocol import tools
+from handover.protocol.errors import Problem
+from handover.protocol.host import Lease
+
+
+@dataclass
+class FakeSpace:
+    lease: Lease
+    rules: int
+    login: dict
+    opened_at: float = field(default_factory=time.monotonic)
+    ended: bool = False
+    interrupted: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def move(self, lease):
+        if lease.epoch > self.lease.epoch and not self.ended:
+            self.lease = lease
+            self.interrupt()
+
+    def interrupt(self):
+        self.interrupted.set()
+        self.interrupted = asyncio.Event()
+
+    def require_agent(self, lease, outcome):
+        if self.ended:
+            raise Problem("space_closed", "This space is closed.", outcome=outcome)
+        if lease.epoch != self.lease.epoch or not lease.agent_drives:
+            raise Problem("user_in_control", "A person has this space.", outcome=outcome)
+
+
+class FakeHost:
+    why_no_box = ""
+
+    def __init__(self, config, observer):
+        self.config = config
+        self._spaces = {}
+
+    async def start(self):
+        pass
+
+    async def stop(self):
+        self._spaces.clear()
+
+    async def status(self):
+        spaces = {
+            id: {
+                "epoch": each.lease.epoch,
+                "rules": each.rules,
+                "age": time.monotonic() - each.opened_at,
+                "dead": False,
+            }
+            for id, each in self._spaces.items()
+        }
+        return {"capacity": self.config.max_spaces, "why_no_desktop": "it is a fake", "spaces": spaces}
+
+    async def open(self, lease, policy, login, kind):
+        if lease.space not in self._spaces:
+            if len(self._spaces) >= self.config.max_spaces:
+                raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
+            self._spaces[lease.space] = FakeSpace(lease, policy.version, login or {"cookies": [], "origins": []})
+
+    async def move(self, lease):
+        if space := self._spaces.get(lease.space):
+            space.move(lease)
+
+    async def call(self, lease, call):
+        (space := self._find(lease.space)).move(lease)
+        space.require_agent(lease, "not_started")
+        args, page = tools.find(call.tool).parse(call.args), {"url": "about:blank", "title": "about:blank"}
+        if call.tool == "snapshot":
+            return page | {"snapshot": ""}
+        if call.tool == "wait_for" and args.time:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(space.interrupted.wait(), args.time)
+            space.require_agent(lease, "unknown")
+            return page
+        raise NotImplementedError(f"{call.tool} needs a real browser")
+
+    async def visit(self, space, url):
+        raise NotImplementedError("A visit needs a real browser")
+
+    async def give_file(self, space, id, name, content):
+        self._find(space)
+
+    async def read_login(self, space):
+        return self._spaces[space].login if space in self._spaces else None
+
+    async def set_policy(self, space, policy):
+        if found := self._spaces.get(space):
+            found.rules = max(found.rules, policy.version)
+
+    async def end(self, space):
+        if found := self._spaces.get(space):
+            found.ended = True
+            found.interrupt()
+
+    async def close(self, space):
+        await self.end(space)
+        self._spaces.pop(space, None)
+
+    async def watch(self, lease, person, send, inbox):
+        self._find(lease.space).move(lease)
+        while True:
+            if (await inbox.get()).type == "sync":
+                await send({"type": "synced"})
+
+    async def attach(self, lease, send, inbox):
+        raise NotImplementedError("CDP needs a real browser")
+
+    def _find(self, space):
+        if space not in self._spaces:
+            raise Problem("space_lost", "This space's browser is not running.")
+        return self._spaces[space]
