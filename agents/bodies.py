@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 
 def parse_json(raw: bytes) -> Json:
-    """Whatever the Content-Type says, since `curl -d` calls everything a form."""
+    """The body is read as JSON whatever its Content-Type says, because `curl -d` labels everything as a form."""
     if not raw.strip():
         return {}
     try:

@@ -57,7 +57,7 @@ class HandOffs:
     async def _state(self, session: str | None, target: str, params: Json) -> Json:
         if (question := await cdp.pending_question(self._space)) is None:
             return {"active": False}
-        # A script that has connected again hears of the end too.
+        # A script that reconnected during the hand-off is also told when it ends.
         self._awaited.setdefault(question.id, {}).setdefault(session, target)
         elapsed = int((timezone.now() - question.created_at).total_seconds() * 1000)
         return {"active": True, "handoffId": question.id, "instructions": question.instruction, "durationMs": elapsed}

@@ -30,7 +30,8 @@ class KeyedRequest(models.Model):
     status = models.PositiveSmallIntegerField(null=True)
     answer = models.BinaryField(null=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
-    alive_at = models.DateTimeField(default=timezone.now)  # The process that is running it keeps this fresh.
+    # The process that runs the request updates this every second, so that a retry can tell if it has died.
+    alive_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.key[:12]

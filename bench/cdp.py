@@ -1,4 +1,4 @@
-"""A Playwright script through the CDP gate, beside the same script connected directly."""
+"""A Playwright script through the CDP gateway, beside the same script connected directly."""
 
 import tempfile
 from functools import partial
@@ -50,5 +50,5 @@ def run() -> None:
             whole = compare(partial(script, ours, url), partial(script, direct, url), 24)
             one = compare(partial(ours.evaluate, "1"), partial(direct.evaluate, "1"), 400)
     rows = [["Load, 3 fills, 3 clicks, 4 reads, a screenshot", *whole], ["One evaluate", *one]]
-    table("Playwright over CDP", ["", "Through the gate, ms", "Direct, ms"], rows)
-    targets(target("script through the gate / direct", whole[0] / whole[1], 1.25))
+    table("Playwright over CDP", ["", "Through the gateway, ms", "Direct, ms"], rows)
+    targets(target("script through the gateway / direct", whole[0] / whole[1], 1.25))

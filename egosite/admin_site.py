@@ -7,7 +7,7 @@ from django.urls import path
 
 
 class Site(admin.AdminSite):
-    """Django makes this before the models are loaded, so the views are imported late."""
+    """Django creates the admin site before the models are loaded, so its views are imported inside the methods."""
 
     site_header = site_title = "Handover admin"
     index_title = "Overview"

@@ -26,7 +26,7 @@ files = static.Files()
 
 
 async def mcp(scope: Any, receive: Any, send: Any) -> None:
-    """The SDK takes a second to load, which a server that has no MCP client is spared."""
+    """Import the MCP SDK only when it is first needed, because that takes a second."""
     module = await asyncio.to_thread(importlib.import_module, "agents.mcp.server")
     await module.mcp(scope, receive, send)
 
@@ -41,7 +41,7 @@ def handler_of(path: str) -> Callable[[Any, Any, Any], Awaitable[None]]:
 
 async def http(scope: Any, receive: Any, send: Any) -> None:
     path = scope["path"]
-    # TLS ends at a proxy. Unless that says otherwise, a request came by the public address.
+    # TLS ends at a reverse proxy. If the proxy sends no header about the scheme, assume the public address's.
     if settings.PUBLIC_URL.startswith("https:") and (b"x-forwarded-proto", b"http") not in scope["headers"]:
         scope["scheme"] = "https"
     if path in PROBES:  # A load balancer or a scraper names this process by an address that only it knows.

@@ -134,7 +134,7 @@ def restore_entry(name: str, content: IO[bytes]) -> str:
 
 
 def restore_key(path: Path, key: str) -> None:
-    """A data folder that has been in use loses none of its own keys."""
+    """Restore the backup's keys, and keep any keys that this data folder already has."""
     if path == settings.PROFILE_KEY_FILE:
         own = path.read_text().split() if path.exists() else []
         encryption.store_keys(*dict.fromkeys([*own, *key.split()]))
@@ -149,7 +149,7 @@ def is_whole(file: File) -> bool:
 
 
 def run(program: str, *args: str) -> None:
-    """The password goes by the environment, where other users cannot read it."""
+    """The password is passed in the environment, because other users can read a command line."""
     if not shutil.which(program):
         raise CommandError(f"{program} was not found. Install PostgreSQL's client programs.")
     database = connection.settings_dict

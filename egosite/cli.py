@@ -30,7 +30,7 @@ LEAVE_THE_DATABASE_ALONE = {
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "egosite.settings"
     os.umask(0o077)
-    # Starting makes many objects and little garbage, and exiting need not look for any.
+    # Start-up creates many objects and little garbage, so collect rarely during it, and not at all on exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
@@ -47,7 +47,7 @@ def main() -> None:
 
 
 def migrate() -> None:
-    """One process at a time."""
+    """Apply any new migrations, under a lock so that two processes do not do so at once."""
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock, connection.cursor() as cursor:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if shared := connection.vendor == "postgresql":

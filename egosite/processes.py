@@ -33,13 +33,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def tune() -> None:
-    # Each waiting agent holds a socket.
+    # Raise the limit on open files, because each waiting agent holds a socket.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (65536 if most < 0 else min(most, 65536), most))
     # A busy database thread would otherwise keep a key press waiting for 5 ms.
     sys.setswitchinterval(0.001)
-    # What start-up made lives for good. Leaving it out of collections shortens their pauses.
+    # The objects from start-up are never freed. Leaving them out of garbage collections shortens the pauses.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(2000)  # Python's own, since 3.13. `cli.py` raised it for the start.
+    # Undo the high threshold that `cli.py` set for start-up. 2000 is Python's default since 3.13.
+    gc.set_threshold(2000)

@@ -175,4 +175,4 @@ class Server(Daphne):
             reactor.stop()
 
     def kill_all_applications(self) -> None:
-        """They have ended by now. Daphne's own version fails on a request that is half sent."""
+        """Do nothing: `_shut_down` has ended them all, and Daphne's own version fails on a half-sent request."""

@@ -53,7 +53,7 @@ class Services:
         self.hosts = Hosts(Fleet(self.local_host, connect), ProxiedInternet(config))
         self._reconciler = Reconciler(self.hosts)
         self._hints = BackgroundTasks()
-        self._chores = BackgroundTasks()
+        self._periodic = BackgroundTasks()
         self._sender = Sender(self.hosts.internet)
         self._demo = Demo(local_url, issue_token=tokens.replace_all)
 
@@ -69,13 +69,13 @@ class Services:
         if self.local_host:
             self.hosts.portal_port = await self._demo.start()
             self._config.own_ports.add(self.hosts.portal_port)
-        self._chores.start(self._sender.run())
-        self._chores.every(idempotency.PULSE_SECONDS, idempotency.pulse)
-        self._chores.every(SWEEP_SECONDS, self._sweep)
-        self._chores.every(TIDY_SECONDS, self._tidy)
+        self._periodic.start(self._sender.run())
+        self._periodic.every(idempotency.HEARTBEAT_SECONDS, idempotency.heartbeat)
+        self._periodic.every(SWEEP_SECONDS, self._sweep)
+        self._periodic.every(TIDY_SECONDS, self._tidy)
 
     async def stop(self) -> None:
-        await self._chores.stop()
+        await self._periodic.stop()
         await self._demo.stop()
         await self._sender.finish()
         await self._reconciler.stop()

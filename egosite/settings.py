@@ -133,7 +133,8 @@ DATABASES = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "handover.sqlite3",
         "OPTIONS": {
-            # A transaction that begins as a reader cannot wait for the write lock: it fails at once.
+            # Take the write lock when a transaction begins. SQLite fails at once if a reader later tries to become a
+            # writer.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
             # secure_delete, so that a forgotten login does not linger in free pages.
@@ -157,13 +158,13 @@ LOGGING = {
     "handlers": {
         "console": {"class": "logging.StreamHandler", "formatter": env.choice("HANDOVER_LOG_FORMAT", "text", "json")}
     },
-    # Libraries stay at this level: below it, some log what they carry.
+    # Libraries always log at this level, because at lower ones some of them log the data that they send.
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "handover": {"level": env.choice("HANDOVER_LOG_LEVEL", "warning", "info", "error").upper()},
         "django": {"handlers": [], "level": "ERROR"},
         "django.security.DisallowedHost": {"level": "CRITICAL"},  # The page itself says what to set.
-        # While their servers are away, these repeat every second what Handover says once.
+        # While Redis or PostgreSQL is down, these log an error every second. Handover reports the outage once.
         "channels_redis": {"level": "CRITICAL"},
         "psycopg.pool": {"level": "ERROR"},
     },

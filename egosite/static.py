@@ -54,7 +54,7 @@ class Files(ServeStaticASGI):
             self.add_files(folder, current_prefix())
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        # During an upgrade, a page may come from a process of another release. It gets our file, but may not keep it.
+        # During an upgrade, a page from another release may ask for its own version. Serve ours, but forbid caching it.
         if not scope["path"].startswith(current_prefix()):
             scope = scope | {"path": VERSIONED.sub(PREFIX, scope["path"])}
         await super().__call__(scope, receive, send)

@@ -30,7 +30,7 @@ class ApiHandler(ASGIHandler):
             body = await self.read_body(receive)
         except RequestAborted:
             return
-        # All that can come after the body is the disconnect.
+        # After the body, the only message that ASGI can still send is the disconnect.
         gone = asyncio.ensure_future(receive())
         try:
             response = await self.respond(scope | {"path": scope["path"].rstrip("/"), "gone": gone}, body)

@@ -21,7 +21,7 @@ from handover.protocol.host import Json
 from handover.transport.responses import json_response, problem_response, uploaded_file
 
 MAX_KEY = 255
-PULSE_SECONDS = 1
+HEARTBEAT_SECONDS = 1
 PRESUMED_DEAD = timedelta(seconds=6)
 
 REPLAYED = "Idempotent-Replayed"
@@ -35,7 +35,9 @@ class Key(NamedTuple):
 
 
 def keyed_hash(*parts: str) -> str:
-    """Keyed, because a body may hold a password that a plain hash would let someone search for."""
+    """The hash uses the server's secret key, because a body may hold a password, which a plain hash would let someone
+    guess.
+    """
     return salted_hmac("idempotency", json.dumps(parts), algorithm="sha256").hexdigest()
 
 
@@ -97,7 +99,7 @@ async def once(
         _running.discard(key.hash)
 
 
-async def pulse() -> None:
+async def heartbeat() -> None:
     """Mark this process's requests as alive, so that a retry can tell them from those of a process that died."""
     if _running:
         await db(KeyedRequest.objects.filter(key__in=list(_running)).update, alive_at=timezone.now())

@@ -110,7 +110,9 @@ class Mcp:
         self._lifespan: asyncio.Task[None] | None = None
 
     async def _live(self) -> None:
-        """Daphne has no lifespan, so one task holds the SDK's for as long as the server runs."""
+        """Daphne does not send ASGI lifespan events, so one task keeps the SDK's session manager open while the server
+        runs.
+        """
         async with self._sessions.run():
             self._started.set()
             await asyncio.Future()

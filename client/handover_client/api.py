@@ -37,7 +37,7 @@ class Api(Generic[Mode]):
         return (await self.send("POST", path, json=given, **unbounded)).json()
 
     async def read(self, path: str, /, **body: Any) -> Json:
-        """A POST that does no harm twice. If its answer is lost, ask anew."""
+        """A POST that is safe to repeat. If its answer is lost, it is sent again as a new request."""
         while True:
             try:
                 return await self.post(path, **body)
@@ -49,7 +49,7 @@ class Api(Generic[Mode]):
         page = await self.get(path)
         rows: list[Json] = page["results"]
         while page["next"]:
-            # Only the query: `next` names the public URL, which need not be the one that this client can reach.
+            # Use only the query of `next`. Its host is the public one, which this client may not be able to reach.
             page = await self.get(f"{path.partition('?')[0]}?{urlsplit(page['next']).query}")
             rows += page["results"]
         return rows

@@ -40,7 +40,7 @@ class BaseClient(Resource[Mode]):
             base_url=f"{url}/api/v1",
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx.Timeout(90, connect=10),
-            limits=httpx.Limits(max_connections=None),  # Each wait holds one.
+            limits=httpx.Limits(max_connections=None),  # Each long poll holds a connection.
             verify=verify,
         )
         super().__init__(Api(mode, patience))

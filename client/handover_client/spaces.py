@@ -132,7 +132,8 @@ class Spaces(Resource[Mode]):
     async def hand_off(
         self, space: str | None = None, instruction: str = "", **options: Unpack[AskOptions]
     ) -> HandOff[Mode]:
-        ask: Any = Space.hand_off  # mypy cannot bind the mode of a method that is taken from its class.
+        # Typed as Any, because mypy cannot tell whether a method that is taken from its class is sync or async.
+        ask: Any = Space.hand_off
         return await ask(await self._find(space), instruction, **options)
 
     @operation

@@ -107,7 +107,8 @@ class Tasks(Resource[Mode]):
                 result = handle(task)
                 await self._end(task, "done", await result if inspect.isawaitable(result) else result)
             except (errors.HandOffCancelledError, errors.TaskEndedError):
-                await self._abandon(task, "cancelled", "")  # It may have been only a child that ended.
+                # The task that ended may have been a child, and then this one still has to be ended.
+                await self._abandon(task, "cancelled", "")
             except (asyncio.CancelledError, KeyboardInterrupt, SystemExit):
                 await self._abandon(task, "failed", "The agent was stopped before it had finished.")
                 raise
@@ -118,7 +119,7 @@ class Tasks(Resource[Mode]):
                     await self._end(task, "failed", cause)
 
     async def _abandon(self, task: Task[Mode], status: Ending, result: str) -> None:
-        """End it without waiting for the server or a person. Its questions are withdrawn, unless somebody is at one."""
+        """End the task without waiting for the server or a person. Questions that nobody holds are withdrawn."""
         with contextlib.suppress(errors.HandoverError):
             while True:
                 try:

@@ -90,7 +90,7 @@ def audit(
         entry.team_id = about
     entry.save(force_insert=True)
     if logger.isEnabledFor(logging.INFO):
-        # Ids only: a detail may hold what an agent or a page wrote.
+        # Log only ids, because a detail may hold text that an agent or a page wrote.
         ids = {name: getattr(entry, f"{name}_id") for name in ("team", "person", "agent", "task", "space", "question")}
         transaction.on_commit(partial(logger.info, action, extra={"ids": ids}))
     if quiet:

@@ -83,7 +83,7 @@ def add(file: File, content: Content, actor: Actor) -> File:
             file.save(force_insert=True)
             audit(f"file.{file.source}", actor, space, name=file.name, sha256=file.sha256)
     except Exception as error:
-        # When a connection breaks during the commit, the row may be there after all.
+        # If the connection broke during the commit, the row may have been saved after all. Then the content must stay.
         if not ((problem := outage(error)) and problem.code == "unavailable"):
             default_storage.delete(stored)
         raise

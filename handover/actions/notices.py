@@ -78,7 +78,7 @@ def is_obsolete(delivery: Delivery) -> bool:
 @dataclass(frozen=True)
 class Outcome:
     error: str = ""
-    wait: timedelta = timedelta()  # at least, if the receiver asked for it
+    wait: timedelta = timedelta()  # the least time until the next attempt, if the receiver asked for one
     gone: bool = False  # The receiver wants no more.
 
 

@@ -20,7 +20,7 @@ from handover.protocol.errors import Problem, invalid, invalid_fields
 
 
 def create_person(*, username: str, password: str | None, email: str = "", superuser: bool = False) -> User:
-    """With no password they cannot sign in with one yet."""
+    """A person who is created with no password cannot sign in with one until they set it."""
     user = User(username=User.normalize_username(username.strip()), is_superuser=superuser, is_staff=superuser)
     user.email = unused_email(email, user)
     user.set_password(password)

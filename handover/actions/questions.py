@@ -105,7 +105,7 @@ def clock_of(question: Question) -> datetime:
 
 
 def escalation_time(question: Question) -> datetime | None:
-    """After the team's delay, or halfway to the deadline, so that the team has time left to answer."""
+    """When a question goes to the whole team: after the team's delay, but no later than halfway to its deadline."""
     if rights.addressee(question.task, question) is None:
         return None
     now, delay = clock_of(question), question.conversation.team.escalate_after

@@ -12,7 +12,7 @@ AT_A_TIME = 200
 
 
 def forget_before(*, cutoff: datetime) -> None:
-    """A conversation goes whole, once nothing has happened in it since the cutoff."""
+    """Delete whole conversations in which nothing has happened since the cutoff."""
     finished = Conversation.objects.filter(updated_at__lt=cutoff).exclude(spaces__state=State.OPEN)
     finished = finished.exclude(tasks__status__in=["queued", "running", "waiting"])
     while ids := list(finished.values_list("pk", flat=True)[:AT_A_TIME]):

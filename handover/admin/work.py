@@ -107,5 +107,5 @@ class ProfileAdmin(NewestFirst):
 @admin.register(AuditEntry)
 class AuditAdmin(NewestFirst):
     def changelist_view(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
-        """The stock list counts every row, and reads them all for its filters."""
+        """Django's own list page would count every row of the table, and read them all to build its filters."""
         return views.trail(request)

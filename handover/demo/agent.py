@@ -29,7 +29,8 @@ class Job:
     async def call(self, method: str, path: str, **body: Any) -> Json:
         response = await self.api.request(method, path, json=body or None)
         if response.status_code == 423:
-            # Somebody took control unasked. That is a stop, not an obstacle: wait, then look again.
+            # A person took control without being asked. Do not retry: wait for the hand-back, and then read the page
+            # again.
             await self.wait_for_control()
             return await self.call(method, path, **body)
         if response.is_error:

@@ -38,7 +38,7 @@ class Portal(ThreadingHTTPServer):
                 portal.shutdown()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """Browsers drop connections. That is no news."""
+        """Browsers often drop connections, so that is not logged as an error."""
 
 
 class Visit(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""One running browser with all that the host attaches to it. It becomes a space, or waits as the spare."""
+"""One running Chromium, with everything that the host attaches to it. A space has one, and one more is kept spare."""
 
 import asyncio
 import secrets

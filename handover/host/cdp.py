@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[["Session", Json], None]
 
-# Chromium writes the session last, so a message can be routed without parsing a screenshot.
+# Chromium writes the session id last in each message, so a message can be routed without parsing it. Some are large.
 SESSION_KEY = b',"sessionId":"'
 SESSION_TAIL = len(SESSION_KEY) + 32 + len(b'"}')
 REPLY = b'{"id":'
@@ -83,7 +83,8 @@ class Pipe(asyncio.Protocol):
 
     def command(self, session: str | None, method: str, params: Json) -> asyncio.Future[Json]:
         reply: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-        # Many commands are sent without waiting, and their targets may close at any moment.
+        # Many commands are sent without awaiting the reply. Retrieve any error here, or asyncio would log it as
+        # unhandled.
         reply.add_done_callback(lambda done: done.cancelled() or done.exception())
         if self.closed.is_set():
             reply.set_exception(CdpError("The browser has exited"))

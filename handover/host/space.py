@@ -178,7 +178,10 @@ class LiveSpace:
         return None
 
     def end(self, why: Problem) -> None:
-        """Refuse everyone from now on. The browser runs until `close`."""
+        """Refuse every call and all input from now on.
+
+        The browser runs until `close`, so that its login can still be read.
+        """
         self._ended = self._ended or why
         self._interrupt()
         self.audience.suspend(None)

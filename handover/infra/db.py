@@ -35,7 +35,7 @@ async def db(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 
 
 def outage(error: Exception) -> Problem | None:
-    """The refusal for an error that is the machine's fault, and will pass."""
+    """Turn an error that comes from an outage, such as a full disk or a database that is down, into a refusal."""
     if type(error).__module__.partition(".")[0] in ("redis", "requests"):
         return Problem("unavailable", "A service that signing in needs cannot be reached.")
     database = isinstance(error, OperationalError | InterfaceError)
@@ -44,7 +44,9 @@ def outage(error: Exception) -> Problem | None:
     cause = str(error).partition("\n")[0]
     logger.warning("Storage failed: %s", cause)
     if database and (pool := getattr(connection, "pool", None)):
-        pool.drain()  # After a restart all of them are dead, and the pool pauses longer after each one that it tries.
+        # After a database restart every pooled connection is dead. Drop them all, since the pool backs off after each
+        # failure.
+        pool.drain()
     if not database or "disk is full" in cause or "No space left" in cause:
         return Problem("storage_full", "The server's disk is full, so nothing was saved.")
     return Problem("unavailable", "The database cannot be reached.")

@@ -1,7 +1,7 @@
-"""Carries hints between web processes, over the channel layer. Each process joins it once.
+"""Carries hints between web processes, over Channels' layer. Each process joins it once.
 
-Redis may drop a message, and a process may die before it sends one. So each numbers its messages and keeps a pulse:
-a gap in the numbers, or a pulse that stops, makes every waiter here read again.
+Redis may drop a message, and a process may die before it sends one. So each process numbers its messages and sends a
+heartbeat. A gap in the numbers, or a heartbeat that stops, makes every waiter in this process read again.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from handover.lib.background import BackgroundTasks
 logger = logging.getLogger(__name__)
 
 GROUP = "handover"
-PULSE_SECONDS, SILENCE_SECONDS = 1, 4
+HEARTBEAT_SECONDS, SILENCE_SECONDS = 1, 4
 MAX_UNSENT = 10_000
 
 
@@ -38,14 +38,14 @@ class Relay:
         events.pass_on = self._queue
         background.start(self._send())
         background.start(self._receive())
-        background.every(PULSE_SECONDS, self._pulse)
+        background.every(HEARTBEAT_SECONDS, self._heartbeat)
 
     def _queue(self, topics: Iterable[str], hint: events.Json) -> None:
         about = {"type": "hint", "from": self._name, "number": next(self._numbers)}
         self._unsent.append(about | {"topics": list(topics), "hint": hint})
         self._has_unsent.set()
 
-    async def _pulse(self) -> None:
+    async def _heartbeat(self) -> None:
         self._queue([], {})
         for name, (_, at) in list(self._heard.items()):
             if time.monotonic() - at > SILENCE_SECONDS:
@@ -73,7 +73,7 @@ class Relay:
                 await self._layer.group_add(GROUP, channel)
                 break
             except (RedisError, OSError):
-                await asyncio.sleep(PULSE_SECONDS)
+                await asyncio.sleep(HEARTBEAT_SECONDS)
         while True:
             message = await self._layer.receive(channel)
             if message["from"] != self._name:

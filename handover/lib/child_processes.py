@@ -13,7 +13,7 @@ PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
 async def start(command: list[str], environment: dict[str, str], *, stdout: int = PIPE, redirect: str = "") -> Process:
-    """Always `kill` it afterwards. Until then the watcher lives, and `wait` may not return."""
+    """Start a program. Always call `kill` afterwards: until then its watcher lives on, and `wait` may not return."""
     return await asyncio.create_subprocess_exec(
         *("/bin/sh", "-c", f'{WATCH}; exec "$@" {redirect}', "sh", *command),
         stdin=PIPE,

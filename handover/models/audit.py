@@ -69,7 +69,7 @@ class AuditEntry(models.Model):
 
     @property
     def particulars(self) -> str:
-        """The details, without the state of control, which the turns show."""
+        """The details as text, without who had control, which the timeline shows in a column of its own."""
         shown = {
             name: value for name, value in self.detail.items() if name not in ("ownership", "state", "holder", "forced")
         }

@@ -12,7 +12,7 @@ from handover.protocol.host import Policy
 class User(AbstractUser):
     notify_by_email = models.BooleanField(default=True)
     notify_in_browser = models.BooleanField(default=True)
-    # Off, they hear only of what is asked of them by name.
+    # If this is off, they are told only of questions that are for them by name.
     notify_for_team = models.BooleanField(default=True)
 
     class Meta:

@@ -23,7 +23,7 @@ from handover.protocol.host import Internet
 
 AT_ONCE = 20
 WEBHOOK_SECONDS = 15
-LOOK_SECONDS = 1
+POLL_SECONDS = 1
 
 
 class Sender:
@@ -39,7 +39,7 @@ class Sender:
                 with contextlib.suppress(Problem):
                     for delivery in await db(notices.take_due, now=timezone.now(), most=AT_ONCE - len(self._attempts)):
                         self._attempts.start(self._attempt(delivery)).add_done_callback(wakeup)
-                await wakeup.wait(LOOK_SECONDS)
+                await wakeup.wait(POLL_SECONDS)
 
     async def finish(self) -> None:
         """Wait for the attempts under way. One that was cut short would be sent a second time."""

@@ -42,7 +42,7 @@ class Event(StrEnum):
     RELEASE = auto()
     GIVE = auto()
     CLOSE = auto()
-    # Nobody's
+    # Caused by time, or by a failure
     DEADLINE = auto()
     IDLE = auto()
     DIE = auto()

@@ -25,7 +25,7 @@ class Lease:
     holder: int | None = None
     # The hand-off is for a login or a payment, so every field that the person types in is secret.
     secret_typing: bool = False
-    # The latest epoch at which a hand-off ended other than by Done. Kept as a number, so that a host
+    # The latest epoch at which a hand-off ended other than by Done. It is kept as a number, so that a host
     # that never saw that epoch still clears the secret fields.
     abandoned_at: int = 0
 

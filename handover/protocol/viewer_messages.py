@@ -102,7 +102,7 @@ def is_input(message: ViewerMessage) -> bool:
 
 
 def begins_work(message: ViewerMessage) -> bool:
-    """A click or a key, as against looking, hovering or scrolling."""
+    """Whether this is a click or a key. Hovering and scrolling do not claim a question."""
     if isinstance(message, Point):
         return bool(message.buttons)
     if isinstance(message, Key):

@@ -20,7 +20,10 @@ class ShowProblems(MiddlewareMixin):
     """A refused action becomes a page; or, for the pages' own scripts, a sentence to show."""
 
     def process_view(self, request: HttpRequest, view: object, *route: object) -> HttpResponse | None:
-        """The login check comes next and reads the database, and Django would make its failure a 500."""
+        """Read the user here, where an outage becomes a 503.
+
+        If the login check were first to read it, Django would answer 500.
+        """
         try:
             _ = getattr(view, "login_required", True) and request.user.is_authenticated
         except Error as error:
@@ -36,5 +39,6 @@ class ShowProblems(MiddlewareMixin):
             response = HttpResponse(render_to_string("problem.html", {"problem": problem}), status=problem.kind.status)
         else:
             response = json_response({"code": problem.code, "detail": problem.cause}, problem.kind.status)
-        log_response("%s", problem.code, response=response, request=request, level="info")  # Not as a fault of ours.
+        # Log it now at a low level, or Django would log it as an error.
+        log_response("%s", problem.code, response=response, request=request, level="info")
         return response

@@ -39,7 +39,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     live = list(conversation.tasks.filter(ended_at=None).order_by("created_at")[:20])
     items, more = timeline(conversation, EVERYTHING if everything else RECENT)
     paused = composer_is_locked(conversation)
-    overlaid = space.task_id if space and space.agent_drives else None  # Its Stop is on the overlay.
+    overlaid = space.task_id if space and space.agent_drives else None  # This task's Stop button is on the overlay.
     context = {
         "conversation": conversation,
         "latest": conversation.tasks.filter(depth=0).order_by("created_at").last(),

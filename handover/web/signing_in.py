@@ -20,15 +20,18 @@ class Accounts(DefaultAccountAdapter):
         return False
 
     def add_message(self, request: HttpRequest, level: int, template: str = "", *args: Any, **kwargs: Any) -> None:
-        if not re.search("logged_(in|out)|account_connected", template or ""):  # The next page says as much.
+        # Leave out "You have signed in" and "You have signed out". The next page shows that.
+        if not re.search("logged_(in|out)|account_connected", template or ""):
             super().add_message(request, level, template, *args, **kwargs)
 
     def get_reset_password_from_key_url(self, key: str) -> str:
-        """Not from the request's Host header, which the asker chooses."""
+        """Build links from the public URL, because whoever asks for a reset can choose the request's Host header."""
         return settings.PUBLIC_URL + urlsplit(super().get_reset_password_from_key_url(key)).path
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """allauth's own key has the Host header in it, so each port named there would get five more guesses."""
+        """allauth's own rate-limit key includes the Host header, so naming another port there would give five more
+        guesses.
+        """
         return credentials.get("email", credentials.get("username", "")).lower()
 
     def send_mail(self, *args: Any) -> None:
@@ -56,7 +59,8 @@ class SingleSignOn(DefaultSocialAccountAdapter):
         """allauth finds a known person by their verified address. A new one needs an invitation, or an open team."""
         email = next((address.email.lower() for address in login.email_addresses if address.verified), "")
         if login.is_existing:
-            # Anybody can type a colleague's address into their own settings.
+            # Anybody can type a colleague's address into their own settings. So refuse if the account that has this
+            # address already signs in through the provider under another one.
             others = [] if login.account.pk else login.user.socialaccount_set.all()
             if any(vouched_address(account.extra_data) != email for account in others):
                 raise Problem("forbidden", f"Another person's account has {email}. Ask whoever runs this server.")

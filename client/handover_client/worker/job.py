@@ -53,7 +53,7 @@ def choose_model(name: str, base_url: str | None) -> Model:
 async def serve(options: argparse.Namespace) -> None:
     model = choose_model(options.model, options.base_url)
     async with AsyncClient() as client:
-        await client.tools()  # A wrong address or token shows now, and not with the first task.
+        await client.tools()  # Fail now if the address or token is wrong, instead of when the first task comes.
         logger.info("Waiting for tasks.")
         work = partial(client.tasks.work, partial(do, client, model, options))
         loops = [work(limit=1)] if options.once else [work() for _ in range(options.at_once)]
@@ -63,7 +63,7 @@ async def serve(options: argparse.Namespace) -> None:
 
 
 async def race(*rivals: asyncio.Future[Any]) -> asyncio.Future[Any]:
-    """The first to end. The others are cancelled, and have cleaned up by the time this returns."""
+    """Wait for the first of these to end. The others are cancelled, and have cleaned up by the time this returns."""
     try:
         return (await asyncio.wait(rivals, return_when=asyncio.FIRST_COMPLETED))[0].pop()
     finally:
@@ -79,7 +79,7 @@ async def do(client: AsyncClient, model: Model, options: argparse.Namespace, tas
     thinking, ended = asyncio.create_task(think(model, toolbox, options.max_steps)), asyncio.create_task(task.wait())
     await race(thinking, ended)
     if thinking.cancelled():
-        ended.result()  # A wait that failed is not a task that ended.
+        ended.result()  # Raise if the wait itself failed, so that this is not taken for the end of the task.
         logger.info("Stopped %s", task.url)
         return None
     if (finish := thinking.result()).status == "failed":

@@ -28,10 +28,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from egosite.asgi import application
-        from egosite.server import (
-            Server,  # Importing this installs Twisted's reactor.
-            loop,  # Importing this installs Twisted's reactor.
-        )
+        from egosite.server import Server, loop  # Importing this installs Twisted's reactor.
 
         with exclusive_use():
             listener = listen(host, port)
@@ -81,5 +78,6 @@ def publish_address(host: str, port: int) -> str:
     if not settings.PUBLIC_URL:
         settings.PUBLIC_URL = f"http://{local}"
         if host in EVERY_ADDRESS:
-            settings.ALLOWED_HOSTS.append("*")  # Nothing says by which name others know this machine.
+            # With no public URL, we cannot know by which name others reach this machine.
+            settings.ALLOWED_HOSTS.append("*")
     return f"http://{local}"

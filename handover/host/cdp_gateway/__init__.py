@@ -1,1 +1,1 @@
-"""An agent's own CDP client, such as Playwright or Puppeteer, as a guest that the lock also holds."""
+"""Connects an agent's own CDP client, such as Playwright or Puppeteer, to a space, and locks it out during a hold."""

@@ -1,4 +1,4 @@
-"""What a client missed during a hold: enough to find its pages again, and nothing of what the person did. Pure."""
+"""The events that a client missed during a hold: enough to find its pages again, but nothing of what the person did."""
 
 from handover.protocol.addresses import origin
 from handover.protocol.host import Json
@@ -50,7 +50,7 @@ def target_of(event: Json) -> str | None:
 
 
 def without_passing_targets(events: list[Json]) -> list[Json]:
-    """Leave out a popup or frame that came and went. Told of one, a client would set it up, and wait for ever."""
+    """Leave out a popup or frame that opened and closed. A client would try to set it up, and wait for ever."""
 
     def sessions(method: str) -> set[str]:
         return {event["params"]["sessionId"] for event in events if event["method"] == method}

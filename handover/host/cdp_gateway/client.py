@@ -1,4 +1,4 @@
-"""One outside client's connection: its commands in, and Chromium's replies and events out."""
+"""One connection from an agent's own CDP client: its commands go in, and Chromium's replies and events come out."""
 
 import asyncio
 import itertools
@@ -39,7 +39,7 @@ class Attachment:
 
 
 class CdpClient:
-    _own: str  # the browser session that stands for the client's root
+    _own: str  # the id of the browser session that the client sees as its root session
 
     def __init__(self, browser: Browser) -> None:
         self.outbox = Outbox(browser.secrets)
@@ -49,7 +49,8 @@ class CdpClient:
         self._pressed = Pressed()
         self._sessions: dict[str, Attachment] = {}
         self._numbers = itertools.count(1)
-        self._asked: dict[int, Json] = {}  # by our number for it, which is all that Chromium sees
+        # The client's unanswered commands. We renumber them, and these are the numbers that Chromium sees.
+        self._asked: dict[int, Json] = {}
         self._own_replies: dict[int, asyncio.Future[None]] = {}
         self._wants_downloads: set[str] = set()
         self._locked = False
@@ -73,7 +74,9 @@ class CdpClient:
         self._locked = True
 
     async def hold(self) -> None:
-        """Return once the client can neither hear the page nor hold it up."""
+        """Return once the client can neither get events from the page nor block it, as with a breakpoint or
+        interception.
+        """
         if self._backlog is not None:
             return
         deadline = asyncio.get_running_loop().time() + LAST_REPLIES_SECONDS
@@ -88,10 +91,11 @@ class CdpClient:
     async def resume(self) -> None:
         if (missed := self._backlog) is None:
             return
-        # Enabling a domain replays its old messages, so those go first.
+        # Enabling a domain replays its earlier messages, so discard those from the hold first.
         forget: list[Command] = [("Runtime.discardConsoleEntries", {}), ("Log.clear", {}), ("Runtime.disable", {})]
         await self._in_every_session(lambda on: forget)
-        # A client that lost a command in the hold would otherwise wait for ever on the context that it was for.
+        # Tell the client that its execution contexts are gone. If one of its commands was dropped in the hold,
+        # Playwright would otherwise wait for ever on that command's context.
         for session in [id for id, each in self._sessions.items() if each.settings.runs_scripts]:
             self._tell({"method": "Runtime.executionContextsCleared", "params": {}, "sessionId": session})
         self._keeps_contexts = True
@@ -105,7 +109,7 @@ class CdpClient:
 
     async def _in_every_session(self, commands: Callable[[SessionSettings], list[Command]]) -> None:
         replies = [self._send(id, *each) for id, at in self._sessions.items() for each in commands(at.settings)]
-        # An open dialog blocks them. They run when it closes.
+        # An open dialog blocks these commands until it closes, so do not wait long for them then.
         await replies_within(*replies, timeout=0.1 if self._browser.prompts.dialog_open else 2)
 
     def _send(self, session: str, method: str, params: Json) -> asyncio.Future[None]:
@@ -137,7 +141,7 @@ class CdpClient:
                     self._submit(message)
             self.lock()
             self.outbox.end(Problem(*message["end"]))
-            await asyncio.Future()  # What is in the outbox goes first.
+            await asyncio.Future()  # Keep running until `write` has emptied the outbox and raised the reason.
 
         await first_of(write(), read())
 
@@ -174,7 +178,7 @@ class CdpClient:
         return tabs.active.id if tabs.active else ""
 
     def _emulate(self, session: str, method: str, params: Json) -> Json | None:
-        """The result of a command that Chromium never sees."""
+        """Answer a command ourselves, without sending it to Chromium. Returns None for any other command."""
         if method == "Browser.close":
             asyncio.get_running_loop().call_soon(self.outbox.end, Problem("space_closed", "Detached."))
         elif method == "Browser.setDownloadBehavior":
@@ -232,13 +236,14 @@ class CdpClient:
             self.outbox.put(raw)
 
     def _follow_targets(self, event: Json) -> bool:
-        """Whether the client hears of it."""
+        """Keep track of targets and sessions. Returns whether the client should be sent this event."""
         method, params = event["method"], event["params"]
         shown = "targetInfo" not in params or self._targets.shows(params["targetInfo"])
         if method == "Target.attachedToTarget":
             session = params["sessionId"]
             if self._backlog is not None or not shown:
-                # Whatever its flag says, a new target waits for every session that is attached to it.
+                # Even if `waitingForDebugger` is false, a new target stays paused until every attached session resumes
+                # it.
                 self._send(session, "Runtime.runIfWaitingForDebugger", {})
                 params["waitingForDebugger"] = False
             if shown:

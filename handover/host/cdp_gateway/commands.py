@@ -1,4 +1,4 @@
-"""Which CDP commands an outside client may send. Pure."""
+"""Which CDP commands an agent's own client may send. This module does no I/O."""
 
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem

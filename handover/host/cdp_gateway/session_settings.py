@@ -1,10 +1,10 @@
-"""What a client has turned on in one session, so that it can be off during a hold and on again after. Pure."""
+"""What a client has turned on in one session, so that it can be turned off for a hold and on again afterwards."""
 
 from handover.protocol.host import Json
 
 Command = tuple[str, Json]
 
-# What would record the person, or stop their page for an answer; and the command that ends it.
+# Commands that would record the person or pause their page, each with the command that undoes it.
 OFF: dict[str, Command] = {
     **{
         f"{domain}.enable": (f"{domain}.disable", {})

@@ -1,4 +1,4 @@
-"""The browser's targets as one client may see them. Pure."""
+"""The browser's targets, as one client may see them. This module does no I/O."""
 
 import secrets
 
@@ -18,7 +18,8 @@ class Targets:
 
     def __init__(self) -> None:
         self._alias: str | None = None
-        self._known: dict[str, str | None] = {}  # the alias that each was opened under
+        # Each target that the client knows of, with the made-up context id that it was opened under.
+        self._known: dict[str, str | None] = {}
         self._hidden: set[str] = set()
 
     def new_context(self, params: Json) -> str:
@@ -37,14 +38,14 @@ class Targets:
         return [self._alias] if self._alias else []
 
     def end_context(self, id: object) -> list[str]:
-        """The targets to close."""
+        """Forget a made-up context. Returns the targets that were opened in it, which the caller closes."""
         if self._alias is None or id != self._alias:
             raise Problem("not_found", "There is no such context.")
         self._alias = None
         return [target for target, alias in self._known.items() if alias == id]
 
     def shows(self, info: Json) -> bool:
-        """Whether the client may know of this target. It also puts the target under its alias."""
+        """Whether the client may know of this target. If so, its context id in `info` is changed to the made-up one."""
         id = info["targetId"]
         if id not in self._known and (info["url"] == STORAGE_PAGE or info["url"].startswith(BROWSERS_OWN)):
             self._hidden.add(id)
@@ -56,6 +57,6 @@ class Targets:
         return True
 
     def forget(self, id: str) -> bool:
-        """Whether the client knew of it."""
+        """Forget a target that has closed. Returns whether the client knew of it."""
         self._hidden.discard(id)
         return self._known.pop(id, False) is not False

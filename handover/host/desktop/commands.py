@@ -18,7 +18,7 @@ MAX_OUTPUT_BYTES = 256 * 1024  # of each stream
 MAX_MEMORY_BYTES = 1024 * 1024 * 1024
 MAX_PROCESSES = 128
 SCRATCH_BYTES = 256 * 1024 * 1024
-LOOK_SECONDS, DISK_SECONDS = 0.1, 0.5
+POLL_SECONDS, DISK_SECONDS = 0.1, 0.5
 REASONS = {
     "timeout": "It ran for longer than its timeout. Give a longer one, or do less at a time.",
     "output": f"It printed more than {MAX_OUTPUT_BYTES >> 10} KiB. Send the output to a file.",
@@ -33,7 +33,8 @@ CONFINEMENT = [
     *("--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp", "--size", str(SCRATCH_BYTES), "--tmpfs", "/dev/shm"),
     *("--remount-ro", "/dev", "--remount-ro", "/"),
 ]
-# The kernel's backstop for what could do harm between two looks. Runtimes reserve more memory than they use.
+# Limits are checked by polling. These kernel limits stop what could do harm between two polls. They are higher, because
+# language runtimes reserve more memory than they use.
 BACKSTOP = ["prlimit", f"--data={4 * MAX_MEMORY_BYTES}", "--nproc=2048", "--core=0"]
 STILL = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP, psutil.STATUS_ZOMBIE, psutil.STATUS_DISK_SLEEP)
 
@@ -52,7 +53,8 @@ class Commands:
             raise Problem("rate_limited", f"A space runs {MAX_AT_ONCE} commands at once.")
         self._running.add(command := Command(self._workspace, self._allowed))
         try:
-            # One that begins in a full workspace may still clear it out.
+            # A command that starts in a workspace that is already too full is allowed to run, so that it can delete
+            # files.
             fullness = await asyncio.to_thread(self._workspace.fullness)
             limits = [*CONFINEMENT, *BACKSTOP, f"--fsize={0 if fullness > 1 else 2 * MAX_BYTES}"]
             # In a session of its own, so that its `kill 0` cannot reach the watcher that ends it with the server.
@@ -64,7 +66,7 @@ class Commands:
             self._running.discard(command)
 
     async def pause(self) -> None:
-        """Return once every command stands still."""
+        """Return once every process of every command has been stopped."""
         self._allowed.clear()
         for command in list(self._running):
             await command.still.wait()
@@ -105,15 +107,16 @@ class Command:
         return kept.decode(errors="replace")
 
     async def _supervise(self, ending: asyncio.Future, timeout: float, may_fill: float) -> str:
-        """The limit that it passed, if any. Time that it spends paused does not count."""
+        """Watch a command until it ends. Returns the limit that it passed, if any. Time spent paused does not count."""
         weighed_at, paused = time.monotonic(), False
         while True:
             began = time.monotonic()
-            await asyncio.wait([ending], timeout=min(LOOK_SECONDS, timeout))
+            await asyncio.wait([ending], timeout=min(POLL_SECONDS, timeout))
             if ending.done():
                 return ""
             if not self._allowed.is_set():
-                await asyncio.to_thread(self._freeze)  # Again each time: a process can arrange to be woken.
+                # Stop them again at every poll, because a process can arrange to be sent SIGCONT.
+                await asyncio.to_thread(self._freeze)
                 paused = True
                 if not self._allowed.is_set():
                     self.still.set()
@@ -131,7 +134,7 @@ class Command:
                 return "timeout"
 
     def _tree(self) -> list[psutil.Process]:
-        """An orphan goes to the sandbox's first process, so none gets away."""
+        """An orphan is adopted by the sandbox's first process, so this list is complete."""
         with contextlib.suppress(psutil.Error):
             return psutil.Process(self._process.pid).children(recursive=True)
         return []
@@ -146,7 +149,7 @@ class Command:
         return "memory" if memory > MAX_MEMORY_BYTES else ""
 
     def _freeze(self) -> None:
-        """Until a look finds nothing moving, since a process may fork as it is stopped."""
+        """Repeat until a pass finds no running process, because one may fork just as it is stopped."""
         for _ in range(100):
             with contextlib.suppress(psutil.Error):
                 if not (moving := [process for process in self._tree() if process.status() not in STILL]):

@@ -62,7 +62,7 @@ class DesktopKeyboard(Keyboard):
             self.strike(symbol, (each for bit, each in MODIFIERS.items() if modifiers & bit))
 
     async def type(self, text: str) -> None:
-        # The display has spare keys for only so many characters. A page takes any.
+        # The display can map only a limited number of unusual characters to keys. CDP can send any to a page.
         if not text.isascii() and text.isprintable() and await self._page_has_focus():
             await self._insert(text)
             return
@@ -84,7 +84,7 @@ class DesktopPointer(DisplayPointer):
         self.turn_wheel(x, y, dy)
 
     def park(self) -> None:
-        """Also empty the selection, which the agent could paste."""
+        """Release the buttons. Also empty the X selection, or the agent could paste what the person selected."""
         self._display.set_clipboard(" ")
 
     async def landed(self, *, to_type: bool) -> None:

@@ -21,7 +21,7 @@ FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Workspace:
-    """Every method blocks."""
+    """All of its methods block, so call them in a thread."""
 
     def __init__(self, space_folder: Path) -> None:
         self.path = space_folder / "workspace"
@@ -42,11 +42,11 @@ class Workspace:
                 for each in folders:
                     yield from below(each, folder, f"{prefix}{each}/", left - 1)
 
-        # Far enough past the limit to see a full workspace grow.
+        # Keep counting well past the limit, so that a workspace that is already full can be seen to grow.
         return itertools.islice(below(self.path, None, "", depth), 10 * MAX_ENTRIES)
 
     def fullness(self) -> float:
-        """Above 1, it is past a limit."""
+        """How full the workspace is, as a fraction of its limits. Above 1 it is too full."""
         sizes = [found.st_blocks * 512 for _, found in self.walk()]
         return max(sum(sizes) / MAX_BYTES, len(sizes) / MAX_ENTRIES)
 
@@ -87,7 +87,7 @@ class Workspace:
         return base64.b64encode(packed.getvalue()).decode() if packed.tell() <= MAX_KEPT_BYTES else None
 
     def unpack(self, packed: str) -> None:
-        """Only into a new workspace, before any command has run in it."""
+        """Restore a saved workspace. This is safe only in a new one, where no command can have planted a link."""
         with zipfile.ZipFile(io.BytesIO(base64.b64decode(packed))) as archive:
             for entry in archive.infolist():
                 Path(archive.extract(entry, self.path)).chmod(entry.external_attr >> 16 & 0o700)

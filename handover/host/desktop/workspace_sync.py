@@ -34,7 +34,7 @@ class WorkspaceSync:
         files.on_give = self._put
 
     async def follow(self) -> None:
-        """Leaves a file alone while it is being written."""
+        """Store the files that have changed, except those that are still being written."""
         await self.catch_up(AT_REST_SECONDS)
 
     async def catch_up(self, at_rest: float = 0) -> None:
@@ -77,5 +77,5 @@ class WorkspaceSync:
 
     async def _put(self, name: str, source: Path) -> None:
         async with self._busy:
-            with contextlib.suppress(OSError):  # A folder has its name.
+            with contextlib.suppress(OSError):  # This fails if a folder in the workspace has the file's name.
                 self._known[name] = version(await asyncio.to_thread(self._workspace.put, name, source))

@@ -29,7 +29,7 @@ async def resolve(host: str) -> list[Address]:
 class Link:
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
-    # Set when the other end is the upstream proxy: the headers that it wants.
+    # If the connection goes to the upstream proxy, the headers that it needs. Otherwise None.
     upstream_headers: list[tuple[bytes, bytes]] | None = None
 
 

@@ -120,7 +120,7 @@ class Fetcher:
 
 
 async def read(response: httpx.Response, deadline: float) -> tuple[bytes, bool]:
-    """The start of the body, and whether that is all of it. A small reply may inflate without end."""
+    """Read the start of a body, and say whether that was all of it. The limit applies after decompression."""
     encoding = response.headers.get("content-encoding", "identity").lower()
     if encoding not in ("identity", "gzip", "x-gzip", "deflate"):
         raise Problem("tool_failed", f"The page is compressed with {encoding[:20]}, which was not asked for.")

@@ -151,7 +151,7 @@ async def expect_tunnel(server: Link, destination: str) -> None:
 
 
 async def forward_response_head(server: Link, client: Link) -> None:
-    """Pass the head on, marked as the last. The client would otherwise send this server another site's request."""
+    """Forward the request's head with `Connection: close`, or the client would reuse the connection elsewhere."""
     while (head := await server.reader.readuntil(b"\r\n\r\n"))[9:10] == b"1":
         client.writer.write(head)
     client.writer.write(CONNECTION_HEADER.sub(b"", head[:-4]) + b"\r\nConnection: close\r\n\r\n")

@@ -1,4 +1,4 @@
-"""Which destinations a space may reach. Pure: names are resolved elsewhere."""
+"""Which destinations a space may reach. This module does no I/O: names are resolved in `dialer.py`."""
 
 import ipaddress
 
@@ -36,7 +36,7 @@ class Rules:
         self._deny = [Pattern.parse(text) for text in policy.deny]
 
     def check_name(self, host: str, port: int) -> None:
-        """Refuse what can be refused before a look-up, which would itself tell a name to the outside."""
+        """Apply the rules that need no DNS look-up. A look-up alone would leak the name to a DNS server."""
         if (host, port) == self._own_name:
             raise refusal(host, port, "it is Handover's own address", rule="own address")
         if self._is_portal(host, port):

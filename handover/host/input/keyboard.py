@@ -51,7 +51,7 @@ PUNCTUATION = {
     **{shifted: ord(digit) for shifted, digit in zip(")!@#$%^&*(", "0123456789", strict=True)},
 }
 KEY_CODES = NAMED | {character: code for characters, code in PUNCTUATION.items() for character in characters}
-# Named outright, because a Chromium on macOS binds no editing command to Ctrl.
+# Name the editing command in the event, because Chromium on macOS does not bind these to Ctrl.
 COMMANDS = {"a": "selectAll", "c": "copy", "x": "cut", "y": "redo", "z": "undo"}
 
 

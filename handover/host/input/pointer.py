@@ -14,7 +14,8 @@ DOUBLE_CLICK_SECONDS, DOUBLE_CLICK_PIXELS = 0.5, 4
 MODIFIERS = {SHIFT: 0xFFE1, CONTROL: 0xFFE3, ALT: 0xFFE9, META: 0xFFEB}
 WHEEL_UP, WHEEL_DOWN, WHEEL_NOTCH = 8, 16, 60
 CLICK_PATIENCE = 0.25
-TYPING_PATIENCE = 1.5  # On a busy machine, a late password is better than one in the wrong field.
+# How long typing waits for a click to land. On a busy machine, a late password is better than one in the wrong field.
+TYPING_PATIENCE = 1.5
 
 
 class Pointer:
@@ -117,8 +118,9 @@ class DisplayPointer(Pointer):
             self._landed.set()
 
     async def landed(self, *, to_type: bool) -> None:
-        # Keys travel another way than clicks, and must not overtake the click that chose their field.
-        # A click on a menu or a scroll bar is never reported, so the wait has an end.
+        # Clicks go through the display and keys over CDP. Wait, so that a key cannot overtake the click that chose its
+        # field.
+        # The page never reports a click on a menu or a scroll bar, so this wait has a time limit.
         for patience in (CLICK_PATIENCE, TYPING_PATIENCE):
             if self._unlanded and (left := self._left_of(patience)):
                 with contextlib.suppress(TimeoutError):

@@ -47,7 +47,8 @@ class Files:
     def __init__(self, pipe: Pipe, folders: Folders) -> None:
         self.on_give: Callable[[str, Path], Awaitable[None]] | None = None
         self.on_download: list[Callable[[Download], object]] = []
-        self.on_report: list[Callable[[str, Json], object]] = []  # Chromium's own events, for outside clients
+        # These get Chromium's own download events, to pass on to agents' CDP clients.
+        self.on_report: list[Callable[[str, Json], object]] = []
         self._pipe = pipe
         self._folders = folders
         self._background = BackgroundTasks()
@@ -116,7 +117,8 @@ class Files:
         (self._folders.downloads / Path(guid).name).unlink(missing_ok=True)
 
     async def _keep(self, download: Download, path: Path) -> None:
-        # Out of the browser's reach first, so that it cannot swap the file for a link to one of the server's.
+        # Move the file out of the browser's folder first, so that it cannot be swapped for a link to a file of the
+        # server's.
         taken = self._folders.folder / path.name
         try:
             path.rename(taken)

@@ -1,4 +1,4 @@
-"""Take known secret values out of text, URLs and JSON. Pure."""
+"""Take known secret values out of text, URLs and JSON. This module does no I/O."""
 
 import json
 import re
@@ -38,7 +38,7 @@ def mask_text(text: str, secrets: Collection[str]) -> str:
 
 
 def mask_json(text: str, secrets: Collection[str]) -> str:
-    """Only distinctive values: a short one cannot be told from an id. Most messages have none, and are not parsed."""
+    """Mask only long values, because a short one cannot be told from an id. A message with none is not even parsed."""
     long = [secret for secret in secrets if len(secret) >= DISTINCTIVE]
     written = (spelling for secret in long for spelling in spellings(secret))
     if not any(json.dumps(each, ensure_ascii=escape)[1:-1] in text for each in written for escape in (True, False)):

@@ -1,4 +1,4 @@
-"""The keys and buttons that a guest has down, so that the host can release them for it."""
+"""The keys and buttons that Playwright or a CDP client has down, so that a hold can release them."""
 
 from handover.host.page.tabs import Tab, Tabs
 from handover.protocol.host import Json

@@ -1,4 +1,7 @@
-"""The host's script in every frame: calling it, and hearing its reports."""
+"""The probe is the host's own script, which runs in an isolated world of every frame.
+
+This calls it and hears from it.
+"""
 
 import asyncio
 import json
@@ -21,7 +24,7 @@ def script(*names: str) -> str:
 
 
 PROBE = script("secret", "dom", "conceal", "hints")
-SNAPSHOT_MASK = script("secret", "blind")
+SNAPSHOT_MASK = script("secret", "snapshot_mask")
 
 
 @dataclass(eq=False)
@@ -60,7 +63,7 @@ class Probe:
         self._listeners.setdefault(report, []).append(listener)
 
     def allow_clipboard(self) -> asyncio.Future[Json]:
-        """So that the probe can pass on what a page's Copy button put there."""
+        """Let the probe read the clipboard, so that it can give the person what a page's Copy button put there."""
         permission = {"name": "clipboard-read"}
         return self._tabs.pipe.root.send("Browser.setPermission", permission=permission, setting="granted")
 

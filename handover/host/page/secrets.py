@@ -60,7 +60,7 @@ class Secrets:
         self._hold = lease
 
     async def end_hold(self) -> None:
-        if self._copied:  # Or the agent could paste it.
+        if self._copied:  # Empty the clipboard, or the agent could paste what the person copied.
             for frame in self._probe.frames():
                 if frame.id == frame.tab.id:
                     frame.evaluate("probe.emptyClipboard()", as_gesture=True)
@@ -69,7 +69,7 @@ class Secrets:
         self._hold, self._copied = None, False
 
     def guard_history(self) -> None:
-        """A form may be sent after the hand-back. Each frame counts as holding a secret until it says otherwise."""
+        """Note which frames still hold a secret. If their form is sent later, the history is dropped again."""
 
         def answered(frame: Frame, reply: asyncio.Future[Json]) -> None:
             if not reply.exception() and value_of(reply.result()) is False:
@@ -100,7 +100,10 @@ class Secrets:
         return {secret.value for secret in self._secrets.values() if secret.credential}
 
     def _typed_on(self, frame: Frame) -> list[str]:
-        """Only its own origin's, so that no secret enters another site's process."""
+        """The secrets that were typed on this frame's origin.
+
+        No others are sent to it, so none enters another site's process.
+        """
         return [
             secret.value
             for secret in self._secrets.values()

@@ -11,8 +11,8 @@ from handover.protocol.host import Json
 
 MAX_TABS = 20
 BLANK = "about:blank"
-# Playwright opens a page of its own to read and write a saved login. It is nobody's tab.
-STORAGE_PAGE = "about:blank#backstage"
+# Playwright opens a page of its own to read and write a saved login. With this address, it is not listed as a tab.
+STORAGE_PAGE = "about:blank#saved-login"
 AUTO_ATTACH: Json = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 
 
@@ -30,7 +30,10 @@ class Tab:
     private_frames: set[str] = field(default_factory=set)  # handed back with a secret in a field
 
     def leave(self, frame: str) -> None:
-        """A frame's document has become part of the history, along with its fields' values."""
+        """Note that a frame has navigated.
+
+        If it held a secret, the history now has that secret in its saved form data.
+        """
         if gone := self.private_frames if frame == self.id else self.private_frames & {frame}:
             self.private_frames = self.private_frames - gone
             self.history_is_private = True
@@ -50,7 +53,8 @@ class Tabs:
     def __init__(self, pipe: Pipe) -> None:
         self.pipe = pipe
         self.active: Tab | None = None
-        self.on_session: list[Callable[[Session], object]] = []  # before any of its scripts run
+        # These are called for each new target, before any of its scripts run.
+        self.on_session: list[Callable[[Session], object]] = []
         self.on_open: list[Callable[[Tab], object]] = []
         self.on_visit: list[Callable[[Tab], object]] = []
         self.on_change: list[Callable[[], object]] = []
@@ -95,7 +99,7 @@ class Tabs:
         return self.pipe.root.send("Target.activateTarget", targetId=tab.id)
 
     def note_in_front(self, tab: Tab) -> None:
-        """Somebody chose it in the browser's own tab strip."""
+        """Record that somebody chose this tab in the browser's own tab strip, on a desktop."""
         if tab is not self.active and tab.id in self._tabs:
             self.active = tab
             self.changed()
@@ -125,7 +129,7 @@ class Tabs:
         return tab.title
 
     async def drop_history(self) -> None:
-        """Going back would bring back what a person typed."""
+        """Clear each tab's history, because Back would refill a form with what a person typed."""
         await replies_within(*map(self._drop_history, self))
 
     def changed(self) -> None:
@@ -133,7 +137,10 @@ class Tabs:
             listener()
 
     def _drop_history(self, tab: Tab) -> asyncio.Future[Any]:
-        """A page that is still loading is about to add to the history, so it is dropped again after that."""
+        """Clear one tab's history.
+
+        If the tab is still loading, it is marked to be cleared again when it has finished.
+        """
 
         def dropped(reply: asyncio.Future[Json]) -> None:
             if reply.cancelled() or reply.exception() or tab.loading:

@@ -12,7 +12,7 @@ from handover.host.picture.screen import Pixels, Rect, Screen
 
 RAW, CURSOR, DESKTOP_SIZE = 0, -239, -308
 UPDATE, BELL, CUT_TEXT = 0, 2, 3
-# Naming the cursor encoding keeps the pointer out of the picture.
+# Asking for the cursor pseudo-encoding makes the display leave the pointer out of the picture.
 ENCODINGS = (RAW, CURSOR, DESKTOP_SIZE)
 BGRX = struct.pack(">BBBBHHHBBB3x", 32, 24, 0, 1, 255, 255, 255, 16, 8, 0)
 MAX_SIDE = 4096
@@ -74,7 +74,7 @@ class Display(Screen):
         self._request(incremental=False)
 
     def _stop(self) -> None:
-        """Nothing to do: the display sends only what is asked for."""
+        """There is nothing to stop, because the display sends a picture only when it is asked for one."""
 
     def _request(self, *, incremental: bool, size: tuple[int, int] | None = None) -> None:
         self._send(struct.pack(">BBHHHH", 3, incremental, 0, 0, *size or self.size))
@@ -144,7 +144,7 @@ class Display(Screen):
             self._changed(changed)
 
     def _send(self, message: bytes) -> None:
-        # Messages are tiny. If the display is too stuck or dead to take one, the reader finds out.
+        # Do not wait for the socket: these messages are tiny, and if the display has died the reading task will notice.
         with contextlib.suppress(OSError):
             self._socket.send(message)
 

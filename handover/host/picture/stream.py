@@ -20,7 +20,10 @@ class Sent(NamedTuple):
 
 
 class Stream:
-    """No I/O and no clock. `acknowledge` and `restart` may be called while `produce` runs in another thread."""
+    """This does no I/O and reads no clock.
+
+    `acknowledge` and `restart` may be called while `produce` runs in a thread.
+    """
 
     def __init__(self) -> None:
         self.encoder: Encoder | None = None
@@ -38,7 +41,7 @@ class Stream:
         return not self._acks and self._patience > FIRST_NUDGE
 
     def restart(self) -> None:
-        """Assume nothing of what the viewer has."""
+        """Start again with a whole picture, as for a viewer that has nothing."""
         self.encoder = None
 
     def see(self, pixels: Pixels, area: Rect, now: float) -> None:

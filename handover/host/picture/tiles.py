@@ -116,7 +116,8 @@ class Encoder:
         else:
             frame.image, was_exact = compress(self._pack(frame, tiles, box.right - box.left), exact=exact)
         if len(rows) >= SMALL_CHANGE:
-            # Believe a dearer picture at once and a cheaper one slowly: too large a frame delays the next.
+            # Raise the estimate of bytes for each tile at once, but lower it slowly: a frame that is too large delays
+            # the next.
             cost = len(frame.image) / len(rows)
             self._bytes_a_tile[exact] = max(cost, (cost + 3 * self._bytes_a_tile[exact]) / 4)
         self._blurred[tiles] = not was_exact

@@ -19,7 +19,7 @@ from handover.host.picture.screen import Pixels
 HEADER = struct.Struct("<IHHhHH")
 LOSSY_QUALITY = 55
 TEXT_COLOURS = 1024
-# A letter or two. WebP would halve its few hundred bytes, but adds 4 ms to a key press.
+# Up to this size, such as a letter or two, pixels are sent plain. WebP would halve the bytes, but adds 4 ms to a key.
 PLAIN_PIXELS = 600
 
 

@@ -53,7 +53,7 @@ class Driver:
             self._expected.pop(path, None)
 
     async def _running(self) -> Playwright:
-        """Start it, or start it again: all spaces share it, so its death must not be theirs."""
+        """The running Playwright, restarted if it has died. All spaces share it, and they must survive its death."""
         async with self._starting:
             if self._playwright:
                 try:

@@ -122,7 +122,7 @@ class PlaywrightRelay:
 
     async def _identify(self, page: Page) -> None:
         with contextlib.suppress(Error):
-            # Never detached: the end of any session removes the tab's virtual authenticators.
+            # This session is never detached, because detaching any session removes the tab's virtual authenticators.
             session = await page.context.new_cdp_session(page)
             id = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
             self._pages[id] = page

@@ -19,7 +19,7 @@ from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Inbox, Json, Lease, NewFile
 
 CALLS = ("status", "open", "move", "call", "visit", "give_file", "read_login", "set_policy", "end", "close")
-REPORT_RETRY_SECONDS = 300  # seconds that a report waits for a web process
+REPORT_RETRY_SECONDS = 300  # how long a report is retried while no web process takes it
 SHUTDOWN_SECONDS = 20
 
 
@@ -72,7 +72,7 @@ class HostServer:
         self._server = await serve(self._serve, sock=listener, ssl=tls, process_request=self._check, **OPTIONS)
 
     async def stop(self) -> None:
-        """Give the web side time to tell people and agents, and to save the logins."""
+        """Report every space as lost, and give the web processes time to say so and to save the logins."""
         self.host.config.max_spaces = self._reports.patience = 0
         with contextlib.suppress(Problem, TimeoutError):
             async with asyncio.timeout(SHUTDOWN_SECONDS):

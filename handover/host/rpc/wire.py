@@ -47,7 +47,9 @@ def unpack(frame: bytes | str) -> Any:
 
 
 def exposed(target: object, names: Iterable[str]) -> Methods:
-    """Each method, taking plain data where it declares one of the interface's dataclasses."""
+    """The named methods of `target`, wrapped so that a dictionary is turned into the dataclass that a parameter
+    declares.
+    """
 
     def taking_plain_data(method: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
         shapes: Json = {
@@ -60,7 +62,7 @@ def exposed(target: object, names: Iterable[str]) -> Methods:
 
 class Peer:
     def __init__(self, socket: Connection, methods: Methods, background: BackgroundTasks) -> None:
-        """Calls run in `background`, to their end, whatever becomes of the connection."""
+        """Incoming calls run in `background`, so that they finish even if the connection drops."""
         self._socket = socket
         self._methods = methods
         self._background = background
@@ -88,7 +90,7 @@ class Peer:
         return reply["result"]
 
     async def run(self) -> None:
-        """Until the connection ends."""
+        """Answer calls and deliver replies until the connection ends."""
         try:
             with contextlib.suppress(ConnectionClosed):
                 async for frame in self._socket:

@@ -25,7 +25,7 @@ class Runtime(ABC):
     name: str
     # Whether menus and pickers show in the picture. If not, the viewer draws them.
     shows_menus: bool
-    # If so, a page must know whether it really has the focus, which Playwright would pretend.
+    # Whether other windows can have the focus. If so, Playwright must not make every page believe that it has it.
     has_other_windows = False
     screen: Screen
     pointer: Pointer
@@ -43,7 +43,8 @@ class Runtime(ABC):
 
     @staticmethod
     def remove(folder: Path) -> None:
-        # A workspace may hold folders that deny their owner, or nest deeper than Python recurses.
+        # Use the system's tools, because a workspace may hold unreadable folders, or nest deeper than Python can
+        # recurse.
         for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
             subprocess.run([*command, folder], stderr=subprocess.DEVNULL, check=False)
 

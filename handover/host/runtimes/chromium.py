@@ -31,7 +31,7 @@ QUIET_FEATURES = (
     "Translate",
 )
 
-# Each window would load its address bar's menus as web pages, at twice the cost of the rest of the browser's start.
+# Without these, each window loads its address bar's menus as web pages, which triples the time of the browser's start.
 COSTLY_FEATURES = ("WebUIOmniboxAimPopup", "WebUIOmniboxPopup")
 
 # Together these stop Chromium's own requests.
@@ -132,7 +132,7 @@ def locale_environment() -> dict[str, str]:
 
 
 class Process:
-    """A command that ends in Chromium."""
+    """Start a command that runs Chromium, perhaps inside a sandbox, with the debugging pipe attached."""
 
     def __init__(self, process: asyncio.subprocess.Process, pipe: Pipe) -> None:
         self.pipe = pipe

@@ -79,6 +79,6 @@ class Desktop(Box):
         return root.send("Browser.setContentsSize", windowId=window, width=self._size[0], height=self._size[1])
 
     def _shared(self) -> list[str]:
-        """All that the desktop and a command have in common."""
+        """The sandbox arguments that the desktop and each command have in common."""
         words = ["--bind", str(self.workspace.path), str(WORKSPACE), "--chdir", str(WORKSPACE)]
         return words + [word for pair in ENVIRONMENT.items() for word in ("--setenv", *pair)]

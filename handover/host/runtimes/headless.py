@@ -23,7 +23,7 @@ from handover.protocol.host import HEIGHT, WIDTH, Json
 
 @functools.cache
 def user_agent(program: str) -> str:
-    """What this Chromium would call itself with a window."""
+    """The user agent that this Chromium would send if it were not headless."""
     output = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=30, check=False)
     if not (version := re.search(r"(\d+)\.\d+\.\d+", output.stdout)):
         raise LaunchError(f"{program} did not tell its version: {output.stderr.strip()[-200:]}")

@@ -14,7 +14,7 @@ from handover.host.runtimes.desktop import Desktop
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 
-# Also as models copy them from a snapshot: "ref=e12", "[ref=e12]", "@e12".
+# A ref such as e12, also in the forms that models copy from a snapshot: "ref=e12", "[ref=e12]", "@e12".
 REF = re.compile(r"\[?(?:(?:aria-)?ref=|@)?((?:f\d+)?e\d+)\]?")
 MAX_UNREPORTED = 50
 DOWNLOAD_NOTICE = 1
@@ -51,7 +51,10 @@ class ToolContext:
         return (await self.browser.playwright.page(tab)).locator(target)
 
     async def until(self, condition: Callable[[], object], seconds: float = 2) -> None:
-        """Give the browser a moment to report what Playwright has already seen."""
+        """Wait briefly for a condition.
+
+        The host's own CDP session may hear of a change just after Playwright's does.
+        """
         for _ in range(int(seconds / 0.005)):
             if condition():
                 return

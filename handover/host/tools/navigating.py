@@ -45,7 +45,7 @@ async def navigate(context: ToolContext, args: Navigate) -> Json:
 @implements("navigate_back")
 async def navigate_back(context: ToolContext, args: Loading) -> None:
     tab = await context.browser.tabs.front()
-    # The flag is read last: a drop that was under way has by then succeeded, or set it again.
+    # Read the flag after the step. If the history was being dropped, that has by now succeeded or set the flag again.
     if (await tab.session.send("Page.getNavigationHistory"))["currentIndex"] < 1 or tab.history_is_private:
         raise Problem("tool_failed", "There is no earlier page in this tab. Use navigate.")
     await (await context.page()).go_back(timeout=args.timeout * 1000, wait_until="domcontentloaded")
@@ -80,7 +80,7 @@ async def handle_dialog(context: ToolContext, args: HandleDialog) -> None:
     text = prompt.details.get("default", "") if args.prompt_text is None else args.prompt_text
     if reply := prompts.answer(prompt, Answer(args.accept, text)):
         await reply
-    # One turn of the page, so that a second dialog is in this result.
+    # Let the page run for one turn of its event loop, so that if it opens a second dialog, this result reports it.
     await replies_within(prompt.tab.session.send("Runtime.evaluate", expression="0"))
 
 

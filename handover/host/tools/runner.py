@@ -43,7 +43,8 @@ async def run_tool(context: ToolContext, call: Call) -> Json:
     args = tool.parse(call.args)
     if tool.on_desktop:
         return await on_desktop(context, tool, args)
-    if context.browser.runtime.has_other_windows:  # A page in a minimised window stands still.
+    # Bring the tab to the front, because a page in a minimised window does not render.
+    if context.browser.runtime.has_other_windows:
         context.browser.tabs.select(await context.browser.tabs.front())
     prompt = context.browser.prompts.current
     if prompt and prompt.blocks and not tool.despite_dialog:
@@ -66,7 +67,10 @@ async def run_tool(context: ToolContext, call: Call) -> Json:
 
 
 async def on_desktop(context: ToolContext, tool: Tool, args: Args) -> Json:
-    """A page's dialog stops none of these. A command keeps its own time, since it can be paused."""
+    """Run a desktop tool.
+
+    A page's dialog does not block these. `exec` has its own time limit, which stops during a hold.
+    """
     if tab := context.browser.tabs.active:
         # The desktop's keys and clicks reach the page through the display, which sends no reply.
         context.browser.pipe.in_flight.sent_without_reply(tab.id)

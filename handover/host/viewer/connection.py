@@ -9,7 +9,8 @@ from handover.host.picture.tiles import SMALL_CHANGE
 from handover.lib.background import BackgroundTasks
 from handover.protocol.host import Json, Send
 
-REVEALS_NOTHING = ("synced",)  # So these also reach a person from whom the page is hidden.
+# These messages show nothing of the page, so they also reach a person from whom it is hidden.
+REVEALS_NOTHING = ("synced",)
 
 
 class ViewerConnection:
@@ -92,7 +93,8 @@ class ViewerConnection:
             return
         encoder = stream.encoder
         if encoder and 0 < encoder.behind <= SMALL_CHANGE:
-            message = stream.produce(time.monotonic())  # A key press: quicker here than the trip to a thread.
+            # A small change, such as a typed letter, takes less time to encode here than to send to a thread.
+            message = stream.produce(time.monotonic())
         else:
             message = await asyncio.to_thread(stream.produce, time.monotonic())
         # Control may have changed hands while the thread worked.

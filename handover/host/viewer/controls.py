@@ -39,7 +39,7 @@ class Controls:
 
     def submit(self, message: Input) -> None:
         if isinstance(message, Reply):
-            # Out of turn: the input that opened a dialog is waiting for this.
+            # A reply to a dialog skips the queue, because the input that opened the dialog is waiting for it.
             self._reply(message)
             return
         if len(self._waiting) >= MAX_WAITING:
@@ -83,7 +83,8 @@ class Controls:
 
     async def _carry_out(self, message: Input) -> None:
         if self._closing and not self._closing.done():
-            # Clicks travel another way than the answer, and Chromium drops those that find its dialog still open.
+            # Wait for the dialog to close. Clicks take another route than its answer, and Chromium drops any that
+            # arrive first.
             await replies_within(self._closing, timeout=CLOSING_SECONDS)
         if not isinstance(message, Point):
             await self._pointer.landed(to_type=isinstance(message, Key | Text))

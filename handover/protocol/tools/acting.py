@@ -17,11 +17,7 @@ class Click(OnElement):
     modifiers: list[Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]] = Field([], max_length=5)
 
 
-define(
-    "click",
-    Click,
-    "Click an element, once it is visible, enabled and still.",
-)
+define("click", Click, "Click an element, once it is visible, enabled and still.")
 
 
 class Type(OnElement):
@@ -30,11 +26,7 @@ class Type(OnElement):
     slowly: bool = Field(False, description="Press each key, adding to what the field holds.")
 
 
-define(
-    "type",
-    Type,
-    "Replace the text of a field.",
-)
+define("type", Type, "Replace the text of a field.")
 
 
 class FormField(Shape):
@@ -60,29 +52,17 @@ class SelectOption(OnElement):
     values: list[Text] | Text = Field(description="Each is an option's value or label.")
 
 
-define(
-    "select_option",
-    SelectOption,
-    "Choose from a <select>.",
-)
+define("select_option", SelectOption, "Choose from a <select>.")
 
 
 class PressKey(Args):
     key: str = Field(min_length=1, max_length=100, description="Such as a, Enter, ArrowLeft or Control+a.")
 
 
-define(
-    "press_key",
-    PressKey,
-    "Press a key, or a combination, in the focused element.",
-)
+define("press_key", PressKey, "Press a key, or a combination, in the focused element.")
 
 
-define(
-    "hover",
-    OnElement,
-    "Move the pointer over an element.",
-)
+define("hover", OnElement, "Move the pointer over an element.")
 
 
 class Drag(Args):
@@ -92,11 +72,7 @@ class Drag(Args):
     end_element: Text | None = None
 
 
-define(
-    "drag",
-    Drag,
-    "Drag one element onto another.",
-)
+define("drag", Drag, "Drag one element onto another.")
 
 
 class Scroll(ElementArgs):
@@ -117,8 +93,4 @@ class FileUpload(ElementArgs):
     target: OptionalTarget = Field(None, description="What to click to open the file chooser, if none is open.")
 
 
-define(
-    "file_upload",
-    FileUpload,
-    "Give files to the open file chooser. Only this space's own files can be given.",
-)
+define("file_upload", FileUpload, "Give files to the open file chooser. Only this space's own files can be given.")

@@ -23,11 +23,7 @@ class Navigate(Loading):
 define("navigate", Navigate, "Open an http or https address in the front tab.", result=NavigateResult)
 
 
-define(
-    "navigate_back",
-    Loading,
-    "Go back one page. The history is empty after a person has had the controls.",
-)
+define("navigate_back", Loading, "Go back one page. The history is empty after a person has had the controls.")
 
 
 class Tabs(Loading):
@@ -66,11 +62,7 @@ class WaitFor(Args):
         return self
 
 
-define(
-    "wait_for",
-    WaitFor,
-    "Wait for text to appear or go, or for some seconds.",
-)
+define("wait_for", WaitFor, "Wait for text to appear or go, or for some seconds.")
 
 
 class Resize(Args):
@@ -78,8 +70,4 @@ class Resize(Args):
     height: int = Field(ge=300, le=1600)
 
 
-define(
-    "resize",
-    Resize,
-    "Set the size of the page, in pixels, for every tab.",
-)
+define("resize", Resize, "Set the size of the page, in pixels, for every tab.")

@@ -83,7 +83,7 @@ class Tool:
 
 
 def simplify_schema(schema: Json, shapes: Json) -> Json:
-    """Without references, nulls, titles and the limits on length, which would only cost a model tokens."""
+    """Remove references, nulls, titles and limits on length from a schema. They would only cost a model tokens."""
     if "$ref" in schema:
         schema = shapes[schema["$ref"].rpartition("/")[2]]
     kept = {name: value for name, value in schema.items() if name not in UNHELPFUL_KEYWORDS and value is not None}

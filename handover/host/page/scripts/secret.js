@@ -1,5 +1,6 @@
 // Decides which fields are secret. probe.py puts this file first in both of its scripts: in the probe (dom.js,
-// conceal.js and hints.js), and in the script that hides secrets from Playwright's snapshots (blind.js).
+// conceal.js and hints.js), and in the script that hides secrets from Playwright's snapshots
+// (snapshot_mask.js).
 
 /* exported SECRET_MARK, isTextField, isCredential, isSecret */
 
