@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from handover import rights, serializers
@@ -20,6 +20,8 @@ from handover.protocol.control import Ending
 from handover.protocol.errors import Problem
 
 EXTENSION = timedelta(hours=1)
+# Raw SQL, because this runs between Done and the waiting agent, and the ORM is slow to build a query.
+ANY_PENDING = "SELECT 1 FROM handover_question WHERE task_id = %s AND ended_at IS NULL LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,8 @@ def require_pending(question: Question) -> None:
 
 def update_task_status(task: Task) -> None:
     """Mark a live task as waiting if it has a pending question, and otherwise as running."""
-    asking = Question.objects.filter(task=task.pk, ended_at=None).exists()
+    with connection.cursor() as cursor:
+        asking = cursor.execute(ANY_PENDING, [task.pk]).fetchone()
     status = Task.Status.WAITING if asking else Task.Status.RUNNING
     if Task.objects.filter(pk=task.pk, ended_at=None).update(status=status):
         task.status = status

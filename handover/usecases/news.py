@@ -12,8 +12,9 @@ from handover.usecases.caller import AgentCaller
 
 AT_A_TIME = 200
 RETRY_SECONDS = 1
-# Raw SQL, because building this query with the ORM took a fifth of the time from Done to the agent.
+# Raw SQL, because building these queries with the ORM took a fifth of the time from Done to the agent.
 UNSENT = "SELECT * FROM handover_agentevent WHERE agent_id = %s AND seq > %s ORDER BY seq LIMIT %s"
+SPACE = "SELECT * FROM handover_space WHERE id = %s"
 
 
 async def follow(caller: AgentCaller, after: int, send: Callable[[Json], Awaitable[None]]) -> None:
@@ -36,7 +37,7 @@ async def follow(caller: AgentCaller, after: int, send: Callable[[Json], Awaitab
 def read_unsent(caller: AgentCaller, after: int) -> list[AgentEvent]:
     unsent = list(AgentEvent.objects.raw(UNSENT, [caller.agent.id, after, AT_A_TIME]))
     caller.check_credential()  # This comes second, so that nothing written after a revocation is sent.
-    spaces = {id: Space.objects.get(pk=id) for id in {event.space_id for event in unsent} if id}
+    spaces = {id: row for id in {event.space_id for event in unsent} if id for row in Space.objects.raw(SPACE, [id])}
     for event in unsent:
         event.space = spaces.get(event.space_id or "")
     return unsent
