@@ -46,7 +46,7 @@ def test_a_changed_address_is_refused(shared_space):
 
 
 @pytest.mark.parametrize("ending", ["token", "address", "permission", "space"])
-def test_a_revocation_or_a_close_ends_the_socket(own_space, ending):
+def test_a_revocation_or_a_close_ends_the_socket(own_space, ending, clock):
     from agents import tokens
 
     row = own_space.agent.row
@@ -58,13 +58,15 @@ def test_a_revocation_or_a_close_ends_the_socket(own_space, ending):
             row.save(update_fields=["permissions"])
         else:
             ok(own_space.post("cdp/revoke" if ending == "address" else "complete"))
+        if ending in ("token", "permission"):
+            clock.advance(10)  # These were changed from this process, which cannot send the server a hint.
         assert closing_of(cdp.socket) == {"token": 4401, "address": 4401, "permission": 4403, "space": 4409}[ending]
     with pytest.raises(InvalidStatus):
         connect(cdp.url, proxy=None)
     row.tokens.update(revoked_at=None)
 
 
-def test_what_reaches_the_host_or_goes_around_the_gate_is_refused(runtime, used_space, tmp_path):
+def test_what_reaches_the_host_or_goes_around_the_gateway_is_refused(runtime, used_space, tmp_path):
     (marker := tmp_path / "marker.txt").write_text("of the server")
     with Cdp(used_space) as cdp:
         cdp.value("document.body.innerHTML = '<input type=file>'")
@@ -159,7 +161,7 @@ def test_a_client_that_connects_during_a_hold_is_held_too(used_space):
 
 
 @pytest.mark.parametrize("ending", ["done", "expired", "cancelled"])
-def test_a_script_hands_off_over_cdp_alone(own_space, ending):
+def test_a_script_hands_off_over_cdp_alone(own_space, ending, clock):
     with Cdp(own_space) as cdp:
         assert cdp.page("Cloudflare.getHandoffState") == {"active": False}
         assert cdp.page("Cloudflare.getLiveView", mode="tab")["devtoolsFrontendUrl"] == own_space.url

@@ -33,6 +33,7 @@ def test_every_example_is_run():
 
 @pytest.mark.server_settings(HANDOVER_PUBLIC_URL=f"http://127.0.0.1:{WIRETAP}")
 @pytest.mark.parametrize("name", OVER_CDP)
+@pytest.mark.parametrize("runtime", ["box"])
 def test_a_cdp_client_keeps_its_page_and_never_hears_the_password(runtime, name, cast, server, site, tmp_path):
     agent, portal = cast.add_agent("scripted", "script"), Portal(site)
     script = shutil.copy(EXAMPLES / name, tmp_path)

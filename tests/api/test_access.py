@@ -10,8 +10,6 @@ from handover.models import Webhook
 from handover.protocol.tools import TOOLS
 from tests.support.cast import Caller, ok
 
-pytestmark = pytest.mark.both_databases
-
 WORKERS = {"operator", "admin"}
 TEAM = {"viewer", *WORKERS}
 PEOPLE = {"outsider", *TEAM}

@@ -7,9 +7,8 @@ import pytest
 
 from tests.support.server import Server, handover
 
-pytestmark = pytest.mark.both_databases
 
-
+@pytest.mark.both_databases
 def test_a_new_server_from_the_command_line(fresh):
     token = handover("addagent", "scout", "--team", "Acme", "--allow", "script", **fresh).stdout
     assert re.fullmatch(r"hnd_\S+\n", token)

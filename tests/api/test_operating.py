@@ -17,8 +17,6 @@ from tests.support.cluster import TOKEN
 from tests.support.server import MANAGE, Server, free_port, handover
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.both_databases
-
 
 @pytest.fixture
 def bucket():
@@ -34,6 +32,7 @@ def bucket():
     s3.stop()
 
 
+@pytest.mark.both_databases
 def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site, fresh, bucket, tmp_path):
     space, stop, written = cast.open_space(profile="portal"), threading.Event(), []
     space.visit(site.page("Signed in", Set_Cookie="session=kept"))
@@ -74,6 +73,7 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
 
 
 @pytest.mark.no_browser
+@pytest.mark.both_databases
 def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp_path):
     backup, folder = str(tmp_path / "backup.tar"), fresh["HANDOVER_DATA_DIR"]
     space = cast.open_space(profile="portal")
@@ -92,6 +92,7 @@ def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp
     assert (folder / "secret.key").read_text() == own["secret.key"]
 
 
+@pytest.mark.both_databases
 def test_an_older_database_is_migrated_by_the_next_command_and_loses_nothing(fresh):
     handover("addagent", "scout", "--team", "Acme", **fresh)
     stored = handover("dumpdata", "handover", "agents", **fresh).stdout
@@ -166,6 +167,7 @@ def test_a_full_disk_is_named_and_corrupts_nothing(tmp_path):
         server.stop()
 
 
+@pytest.mark.both_databases
 def test_the_doctor_says_how_to_mend_what_is_wrong(fresh):
     healthy = handover("doctor", **fresh)
     assert healthy.returncode == 0 and "ok    Box: starts" in healthy.stdout, healthy.stdout

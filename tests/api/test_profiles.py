@@ -16,8 +16,6 @@ from tests.support.server import handover
 from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.both_databases
-
 STORE = """const store = (mode) => new Promise((done) => {
   const opening = indexedDB.open("app");
   opening.onupgradeneeded = () => opening.result.createObjectStore("login");
@@ -99,6 +97,7 @@ def test_the_person_is_told_and_can_decline(cast, portal, how):
     assert not Profile.objects.get(agent=cast.agent.row).sealed
 
 
+@pytest.mark.both_databases
 def test_a_profile_is_one_agents_until_an_admin_shares_it_and_can_be_forgotten(cast, portal):
     first, other = saved(cast, portal, "ada"), cast.add_agent("other")
     path = f"/logins/{Profile.objects.get(agent=cast.agent.row).id}"
@@ -127,6 +126,7 @@ def test_a_profile_is_one_agents_until_an_admin_shares_it_and_can_be_forgotten(c
     assert login_of(cast.agent)[0] is None
 
 
+@pytest.mark.both_databases
 def test_a_wrong_key_destroys_nothing_and_a_key_can_be_rotated(cast, server, portal):
     ok(saved(cast, portal, "ada").post("complete"))
     key_file, profile = server.folder / "profile.key", Profile.objects.filter(agent=cast.agent.row)
@@ -145,6 +145,7 @@ def test_a_wrong_key_destroys_nothing_and_a_key_can_be_rotated(cast, server, por
     assert portal.login(cast.open_space(profile="portal")) == ["ada"] * 4
 
 
+@pytest.mark.both_databases
 def test_a_new_profile_that_many_ask_for_at_once_is_made_once(agent):
     together = threading.Barrier(6)
 

@@ -1,5 +1,6 @@
 """The names and statuses that a conversation shows under Execution details."""
 
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,6 +18,11 @@ def records(space):
     return list(ToolCall.objects.filter(space=space.id).order_by("created_at").values_list("name", "status"))
 
 
+def accepts_connections(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port)) == 0
+
+
 @pytest.mark.parametrize("cut", ["hold", "close", "shutdown"])
 def test_a_batch_that_is_cut_short_keeps_its_records(cast, server, space, clock, cut):
     with ThreadPoolExecutor() as pool:
@@ -28,7 +34,8 @@ def test_a_batch_that_is_cut_short_keeps_its_records(cast, server, space, clock,
             ok(space.post("complete"))
         else:
             server.process.terminate()
-            eventually(lambda: clock.advance(2) or not server.running or records(space)[1][1] != "running")
+            eventually(lambda: not accepts_connections(server))
+            clock.advance(11)  # A server that is stopping gives its requests ten seconds.
     eventually(lambda: records(space)[1][1] != "running")
     assert records(space)[:2] == [("snapshot", "done"), ("wait_for", "interrupted")]
     if cut != "shutdown":

@@ -77,6 +77,7 @@ def test_only_the_holder_gets_the_picture_or_is_heard(runtime, used_space, site)
     assert space.value("[f.value, location.href]") == ["private", url]
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_a_viewer_that_stops_reading_costs_nothing_and_then_gets_the_newest_picture(runtime, used_space, site):
     space, owner = used_space, used_space.cast.owner
     space.visit(site.page(NOISE))

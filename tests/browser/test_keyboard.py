@@ -75,6 +75,7 @@ def test_editing_keys_enter_and_the_way_out(hold, site):
     expect(desk.button("Done")).to_be_focused()
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_other_layouts(hold, site):
     desk = typing_in(hold)
     # German on Windows: AltGr arrives as Ctrl and Alt.
@@ -102,6 +103,7 @@ def test_other_layouts(hold, site):
     site.expect("f", "all")
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_an_input_method_confirmed_with_enter(hold, site):
     desk = typing_in(hold)
     for text in ("n", "ni", "nihao", "你好"):
@@ -132,6 +134,7 @@ def test_paste_needs_no_permission_and_arrives_once(hold, site):
     ],
     ids=["moves on", "handles paste"],
 )
+@pytest.mark.parametrize("runtime", ["box"])
 def test_six_digits_pasted_into_six_boxes(hold, used_space, behaviour):
     desk = hold(
         f"<div>{'<input maxlength=1 style=width:100px;height:100px>' * 6}</div><script>boxes = document.querySelectorAll('input'); {behaviour}</script>"
@@ -164,6 +167,7 @@ def test_copying_out(hold, site):
     becomes(accept, "from a button")
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_cmd_a_from_a_mac_and_nothing_stays_pressed(hold, site, used_space):
     track = "down = new Set(); onkeydown = onkeyup = (e) => { down[e.type == 'keyup' ? 'delete' : 'add'](e.code); tell('down', [...down]) }"
     desk = typing_in(

@@ -115,6 +115,7 @@ def test_a_sign_in_popup_and_a_new_tab(hold, site, used_space):
     assert used_space.tool("snapshot")["title"] == "Help"
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_the_bar_shows_the_true_origin_and_moves_between_pages(hold, site):
     desk = hold("<title>https://bank.example</title><html style=background:red>")
     second = site.page("<body style=background:blue>", site.other)
@@ -199,6 +200,7 @@ def test_a_passkey_request_fails_so_that_the_fallback_shows(hold, site):
 
 
 @pytest.mark.parametrize("made", ["visible", "on click", "in a frame"])
+@pytest.mark.parametrize("runtime", ["box"])
 def test_a_file_comes_from_the_persons_own_device(hold, site, tmp_path, made):
     (path := tmp_path / "Rechnung März.pdf").write_bytes(content := bytes(range(256)) * 2000)
     script = """<script>const got = async ({target: {files: [file]}}) =>

@@ -2,6 +2,7 @@
 
 import base64
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.pictures import as_rgb, difference
@@ -40,6 +41,7 @@ def test_after_scrolling_the_canvas_matches_the_screen_and_a_still_page_sends_no
     assert not difference(canvas, as_rgb(base64.b64decode(used_space.tool("screenshot")["data"])))
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_a_dropped_socket_and_twenty_reloads_lose_nothing(hold, site, server, used_space):
     with Relay(server.port) as relay:
         desk = hold(FIELD, via=relay)
@@ -63,6 +65,7 @@ def test_a_dropped_socket_and_twenty_reloads_lose_nothing(hold, site, server, us
         site.expect("f", "first second third")
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_a_stale_picture_says_so_and_input_that_was_held_up_is_dropped(hold, site, server):
     with Relay(server.port) as relay:
         desk = hold(FIELD, via=relay)

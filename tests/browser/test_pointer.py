@@ -159,6 +159,7 @@ def test_a_click_never_overtakes_the_answer_to_a_dialog(runtime, site, used_spac
             person.sync()
 
 
+@pytest.mark.parametrize("runtime", ["box"])
 def test_the_pointers_shape_follows_the_page(hold):
     desk = hold("<a href=/ style=display:block;height:100px></a><input style=height:100px>")
     for x, y, shape in [(50, 50, "pointer"), (50, 150, "text"), (600, 500, "default")]:

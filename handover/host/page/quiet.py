@@ -92,4 +92,6 @@ async def reopen(tabs: Tabs, tab: Tab) -> None:
     if not was_alone:
         await tabs.open()
     if origin(tab.url):
-        (await tabs.front()).session.send("Page.navigate", url=tab.url)
+        session = (await tabs.front()).session
+        await session.send("Page.enable")  # Until the new tab has answered this, its navigation could go unreported.
+        session.send("Page.navigate", url=tab.url)
