@@ -1,7 +1,10 @@
 """What requests may say. An unknown key is refused, so that a misspelt one is not silently ignored."""
 
+import functools
 import json
 import math
+import re
+import zoneinfo
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +15,7 @@ from handover import selectors
 from handover.models import Question
 from handover.protocol import limits
 from handover.protocol.errors import invalid, invalid_fields
+from handover.protocol.options import DEVICES, PERMISSIONS
 
 Json = dict[str, Any]
 
@@ -75,11 +79,11 @@ class Word(serializers.ChoiceField):
         return data.strip().lower()
 
 
-class Seconds(serializers.FloatField):
+class Number(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
-        if isinstance(data, bool) or not math.isfinite(seconds := super().to_internal_value(data)):
+        if isinstance(data, bool) or not math.isfinite(number := super().to_internal_value(data)):
             self.fail("invalid")
-        return seconds
+        return number
 
 
 class Nothing(Serializer):
@@ -87,7 +91,7 @@ class Nothing(Serializer):
 
 
 class Wait(Serializer):
-    wait = Seconds(default=0, min_value=0, max_value=limits.LONGEST_WAIT, help_text="Seconds to wait for a change.")
+    wait = Number(default=0, min_value=0, max_value=limits.LONGEST_WAIT, help_text="Seconds to wait for a change.")
 
 
 class Page(Serializer):
@@ -135,18 +139,73 @@ class Finish(Serializer):
     result = Text(limits.MESSAGE, optional=True, help_text="Becomes a message.")
 
 
+class Locale(Text):
+    def to_internal_value(self, data: Any) -> str:
+        text = super().to_internal_value(data).partition(".")[0]  # as in de_DE.UTF-8
+        if not (tag := re.fullmatch(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|[0-9]{3}))?", text.lower())):
+            raise serializers.ValidationError("Give a language and its region, such as de-CH or pt-BR.")
+        return "-".join(filter(None, [tag[1], (tag[2] or "").title(), (tag[3] or "").upper()]))
+
+
+class TimeZone(Text):
+    def to_internal_value(self, data: Any) -> str:
+        if not (name := time_zones().get(super().to_internal_value(data).replace(" ", "_").lower())):
+            raise serializers.ValidationError("Give a name from the time zone database, such as Europe/Berlin.")
+        return name
+
+
+@functools.cache
+def time_zones() -> dict[str, str]:
+    return {name.lower(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}}
+
+
+class Nested(Serializer):
+    """An object within a body. It too refuses an unknown key, and takes null for a key that is left out."""
+
+    def to_internal_value(self, data: Any) -> Json:
+        if isinstance(data, dict):
+            if unknown := [name for name in data if name not in self.fields]:
+                known = f"Not known here. Known are: {', '.join(self.fields)}"
+                raise serializers.ValidationError({name: [known] for name in unknown})
+            data = {name: value for name, value in data.items() if value is not None}
+        return dict(super().to_internal_value(data))
+
+
+class Geolocation(Nested):
+    latitude = Number(min_value=-90, max_value=90)
+    longitude = Number(min_value=-180, max_value=180)
+
+
+class SpaceOptions(Nested):
+    locale = Locale(optional=True, help_text="Such as de-CH.")
+    timezone = TimeZone(optional=True, help_text="Such as Europe/Zurich.")
+    geolocation = Geolocation(required=False)
+    permissions = serializers.ListField(
+        child=Word(list(PERMISSIONS)), required=False, max_length=20, help_text="Granted to every site."
+    )
+    device = Word(DEVICES, required=False)
+    proxy = Text(optional=True, help_text="The name of one that an admin has set up.")
+
+    def validate_permissions(self, names: list[str]) -> list[str]:
+        return sorted(set(names))
+
+    def validate_proxy(self, name: str) -> str:
+        return name.lower()
+
+
 class NewSpace(Serializer):
     name = Name()
     task = Text(optional=True, help_text="Without one, a task is made for the space.")
     profile = Name(optional=True, help_text="A saved login to start from and save to. A new name makes one.")
     kind = Word(["browser", "desktop"], required=False, help_text="A desktop needs the desktop permission.")
+    options = SpaceOptions(required=False, help_text="By default, those that the profile was signed in with.")
 
 
 class HandOff(Serializer):
     instruction = Text(limits.INSTRUCTION, optional=True, help_text="What the person should do.")
     reason = Word(Question.Reason.values, default=Question.Reason.OTHER.value)
     assignee = Text(150, optional=True, help_text="A teammate's username.")
-    timeout = Seconds(
+    timeout = Number(
         default=limits.DEFAULT_DEADLINE.total_seconds(),
         min_value=0.1,
         max_value=limits.LONGEST_DEADLINE.total_seconds(),

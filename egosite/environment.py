@@ -38,8 +38,28 @@ def choice(name: str, *choices: str) -> str:
     return value
 
 
+def switch(name: str, default: bool) -> bool:
+    words = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(("off", "false", "no", "0"), False)
+    if (value := text(name, str(default)).lower()) not in words:
+        raise ImproperlyConfigured(f"{name} is {value!r}. It must be on or off.")
+    return words[value]
+
+
 def origin(name: str, *schemes: str, example: str) -> str:
-    value = text(name).rstrip("/")
+    return checked_origin(text(name), name, schemes, example)
+
+
+def proxies(name: str) -> dict[str, str]:
+    """Addresses by their lower-case names, from name=address pairs."""
+    example = "berlin=http://user:password@proxy.example.com:3128"
+    pairs = [each.partition("=") for each in re.split(r"[\s,;]+", re.sub(r"\s*=\s*", "=", text(name))) if each]
+    if not all(re.fullmatch(r"[\w.-]{1,100}", label) and url for label, _, url in pairs):
+        raise ImproperlyConfigured(f"{name} takes a name and an address for each proxy, such as {example}.")
+    return {label.lower(): checked_origin(url, f"{label} in {name}", ("http",), example) for label, _, url in pairs}
+
+
+def checked_origin(value: str, name: str, schemes: tuple[str, ...], example: str) -> str:
+    value = value.rstrip("/")
     try:
         if not value or (urlsplit(value).scheme in schemes and not urlsplit(value).path and endpoint(value)):
             return value

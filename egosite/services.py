@@ -36,6 +36,8 @@ def host_config(port: int) -> Config:
         max_spaces=settings.MAX_SPACES,
         allow_private=settings.ALLOW_PRIVATE,
         upstream_proxy=settings.UPSTREAM_PROXY,
+        proxies=settings.PROXIES,
+        webgl=settings.WEBGL,
         ca_file=settings.CA_FILE,
         public_url=settings.PUBLIC_URL,
         desktop_programs=settings.DESKTOP_PROGRAMS,

@@ -52,6 +52,7 @@ class SpaceSerializer(ControlStateSerializer):
     name = serializers.CharField()
     task = serializers.CharField(source="task_id")
     kind = serializers.CharField()
+    options = serializers.DictField()
     holder = username("holder")
     profile = serializers.CharField(source="profile.name", allow_null=True)
     end_reason = serializers.CharField(allow_blank=True)

@@ -23,7 +23,8 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
-collect_ignore = [] if environment.POSTGRES else ["cluster"]
+# These folders need more than `scripts/test` installs by default. Their tests run when they are named, and in CI.
+collect_ignore = ["apps"] if environment.POSTGRES else ["apps", "cluster"]
 
 
 def settings_for(item):

@@ -44,6 +44,16 @@ def from_registry(tool: Tool) -> Entry:
     return Entry(name, about, {"space": SPACE} | properties, ["space", *required], run, tool.needs, tool.reads)
 
 
+def written_out(schema: Json, shapes: Json) -> Json:
+    """A schema with each reference replaced by what it refers to, since a tool's schema stands alone."""
+    if reference := schema.get("allOf", [schema])[0].get("$ref"):
+        own = {name: value for name, value in schema.items() if name not in ("allOf", "$ref")}
+        schema = shapes[reference.rpartition("/")[2]] | own
+    if "properties" in schema:
+        return schema | {"properties": {name: written_out(each, shapes) for name, each in schema["properties"].items()}}
+    return schema
+
+
 def from_api(run: Run, name: str = "", about: str = "") -> Entry:
     """A tool with the arguments, and by default the name and description, of the REST operation named like `run`."""
     operation_id = run.__name__
@@ -57,7 +67,7 @@ def from_api(run: Run, name: str = "", about: str = "") -> Entry:
     query = {p["name"]: p["schema"] for p in operation.get("parameters", []) if p["in"] == "query"}
     body: Json = {}
     if content := operation.get("requestBody", {}).get("content"):
-        body = schema["components"]["schemas"][content["application/json"]["schema"]["$ref"].rpartition("/")[2]]
+        body = written_out(content["application/json"]["schema"], schema["components"]["schemas"])
     subject = {"space": SPACE} if "{space}" in path else {"task": TASK, "space": SPACE} if "{id}" in path else {}
 
     properties = subject | query | body.get("properties", {})
@@ -86,6 +96,13 @@ def catalog() -> dict[str, Entry]:
             ["space"],
             handlers.wait_for_human,
             only_reads=True,
+        ),
+        Entry(
+            "upload_file",
+            "Add a file to a space, for browser_file_upload or browser_drop. Give its content as text or as base64.",
+            {"space": SPACE} | {name: {"type": "string"} for name in ("name", "text", "base64")},
+            ["space", "name"],
+            handlers.upload_file,
         ),
         from_api(handlers.report_progress, about="Show the team a few words on what you are doing now."),
         from_api(

@@ -1,12 +1,16 @@
 """What each MCP tool does: parse its arguments, call a use case, and put the answer in a model's terms."""
 
-from rest_framework.serializers import Serializer
+from base64 import b64decode
+
+from django.core.files.base import ContentFile
+from rest_framework.serializers import Serializer, ValidationError
 
 from agents import bodies
 from agents.links import page_as_json
 from handover import selectors
 from handover.infra.db import db
 from handover.models import Question, Space, Task
+from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools import Tool
@@ -21,7 +25,24 @@ STILL_PENDING = (
 
 
 class AnyWait(Serializer):
-    wait = bodies.Seconds(default=USUAL_WAIT, min_value=0)
+    wait = bodies.Number(default=USUAL_WAIT, min_value=0)
+
+
+class FileContent(Serializer):
+    name = bodies.Text(255)
+    text = bodies.Text(limits.BODY_BYTES, optional=True, trim_whitespace=False)
+    base64 = bodies.Text(limits.BODY_BYTES, optional=True)
+
+    def validate_base64(self, text: str) -> bytes:
+        try:
+            return b64decode("".join(text.rpartition("base64,")[2].split()), validate=True)
+        except ValueError:
+            raise ValidationError("Not base64.") from None
+
+    def validate(self, file: Json) -> Json:
+        if ("text" in file) == ("base64" in file):
+            raise ValidationError({"text": "Give either text or base64."})
+        return file
 
 
 # Each `take_` function removes what it reads from the arguments, so that the rest can be checked as a request's body.
@@ -130,6 +151,12 @@ async def list_files(caller: AgentCaller, args: Json) -> Json:
     space = await take_space(caller, args)
     page = await files.list_files(caller, space, **checked_query(bodies.Page, args))
     return page_as_json(page, f"/api/v1/spaces/{space.id}/files")
+
+
+async def upload_file(caller: AgentCaller, args: Json) -> Json:
+    space, file = await take_space(caller, args), checked(FileContent, args)
+    content = ContentFile(file["base64"] if "base64" in file else file["text"].encode(errors="replace"), file["name"])
+    return await files.upload(caller.hosts, actor=caller.agent, space=space, content=content)
 
 
 async def create_task(caller: AgentCaller, args: Json) -> Json:

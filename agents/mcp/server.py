@@ -82,6 +82,8 @@ def content_of(result: Json) -> list[Any]:
     more: list[Any] = []
     if "snapshot" in result:
         more.append(text_content(result.pop("snapshot")))
+    if result.get("matches"):
+        more.append(text_content("\n".join(result.pop("matches"))))
     if "mime_type" in result:
         more.append(types.ImageContent(type="image", data=result.pop("data"), mime_type=result.pop("mime_type")))
     return [text_content(json.dumps(result, ensure_ascii=False)), *more]
@@ -100,6 +102,8 @@ class Mcp:
             instructions=INSTRUCTIONS,
             on_list_tools=list_tools,
             on_call_tool=call_tool,
+            # No tool has its arguments repeated in headers. Without this, the SDK lists every tool at each call to see.
+            get_tool_input_schema=lambda name: None,
         )
         # The Origin is checked below, by the rule that the sockets use.
         security = TransportSecuritySettings(enable_dns_rebinding_protection=False)

@@ -110,12 +110,16 @@ class Spaces(Resource[Mode]):
         task: str | None = None,
         profile: str | None = None,
         kind: Literal["browser", "desktop"] | None = None,
+        options: Json | None = None,
     ) -> Space[Mode]:
-        """The open space of that name, or a new one. `profile` names a saved login."""
+        """The open space of that name, or a new one. `profile` names a saved login.
+
+        `options` may have `locale`, `timezone`, `geolocation`, `permissions`, `device` and `proxy`.
+        """
         if name.startswith("spc_"):
             self.current = await self._find(name)
         else:
-            data = await self._api.read("/spaces", name=name, task=task, profile=profile, kind=kind)
+            data = await self._api.read("/spaces", name=name, task=task, profile=profile, kind=kind, options=options)
             self.current = Space(self._api, data)
         return self.current
 

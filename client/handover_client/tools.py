@@ -41,6 +41,34 @@ class Tools(Resource[Mode]):
         return await self._read("snapshot", target=target, **options)
 
     @operation
+    async def find(self, text: str | None = None, *, regex: str | None = None, **options: Any) -> Json:
+        """`matches` are the lines of a new snapshot that have this text, with their refs."""
+        return await self._read("find", text=text, regex=regex, **options)
+
+    @operation
+    async def read_text(self, target: str, **options: Any) -> Json:
+        """`text` is the element's, with its lines and spaces."""
+        return await self._read("read_text", target=target, **options)
+
+    @operation
+    async def read_file(self, file: str, **options: Any) -> Json:
+        """`text` is that of one of the space's PDF, CSV or plain text files, which is given by its id or name."""
+        return await self._read("read_file", file=file, **options)
+
+    @operation
+    async def console_messages(self, **options: Any) -> Json:
+        return await self._read("console_messages", **options)
+
+    @operation
+    async def network_requests(self, **options: Any) -> Json:
+        return await self._read("network_requests", **options)
+
+    @operation
+    async def pdf_save(self, filename: str | None = None, **options: Any) -> Json:
+        """`file` is the page, printed to a PDF among the space's files."""
+        return await self._call("pdf_save", filename=filename, **options)
+
+    @operation
     async def screenshot(self, target: str | None = None, **options: Any) -> Json:
         """`data` is the image, in base64."""
         return await self._read("screenshot", target=target, **options)
@@ -52,6 +80,14 @@ class Tools(Resource[Mode]):
     @operation
     async def type(self, target: str, text: str, *, submit: bool = False, **options: Any) -> Json:
         return await self._call("type", target=target, text=text, submit=submit, **options)
+
+    @operation
+    async def paste(self, target: str, text: str, **options: Any) -> Json:
+        return await self._call("paste", target=target, text=text, **options)
+
+    @operation
+    async def select_text(self, target: str, text: str, **options: Any) -> Json:
+        return await self._call("select_text", target=target, text=text, **options)
 
     @operation
     async def fill_form(self, fields: Sequence[Json], **options: Any) -> Json:
@@ -75,12 +111,25 @@ class Tools(Resource[Mode]):
         return await self._call("drag", start_target=start_target, end_target=end_target, **options)
 
     @operation
+    async def mouse_click_xy(self, x: float, y: float, **options: Any) -> Json:
+        """This and the next two take the pixels of a screenshot."""
+        return await self._call("mouse_click_xy", x=x, y=y, **options)
+
+    @operation
+    async def mouse_move_xy(self, x: float, y: float, **options: Any) -> Json:
+        return await self._call("mouse_move_xy", x=x, y=y, **options)
+
+    @operation
+    async def mouse_drag_xy(self, start_x: float, start_y: float, end_x: float, end_y: float, **options: Any) -> Json:
+        return await self._call("mouse_drag_xy", start_x=start_x, start_y=start_y, end_x=end_x, end_y=end_y, **options)
+
+    @operation
     async def scroll(self, target: str | None = None, *, delta_y: float = 0, **options: Any) -> Json:
         return await self._call("scroll", target=target, delta_y=delta_y, **options)
 
     @operation
     async def wait_for(self, text: str | None = None, **options: Any) -> Json:
-        """Wait for `text`, `text_gone` or `time`."""
+        """Wait for `text`, `text_gone`, `url`, `target`, `download` or `time`."""
         return await self._read("wait_for", text=text, **options)
 
     @operation
@@ -95,6 +144,10 @@ class Tools(Resource[Mode]):
     async def file_upload(self, paths: Sequence[str], target: str | None = None, **options: Any) -> Json:
         """`paths` are ids or names of the space's files. See `upload`."""
         return await self._call("file_upload", paths=paths, target=target, **options)
+
+    @operation
+    async def drop(self, target: str, paths: Sequence[str], **options: Any) -> Json:
+        return await self._call("drop", target=target, paths=paths, **options)
 
     @operation
     async def resize(self, width: int, height: int, **options: Any) -> Json:

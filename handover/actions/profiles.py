@@ -45,6 +45,8 @@ def save_login(*, space: Space, login: Json, signed_in_by: int | None) -> None:
         if len(profile.sealed) > limits.LOGIN_BYTES:
             audit("profile.too_large", person, space, profile=profile.name)
             return
+        if person or not profile.signed_in_by.exists():
+            profile.options = space.options
         profile.version, profile.saved_at, profile.sites = profile.version + 1, timezone.now(), sites_in(login)
         profile.save()
         if person:
@@ -67,6 +69,7 @@ def forget_profile(*, user: User, profile: Profile) -> None:
     lock_conversations(in_use.values_list("conversation", flat=True))
     profile = Profile.objects.select_for_update(no_key=True).get(pk=profile.pk)
     profile.sealed, profile.sites, profile.saved_at, profile.version = b"", [], None, profile.version + 1
+    profile.options = {}
     profile.save()
     profile.signed_in_by.clear()
     events.publish(*in_use.values_list("conversation", flat=True))

@@ -12,16 +12,22 @@ from handover.models import Agent, Profile, Question, Space, Task, User
 from handover.protocol import limits
 from handover.protocol.control import Event, NoChange, Ownership, State, Transition
 from handover.protocol.errors import Problem
+from handover.protocol.host import Json
+from handover.protocol.options import Options
 
 
-def find_open_space(*, agent: Agent, name: str, task: Task | None, profile: str, kind: str) -> Space | None:
-    """The open space of that name, if any. It is a conflict if it has another task, profile or kind than was given."""
+def find_open_space(
+    *, agent: Agent, name: str, task: Task | None, profile: str, kind: str, options: Json
+) -> Space | None:
+    """The open space of that name, if any. It is a conflict if its task, profile, kind or options are not as given."""
     space = agent.spaces.filter(name=name, state=State.OPEN).select_related("profile").first()
     if space:
         has = {"task": space.task_id, "profile": space.profile and space.profile.name, "kind": space.kind}
         for field, asked in {"task": task and task.id, "profile": profile, "kind": kind}.items():
             if asked and asked != has[field]:
                 raise Problem("name_conflict", f"The open space {name!r} has another {field}.")
+        if Options(**space.options | options) != Options(**space.options):
+            raise Problem("name_conflict", f"The open space {name!r} has other options.")
     return space
 
 
@@ -35,6 +41,7 @@ def record_space(
     profile: Profile | None,
     kind: str = "browser",
     host: str = "",
+    options: Json | None = None,
     person: User | None = None,
 ) -> Space:
     """Record a space whose browser the host has started. One that a person opens is theirs, and they hold it."""
@@ -53,6 +60,7 @@ def record_space(
             name=name,
             kind=kind,
             host=host,
+            options=options or {},
             profile=profile,
             profile_version=profile.version if profile else 0,
         )

@@ -10,11 +10,19 @@ from playwright.async_api import Error
 from handover.host.cdp import CdpError, Pipe
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
+from handover.host.page.choosers import Choosers
+from handover.host.page.closed_roots import ClosedRoots
+from handover.host.page.console import Console
+from handover.host.page.emulation import Emulation
 from handover.host.page.files import Files
+from handover.host.page.health import Crashes
+from handover.host.page.pdfs import Pdfs
+from handover.host.page.permissions import Permissions
 from handover.host.page.probe import Probe
 from handover.host.page.prompts import Prompts
+from handover.host.page.requests import Requests
 from handover.host.page.secrets import Secrets
-from handover.host.page.tabs import Tabs
+from handover.host.page.tabs import Tab, Tabs
 from handover.host.picture.rfb import DisplayError
 from handover.host.playwright.driver import Driver
 from handover.host.playwright.relay import PlaywrightRelay
@@ -22,9 +30,11 @@ from handover.host.runtimes import chromium
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import LaunchError
 from handover.protocol.host import Config, Policy
+from handover.protocol.options import Options
 
 LAUNCH_TIMEOUT = 45
 NO_NETWORK = Policy(allow=("invalid",))
+NO_OPTIONS = Options()
 
 
 @dataclass
@@ -38,36 +48,83 @@ class Browser:
     secrets: Secrets
     files: Files
     playwright: PlaywrightRelay
+    requests: Requests
+    console: Console
+    closed_roots: ClosedRoots
+    crashes: Crashes
+    pdfs: Pdfs
+    permissions: Permissions
+    emulation: Emulation
     cleanup: AsyncExitStack
+    options: Options
+
+    async def use(self, options: Options) -> None:
+        """Apply the options that do not need the browser to be started with them."""
+        self.options = options
+        await self.emulation.use(options, own_user_agent=self.runtime.has_own_user_agent)
+        await self.permissions.grant_everywhere(options.permissions)
+
+    def problem_of(self, tab: Tab) -> str:
+        """Why the tab's page could not be loaded, or what it could not do."""
+        if failure := self.proxy.failure(tab.url):
+            return failure.cause
+        if scheme := self.requests.app_link:
+            return f"The page tried to open an app ({scheme[:30]}:). A space has none: look for a way in the browser."
+        return ""
 
     async def close(self) -> None:
         await self.cleanup.aclose()
 
 
-async def launch(kind: type[Runtime], config: Config, driver: Driver) -> Browser:
+async def launch(kind: type[Runtime], config: Config, driver: Driver, options: Options = NO_OPTIONS) -> Browser:
     async with AsyncExitStack() as owner:
         cleanup = await owner.enter_async_context(AsyncExitStack())
-        runtime = kind(config.folder / secrets.token_hex(6), config, cleanup)
+        runtime = kind(config.folder / secrets.token_hex(6), config, options, cleanup)
         proxy = Proxy(Dialer.under(config, NO_NETWORK), config.own_ports)
         cleanup.push_async_callback(proxy.close)
         process = await runtime.launch(chromium.find(config.chromium), proxy)
         cleanup.push_async_callback(process.stop)
-        tabs = Tabs(process.pipe)
-        prompts, probe, files = Prompts(tabs), Probe(tabs), Files(process.pipe, runtime)
-        cleanup.push_async_callback(files.close)
+        browser = attach(runtime, process.pipe, proxy, driver, cleanup)
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
-                await tabs.start()
-                await files.start()
-                await probe.allow_clipboard()
-                await runtime.connect(tabs, probe)
-                playwright = PlaywrightRelay(tabs, driver, real_focus=runtime.has_other_windows)
-                cleanup.push_async_callback(playwright.close)
-                await playwright.page(await tabs.front())
+                await browser.tabs.start()
+                await browser.files.start()
+                await runtime.connect(browser.tabs, browser.probe)
+                await browser.playwright.page(await browser.tabs.front())
+                await browser.use(options)
         except (CdpError, DisplayError, Error, OSError) as error:
             await process.stop()
             raise LaunchError(f"the browser did not start: {process.stderr_tail or repr(error)}") from error
         owner.pop_all()
+    return browser
+
+
+def attach(runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver, cleanup: AsyncExitStack) -> Browser:
+    tabs = Tabs(pipe)
+    prompts, probe, files = Prompts(tabs), Probe(tabs), Files(pipe, runtime)
+    closed_roots, crashes, choosers = ClosedRoots(probe), Crashes(tabs), Choosers(tabs, prompts, files)
+    typed = Secrets(probe, prompts, closed_roots)
+    playwright = PlaywrightRelay(tabs, probe, driver, real_focus=runtime.has_other_windows)
+    for close in (files.close, closed_roots.background.stop, crashes.replacing.stop, choosers.background.stop):
+        cleanup.push_async_callback(close)
+    cleanup.push_async_callback(playwright.close)
     return Browser(
-        runtime, process.pipe, proxy, tabs, prompts, probe, Secrets(probe, prompts), files, playwright, cleanup
+        runtime=runtime,
+        pipe=pipe,
+        proxy=proxy,
+        tabs=tabs,
+        prompts=prompts,
+        probe=probe,
+        secrets=typed,
+        files=files,
+        playwright=playwright,
+        requests=Requests(tabs),
+        console=Console(tabs),
+        closed_roots=closed_roots,
+        crashes=crashes,
+        pdfs=Pdfs(tabs, probe, files, typed, closed_roots),
+        permissions=Permissions(tabs, probe, prompts),
+        emulation=Emulation(tabs),
+        cleanup=cleanup,
+        options=runtime.options,
     )

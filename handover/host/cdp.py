@@ -16,12 +16,13 @@ from handover.protocol.host import Json
 
 logger = logging.getLogger(__name__)
 
-Handler = Callable[["Session", Json], None]
+Handler = Callable[["Session", Json], object]
 
 # Chromium writes the session id last in each message, so a message can be routed without parsing it. Some are large.
 SESSION_KEY = b',"sessionId":"'
 SESSION_TAIL = len(SESSION_KEY) + 32 + len(b'"}')
 REPLY = b'{"id":'
+EVENT = b'{"method":"'
 ATTACHED = b'{"method":"Target.attachedToTarget"'
 DETACHED = b'{"method":"Target.detachedFromTarget"'
 MAX_UNSENT_BYTES = 64 * 1024 * 1024
@@ -41,6 +42,7 @@ class Pipe(asyncio.Protocol):
         self._handlers: dict[str, list[Handler]] = {}
         self._clients: dict[str, Callable[[bytes], None]] = {}
         self._partial: list[bytes] = []
+        self.on("Target.detachedFromTarget", lambda _, event: self._fail_replies(lambda id: id == event["sessionId"]))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -112,7 +114,9 @@ class Pipe(asyncio.Protocol):
         tail = raw[-SESSION_TAIL:]
         session = tail[len(SESSION_KEY) : -2].decode() if tail.startswith(SESSION_KEY) else ""
         if (deliver := self._clients.get(session)) is None:
-            self._receive(json.loads(raw))
+            # Most of the Network domain's events have no handler, and are not worth parsing.
+            if not raw.startswith(EVENT) or raw[len(EVENT) : raw.index(b'"', len(EVENT))].decode() in self._handlers:
+                self._receive(json.loads(raw))
             return
         if raw.startswith(REPLY):
             self.in_flight.answered(session, int(raw[len(REPLY) : raw.index(b",")]))
@@ -136,8 +140,6 @@ class Pipe(asyncio.Protocol):
             else:
                 reply.set_result(message["result"])
             return
-        if message["method"] == "Target.detachedFromTarget":
-            self._fail_replies(lambda session: session == message["params"]["sessionId"])
         for handler in self._handlers.get(message["method"], ()):
             handler(Session(self, message.get("sessionId")), message["params"])
 

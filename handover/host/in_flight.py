@@ -20,10 +20,17 @@ SCRIPTS = (
 ACTING = (INPUT, NAVIGATION, *SCRIPTS)
 
 
+def is_action(command: Json) -> bool:
+    """Moving the pointer is how a click gets ready, so it does not count."""
+    return command.get("params", {}).get("type") != "mouseMoved" and command["method"] != "Input.setInterceptDrags"
+
+
 class InFlight:
     """A target, in CDP's words, is a tab's top frame or a frame that has a process of its own."""
 
     def __init__(self) -> None:
+        # How many commands so far could have changed something. A tool that fails compares this with its own start.
+        self.actions = 0
         self._targets: dict[str, str] = {}  # each session's target
         self._unanswered: dict[tuple[str, int], str] = {}  # methods, by session and command id
         self._unconfirmed: set[str] = set()  # targets that were acted on in a way that gets no reply
@@ -43,6 +50,8 @@ class InFlight:
                 self._unconfirmed.add(target)
 
     def sent(self, command: Json) -> None:
+        if command["method"].startswith((INPUT, NAVIGATION)) and is_action(command):
+            self.actions += 1
         if command["method"].startswith(ACTING) and command["sessionId"] in self._targets:
             self._unanswered[command["sessionId"], command["id"]] = command["method"]
 

@@ -10,6 +10,7 @@ from typing import IO, Any, cast
 from playwright.async_api import Error
 
 from handover.host.browser import Browser, launch
+from handover.host.cdp import CdpError
 from handover.host.egress.dialer import Dialer
 from handover.host.playwright.driver import Driver
 from handover.host.runtimes.base import Runtime
@@ -21,8 +22,9 @@ from handover.host.space import LOGIN_TIMEOUT, LiveSpace
 from handover.lib.background import BackgroundTasks
 from handover.protocol import viewer_messages
 from handover.protocol.addresses import web_url
-from handover.protocol.errors import Problem
+from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Call, Config, Inbox, Json, Lease, Observer, Policy, Send
+from handover.protocol.options import Options
 
 logger = logging.getLogger(__name__)
 
@@ -94,14 +96,19 @@ class LocalHost:
         spaces = {id: about(id) for id in self.spaces()}
         return {"capacity": self.config.max_spaces, "why_no_desktop": self.why_no_desktop, "spaces": spaces}
 
-    async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
+    async def open(
+        self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json | None = None
+    ) -> None:
         if lease.space in self.spaces():  # Asked again, because the first answer was lost.
             await self._find(lease.space)
             return
         if len(self.spaces()) >= self.config.max_spaces:
             raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
+        if (chosen := Options(**options or {})).proxy and chosen.proxy not in self.config.proxies:
+            known = ", ".join(self.config.proxies) or "none"
+            raise invalid("options.proxy", f"No proxy is called {chosen.proxy!r}. HANDOVER_PROXIES has: {known}")
         self._opened_at[lease.space] = time.monotonic()
-        opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login, kind))
+        opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login, kind, chosen))
         opening.add_done_callback(lambda _: self._opening.pop(lease.space))
         await asyncio.shield(opening)
 
@@ -131,7 +138,7 @@ class LocalHost:
         with contextlib.suppress(Problem):
             if policy.version > (live := await self._find(space)).rules_version:
                 live.rules_version = policy.version
-                live.browser.proxy.use(Dialer.under(self.config, policy))
+                live.browser.proxy.use(Dialer.under(self.config, policy, live.browser.options.proxy))
 
     async def end(self, space: str) -> None:
         with contextlib.suppress(Problem):
@@ -169,16 +176,13 @@ class LocalHost:
             raise Problem("space_lost", "This space's browser is not running.")
         return self._spaces[space]
 
-    async def _open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
+    async def _open(self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Options) -> None:
         try:
-            if kind == "desktop":
-                browser = await launch(Desktop, self.config, self._driver)
-            else:
-                browser = await self._take_spare() or await self._launch()
-        except (LaunchError, OSError) as error:
+            browser = await self._browser_for(kind, options)
+        except (LaunchError, CdpError, OSError) as error:
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
-        browser.proxy.use(Dialer.under(self.config, policy))
+        browser.proxy.use(Dialer.under(self.config, policy, options.proxy))
         if login := dict(login or {}):
             if (packed := login.pop("workspace", None)) and isinstance(browser.runtime, Desktop):
                 await asyncio.to_thread(browser.runtime.workspace.unpack, packed)
@@ -191,6 +195,16 @@ class LocalHost:
         self._spaces[lease.space] = LiveSpace(browser, lease, self._observer)
         self._spaces[lease.space].rules_version = policy.version
         self._background.start(self._report_crash(lease.space, browser))
+
+    async def _browser_for(self, kind: str, options: Options) -> Browser:
+        if kind == "desktop" or options.needs_own_launch or (browser := await self._take_spare()) is None:
+            return await launch(Desktop if kind == "desktop" else self.runtime, self.config, self._driver, options)
+        if options != browser.options:
+            async with contextlib.AsyncExitStack() as on_failure:
+                on_failure.push_async_callback(browser.close)
+                await browser.use(options)
+                on_failure.pop_all()
+        return browser
 
     async def _report_crash(self, space: str, browser: Browser) -> None:
         await browser.pipe.closed.wait()

@@ -37,11 +37,12 @@ from playwright.async_api import Error
 from handover.host.browser import Browser
 from handover.host.cdp_gateway.client import CdpClient
 from handover.host.desktop.workspace_sync import WorkspaceSync
+from handover.host.page.health import stop_endless_scripts
 from handover.host.page.prompts import refuse_passkeys
 from handover.host.page.quiet import wait_until_quiet
 from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
-from handover.host.tools.context import ToolContext
+from handover.host.tools.memory import ToolMemory
 from handover.host.tools.runner import run_tool
 from handover.host.viewer.audience import Audience
 from handover.host.viewer.browser_view import BrowserView
@@ -55,6 +56,8 @@ logger = logging.getLogger(__name__)
 MAX_CALLS_AT_ONCE = 16
 MAX_CDP_CLIENTS = 8
 LOGIN_TIMEOUT = 20
+# A login is read by scripts in the pages. One that has been busy for this long is stopped, so that they can run.
+LOGIN_PATIENCE = 5
 WORKSPACE_SYNC_SECONDS = 1
 # A page can change its address many times a second. The audit trail takes this many for each second.
 VISITS_A_SECOND = 10
@@ -71,7 +74,7 @@ class LiveSpace:
         self.rules_version = 0
         self.audience = Audience(BrowserView(browser))
         self._observer = observer
-        self._tools = ToolContext(browser)
+        self._tools = ToolMemory(browser)
         self._calls: set[asyncio.Task[Json]] = set()
         self._cdp_clients: set[CdpClient] = set()
         self._background = BackgroundTasks()
@@ -165,11 +168,13 @@ class LiveSpace:
         finally:
             self._cdp_clients.discard(client)
             client.close()
+            self.browser.permissions.apply()
 
     async def read_login(self) -> Json | None:
         """The cookies, localStorage, IndexedDB and workspace, or nothing if the browser cannot tell."""
         if self.browser.pipe.closed.is_set():
             return None
+        await stop_endless_scripts(self.browser.tabs, self.browser.prompts, LOGIN_PATIENCE)
         with contextlib.suppress(Error, TimeoutError):
             login = await asyncio.wait_for(self.browser.playwright.read_storage(), LOGIN_TIMEOUT)
             return login | (
@@ -200,6 +205,7 @@ class LiveSpace:
 
     def _interrupt(self) -> None:
         self.browser.playwright.may_act = False
+        self._record_logs(False)
         for client in self._cdp_clients:
             client.lock()
         for call in self._calls:
@@ -250,7 +256,7 @@ class LiveSpace:
         if new.holder is not None:
             browser.secrets.begin_hold(new)
             # A CDP client can undo both of these, even just by disconnecting, so they are set again for each hold.
-            browser.probe.allow_clipboard()
+            browser.permissions.apply()
             for tab in browser.tabs:
                 refuse_passkeys(tab)
         if dropping_history:
@@ -267,7 +273,12 @@ class LiveSpace:
             if new.agent_drives:
                 self._unlock()
 
+    def _record_logs(self, on: bool) -> None:
+        self.browser.requests.record(on)
+        self.browser.console.record(on)
+
     def _unlock(self) -> None:
+        self._record_logs(True)
         self._agents_turn.set()
         for client in self._cdp_clients:
             client.unlock()

@@ -26,5 +26,9 @@ class File(Record):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def is_pdf(self) -> bool:
+        return self.name.lower().endswith(".pdf")
+
     def get_absolute_url(self) -> str:
         return f"/files/{self.id}"

@@ -19,6 +19,7 @@ class Profile(Record):
     sealed = models.BinaryField(default=b"")
     version = models.PositiveIntegerField(default=0)
     sites = models.JSONField(default=list)
+    options = models.JSONField(default=dict)  # A site may end a session whose browser seems to have changed.
     saved_at = models.DateTimeField(null=True)
     signed_in_by = models.ManyToManyField(User, related_name="+")
 

@@ -27,6 +27,7 @@ class Space(Record):
     task = models.ForeignKey(Task, models.CASCADE, related_name="spaces")
     name = models.CharField(max_length=limits.NAME)
     kind = models.CharField(max_length=16, default="browser")
+    options = models.JSONField(default=dict)  # Those of `protocol.options.Options` that were chosen.
     host = models.CharField(max_length=200, blank=True)  # Its address; blank for the one inside the server.
     state = models.CharField(max_length=16, choices=choices(State), default=State.OPEN.value)
     ownership = models.CharField(max_length=32, choices=choices(Ownership), default=Ownership.AGENT.value)

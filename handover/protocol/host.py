@@ -65,6 +65,8 @@ class Config:
     max_spaces: int = 10
     allow_private: tuple[str, ...] = ()
     upstream_proxy: str = ""
+    proxies: dict[str, str] = field(default_factory=dict)  # the ones that a space may choose, by their names
+    webgl: bool = True
     ca_file: str = ""
     public_url: str = ""
     desktop_programs: dict[str, str] = field(default_factory=dict)  # commands by their labels
@@ -77,8 +79,13 @@ class Host(Protocol):
     async def status(self) -> Json:
         """`capacity`, `why_no_desktop`, and `spaces`: by id, each one's `age`, `epoch`, `rules` and `dead`."""
 
-    async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
-        """Start a browser with this saved login. Asking again for the same space changes nothing."""
+    async def open(
+        self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json | None = None
+    ) -> None:
+        """Start a browser with this saved login, and these fields of `Options`.
+
+        Asking again for the same space changes nothing.
+        """
 
     async def move(self, lease: Lease) -> None:
         """Return once the space is safe for whoever drives as of this lease, or a newer one.

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 MAX_TEXT = 100_000
+MAX_FILES = 500
 ALT, CONTROL, META, SHIFT = 1, 2, 4, 8
 
 Coordinate = Annotated[float, Field(ge=-100_000, le=100_000)]
@@ -78,14 +79,22 @@ class Reply(Message):
     text: Line = ""
     username: Line = ""
     password: Line = ""
-    files: list[Word] = Field(default=[], max_length=50)
+    files: list[Word] = Field(default=[], max_length=MAX_FILES)
+    paths: list[Line] = Field(default=[], max_length=MAX_FILES)  # for a folder: where each file is in it
+
+
+class Drop(Message):
+    type: Literal["drop"]
+    x: Coordinate
+    y: Coordinate
+    files: list[Word] = Field(min_length=1, max_length=MAX_FILES)
 
 
 class Signal(Message):
     type: Literal["back", "forward", "reload", "let_go", "fields", "sync"]
 
 
-Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Signal
+Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Drop | Signal
 ViewerMessage = Ack | Tock | Visible | Input
 ADAPTER: TypeAdapter[ViewerMessage] = TypeAdapter(
     Annotated[ViewerMessage, Field(discriminator="type")], config=ConfigDict(hide_input_in_errors=True)

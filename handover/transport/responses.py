@@ -32,6 +32,17 @@ def problem_response(problem: Problem, **headers: str) -> HttpResponse:
     return response
 
 
+def pdf(file: File) -> StreamingHttpResponse:
+    """Shown by the person's own browser. Whatever the file holds, `nosniff` keeps it from being taken for a page."""
+    response = attachment(file)
+    response["Content-Type"] = "application/pdf"
+    response["Content-Disposition"] = str(content_disposition_header(False, file.name))
+    response["X-Content-Type-Options"] = "nosniff"
+    # Some browsers do not start their PDF viewer in a sandboxed page.
+    response["Content-Security-Policy"] = "script-src 'none'; frame-ancestors 'none'"
+    return response
+
+
 def attachment(file: File) -> StreamingHttpResponse:
     """Never shown in the page: a downloaded HTML file would run with a teammate's cookie."""
 

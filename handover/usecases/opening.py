@@ -8,7 +8,7 @@ from handover import rights, selectors, serializers
 from handover.actions import holding, profiles, spaces
 from handover.actions.base import require_live
 from handover.infra.db import db
-from handover.models import Agent, Space, Task, User
+from handover.models import Agent, Profile, Space, Task, User
 from handover.protocol.addresses import web_url
 from handover.protocol.control import State
 from handover.protocol.errors import Problem, invalid
@@ -25,13 +25,13 @@ async def list_spaces(caller: AgentCaller, *, limit: int, cursor: str = "") -> P
 
 
 async def open_space(
-    caller: AgentCaller, *, name: str, task: str = "", profile: str = "", kind: str = ""
+    caller: AgentCaller, *, name: str, task: str = "", profile: str = "", kind: str = "", options: Json | None = None
 ) -> tuple[Json, bool]:
     """The agent's open space of that name, and whether it is new."""
     in_task = await db(selectors.agent_task, caller.agent, task) if task else None
     require_kind(caller.agent, kind)
     space, new = await find_or_open(
-        caller.hosts, agent=caller.agent, name=name, task=in_task, profile=profile, kind=kind
+        caller.hosts, agent=caller.agent, name=name, task=in_task, profile=profile, kind=kind, options=options
     )
     return await control.get_space(caller, space), new
 
@@ -68,7 +68,14 @@ def same_as(lost: Space) -> Json:
     if lost.state != State.LOST:
         raise invalid("space", f"Only a lost space can be reopened, and this one is {lost.state}")
     task, profile = None if lost.task.ended else lost.task, lost.profile.name if lost.profile else ""
-    return {"agent": lost.agent, "name": lost.name, "task": task, "profile": profile, "kind": lost.kind}
+    return {
+        "agent": lost.agent,
+        "name": lost.name,
+        "task": task,
+        "profile": profile,
+        "kind": lost.kind,
+        "options": lost.options,
+    }
 
 
 async def open_held(hosts: Hosts, person: User, url: str, about: Json) -> Space:
@@ -89,12 +96,15 @@ async def find_or_open(
     task: Task | None = None,
     profile: str = "",
     kind: str = "",
+    options: Json | None = None,
     person: User | None = None,
 ) -> tuple[Space, bool]:
     """Start the browser before writing the Space row, so that a failed launch leaves no row behind."""
 
     def find() -> Space | None:
-        return spaces.find_open_space(agent=agent, name=name, task=task, profile=profile, kind=kind)
+        return spaces.find_open_space(
+            agent=agent, name=name, task=task, profile=profile, kind=kind, options=options or {}
+        )
 
     async with hosts.lock((agent.id, name)):
         if space := await db(find):
@@ -104,9 +114,9 @@ async def find_or_open(
         if profile:
             await hosts.wait_for_saves_and_closes()  # A space that has just closed may still be saving this profile.
         saved, login = await db(profiles.use_profile, agent=agent, name=profile) if profile else (None, None)
-        id = Space.new_id()
-        host = await start_browser(hosts, Lease(id), await hosts.policy(agent), login, kind or "browser")
-        about: Json = {"id": id, "name": name, "kind": kind or "browser", "host": host}
+        id, chosen = Space.new_id(), with_remembered(options or {}, saved, kind)
+        host = await start_browser(hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen)
+        about: Json = {"id": id, "name": name, "kind": kind or "browser", "host": host, "options": chosen}
         try:
             return await db(spaces.record_space, agent=agent, task=task, profile=saved, person=person, **about), True
         except Exception as error:
@@ -118,13 +128,23 @@ async def find_or_open(
             raise
 
 
-async def start_browser(hosts: Hosts, lease: Lease, policy: Policy, login: Json | None, kind: str) -> str:
+def with_remembered(options: Json, profile: Profile | None, kind: str) -> Json:
+    """A profile's options, but for those that are given. An empty one undoes what the profile remembers."""
+    chosen = {name: value for name, value in ((profile.options if profile else {}) | options).items() if value}
+    if kind == "desktop" and chosen.get("device") == "phone":
+        raise invalid("options.device", 'A desktop cannot be a phone. Send "device": "desktop"')
+    return chosen
+
+
+async def start_browser(
+    hosts: Hosts, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json
+) -> str:
     """Try each host, the least loaded first. Returns the name of the one that took it."""
     names = await hosts.fleet.candidates(kind)
     for name in names:
         with contextlib.suppress(Problem):
-            await hosts.fleet[name].open(lease, policy, login, kind)
+            await hosts.fleet[name].open(lease, policy, login, kind, options)
             return name
     await hosts.wait_for_saves_and_closes()  # The hosts may be full only of spaces that are closing.
-    await hosts.fleet[names[0]].open(lease, policy, login, kind)
+    await hosts.fleet[names[0]].open(lease, policy, login, kind, options)
     return names[0]

@@ -1,7 +1,8 @@
 """Tool calls. Every one passes the lock, the permissions and the read limit here, so no tool has to check them."""
 
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from typing import Any
 
 from handover import rights
 from handover.actions import tool_calls, transitions
@@ -21,7 +22,16 @@ def allowed_tools(agent: Agent) -> list[tools.Tool]:
 
 
 async def call_tool(caller: AgentCaller, space: Space, name: str, args: Json) -> Json:
-    return await caller.while_authorised(run_call(caller, space, name, args))
+    return await while_authorised(caller, run_call(caller, space, name, args))
+
+
+async def while_authorised(caller: AgentCaller, work: Coroutine[Any, Any, Json]) -> Json:
+    """Only a token that ends in the middle of a call leaves it with no word on whether it acted."""
+    try:
+        return await caller.while_authorised(work)
+    except Problem as problem:
+        problem.extra.setdefault("outcome", "unknown")
+        raise
 
 
 async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) -> Json:
@@ -40,7 +50,7 @@ async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) ->
                     caller.hosts.tool_calls.add(call["tool"], space.task, space, "skipped")
         return {"results": results}
 
-    return await caller.while_authorised(run())
+    return await while_authorised(caller, run())
 
 
 async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Json:
@@ -54,6 +64,17 @@ async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Json:
 
 async def run_call(
     caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json] = ()
+) -> Json:
+    """The host says of each of its failures whether the tool had acted. Any other has kept the call from starting."""
+    try:
+        return await check_and_call(caller, space, name, args, earlier_results)
+    except Problem as problem:
+        problem.extra.setdefault("outcome", "not_started")
+        raise
+
+
+async def check_and_call(
+    caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json]
 ) -> Json:
     """`space` may have been read a moment ago. That is safe, because the host refuses a lease that is out of date."""
     tool, task = tools.find(name), space.task
@@ -73,6 +94,8 @@ async def run_call(
             async with counted_read(task, space) if tool.reads else contextlib.nullcontext():
                 return await caller.hosts.of(space).call(space.lease, Call(name, args, bounded=bool(task.budgets)))
         except Problem as problem:
+            if problem.code == "internal":
+                problem.extra.setdefault("outcome", "unknown")
             if problem.code in ("user_in_control", "space_lost", "space_closed"):
                 raise await db(with_current_state, problem, space) from None
             raise

@@ -44,6 +44,7 @@ urlpatterns = [
     path("questions/<id>/reassign", buttons.reassign, name="reassign"),
     path("questions/<id>/extend", buttons.extend, name="extend"),
     path("files/<id>", pages.download),
+    path("files/<id>/view", pages.view_pdf),
     path("logins", saved_logins.profiles, name="profiles"),
     path("logins/<id>", saved_logins.change_profile, name="profile"),
     path("team", team_pages.team, name="team"),

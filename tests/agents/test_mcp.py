@@ -1,51 +1,22 @@
 """MCP, through the official SDK's client."""
 
-import contextlib
+import base64
 import json
+import re
 
-import anyio.from_thread
 import httpx
-import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
+from tests.support.documents import pdf_saying
+from tests.support.mcp import connected
+from tests.support.uploads import DROP_ZONE
 
 PLAYWRIGHT_MCP = {
     *("navigate", "navigate_back", "snapshot", "take_screenshot", "click", "type", "fill_form", "select_option"),
     *("press_key", "hover", "drag", "wait_for", "tabs", "handle_dialog", "file_upload", "resize"),
 }
-
-
-class Model:
-    def __init__(self, portal, client):
-        self._portal, self._client = portal, client
-
-    def tools(self):
-        return {tool.name: tool for tool in self._portal.call(self._client.list_tools).tools}
-
-    def raw(self, tool, /, **args):
-        return self._portal.call(self._client.call_tool, tool, args)
-
-    def call(self, tool, /, **args):
-        result = self.raw(tool, **args)
-        assert not result.is_error, result.content
-        return json.loads(result.content[0].text)
-
-    def refusal(self, tool, /, **args):
-        result = self.raw(tool, **args)
-        assert result.is_error, result.content
-        return json.loads(result.content[0].text)
-
-
-@contextlib.contextmanager
-def connected(agent, mode="auto"):
-    http = httpx2.AsyncClient(headers=agent.headers, timeout=60)
-    client = Client(streamable_http_client(f"{agent.server.url}/mcp", http_client=http), mode=mode)
-    with anyio.from_thread.start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        yield Model(portal, client)
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -86,8 +57,8 @@ def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, s
 
         locked = [name for name in model.tools() if name.startswith("browser_") and name != "browser_handoff"]
         assert len(locked) == sum(tool.needs != "desktop" for tool in TOOLS.values())
-        for name in (*locked, "list_files"):
-            problem = model.refusal(name, **here)
+        for name in (*locked, "list_files", "upload_file"):
+            problem = model.refusal(name, **here, **{"name": "a", "text": "a"} if name == "upload_file" else {})
             assert (problem["code"], problem["question"]["id"]) == ("user_in_control", question["id"])
         assert model.call("report_progress", text="Waiting", **here)["progress"] == "Waiting"
         waited = model.call("wait_for_human", wait=0.1, **here)
@@ -96,6 +67,20 @@ def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, s
         ok(owner.answer(question))  # Between two waits.
         assert model.call("wait_for_human", wait=9999, **here)["status"] == "done"
         model.call("browser_snapshot", **here)
+
+
+def test_a_model_adds_a_file_gives_it_to_a_page_and_reads_it(used_space, site):
+    here, encoded = {"space": used_space.id}, base64.b64encode(pdf_saying("Bill 4711")).decode()
+    with connected(used_space.agent) as model:
+        model.call("upload_file", name="März.csv", text=" a;ü\n", **here)
+        file = model.call("upload_file", name="bill.pdf", base64=f"data:application/pdf;base64,{encoded}", **here)
+        assert model.call("browser_read_file", file=file["id"], **here)["text"].strip() == "Bill 4711"
+        model.call("browser_navigate", url=site.page(DROP_ZONE), **here)
+        ref = re.search(r'"Zone" \[ref=(\w+)', model.raw("browser_find", text="zone", **here).content[1].text)[1]
+        model.call("browser_drop", target=ref, paths=["März.csv"], **here)
+        site.expect("files", [["März.csv", " a;ü\n"]])
+        assert "base64" in model.refusal("upload_file", name="a", base64="not base64!", **here)["errors"]
+        assert "text" in model.refusal("upload_file", name="a", **here)["errors"]
 
 
 def test_a_wait_ends_inside_a_clients_limit():

@@ -49,6 +49,7 @@ ROUTES = {
     "questions/<id>/reassign": post(WORKERS, "questions/{question}/reassign"),
     "questions/<id>/extend": post(WORKERS, "questions/{question}/extend"),
     "files/<id>": get(TEAM, "files/{file}"),
+    "files/<id>/view": get(TEAM, "files/{file}/view"),
     "logins": get(PEOPLE),
     "logins/<id>": post(ADMIN, "logins/{profile}", change="share") + post(ADMIN, "logins/{profile}", change="forget"),
     "team": get(TEAM, f"team{OWN_TEAM}")
@@ -170,7 +171,7 @@ def scene(cast, server, site):
         "task": space.task["id"],
         "spare_task": agent.task()["id"],
         "conversation": space.conversation,
-        "file": ok(space.upload("a.txt", b"a"), 201)["id"],
+        "file": ok(space.upload("a.pdf", b"a"), 201)["id"],
         "question": space.hand_off()["id"],
         "profile": agent.row.profiles.get().id,
         "member": cast.viewer.row.memberships.get().pk,

@@ -1,13 +1,12 @@
 """What a person types stays out of what the agent reads, and out of everything that is stored."""
 
-import base64
 from urllib.parse import quote_plus
 
 import pytest
 
 from handover.models import AuditEntry
 from tests.support.cast import ok, refused
-from tests.support.pictures import as_rgb, difference
+from tests.support.pictures import difference
 from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
@@ -41,10 +40,6 @@ def done(space, question):
     ok(space.cast.owner.answer(question))
 
 
-def picture(space):
-    return as_rgb(base64.b64decode(space.tool("screenshot")["data"]))
-
-
 def reveal(person):
     person.press("Tab")
     person.press("Enter")
@@ -59,11 +54,11 @@ def test_secret_fields_show_as_filled_without_their_values(space, site):
         snapshot = space.snapshot()
         assert snapshot.count("[hidden]") == 3 and ": ada" in snapshot
         assert not [secret for secret in secrets if secret in snapshot]
-        pictures.append(picture(space))
+        pictures.append(space.picture())
         assert space.value("[p.type, p.value]") == ["text", secrets[0]]  # The site still has what was typed.
     assert not difference(*pictures)
     space.visit(url)
-    assert difference(picture(space), pictures[0])
+    assert difference(space.picture(), pictures[0])
     assert space.agent.server.stores(PASSWORD) == space.agent.server.stores(CODE) == []
 
 
@@ -95,7 +90,7 @@ def test_a_password_that_the_page_copies_elsewhere_stays_hidden(space, site):
         read = [space.tool("click", target="button"), space.tool("snapshot"), space.tool("tabs")]
         read.append(space.post("tools/evaluate", function="() => { throw new Error(typed) }").json())
         assert password not in str(read)
-        pictures.append(picture(space))
+        pictures.append(space.picture())
     assert not difference(*pictures)
 
 

@@ -1,12 +1,9 @@
 """Every browser tool, on both runtimes."""
 
-import base64
-
 import pytest
 
 from handover.host.tools.reading import SNAPSHOT_CHARACTERS
 from tests.support.cast import ok, refused
-from tests.support.pictures import as_rgb
 
 
 @pytest.fixture
@@ -15,11 +12,7 @@ def space(runtime, used_space):
 
 
 def failure(space, tool, **args):
-    return refused(space.post(f"tools/{tool}", **args), 422, "tool_failed")["detail"]
-
-
-def picture(space, **args):
-    return as_rgb(base64.b64decode(space.tool("screenshot", **args)["data"]))
+    return space.failure(tool, **args)["detail"]
 
 
 def test_navigating_and_going_back(space, site):
@@ -73,11 +66,15 @@ def test_screenshots(space, site):
             "<body style='margin:0;height:30000px;background:#00f'><p style='margin:0;width:40px;height:20px;background:red'>"
         )
     )
-    assert picture(space).shape == (720, 1280, 3)
-    assert picture(space, fullPage=True).shape[0] == 10_000
-    assert picture(space, target="p").tolist() == [[[255, 0, 0]] * 40] * 20
+    assert space.picture().shape == (720, 1280, 3)
+    assert space.picture(fullPage=True).shape[0] == 10_000
+    assert space.picture(target="p").tolist() == [[[255, 0, 0]] * 40] * 20
     assert space.tool("screenshot", type="jpeg")["mime_type"] == "image/jpeg"
     assert space.value("[innerWidth, innerHeight]") == [1280, 720]
+    below = site.page("<p style='margin:900px 0;width:30px;height:10px;background:lime'>", site.other)
+    space.visit(site.page(f"<iframe src={below} style='margin:3000px 50px;border:0'></iframe>"))
+    target = "iframe >> internal:control=enter-frame >> p"
+    assert space.picture(target=target).tolist() == [[[0, 255, 0]] * 30] * 10
 
 
 def test_filling_a_form(space, site):
@@ -193,7 +190,7 @@ def test_resizing(space, site):
     space.visit(site.page("Hello"))
     try:
         space.tool("resize", width=900, height=1000)
-        assert picture(space).shape == (1000, 900, 3)
+        assert space.picture().shape == (1000, 900, 3)
     finally:
         space.tool("resize", width=1280, height=720)
 
@@ -232,6 +229,5 @@ def test_a_bad_certificate_is_refused_with_the_cause(space, site):
     assert space.visit(site.page("Next"))["status"] == 200
 
 
-@pytest.mark.parametrize("runtime", ["box"])
-def test_https_works_from_a_box_with_a_companys_own_authority(space, site):
+def test_https_works_with_a_companys_own_authority(space, site):
     assert space.visit(site.page("<title>Secure</title>", site.secure))["title"] == "Secure"

@@ -1,5 +1,6 @@
 """A fixed cast: one team with an owner, a teammate, an admin, a viewer and an agent; and an outsider."""
 
+import base64
 import contextlib
 import functools
 import json
@@ -9,6 +10,8 @@ import ssl
 
 import httpx
 from websockets.sync.client import connect
+
+from tests.support.pictures import as_rgb
 
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading the authorities for each client is slow.
 
@@ -124,6 +127,15 @@ class Space:
 
     def tool(self, name, /, **args):
         return ok(self.post(f"tools/{name}", **args))
+
+    def failure(self, name, /, **args):
+        return refused(self.post(f"tools/{name}", **args), 422, "tool_failed")
+
+    def picture(self, **args):
+        return as_rgb(base64.b64decode(self.tool("screenshot", **args)["data"]))
+
+    def text(self, target="body"):
+        return self.tool("read_text", target=target)["text"]
 
     def visit(self, url):
         return self.tool("navigate", url=url)

@@ -64,7 +64,7 @@ class FakeHost:
         }
         return {"capacity": self.config.max_spaces, "why_no_desktop": "it is a fake", "spaces": spaces}
 
-    async def open(self, lease, policy, login, kind):
+    async def open(self, lease, policy, login, kind, options=None):
         if lease.space not in self._spaces:
             if len(self._spaces) >= self.config.max_spaces:
                 raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")

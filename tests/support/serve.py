@@ -4,10 +4,13 @@ TEST_CLOCK      the file of a `Clock` to follow
 TEST_HOST=fake  run spaces on `FakeHost`, with no browsers
 TEST_NO_REREAD  waiters never read again by themselves, so only a hint can wake them
 TEST_BREAK      the dotted name of a function that is to raise an error
+
+A name that ends in .example is never found, and no name server is asked about it.
 """
 
 import gc
 import os
+import socket
 from unittest import mock
 
 import django
@@ -15,7 +18,15 @@ import django
 from egosite.cli import main
 from tests.support.clock import Clock
 
+
+def look_up(host, *args, real=socket.getaddrinfo, **options):
+    if str(host).endswith(".example"):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+    return real(host, *args, **options)
+
+
 if __name__ == "__main__":
+    socket.getaddrinfo = look_up
     gc.set_threshold(100_000)
     Clock(os.environ["TEST_CLOCK"]).install()
     django.setup()

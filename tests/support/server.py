@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import httpx
@@ -76,6 +77,17 @@ class Server:
                 if process.name().startswith("chrom") and "--remote-debugging-pipe" in line and "--type=" not in line:
                     found.append(process)
         return sorted(found, key=lambda process: process.create_time())
+
+    def crash_the_looping_page(self):
+        """End the process of a page that is in an endless loop, as the system does when memory runs out."""
+
+        def is_looping(process):
+            with contextlib.suppress(psutil.Error):
+                states = (time.sleep(0.01) or process.status() for _ in range(30))
+                is_page = "--type=renderer" in " ".join(process.cmdline())
+                return is_page and all(state == psutil.STATUS_RUNNING for state in states)
+
+        eventually(lambda: next(filter(is_looping, self.descendants()), None)).kill()
 
     def waiters(self):
         """How many requests and sockets are waiting for a change."""

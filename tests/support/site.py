@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import mimetypes
 import os
 import secrets
 import ssl
 import threading
+import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -54,7 +56,9 @@ class Handler(BaseHTTPRequestHandler):
             self.respond()
         else:
             site.requests.append(Request(self.command, self.path, dict(self.headers), self.body))
-            site.routes.get(self.path.partition("?")[0], lambda request: request.respond("Not here", 404))(self)
+            path = self.path.partition("?")[0]
+            route = site.routes.get(path) or site.routes.get(f"{path[: path.find('/', 1)]}/*")
+            route(self) if route else self.respond("Not here", 404)
 
     do_POST = do_CONNECT = do_GET
 
@@ -72,6 +76,7 @@ class Listener(ThreadingHTTPServer):
 class Site:
     def __init__(self):
         self.routes, self.requests, self.told = {}, [], []
+        self._over = threading.Event()
 
     @classmethod
     @contextlib.contextmanager
@@ -103,6 +108,8 @@ class Site:
             yield site
 
     def forget(self):
+        self._over.set()
+        self._over = threading.Event()
         self.requests.clear()
         self.told.clear()
 
@@ -113,6 +120,28 @@ class Site:
 
     def serve(self, body, origin=None, status=200, **headers):
         return self.route(lambda request: request.respond(body, status, **headers), origin)
+
+    def slow(self, seconds, body="", origin=None, **headers):
+        return self.route(lambda request: (time.sleep(seconds), request.respond(body, **headers)), origin)
+
+    def stalled(self, start=None, origin=None, **headers):
+        """An address whose server sends this start of a page, or nothing at all, and then waits for the test's end."""
+        over = self._over
+
+        def stall(request):
+            if start is not None:
+                request.respond(start, Content_Length=None, **headers)
+            over.wait(120)
+
+        return self.route(stall, origin)
+
+    def folder(self, folder):
+        def send(request):
+            path = folder / request.path.partition("?")[0].split("/", 2)[2]
+            request.respond(path.read_bytes(), Content_Type=f"{mimetypes.guess_type(path)[0]}; charset=utf-8")
+
+        self.routes[f"/{folder.name}/*"] = send
+        return f"{self.origin}/{folder.name}"
 
     def page(self, html, origin=None, **headers):
         return self.serve(HEAD + html, origin, **headers)

@@ -42,6 +42,8 @@ DRIVER = {
     ),
     "handover/host/playwright/relay.py stops a cancelled script by refusing this command": ("Runtime.callFunctionOn",),
     "handover/host/tools/context.py finds a ref with this selector engine": ("aria-ref",),
+    "handover/host/page/scripts/elements.js reads an element's ref from this property": ("._ariaRef",),
+    "handover/host/tools/snapshots.py keeps a snapshot out of a stuck frame by renaming it": ('nodeName === "IFRAME"',),
 }
 
 

@@ -8,6 +8,7 @@ import secrets
 import stat
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from handover.host.desktop.workspace import WORKSPACE, Workspace
@@ -62,7 +63,7 @@ class WorkspaceSync:
         try:
             await asyncio.to_thread(self._copy, path, copy)
             stored = await self._files.store(PurePosixPath(path).name, copy, path)
-            self._files.offer(stored["id"], WORKSPACE / path)
+            self._files.offer(stored["id"], WORKSPACE / path, partial(self._workspace.open, path))
         except OSError:
             pass
         except Problem as problem:

@@ -40,8 +40,9 @@ class Dialer:
         self._resolve = resolver
 
     @classmethod
-    def under(cls, config: Config, policy: Policy) -> "Dialer":
-        return cls(Rules(config, policy), config.upstream_proxy)
+    def under(cls, config: Config, policy: Policy, proxy: str = "") -> "Dialer":
+        """`proxy` names the upstream proxy that a space has chosen in place of the usual one."""
+        return cls(Rules(config, policy), config.proxies[proxy] if proxy else config.upstream_proxy)
 
     async def permitted(self, host: str, port: int) -> list[Address]:
         """The addresses that may be dialled. Empty when only the upstream proxy can resolve the name."""

@@ -1,20 +1,25 @@
 """The files of one browser: what it downloads, and what it has been given to upload."""
 
 import asyncio
+import contextlib
+import itertools
+import secrets
 import shutil
-from collections.abc import Awaitable, Callable
+import unicodedata
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, NamedTuple, Protocol
 
-from handover.host.cdp import Pipe, Session
+from handover.host.cdp import CdpError, Pipe, Session
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 
 MAX_AT_ONCE = 20
+FOLDER_DEPTH = 16
 Store = Callable[[str, Path, str], Awaitable[Json]]  # its name, its content, and its path in a workspace
 
 
@@ -28,7 +33,7 @@ class Folders(Protocol):
     def as_seen_inside(self, path: Path) -> Path: ...
 
 
-@dataclass
+@dataclass(eq=False)
 class Download:
     name: str
     # The stored file, or `error`.
@@ -39,6 +44,22 @@ class Download:
             return {"name": self.name, "state": "in_progress"}
         outcome = self.outcome.result()
         return {"name": self.name, "state": "failed" if "error" in outcome else "done", **outcome}
+
+
+class Given(NamedTuple):
+    id: str
+    inside: Path  # where the browser finds it
+    open: Callable[[], IO[bytes]]
+
+
+def copy_to(path: Path, content: IO[bytes]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as copy:
+        shutil.copyfileobj(content, copy)
+
+
+def is_plain_name(name: str) -> bool:
+    return bool(name.strip(".")) and name.isprintable() and len(name.encode()) <= 200
 
 
 class Files:
@@ -53,7 +74,8 @@ class Files:
         self._folders = folders
         self._background = BackgroundTasks()
         self._running: dict[str, Download] = {}
-        self._given: dict[str, Path] = {}
+        self._given: dict[str, Given] = {}
+        self._last_folder: Path | None = None
         pipe.on("Browser.downloadWillBegin", self._began)
         pipe.on("Browser.downloadProgress", self._progressed)
         for method in ("Browser.downloadWillBegin", "Browser.downloadProgress"):
@@ -71,22 +93,64 @@ class Files:
     async def give(self, id: str, name: str, content: IO[bytes]) -> None:
         """Let this browser upload a stored file. `name` is a safe file name."""
         path = self._folders.uploads / id / name
-        path.parent.mkdir(exist_ok=True)
-        with path.open("wb") as copy:
-            await asyncio.to_thread(shutil.copyfileobj, content, copy)
-        self.offer(id, self._folders.as_seen_inside(path))
+        await asyncio.to_thread(copy_to, path, content)
+        self.offer(id, self._folders.as_seen_inside(path), lambda: path.open("rb"))
         if self.on_give:
             await self.on_give(name, path)
 
-    def offer(self, id: str, inside: Path) -> None:
-        self._given[id] = inside
+    def offer(self, id: str, inside: Path, open: Callable[[], IO[bytes]]) -> None:
+        self._given[id] = Given(id, inside, open)
+
+    def given(self, id_or_name: str, field: str = "paths") -> Given:
+        """The newest of the space's files with this id or name."""
+        for spelling in (str, lambda text: unicodedata.normalize("NFC", text).strip().casefold()):
+            if named := [
+                each for each in self._given.values() if spelling(id_or_name) in (each.id, spelling(each.inside.name))
+            ]:
+                return named[-1]
+        raise invalid(field, "Not the id or name of one of this space's files. List them, or upload it first")
 
     def find(self, id_or_name: str) -> Path:
         """The browser's path to a file that it was given. No other path is ever passed to it."""
-        named = [path for id, path in self._given.items() if id_or_name in (id, path.name)]
-        if not named:
-            raise invalid("paths", "Each must be the id or name of one of this space's files. Upload it first")
-        return named[-1]
+        return self.given(id_or_name).inside
+
+    async def as_folder(self, names: list[str], paths: list[str]) -> Path:
+        """The browser's path to a new folder of these files. `paths` are their places, as "Photos/May/a.jpg"."""
+        files, parent = [self.given(name) for name in names], self._folders.uploads / secrets.token_hex(8)
+        places = [[part for part in path.split("/")[:-1] if is_plain_name(part)][:FOLDER_DEPTH] for path in paths]
+        folder = parent / (places[0][0] if places and places[0] else "files")
+        if self._last_folder:  # Only one is kept, so that choosing folders cannot fill the disk.
+            await asyncio.to_thread(shutil.rmtree, self._last_folder, ignore_errors=True)
+        self._last_folder = parent
+        for file, place in zip(files, itertools.chain(places, itertools.repeat([])), strict=False):
+            with contextlib.suppress(OSError), file.open() as content:
+                await asyncio.to_thread(copy_to, folder.joinpath(*place[1:], file.inside.name), content)
+        return self._folders.as_seen_inside(folder)
+
+    def add(self, name: str, chunks: AsyncIterator[bytes], *, announce: bool = True) -> Download:
+        """Keep something that the host has made or taken from a page, as if it had been downloaded."""
+        download = Download(name, asyncio.get_running_loop().create_future())
+        if len(self._background) >= MAX_AT_ONCE:
+            download.outcome.set_result({"error": f"A space may run {MAX_AT_ONCE} downloads at once."})
+        else:
+            self._background.start(self._write_and_keep(download, chunks))
+        for listener in self.on_download if announce else ():
+            listener(download)
+        return download
+
+    async def _write_and_keep(self, download: Download, chunks: AsyncIterator[bytes]) -> None:
+        path = self._folders.folder / secrets.token_hex(8)
+        try:
+            with path.open("wb") as file:
+                async for chunk in chunks:
+                    if file.tell() + len(chunk) > limits.FILE_BYTES:
+                        raise Problem("too_large", f"A file may have {limits.FILE_BYTES >> 20} MiB.")
+                    file.write(chunk)
+        except (Problem, CdpError, OSError) as error:
+            path.unlink(missing_ok=True)
+            download.outcome.set_result({"error": error.cause if isinstance(error, Problem) else "It was interrupted."})
+        else:
+            await self._keep(download, path)
 
     def _report(self, method: str, _: Session, event: Json) -> None:
         for listener in self.on_report:

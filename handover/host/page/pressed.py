@@ -10,12 +10,15 @@ MAX_DOWN = 100
 class Pressed:
     def __init__(self) -> None:
         self.count = 0  # of all presses so far
+        self.pointer = (0.0, 0.0)  # where it was last moved to, in the top frame
         self._down: dict[str, tuple[Tab, str, Json]] = {}
 
     def note(self, tab: Tab | None, method: str, params: Json) -> None:
         if tab and method in ("Input.dispatchMouseEvent", "Input.dispatchKeyEvent"):
             name, kind = str(params.get("button") or params.get("key")), str(params.get("type"))
-            if kind in RELEASES and len(self._down) < MAX_DOWN:
+            if kind == "mouseMoved":
+                self.pointer = (params.get("x", 0), params.get("y", 0))
+            elif kind in RELEASES and len(self._down) < MAX_DOWN:
                 self.count += 1
                 self._down[name] = (tab, method, params)
             elif kind in RELEASES.values():

@@ -5,26 +5,34 @@ This calls it and hears from it.
 
 import asyncio
 import json
+import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from handover.host.cdp import CdpError, Session, replies_within
-from handover.host.page.tabs import Tab, Tabs
+from handover.host.page.tabs import Tab, Tabs, Target
 from handover.protocol.host import Json
 
 WORLD = "handover"
 BINDING = "handoverReport"
 
 
+# The name of the events that pass between the probe and the script in the page's own world.
+CHANNEL = secrets.token_hex(8)
+
+
 def script(*names: str) -> str:
     folder = Path(__file__).parent / "scripts"
-    return "(() => {\n" + "\n".join((folder / f"{name}.js").read_text() for name in names) + "\n})();"
+    parts = [(folder / f"{name}.js").read_text() for name in names]
+    return "\n".join(["(() => {", f'const CHANNEL = "{CHANNEL}";', *parts, "})();"])
 
 
-PROBE = script("secret", "dom", "conceal", "hints")
-SNAPSHOT_MASK = script("secret", "snapshot_mask")
+PROBE = script("secret", "closed_roots", "dom", "conceal", "hints", "activity", "paper")
+# This runs in the isolated world in which Playwright carries out the tools.
+TOOL_SCRIPT = script("secret", "closed_roots", "snapshot_mask", "text", "elements")
+PAGE_SCRIPT = script("page_apis")
 
 
 @dataclass(eq=False)
@@ -34,6 +42,7 @@ class Frame:
     session: Session
     origin: str = ""
     context: int | None = None
+    worlds: dict[str, int] = field(default_factory=dict)  # the contexts of other isolated worlds, by their names
 
     def evaluate(self, expression: str, *, as_gesture: bool = False) -> asyncio.Future[Json]:
         options = {"contextId": self.context, "returnByValue": True, "awaitPromise": True, "userGesture": as_gesture}
@@ -49,6 +58,7 @@ def value_of(reply: Json | None) -> Any:
 
 class Probe:
     def __init__(self, tabs: Tabs) -> None:
+        self.tool_world = ""  # The relay sets this to the name that Playwright gives its world.
         self._tabs = tabs
         self._frames: dict[tuple[str | None, str], Frame] = {}
         self._listeners: dict[str, list[Callable[[Frame, Json], object]]] = {}
@@ -62,10 +72,12 @@ class Probe:
     def on(self, report: str, listener: Callable[[Frame, Json], object]) -> None:
         self._listeners.setdefault(report, []).append(listener)
 
-    def allow_clipboard(self) -> asyncio.Future[Json]:
-        """Let the probe read the clipboard, so that it can give the person what a page's Copy button put there."""
-        permission = {"name": "clipboard-read"}
-        return self._tabs.pipe.root.send("Browser.setPermission", permission=permission, setting="granted")
+    def top_frame(self, target: Target) -> Frame | None:
+        frame = self._frames.get((target.session.id, target.id))
+        return frame if frame and frame.context else None
+
+    def tool_context(self, frame: Frame) -> int | None:
+        return frame.worlds.get(self.tool_world)
 
     def frames(self, tab: Tab | None = None) -> list[Frame]:
         live = (frame for frame in self._frames.values() if frame.context and self._tabs.target(frame.session))
@@ -100,17 +112,20 @@ class Probe:
         session.send("Runtime.enable")
         session.send("Runtime.addBinding", name=BINDING, executionContextName=WORLD)
         session.send("Page.addScriptToEvaluateOnNewDocument", source=PROBE, worldName=WORLD, runImmediately=True)
+        session.send("Page.addScriptToEvaluateOnNewDocument", source=PAGE_SCRIPT, runImmediately=True)
 
     def _created(self, session: Session, event: Json) -> None:
         context, target = event["context"], self._tabs.target(session)
         about = context.get("auxData", {})
-        if target is None or not (about.get("isDefault") or context["name"] == WORLD):
+        if target is None or "frameId" not in about:
             return
         frame = self._frames.setdefault((session.id, about["frameId"]), Frame(about["frameId"], target.tab, session))
         if about.get("isDefault"):
             frame.origin = context["origin"]
-        else:
+        elif context["name"] == WORLD:
             frame.context = context["id"]
+        else:
+            frame.worlds[context["name"]] = context["id"]
 
     def _drop(self, session: str | None, context: int | None = None) -> None:
         for key, frame in list(self._frames.items()):

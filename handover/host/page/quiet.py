@@ -8,11 +8,10 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 
-from handover.host.cdp import CdpError
 from handover.host.in_flight import INPUT, NAVIGATION
+from handover.host.page.health import reopen
 from handover.host.page.prompts import Prompts
-from handover.host.page.tabs import Tab, Tabs, Target
-from handover.protocol.addresses import origin
+from handover.host.page.tabs import Tabs, Target
 
 PATIENCE_SECONDS = 5
 # The agent's own key or script may start another endless loop as soon as the first is stopped.
@@ -40,7 +39,7 @@ async def wait_until_quiet(tabs: Tabs, prompts: Prompts, on_waiting: Callable[[]
         if await busy.end_within(SECONDS_AFTER_STOPPING):
             return STOPPED
     for tab in {target.tab for target in busy.targets()}:
-        await reopen(tabs, tab)
+        await reopen(tabs, tab, tab.url)
     return REOPENED
 
 
@@ -82,16 +81,3 @@ class BusyPages:
         navigating = self._in_flight.targets_with(NAVIGATION)
         for target in self.targets():
             target.session.send("Page.stopLoading" if target.id in navigating else "Runtime.terminateExecution")
-
-
-async def reopen(tabs: Tabs, tab: Tab) -> None:
-    """Close first: a second tab of the same site could be put in the process that hangs."""
-    was_alone = len(list(tabs)) == 1  # Closing the only tab leaves a blank one in its place.
-    with contextlib.suppress(CdpError):
-        await tabs.close(tab)
-    if not was_alone:
-        await tabs.open()
-    if origin(tab.url):
-        session = (await tabs.front()).session
-        await session.send("Page.enable")  # Until the new tab has answered this, its navigation could go unreported.
-        session.send("Page.navigate", url=tab.url)

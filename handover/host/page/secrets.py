@@ -7,6 +7,7 @@ from functools import partial
 
 from handover.host.cdp import replies_within
 from handover.host.page import masking
+from handover.host.page.closed_roots import ClosedRoots
 from handover.host.page.probe import Frame, Probe, value_of
 from handover.host.page.prompts import Prompts
 from handover.protocol.host import Json, Lease
@@ -24,7 +25,8 @@ class Secret:
 
 
 class Secrets:
-    def __init__(self, probe: Probe, prompts: Prompts) -> None:
+    def __init__(self, probe: Probe, prompts: Prompts, closed_roots: ClosedRoots) -> None:
+        self._closed_roots = closed_roots
         self._probe = probe
         self._prompts = prompts
         self._hold: Lease | None = None
@@ -65,6 +67,7 @@ class Secrets:
                 if frame.id == frame.tab.id:
                     frame.evaluate("probe.emptyClipboard()", as_gesture=True)
         if self._hold:
+            await self._closed_roots.finish()  # The person may have just typed in one that is still being looked for.
             await self._in_every_frame("probe.markTyped();" if self._hold.secret_typing else "", text=True)
         self._hold, self._copied = None, False
 

@@ -1,11 +1,13 @@
 """The open tabs and their frames, and which tab is in front. Popups are tabs too."""
 
 import asyncio
+import contextlib
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from handover.host.cdp import Pipe, Session, replies_within
+from handover.host.cdp import CdpError, Pipe, Session, replies_within
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
@@ -25,9 +27,19 @@ class Tab:
     title: str = ""
     loading: bool = False
     documents: int = 0  # rises with each new document
-    departing: bool = False  # it has asked for another document, which may turn out to be a download
+    # The id of its request for another document, while the server has yet to answer. That may be a download.
+    departing: str = ""
+    parsing: bool = False  # The document has begun to arrive, but is not all there yet.
+    loading_since: float = field(default_factory=time.monotonic)
+    crashed_at: str = ""  # This blank tab stands in for one that crashed at this address.
+    frames: dict[str, str] = field(default_factory=dict)  # the id of each frame in it, and of that frame's parent
     history_is_private: bool = False  # its history has yet to be dropped
     private_frames: set[str] = field(default_factory=set)  # handed back with a secret in a field
+
+    @property
+    def incomplete(self) -> bool:
+        """Unlike `loading`, this does not count pictures and frames, which a page is usable without."""
+        return bool(self.departing) or self.parsing
 
     def leave(self, frame: str) -> None:
         """Note that a frame has navigated.
@@ -47,6 +59,7 @@ class Target:
     tab: Tab
     session: Session  # the host's own
     parent: Session | None
+    ping: tuple[asyncio.Future[Json], float] | None = None  # See health.py.
 
 
 class Tabs:
@@ -64,7 +77,10 @@ class Tabs:
         pipe.on("Target.attachedToTarget", self._attached)
         pipe.on("Target.detachedFromTarget", self._detached)
         pipe.on("Target.targetInfoChanged", lambda _, event: self._retitled(event["targetInfo"]))
-        pipe.on("Target.targetCrashed", self._crashed)
+        pipe.on("Page.frameAttached", self._frame_attached)
+        pipe.on("Page.frameDetached", self._frame_detached)
+        pipe.on("Network.loadingFailed", self._stayed)
+        pipe.on("Page.domContentEventFired", self._parsed)
         pipe.on("Page.frameStartedNavigating", self._departing)
         pipe.on("Page.frameNavigated", self._navigated)
         pipe.on("Page.navigatedWithinDocument", lambda _, event: self._moved(event["frameId"], event["url"]))
@@ -82,6 +98,9 @@ class Tabs:
 
     def target_by_id(self, id: str) -> Target | None:
         return next((target for target in self._targets.values() if target.id == id), None)
+
+    def targets(self, tab: Tab | None = None) -> list[Target]:
+        return [target for target in self._targets.values() if tab in (None, target.tab)]
 
     async def start(self) -> None:
         await self.pipe.root.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])
@@ -114,6 +133,17 @@ class Tabs:
             await self.open()
         await self.pipe.root.send("Target.closeTarget", targetId=tab.id)
         self._forget(tab)
+
+    async def replace(self, tab: Tab) -> Tab:
+        """Close a tab, and return a blank one. Closing comes first, or the new tab could share a process that hangs."""
+        others = set(self)
+        with contextlib.suppress(CdpError):
+            await self.close(tab)
+        if not set(self) - others:  # Closing the only tab has left a blank one already.
+            await self.open()
+        blank = await self.front()
+        await blank.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
+        return blank
 
     async def step(self, tab: Tab, by: int) -> bool:
         """Go back or forward, if there is such a page."""
@@ -183,9 +213,13 @@ class Tabs:
         if target and target.parent is None:
             self._forget(target.tab)
 
-    def _crashed(self, _: Session, event: Json) -> None:
-        if event["targetId"] in self._tabs:
-            self.pipe.root.send("Target.closeTarget", targetId=event["targetId"])
+    def _frame_attached(self, session: Session, event: Json) -> None:
+        if target := self.target(session):
+            target.tab.frames[event["frameId"]] = event["parentFrameId"]
+
+    def _frame_detached(self, session: Session, event: Json) -> None:
+        if (target := self.target(session)) and event["reason"] != "swap":  # A swap moves it to another process.
+            target.tab.frames.pop(event["frameId"], None)
 
     def _forget(self, tab: Tab) -> None:
         if self._tabs.pop(tab.id, None) is None:
@@ -200,15 +234,27 @@ class Tabs:
         self.changed()
 
     def _departing(self, _: Session, event: Json) -> None:
-        if (tab := self._tabs.get(event["frameId"])) and event["navigationType"] == "differentDocument":
-            tab.departing = True
+        if (tab := self._tabs.get(event["frameId"])) and not event["navigationType"].lower().endswith("samedocument"):
+            tab.departing, tab.loading_since = event["loaderId"], time.monotonic()
+
+    def _stayed(self, session: Session, event: Json) -> None:
+        if (target := self.target(session)) and target.tab.departing == event["requestId"]:
+            target.tab.departing = ""
+
+    def _parsed(self, session: Session, _: Json) -> None:
+        if (target := self.target(session)) and target.parent is None:
+            target.tab.parsing = False
 
     def _navigated(self, session: Session, event: Json) -> None:
         frame = event["frame"]
         if target := self.target(session):
             target.tab.leave(frame["id"])
         if tab := self._tabs.get(frame["id"]):
-            tab.documents, tab.departing = tab.documents + 1, False
+            tab.documents, tab.parsing, tab.frames = tab.documents + 1, True, {}
+            if tab.departing == frame["loaderId"]:
+                tab.departing = ""
+            if frame["url"] != BLANK:
+                tab.crashed_at = ""
             self._moved(tab.id, frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", ""))
 
     def _moved(self, frame: str, url: str) -> None:
@@ -221,6 +267,8 @@ class Tabs:
     def _set_loading(self, frame: str, loading: bool) -> None:
         if tab := self._tabs.get(frame):
             tab.loading = loading
+            if not loading:
+                tab.departing, tab.parsing = "", False
             self.changed()
 
     def _loaded(self, session: Session, event: Json) -> None:

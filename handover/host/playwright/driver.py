@@ -12,6 +12,11 @@ from websockets.http11 import Request, Response
 
 Relay = Callable[[ServerConnection], Awaitable[None]]
 
+# A selector engine is the one way that Playwright offers to run code on an element in its isolated world, where the
+# page cannot interfere and secrets are masked. This one calls the functions of page/scripts/elements.js.
+ENGINE = "handover"
+ENGINE_SCRIPT = "({ queryAll: (element, call) => globalThis.callOnElement(element, call) })"
+
 
 class Driver:
     _server: Server
@@ -61,7 +66,9 @@ class Driver:
                         await (await self._playwright.request.new_context()).dispose()
                 except Exception:
                     await self._stop_playwright()
-            self._playwright = self._playwright or await async_playwright().start()
+            if self._playwright is None:
+                self._playwright = await async_playwright().start()
+                await self._playwright.selectors.register(ENGINE, ENGINE_SCRIPT, content_script=True)
             return self._playwright
 
     async def _stop_playwright(self) -> None:

@@ -11,14 +11,14 @@ from websockets.exceptions import ConnectionClosed
 
 from handover.host.cdp import SESSION_KEY, SESSION_TAIL
 from handover.host.page.pressed import Pressed
-from handover.host.page.probe import SNAPSHOT_MASK
+from handover.host.page.probe import TOOL_SCRIPT, Probe
 from handover.host.page.tabs import STORAGE_PAGE, Tab, Tabs
 from handover.host.playwright.driver import Driver
 from handover.protocol.host import Json
 
 
 class PlaywrightRelay:
-    def __init__(self, tabs: Tabs, driver: Driver, *, real_focus: bool) -> None:
+    def __init__(self, tabs: Tabs, probe: Probe, driver: Driver, *, real_focus: bool) -> None:
         self._real_focus = real_focus
         # While this is false, Playwright can neither send input nor run a function in a page. A cancelled call may
         # take a moment to notice, and a cancelled `evaluate` never does.
@@ -26,6 +26,7 @@ class PlaywrightRelay:
         self._logins_being_read = 0
         self.pressed = Pressed()
         self._tabs = tabs
+        self._probe = probe
         self._driver = driver
         self._connecting: asyncio.Task[Browser] | None = None
         self._pages: dict[str, Page] = {}
@@ -44,6 +45,9 @@ class PlaywrightRelay:
             if not unknown:
                 await asyncio.sleep(0.01)  # Playwright announces a page only once it has a document.
         return self._pages[tab.id]
+
+    def knows(self, tab: Tab) -> bool:
+        return tab.id in self._pages
 
     async def read_storage(self) -> Json:
         """The cookies, localStorage and IndexedDB. This is the one thing that Playwright may do during a hold."""
@@ -113,7 +117,8 @@ class PlaywrightRelay:
     def _amend(self, command: Json) -> None:
         method, params = command["method"], command.get("params", {})
         if method == "Page.addScriptToEvaluateOnNewDocument" and params.get("worldName"):
-            params.update(source=SNAPSHOT_MASK, runImmediately=True)
+            params.update(source=TOOL_SCRIPT, runImmediately=True)
+            self._probe.tool_world = params["worldName"]
         elif method == "Emulation.setFocusEmulationEnabled" and self._real_focus:
             params.update(enabled=False)
         elif method == "Target.createTarget":

@@ -56,8 +56,10 @@ class RemoteHost:
     async def status(self) -> Json:
         return await self._ask("status")
 
-    async def open(self, lease: Lease, policy: Policy, login: Json | None, kind: str) -> None:
-        await self._ask("open", lease=lease, policy=policy, login=login, kind=kind)
+    async def open(
+        self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json | None = None
+    ) -> None:
+        await self._ask("open", lease=lease, policy=policy, login=login, kind=kind, options=options)
 
     async def move(self, lease: Lease) -> None:
         await self._ask("move", lease=lease)

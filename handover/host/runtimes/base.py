@@ -11,12 +11,15 @@ from handover.host.cdp import CdpError, Session
 from handover.host.egress.proxy import Proxy
 from handover.host.input.keyboard import Keyboard
 from handover.host.input.pointer import Pointer
+from handover.host.page.emulation import user_agent
 from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tab, Tabs
 from handover.host.picture.screen import Screen
+from handover.host.runtimes import chromium
 from handover.host.runtimes.chromium import Process
 from handover.lib.background import BackgroundTasks
-from handover.protocol.host import Config, Json
+from handover.protocol.host import HEIGHT, WIDTH, Config, Json
+from handover.protocol.options import PHONE_HEIGHT, PHONE_WIDTH, Options
 
 
 class Runtime(ABC):
@@ -31,15 +34,36 @@ class Runtime(ABC):
     pointer: Pointer
     keyboard: Keyboard
 
-    def __init__(self, folder: Path, config: Config, cleanup: AsyncExitStack) -> None:
+    def __init__(self, folder: Path, config: Config, options: Options, cleanup: AsyncExitStack) -> None:
         self.folder = folder
         self.config = config
+        self.options = options
+        self.size = (PHONE_WIDTH, PHONE_HEIGHT) if options.is_phone else (WIDTH, HEIGHT)
         self.cleanup = cleanup
         self.downloads = folder / "downloads"
         self.uploads = folder / "uploads"
         self.downloads.mkdir(parents=True)
         self.uploads.mkdir()
         cleanup.push_async_callback(asyncio.to_thread, self.remove, folder)
+
+    @property
+    def has_own_user_agent(self) -> bool:
+        """Whether the browser is started with a user agent other than its own."""
+        return self.options.is_phone
+
+    async def flags(self, program: str, *, profile: Path, proxy_port: int) -> list[str]:
+        flags = chromium.flags(profile=profile, proxy_port=proxy_port, webgl=self.config.webgl)
+        if self.options.locale:
+            flags.append(f"--accept-lang={self.options.languages}")
+        if self.has_own_user_agent:
+            major = await asyncio.to_thread(chromium.major_version, program)
+            flags.append(f"--user-agent={user_agent(major, phone=self.options.is_phone)}")
+        return flags
+
+    @property
+    def environment(self) -> dict[str, str]:
+        chosen = {"TZ": self.options.timezone, "LANGUAGE": self.options.locale.replace("-", "_")}
+        return {name: value for name, value in chosen.items() if value}
 
     @staticmethod
     def remove(folder: Path) -> None:

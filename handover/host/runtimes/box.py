@@ -1,14 +1,10 @@
 """A box: a display, a window manager and a headed Chromium in a bubblewrap sandbox."""
 
 import asyncio
-import base64
 import json
 import os
 import socket
 from pathlib import Path
-
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
 
 from handover.host.cdp import Session
 from handover.host.egress.proxy import Proxy
@@ -21,7 +17,7 @@ from handover.host.runtimes import chromium, sandbox
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import Process
 from handover.host.runtimes.sandbox import INSIDE, PROXY_PORT
-from handover.protocol.host import HEIGHT, WIDTH, Json
+from handover.protocol.host import Json
 
 PROGRAMS = ("bwrap", "Xtigervnc", "openbox", "socat")
 
@@ -54,14 +50,19 @@ class Box(Runtime):
         chromium.make_profile(self.folder / "profile")
         for name in ("run", "net", "policy"):
             (self.folder / name).mkdir()
-        (self.folder / "policy/handover.json").write_text(json.dumps(POLICY | self._authorities()))
+        policy = POLICY | {"CACertificates": chromium.authorities(self.config.ca_file)}
+        (self.folder / "policy/handover.json").write_text(json.dumps(policy))
         # A socket's path may have only 107 bytes, so reach this folder through a descriptor.
         descriptor = os.open(self.folder, os.O_PATH)
         self.cleanup.callback(os.close, descriptor)
         self._short = f"/proc/self/fd/{descriptor}"
         await proxy.listen_on_socket(f"{self._short}/net/proxy")
-        browser = [program, *chromium.flags(profile=INSIDE / "profile", proxy_port=PROXY_PORT), *self.window_flags]
-        init = ["/bin/sh", "/box/init.sh", f"{WIDTH}x{HEIGHT}", str(PROXY_PORT), self.name]
+        browser = [
+            program,
+            *await self.flags(program, profile=INSIDE / "profile", proxy_port=PROXY_PORT),
+            *self.window_flags,
+        ]
+        init = ["/bin/sh", "/box/init.sh", "{}x{}".format(*self.size), str(PROXY_PORT), self.name]
         return await Process.start([*self.sandbox(program), *init, *browser, "about:blank"], {})
 
     async def connect(self, tabs: Tabs, probe: Probe) -> None:
@@ -85,14 +86,10 @@ class Box(Runtime):
         # A popup would otherwise be a small window with an address bar.
         return root.send("Browser.setWindowBounds", windowId=window, bounds={"windowState": "fullscreen"})
 
-    def _authorities(self) -> dict[str, list[str]]:
-        if not self.config.ca_file:
-            return {}
-        certificates = x509.load_pem_x509_certificates(Path(self.config.ca_file).read_bytes())
-        return {"CACertificates": [base64.b64encode(c.public_bytes(Encoding.DER)).decode() for c in certificates]}
-
     def sandbox(self, program: str) -> list[str]:
-        command = sandbox.command(self.config, self.folder, DISPLAY=":1")
+        command = sandbox.command(
+            self.config, self.folder, DISPLAY=":1", PATH=f"/box/bin:{sandbox.PATH}", **self.environment
+        )
         if not (installed := Path(program).resolve().parent).is_relative_to("/usr"):
             command += ["--ro-bind", str(installed), str(installed)]
             if not Path(program).is_relative_to("/usr") and Path(program).parent != installed:

@@ -1,11 +1,18 @@
 """Finding Chromium, and starting it on a debugging pipe."""
 
 import asyncio
+import base64
+import functools
 import json
 import os
+import re
 import shutil
 import socket
+import subprocess
 from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from handover.host.cdp import Pipe
 from handover.lib import child_processes
@@ -69,7 +76,9 @@ BEHAVIOUR_FLAGS = (
     "--disable-hang-monitor",
     "--disable-popup-blocking",
     "--disable-renderer-backgrounding",
-    "--deny-permission-prompts",
+    "--deny-permission-prompts",  # page/permissions.py asks instead.
+    # A site that is allowed a camera or microphone must never get those of the machine that runs the host.
+    "--use-fake-device-for-media-stream=device-count=0",
     # Keep running when a page closes the last window.
     "--keep-alive-for-test",
     "--mute-audio",
@@ -106,8 +115,24 @@ def find(setting: str = "") -> str:
     raise LaunchError("Chromium was not found: install it, or set HANDOVER_CHROMIUM")
 
 
-def flags(*, profile: Path, proxy_port: int) -> list[str]:
+@functools.cache
+def major_version(program: str) -> str:
+    output = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=30, check=False)
+    if not (version := re.search(r"(\d+)\.\d+\.\d+", output.stdout)):
+        raise LaunchError(f"{program} did not tell its version: {output.stderr.strip()[-200:]}")
+    return version[1]
+
+
+def authorities(ca_file: str) -> list[str]:
+    """The certificates in this file, as Chromium's policy and preference take them."""
+    certificates = x509.load_pem_x509_certificates(Path(ca_file).read_bytes()) if ca_file else []
+    return [base64.b64encode(each.public_bytes(Encoding.DER)).decode() for each in certificates]
+
+
+def flags(*, profile: Path, proxy_port: int, webgl: bool) -> list[str]:
     return [
+        # There is no graphics card, so WebGL is drawn by SwiftShader. docs/security.md says what that costs.
+        "--enable-unsafe-swiftshader" if webgl else "--disable-3d-apis",
         *QUIET_FLAGS,
         *RENDERING_FLAGS,
         *BEHAVIOUR_FLAGS,
@@ -121,9 +146,9 @@ def flags(*, profile: Path, proxy_port: int) -> list[str]:
     ]
 
 
-def make_profile(folder: Path) -> None:
+def make_profile(folder: Path, **preferences: object) -> None:
     (folder / "Default").mkdir(parents=True)
-    (folder / "Default/Preferences").write_text(json.dumps(PREFERENCES))
+    (folder / "Default/Preferences").write_text(json.dumps(PREFERENCES | preferences))
 
 
 def locale_environment() -> dict[str, str]:

@@ -72,11 +72,11 @@ class Desktop(Box):
         probe.on("shown", lambda frame, _: tabs.note_in_front(frame.tab))
 
     async def resize(self, width: int, height: int) -> None:
-        self._size = (width, height)
+        self.size = (width, height)
         await self.fit_window(await self._tabs.front())
 
     def fit(self, root: Session, window: int) -> asyncio.Future[Json]:
-        return root.send("Browser.setContentsSize", windowId=window, width=self._size[0], height=self._size[1])
+        return root.send("Browser.setContentsSize", windowId=window, width=self.size[0], height=self.size[1])
 
     def _shared(self) -> list[str]:
         """The sandbox arguments that the desktop and each command have in common."""

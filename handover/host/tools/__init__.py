@@ -1,3 +1,15 @@
 """The code of the agent's tools. `protocol/tools/` has their names, arguments and results."""
 
-from handover.host.tools import acting, desktop, navigating, reading  # noqa: F401  # These register their tools.
+# Importing these registers their tools.
+from handover.host.tools import (  # noqa: F401
+    desktop,
+    files,
+    forms,
+    logs,
+    navigating,
+    pointing,
+    reading,
+    screenshots,
+    typing,
+    waiting,
+)

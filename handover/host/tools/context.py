@@ -1,34 +1,58 @@
-"""What a tool works with: the front page, its elements, and what has happened since the last call."""
+"""What one call of a tool works with: the front page, its elements, and how far the call has got."""
 
 import asyncio
 import contextlib
 import re
+import time
 from collections.abc import Callable, Iterator
 
 from playwright.async_api import Error, Locator, Page
 
-from handover.host.browser import Browser
-from handover.host.page.files import Download
 from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
+from handover.host.tools.memory import ToolMemory
+from handover.lib.background import BackgroundTasks
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 
 # A ref such as e12, also in the forms that models copy from a snapshot: "ref=e12", "[ref=e12]", "@e12".
 REF = re.compile(r"\[?(?:(?:aria-)?ref=|@)?((?:f\d+)?e\d+)\]?")
-MAX_UNREPORTED = 50
-DOWNLOAD_NOTICE = 1
+# How soon, and then how often, closed shadow roots are looked for while a call waits for a selector or a text.
+FIRST_SEARCH_SECONDS, NEXT_SEARCH_SECONDS = 0.15, 1
 
 
 class ToolContext:
-    def __init__(self, browser: Browser) -> None:
-        self.browser = browser
-        self._snapshot: tuple[Tab, int, str] | None = None
-        self._new_tabs: list[Tab] = []
-        self._downloads: list[Download] = []
-        browser.tabs.on_open.append(lambda tab: self._note(self._new_tabs, tab))
-        browser.probe.on("download", lambda frame, _: setattr(frame.tab, "departing", True))
-        browser.files.on_download.append(lambda download: self._note(self._downloads, download))
+    def __init__(self, memory: ToolMemory, seconds: float, *, bounded: bool) -> None:
+        self.memory = memory
+        self.browser = memory.browser
+        self.bounded = bounded  # The task has a read limit, so only a read may say what is on the page.
+        self.seconds = seconds
+        self.began = time.monotonic()
+        self.background = BackgroundTasks()
+        # These are for explaining a failure.
+        self.target = ""
+        self.progress = ""
+        self.busy = ""  # for the result
+        self.is_leaving_page = False  # The old page's dialogs do not end the call meanwhile.
+        self._actions_before = self.browser.pipe.in_flight.actions
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self.began + self.seconds - time.monotonic())
+
+    @property
+    def timeout(self) -> float:
+        """What is left, as Playwright takes it: in milliseconds, and never 0, which would mean for ever."""
+        return max(1, self.seconds_left * 1000)
+
+    @property
+    def has_acted(self) -> bool:
+        """Whether anything that could change the page has been sent to it since this call began."""
+        return self.browser.pipe.in_flight.actions > self._actions_before
+
+    def note_action(self) -> None:
+        """Keys, clicks and navigations are counted as they are sent. Call this before any other kind of action."""
+        self.browser.pipe.in_flight.actions += 1
 
     @property
     def desktop(self) -> Desktop:
@@ -41,23 +65,37 @@ class ToolContext:
 
     async def locate(self, target: str) -> Locator:
         tab, target = await self.browser.tabs.front(), target.strip()
+        self.target = target
         if ref := REF.fullmatch(target):
-            seen_in, documents, text = self._snapshot or (None, 0, "")
+            seen_in, documents, text = self.memory.snapshot or (None, 0, "")
             if seen_in is not tab or documents != tab.documents or f"[ref={ref[1]}]" not in text:
                 raise Problem("stale_ref", f"{ref[1]} is not in the latest snapshot of this page.")
             target = f"aria-ref={ref[1]}"
-        elif "aria-ref" in target and self._snapshot is None:
+        elif "aria-ref" in target and self.memory.snapshot is None:
             raise Problem("stale_ref", "There is no current snapshot of this page.")
+        else:
+            self.look_for_closed_roots(tab)
         return (await self.browser.playwright.page(tab)).locator(target)
+
+    def look_for_closed_roots(self, tab: Tab) -> None:
+        """Most calls are over before the first search, and so pay nothing for it."""
+
+        async def search() -> None:
+            await asyncio.sleep(FIRST_SEARCH_SECONDS)
+            while True:
+                await self.browser.closed_roots.reveal_in(tab)
+                await asyncio.sleep(NEXT_SEARCH_SECONDS)
+
+        if not self.background:
+            self.background.start(search())
 
     async def until(self, condition: Callable[[], object], seconds: float = 2) -> None:
         """Wait briefly for a condition.
 
         The host's own CDP session may hear of a change just after Playwright's does.
         """
-        for _ in range(int(seconds / 0.005)):
-            if condition():
-                return
+        ends = time.monotonic() + seconds
+        while not condition() and time.monotonic() < ends:
             await asyncio.sleep(0.005)
 
     @contextlib.contextmanager
@@ -72,30 +110,7 @@ class ToolContext:
             if self.browser.pipe.closed.is_set():
                 raise
 
-    def keep_refs(self, tab: Tab, snapshot: str) -> None:
-        self._snapshot = (tab, tab.documents, snapshot)
-
-    def forget_refs(self) -> None:
-        self._snapshot = None
-
     def describe(self, tab: Tab) -> Json:
         tabs, secrets = self.browser.tabs, self.browser.secrets
         about = {"url": secrets.in_url(tab.url), "title": secrets.in_url(tab.title)}
         return {"index": list(tabs).index(tab), **about, "active": tab is tabs.active}
-
-    def take_new_tabs(self) -> list[Tab]:
-        taken, self._new_tabs = self._new_tabs, []
-        return taken
-
-    async def take_downloads(self) -> list[Download]:
-        """A download is announced a moment after the navigation that led to it has ended."""
-        if (tab := self.browser.tabs.active) and tab.departing and not self.browser.prompts.current:
-            await self.until(lambda: self._downloads or not tab.departing, DOWNLOAD_NOTICE)
-            tab.departing = False
-        taken, self._downloads = self._downloads, []
-        return taken
-
-    @staticmethod
-    def _note(unreported: list, thing: object) -> None:
-        unreported.append(thing)
-        del unreported[:-MAX_UNREPORTED]

@@ -9,9 +9,9 @@ from PIL import Image
 from handover.host.desktop.input import KEYSYMS, keysym
 from handover.host.input.pointer import MODIFIERS
 from handover.host.picture.screen import Pixels
-from handover.host.tools.acting import KEY_SPELLINGS
 from handover.host.tools.context import ToolContext
 from handover.host.tools.runner import implements
+from handover.host.tools.typing import KEY_SPELLINGS
 from handover.protocol.errors import invalid
 from handover.protocol.host import Json
 from handover.protocol.tools.desktop import (

@@ -1,71 +1,147 @@
-"""Playwright's errors in our own words. Its call log quotes the page and the typed text, so it is never passed on."""
+"""Why a tool failed, and what to do next.
+
+The cause is looked for in the page as it is now. Playwright's own words are the last resort. They are never passed on,
+because its call log quotes the page and the typed text.
+"""
 
 import asyncio
 import contextlib
 import re
 
-from playwright.async_api import Error
+from playwright.async_api import Error, Locator
 
+from handover.host.cdp import CdpError
+from handover.host.page import health
 from handover.host.page.masking import cut_urls
+from handover.host.page.tabs import Tab
 from handover.host.tools.context import REF, ToolContext
+from handover.host.tools.elements import WRONG_KIND, ask, describe
+from handover.host.tools.snapshots import take_snapshot
+from handover.protocol.addresses import without_query
 from handover.protocol.errors import Problem, invalid
-from handover.protocol.tools.registry import Args
+
+ANSWER_SECONDS = 0.4
+LOOKING_SECONDS = 2
+MAX_LISTED = 5
 
 # The first that matches explains the failure.
 CAUSES = {
-    r"strict mode violation": "The target matches several elements. Take a snapshot and use one ref.",
     r"has been closed|page has closed": "The tab closed. List the tabs to see what is left.",
-    r"crashed": "The page crashed, and its tab was closed. Open it again.",
     r"ERR_CERT_\w+|ERR_SSL_\w+": "The site's certificate or encryption is not trusted ({}). It cannot be opened.",
     r"ERR_UNSAFE_PORT": "Chromium does not open pages on that port.",
     r"ERR_ABORTED|interrupted by another": "The page did not load, or went elsewhere. Take a snapshot.",
     r"ERR_\w+": "The page did not load ({}). Check the address, or try again later.",
-    r"intercepts pointer events": "Another element covers the target. Take a snapshot, and close what is in the way.",
-    r"is not enabled|is not editable": "The target is disabled or read-only. Something else must be done first.",
-    r"is not visible|outside of the viewport": "The target is not visible. Open the part of the page that holds it.",
-    r"did not find some options": "The list has no such option. Take a snapshot to see its options.",
-    r"is not an? <|cannot be filled|Not a checkbox|not an HTMLInput": "The target is not that kind of field.",
+    r"is not an? <|cannot be filled|Not a checkbox|not an HTMLInput": WRONG_KIND,
     r"Malformed value|Cannot type text into": "The field does not take a value in that form.",
     r"did not change its state|Cannot uncheck": "Clicking the target did not change its state.",
-    r"is not stable": "The target keeps moving. Wait for it to settle, then try again.",
-    r"context was destroyed|navigating to|scheduled navigations": "The page is still loading. Take a snapshot.",
-    r"waiting for (locator|get_by)|does not match any": "Nothing matches the target. Take a snapshot and use a ref.",
+    r"option being selected is not enabled": "That option is disabled. Choose another.",
+    r"intercepts pointer events|is inert": "Another element covers the target. Take a snapshot, and close it.",
+    r"outside of the viewport": "The target is not visible. Open the part of the page that holds it.",
+    r"is not stable": "The target keeps moving. Wait for it to settle, or click it with mouse_click_xy.",
+    r"context was destroyed": "The page went elsewhere meanwhile. Take a snapshot.",
 }
 BAD_SELECTOR = re.compile(
     r"while parsing|Unknown engine|not a valid (selector|XPath)|Malformed selector|InvalidSelector"
 )
 
 
-async def explain(error: Exception, context: ToolContext, args: Args) -> Problem:
+async def explain(error: Exception, context: ToolContext) -> Problem:
     text = str(error)
     if BAD_SELECTOR.search(text):
         return invalid("target", "Neither a ref nor a Playwright selector. Use a ref from a snapshot")
     if "Unknown key" in text:
         return invalid("key", "Not a key. Write a character, or a name such as Enter, ArrowLeft or Control+a")
-    if await is_gone(context, getattr(args, "target", None)):
-        return Problem("stale_ref", "That element is no longer on the page.")
+    if "crashed" in text or "closed" in text:
+        await context.browser.crashes.until_replaced()
+    if "net::" not in text and (cause := await state_of_page(context)):
+        return Problem("tool_failed", cause)
+    # Once the action has been sent, the target may be gone because the action worked.
+    if context.target and (context.progress or not context.has_acted) and "has been closed" not in text:
+        with contextlib.suppress(Error, CdpError, TimeoutError):
+            context.seconds += LOOKING_SECONDS
+            if cause := await asyncio.wait_for(state_of_target(context), LOOKING_SECONDS):
+                return Problem("tool_failed", cause)
     for pattern, cause in CAUSES.items():
         if match := re.search(pattern, text):
-            return Problem("tool_failed", " ".join([*getattr(error, "__notes__", ()), cause.format(match[0])]))
+            return Problem("tool_failed", cause.format(match[0]))
     if isinstance(error, TimeoutError) or "Timeout" in text:
-        return Problem("tool_failed", f"The page did not respond within {args.timeout:g} seconds. Take a snapshot.")
+        return Problem("tool_failed", "The page did not respond in time. Try a longer timeout, or open it again.")
     return Problem("tool_failed", "The page did not allow that. Take a snapshot to see its state.")
+
+
+def crash(context: ToolContext, tab: Tab) -> str:
+    url = context.browser.secrets.in_url(without_query(tab.crashed_at) or tab.crashed_at[:100])
+    return f"The page at {url} crashed, and what was entered in it is lost. Open it again with navigate."
+
+
+async def state_of_page(context: ToolContext) -> str:
+    """What keeps the front page from working, if anything does."""
+    browser, tab = context.browser, await context.browser.tabs.front()
+    if tab.crashed_at:
+        return crash(context, tab)
+    if tab.departing:
+        return "The page is still loading: the site has not answered. Wait with wait_for, or leave it with navigate."
+    if not await health.answers(browser.tabs.target_by_id(tab.id), ANSWER_SECONDS):
+        if browser.prompts.dialog_open:
+            return "A dialog in another tab has stopped this page. Select that tab with tabs, and answer it."
+        return (
+            "The page did not respond: its script is busy, or in an endless loop. Wait with wait_for. If it stays so,"
+            " navigate replaces the tab, and tabs can close it."
+        )
+    if tab.parsing and not context.target:
+        return "The page is still loading, and nothing of it shows yet. Wait with wait_for, or leave it with navigate."
+    return ""
+
+
+async def state_of_target(context: ToolContext) -> str:
+    element = await context.locate(context.target)
+    if (count := await element.count()) > 1:
+        return await several(context, element, count)
+    if count == 0:
+        if REF.fullmatch(context.target):
+            raise Problem("stale_ref", "That element is no longer on the page.")
+        if (await context.browser.tabs.front()).parsing:
+            return "Nothing matches the target, and the page is still loading. Wait for the target with wait_for."
+        return "Nothing matches the target. Use find or a snapshot, and use a ref."
+    field = await describe(element, context.timeout)
+    if not field.shown:
+        return "The target is not visible. Open the part of the page that holds it."
+    if field.disabled or (field.read_only and field.kind in ("text", "editor")):
+        return "The target is disabled or read-only. Something else must be done first."
+    return await covered(context, element) if await ask(element, "cover", timeout=context.timeout) else ""
+
+
+async def several(context: ToolContext, elements: Locator, count: int) -> str:
+    cause = f"The target matches several elements: {count}."
+    if context.bounded:
+        return f"{cause} Take a snapshot and use one ref."
+    snapshot, listed = await take_snapshot(context), []
+    for number in range(min(count, MAX_LISTED)):
+        ref = await ask(elements.nth(number), "ref", timeout=context.timeout)
+        listed.append(line_of(ref, snapshot) or f"one with no ref (add ' >> nth={number}' to the target)")
+    return f"{cause} Use one of them: {'; '.join(listed)}{'; …' if count > MAX_LISTED else '.'}"
+
+
+async def covered(context: ToolContext, element: Locator) -> str:
+    if context.bounded:
+        return "Another element covers the target. Take a snapshot, and close what is in the way."
+    snapshot, cover = await take_snapshot(context), await ask(element, "cover", timeout=context.timeout)
+    if not cover:
+        return ""
+    label = cover["label"] and f'"{cover["label"]}"'
+    name = context.browser.secrets.in_text(" ".join(filter(None, [cover["role"], f"<{cover['tag']}>", label])))[:200]
+    name += f" [ref={cover['ref']}]" * bool(line_of(cover["ref"], snapshot))
+    buttons = list(filter(None, (line_of(ref, snapshot) for ref in cover["buttons"])))[:MAX_LISTED]
+    advice = f"Close it first. It has {'; '.join(buttons)}." if buttons else "Close it first: try Escape, or wait."
+    return f"Another element covers the target: {name}. {advice}"
+
+
+def line_of(ref: str | None, snapshot: str) -> str:
+    if not ref or not (line := re.search(rf"^ *- '?(.*?)\[ref={re.escape(ref)}\](?:[^:\n]*: (.+))?", snapshot, re.M)):
+        return ""
+    return f"{line[1].strip()[:100]} {f'{line[2][:60]} ' if line[2] else ''}[ref={ref}]"
 
 
 def script_error(error: Error, context: ToolContext) -> Problem:
     text = cut_urls(error.message.partition("\n")[0].partition(": ")[2])
     return Problem("tool_failed", f"The function failed: {context.browser.secrets.in_text(text)[:1000]}")
-
-
-async def is_gone(context: ToolContext, target: str | None) -> bool:
-    if not target or not REF.fullmatch(target.strip()):
-        return False
-
-    async def present() -> bool:
-        with contextlib.suppress(Error, Problem):
-            return bool(await (await context.locate(target)).count())
-        return False
-
-    with contextlib.suppress(TimeoutError):
-        return not await asyncio.wait_for(present(), 1)
-    return False

@@ -6,27 +6,29 @@ import contextlib
 from playwright.async_api import Error
 
 from handover.host.cdp import replies_within
+from handover.host.page import health
 from handover.host.page.prompts import AUTHENTICATION, Answer
-from handover.host.page.tabs import BLANK
+from handover.host.page.tabs import BLANK, Tab
 from handover.host.tools.context import ToolContext
 from handover.host.tools.runner import implements
+from handover.host.tools.settling import begin_action, settle
 from handover.protocol.addresses import web_url
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
-from handover.protocol.tools.navigating import HandleDialog, Loading, Navigate, Resize, Tabs, WaitFor
+from handover.protocol.tools.navigating import HandleDialog, Loading, Navigate, Resize, Tabs
 
 # A page is usable before its slowest image or tracker has come.
 LOAD_WAIT = 3
 
 
-@implements("navigate")
+@implements("navigate", acts=True)
 async def navigate(context: ToolContext, args: Navigate) -> Json:
     browser = context.browser
     url = BLANK if args.url.strip() == BLANK else await browser.proxy.dialer.checked(args.url)
-    tab, page = await browser.tabs.front(), await context.page()
-    documents = tab.documents
+    tab = await tab_to_navigate(context)
+    page, documents = await context.page(), tab.documents
     try:
-        response = await page.goto(url, timeout=args.timeout * 1000, wait_until="domcontentloaded")
+        response = await page.goto(url, timeout=context.timeout, wait_until="commit")
     except Error as error:
         if "Download is starting" in error.message:
             return {}
@@ -37,18 +39,31 @@ async def navigate(context: ToolContext, args: Navigate) -> Json:
         raise browser.proxy.failure(tab.url) or error from None
     if failure := browser.proxy.failure(page.url):
         raise failure
-    with contextlib.suppress(Error):
-        await page.wait_for_load_state(timeout=min(LOAD_WAIT, args.timeout) * 1000)
+    with contextlib.suppress(Error):  # The result says so if the page is still loading.
+        await page.wait_for_load_state("domcontentloaded", timeout=context.timeout)
+        await page.wait_for_load_state(timeout=min(LOAD_WAIT * 1000, context.timeout))
     return {"status": response.status} if response else {}
 
 
-@implements("navigate_back")
+async def tab_to_navigate(context: ToolContext) -> Tab:
+    browser = context.browser
+    context.is_leaving_page = True
+    tab = await health.ready_to_leave(browser.tabs, browser.prompts, front := await browser.tabs.front())
+    context.is_leaving_page = False
+    if tab is front and not browser.playwright.knows(tab) and tab.opener and not tab.documents:
+        tab = await browser.tabs.replace(tab)  # Playwright cannot drive a popup whose first page never came.
+    if tab is not front:
+        context.memory.new_tabs.clear()
+    return tab
+
+
+@implements("navigate_back", acts=True)
 async def navigate_back(context: ToolContext, args: Loading) -> None:
     tab = await context.browser.tabs.front()
     # Read the flag after the step. If the history was being dropped, that has by now succeeded or set the flag again.
     if (await tab.session.send("Page.getNavigationHistory"))["currentIndex"] < 1 or tab.history_is_private:
         raise Problem("tool_failed", "There is no earlier page in this tab. Use navigate.")
-    await (await context.page()).go_back(timeout=args.timeout * 1000, wait_until="domcontentloaded")
+    await (await context.page()).go_back(timeout=context.timeout, wait_until="domcontentloaded")
 
 
 @implements("tabs")
@@ -56,21 +71,25 @@ async def tabs(context: ToolContext, args: Tabs) -> Json:
     all_tabs = context.browser.tabs
     if args.action == "new":
         url = args.url and web_url(args.url)
+        context.note_action()
         await all_tabs.open()
-        context.take_new_tabs()
+        context.memory.new_tabs.clear()
         if url:
-            await navigate(context, Navigate(url=url, timeout=args.timeout))
+            begin_action(context)
+            await navigate(context, Navigate(url=url))
+            await settle(context)
     elif args.action != "list":
         listed = list(all_tabs)
         if (args.index is None and args.action == "select") or (args.index or 0) >= len(listed):
             raise invalid("index", f"Give a tab's index, from 0 to {len(listed) - 1}")
         tab = await all_tabs.front() if args.index is None else listed[args.index]
+        context.note_action()
         await (all_tabs.select(tab) if args.action == "select" else all_tabs.close(tab))
     await asyncio.gather(*map(all_tabs.read_title, all_tabs), return_exceptions=True)
     return {"tabs": [context.describe(tab) for tab in all_tabs]}
 
 
-@implements("handle_dialog")
+@implements("handle_dialog", acts=True)
 async def handle_dialog(context: ToolContext, args: HandleDialog) -> None:
     prompts = context.browser.prompts
     if (prompt := prompts.current) is None:
@@ -78,38 +97,23 @@ async def handle_dialog(context: ToolContext, args: HandleDialog) -> None:
     if prompt.kind == AUTHENTICATION and args.accept:
         raise Problem("tool_failed", "Only a person can answer HTTP authentication. Hand off, or send accept: false.")
     text = prompt.details.get("default", "") if args.prompt_text is None else args.prompt_text
+    context.note_action()
     if reply := prompts.answer(prompt, Answer(args.accept, text)):
         await reply
     # Let the page run for one turn of its event loop, so that if it opens a second dialog, this result reports it.
     await replies_within(prompt.tab.session.send("Runtime.evaluate", expression="0"))
 
 
-@implements("wait_for")
-async def wait_for(context: ToolContext, args: WaitFor) -> None:
-    deadline = asyncio.get_running_loop().time() + args.timeout
-    await asyncio.sleep(args.time or 0)
-    for text, wanted in ((args.text_gone, False), (args.text, True)):
-        while text and await shows(context, text) is not wanted:
-            if asyncio.get_running_loop().time() > deadline:
-                what = "did not appear" if wanted else "was still there"
-                raise Problem("tool_failed", f"The text {what} after {args.timeout:g} seconds. Take a snapshot.")
-            await asyncio.sleep(0.05)
-
-
-async def shows(context: ToolContext, text: str) -> bool | None:
-    """None while the page is between documents."""
-    with contextlib.suppress(Error):
-        for frame in (await context.page()).frames:
-            if await frame.get_by_text(text).filter(visible=True).count():
-                return True
-        return False
-    return None
-
-
 @implements("resize")
 async def resize(context: ToolContext, args: Resize) -> None:
+    context.note_action()
     await context.browser.runtime.resize(args.width, args.height)
+    await context.browser.emulation.resize(args.width, args.height)
     tab = await context.browser.tabs.front()
-    fits = f"innerWidth == {args.width} && innerHeight == {args.height}"
+    # A phone may lay a page out wider than its screen, and show it smaller.
+    width, height = (
+        ("screen.width", "screen.height") if context.browser.options.is_phone else ("innerWidth", "innerHeight")
+    )
+    fits = f"{width} == {args.width} && {height} == {args.height}"
     while not (await tab.session.send("Runtime.evaluate", expression=fits))["result"].get("value"):
         await asyncio.sleep(0.02)

@@ -1,21 +1,23 @@
 """Tools that read a page."""
 
-import base64
+import asyncio
 import json
 
-from playwright.async_api import Error, FloatRect
+from playwright.async_api import Error, Locator
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
-from handover.host.tools import failures
+from handover.host.tools import failures, matching
 from handover.host.tools.context import ToolContext
+from handover.host.tools.elements import ask, describe
 from handover.host.tools.runner import implements
+from handover.host.tools.snapshots import hide_secrets, take_snapshot
+from handover.host.tools.typing import select_all
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools.reading import (
-    TALLEST_SCREENSHOT,
-    WIDEST_SCREENSHOT,
     Evaluate,
-    Screenshot,
+    Find,
+    ReadText,
     Snapshot,
 )
 
@@ -23,47 +25,52 @@ SNAPSHOT_CHARACTERS = 60_000
 MAX_RESULT_CHARACTERS = 1_000_000
 
 
+def in_parts(name: str, text: str, offset: int) -> Json:
+    """The part of a long text that begins at this offset. It ends with a whole line, if it has one."""
+    if offset > len(text):
+        raise invalid("offset", f"The {name} now has {len(text)} characters. Start again from 0")
+    end = offset + SNAPSHOT_CHARACTERS
+    if end >= len(text):
+        return {name: text[offset:]}
+    end = text.rfind("\n", offset, end) + 1 or end
+    return {name: text[offset:end], "next_offset": end}
+
+
 @implements("snapshot")
 async def snapshot(context: ToolContext, args: Snapshot) -> Json:
-    secrets, tab = context.browser.secrets, await context.browser.tabs.front()
-    if secrets:
-        await secrets.conceal(text=False)
-    subject = await context.locate(args.target) if args.target else await context.page()
-    text = secrets.in_text(await subject.aria_snapshot(mode="ai", depth=args.depth, timeout=args.timeout * 1000))
-    context.keep_refs(tab, text)
-    if args.offset > len(text):
-        raise invalid("offset", f"The snapshot now has {len(text)} characters. Start again from 0")
-    end = args.offset + SNAPSHOT_CHARACTERS
-    if end >= len(text):
-        return {"snapshot": text[args.offset :]}
-    end = text.rfind("\n", args.offset, end) + 1 or end
-    return {"snapshot": text[args.offset : end], "next_offset": end}
+    element = await context.locate(args.target) if args.target else None
+    return in_parts("snapshot", await take_snapshot(context, element, args.depth), args.offset)
 
 
-@implements("screenshot")
-async def screenshot(context: ToolContext, args: Screenshot) -> Json:
-    await context.browser.secrets.conceal(text=True)
-    timeout = args.timeout * 1000
-    if args.target:
-        element = await context.locate(args.target)
-        box = await element.bounding_box(timeout=timeout)
-        if box and (box["height"] > TALLEST_SCREENSHOT or box["width"] > WIDEST_SCREENSHOT):
-            raise Problem("too_large", f"A screenshot may be {WIDEST_SCREENSHOT} by {TALLEST_SCREENSHOT} pixels.")
-        image = await element.screenshot(type=args.type, timeout=timeout)
-    else:
-        most = FloatRect(x=0, y=0, width=WIDEST_SCREENSHOT, height=TALLEST_SCREENSHOT)
-        page = await context.page()
-        image = await page.screenshot(type=args.type, full_page=args.full_page, clip=most, timeout=timeout)
-    return {"mime_type": f"image/{args.type}", "data": base64.b64encode(image).decode()}
+@implements("find")
+async def find(context: ToolContext, args: Find) -> Json:
+    search = matching.search_for(args.text, args.regex)
+    matches, more = await asyncio.to_thread(matching.matches_in, await take_snapshot(context), search)
+    return {"matches": matches} | ({"more_matches": more} if more else {})
 
 
-@implements("evaluate")
+@implements("read_text")
+async def read_text(context: ToolContext, args: ReadText) -> Json:
+    await hide_secrets(context, text=False)
+    element, text = await context.locate(args.target), None
+    field = await describe(element, context.timeout)
+    if field.draws_in_part and not field.secret:
+        await select_all(context, element, field)
+        text = await ask(element, "copy", timeout=context.timeout)
+        await element.page.keyboard.press("ArrowRight")  # The next key would otherwise replace all of it.
+    if text is None:
+        text = await ask(element, "text", timeout=context.timeout)
+    return in_parts("text", context.browser.secrets.in_text(text), args.offset)
+
+
+@implements("evaluate", acts=True)
 async def evaluate(context: ToolContext, args: Evaluate) -> Json:
+    subject = await context.locate(args.target) if args.target else await context.page()
+    if isinstance(subject, Locator):
+        await subject.wait_for(state="attached", timeout=context.timeout)
+    context.note_action()
     try:
-        if args.target:
-            value = await (await context.locate(args.target)).evaluate(args.function, timeout=args.timeout * 1000)
-        else:
-            value = await (await context.page()).evaluate(args.function)
+        value = await subject.evaluate(args.function)
         text = json.dumps(value, default=str)
     except PlaywrightTimeout:
         raise
@@ -74,9 +81,5 @@ async def evaluate(context: ToolContext, args: Evaluate) -> Json:
             "tool_failed", "The value refers to itself, or is nested too deeply. Return plain data."
         ) from None
     if len(text) > MAX_RESULT_CHARACTERS:
-        raise Problem(
-            "too_large",
-            f"The value may have {MAX_RESULT_CHARACTERS} characters as JSON. Return less.",
-            outcome="unknown",
-        )
+        raise Problem("too_large", f"The value may have {MAX_RESULT_CHARACTERS} characters as JSON. Return less.")
     return {"result": json.loads(text, parse_constant=lambda _: None)}

@@ -1,69 +1,68 @@
-"""Run one tool: watch for a dialog, put failures in a model's terms, and report what else happened."""
+"""Run one tool: watch for a dialog, wait for what it started, and say of any failure whether it had acted."""
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any, NamedTuple
 
 from playwright.async_api import Error
+from playwright.async_api import TimeoutError as PlaywrightTimeout
 
-from handover.host.cdp import CdpError, replies_within
-from handover.host.page.prompts import AUTHENTICATION, FILE, Prompt
-from handover.host.tools import failures
+from handover.host.cdp import CdpError
+from handover.host.in_flight import INPUT
+from handover.host.tools import failures, reporting
 from handover.host.tools.context import ToolContext
+from handover.host.tools.memory import ToolMemory
+from handover.host.tools.settling import begin_action, settle
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Json
 from handover.protocol.tools.registry import Args, Tool, find
 
-GRACE = 2  # seconds past a tool's own time-out, for the steps that take none
-DOWNLOAD_WAIT = 5
-POPUP_WAIT = 0.5
-NEXT_STEPS = {
-    AUTHENTICATION: "The site wants a user name and password. Hand off, or decline with handle_dialog.",
-    FILE: "The page wants a file. Give it one with file_upload.",
-}
+GRACE = 0.5  # seconds past a tool's own time-out, so that a step which has the same one can fail by itself
+NOTHING_DONE = "Nothing was done."
+MAY_BE_DONE = "The action may have happened: check that before you repeat it."
+
+Code = Callable[[ToolContext, Any], Awaitable[Json | None]]
 
 
-Implementation = Callable[[ToolContext, Any], Awaitable[Json | None]]
+class Implementation(NamedTuple):
+    code: Code
+    acts: bool  # It acts on the page, so what the page does in answer is waited for.
+
+
 IMPLEMENTATIONS: dict[str, Implementation] = {}
 
 
-def implements(name: str) -> Callable[[Implementation], Implementation]:
+def implements(name: str, *, acts: bool = False) -> Callable[[Code], Code]:
     """Register a function as the code of the tool with this name in `protocol/tools/`."""
 
-    def register(function: Implementation) -> Implementation:
-        IMPLEMENTATIONS[find(name).name] = function
-        return function
+    def register(code: Code) -> Code:
+        IMPLEMENTATIONS[find(name).name] = Implementation(code, acts)
+        return code
 
     return register
 
 
-async def run_tool(context: ToolContext, call: Call) -> Json:
+async def run_tool(memory: ToolMemory, call: Call) -> Json:
     tool = find(call.tool)
     args = tool.parse(call.args)
-    if tool.on_desktop:
-        return await on_desktop(context, tool, args)
-    # Bring the tab to the front, because a page in a minimised window does not render.
-    if context.browser.runtime.has_other_windows:
-        context.browser.tabs.select(await context.browser.tabs.front())
-    prompt = context.browser.prompts.current
-    if prompt and prompt.blocks and not tool.despite_dialog:
-        dialog = describe(context, prompt, bounded=call.bounded)
-        raise Problem("tool_failed", f"The page is waiting on a dialog. {dialog['next_step']}", dialog=dialog)
+    context = ToolContext(memory, args.timeout, bounded=call.bounded)
     try:
-        result = await until_blocked(context, tool, args)
-    except (Error, CdpError, TimeoutError) as error:
-        raise await failures.explain(error, context, args) from None
-    except Exception as error:
-        if type(error) is not Exception:
-            raise
-        # Playwright raises a bare Exception when its process dies. The next call starts another.
-        raise Problem("tool_failed", "The call was cut short, but the page is unharmed. Take a snapshot.") from None
-    result = await page_state(context, bounded=call.bounded and not tool.reads) | result
-    if call.bounded and not tool.reads:
-        for tab in (result, *result.get("tabs", ()), *result.get("new_tabs", ())):
-            tab.pop("title", None)
-    return result
+        return await (on_desktop if tool.on_desktop else on_page)(context, tool, args)
+    except Problem as problem:
+        raise with_outcome(problem, context, tool) from None
+    finally:
+        await context.background.stop()
+
+
+def with_outcome(problem: Problem, context: ToolContext, tool: Tool) -> Problem:
+    acted = context.has_acted and not tool.reads
+    words = [context.progress, problem.cause]
+    if problem.code == "tool_failed" and IMPLEMENTATIONS[tool.name].acts and tool.name != "evaluate":
+        is_known = context.progress or not acted
+        words += [NOTHING_DONE] * (not acted) + [MAY_BE_DONE] * (not is_known)
+    outcome = {"outcome": "unknown" if acted else "not_started"}
+    return Problem(problem.code, " ".join(filter(None, words)), **outcome | problem.extra)
 
 
 async def on_desktop(context: ToolContext, tool: Tool, args: Args) -> Json:
@@ -76,57 +75,75 @@ async def on_desktop(context: ToolContext, tool: Tool, args: Args) -> Json:
         context.browser.pipe.in_flight.sent_without_reply(tab.id)
     try:
         async with asyncio.timeout(None if tool.name == "exec" else args.timeout + GRACE):
-            return await IMPLEMENTATIONS[tool.name](context, args) or {}
+            return await IMPLEMENTATIONS[tool.name].code(context, args) or {}
     except TimeoutError:
+        context.note_action()
         raise Problem("tool_failed", f"The desktop did not respond within {args.timeout:g} seconds.") from None
 
 
-async def until_blocked(context: ToolContext, tool: Tool, args: Args) -> Json:
-    """The tool's result; or nothing, if it opened a dialog, since Playwright would wait for that to close."""
+async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
+    browser, (code, acts) = context.browser, IMPLEMENTATIONS[tool.name]
+    if browser.crashes.replacing:
+        await browser.crashes.until_replaced()
+    tab = await browser.tabs.front()
+    if browser.runtime.has_other_windows:  # A page in a minimised window does not render.
+        browser.tabs.select(tab)
+    if not tool.despite_dialog:
+        if (prompt := browser.prompts.current) and prompt.blocks:
+            dialog = reporting.describe(context, prompt)
+            raise Problem("tool_failed", f"The page is waiting on a dialog. {dialog['next_step']}", dialog=dialog)
+        if tab.crashed_at:
+            raise Problem("tool_failed", failures.crash(context, tab))
+    if acts:
+        begin_action(context)
+    result: Json = {}
+    async with until_a_dialog_opens(context, tool):
+        result = await attempt(context, code, args)
+        if acts and not ((prompt := browser.prompts.current) and prompt.blocks):
+            await settle(context)
+    context.bounded &= not tool.reads  # A read that fails is not counted, so only one that succeeds may say more.
+    return await reporting.result_of(context, result)
+
+
+async def attempt(context: ToolContext, code: Code, args: Args) -> Json:
+    try:
+        async with asyncio.timeout(args.timeout + GRACE):
+            return await code(context, args) or {}
+    except (Error, CdpError, TimeoutError) as error:
+        if isinstance(error, PlaywrightTimeout) and is_only_loading(context):
+            return {}
+        raise await failures.explain(error, context) from None
+    except Exception as error:
+        if type(error) is not Exception:
+            raise
+        # Playwright raises a bare Exception when its process dies. The next call starts another.
+        raise Problem("tool_failed", "The call was cut short, but the page is unharmed. Take a snapshot.") from None
+
+
+def is_only_loading(context: ToolContext) -> bool:
+    """Whether the page has taken the click or key, and the site is slow with the page that it leads to."""
+    browser, tab = context.browser, context.browser.tabs.active
+    was_taken = context.has_acted and context.target and not browser.pipe.in_flight.targets_with(INPUT)
+    return bool(was_taken and not context.progress and tab and tab.departing and tab.loading_since > context.began)
+
+
+@contextlib.asynccontextmanager
+async def until_a_dialog_opens(context: ToolContext, tool: Tool) -> AsyncIterator[None]:
+    """Leave the block when a dialog opens, since Playwright would wait for it to close. The result then reports it."""
     prompts = context.browser.prompts
     with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(args.timeout + GRACE) as limit:
+        async with asyncio.timeout(None) as limit:
 
             def give_up() -> None:
-                if not limit.expired():
+                if not limit.expired() and not context.is_leaving_page:
                     limit.reschedule(0)
 
             prompts.on_block.add(give_up)
             try:
-                return await IMPLEMENTATIONS[tool.name](context, args) or {}
+                yield
             finally:
                 prompts.on_block.discard(give_up)
-    if (prompt := prompts.current) and prompt.blocks:
-        if tool.reads:
-            raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
-        return {}
-    raise TimeoutError
-
-
-async def page_state(context: ToolContext, *, bounded: bool) -> Json:
-    browser = context.browser
-    downloads = await context.take_downloads()
-    await replies_within(*(download.outcome for download in downloads), timeout=DOWNLOAD_WAIT)
-    new_tabs = context.take_new_tabs()
-    # A popup is blank at first. Its address is what a model wants to know.
-    await context.until(lambda: browser.prompts.current or all(tab.documents for tab in new_tabs), POPUP_WAIT)
-    tab = await browser.tabs.front()
-    with contextlib.suppress(CdpError):
-        await browser.tabs.read_title(tab)
-    prompt, failure = browser.prompts.current, browser.proxy.failure(tab.url)
-    news = {
-        "dialog": prompt and describe(context, prompt, bounded=bounded),
-        "new_tabs": [context.describe(tab) for tab in new_tabs if browser.tabs.get(tab.id)],
-        "downloads": [d.as_json() | {"name": browser.secrets.in_text(d.as_json()["name"])} for d in downloads],
-        "problem": failure and failure.cause,
-    }
-    page = {"url": browser.secrets.in_url(tab.url), "title": browser.secrets.in_url(tab.title)}
-    return page | {name: value for name, value in news.items() if value}
-
-
-def describe(context: ToolContext, prompt: Prompt, *, bounded: bool) -> Json:
-    step = NEXT_STEPS.get(prompt.kind, "Answer it with handle_dialog.")
-    dialog = {"kind": prompt.kind, "origin": prompt.origin, "next_step": step}
-    if not bounded and "message" in prompt.details:
-        dialog["message"] = context.browser.secrets.in_text(prompt.details["message"])
-    return dialog
+        return
+    context.busy = ""
+    if tool.reads:
+        raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")

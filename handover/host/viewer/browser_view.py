@@ -1,16 +1,24 @@
 """What one browser has to offer a viewer: its screen, a description of its page, and controls for the holder."""
 
+import time
 from collections.abc import Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
+from handover.host.page import health
 from handover.host.page.files import Download
 from handover.host.page.probe import Frame, value_of
+from handover.host.page.tabs import Tab
 from handover.host.viewer.controls import Controls
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin, without_query
 from handover.protocol.host import Json
 from handover.protocol.viewer_messages import MAX_TEXT
+
+HANG_CHECK_SECONDS, HANG_SECONDS = 0.5, 4
+CLOSED_ROOT_SECONDS = 2
+CRASHED = "This page crashed, and what was entered in it is lost."
+HANGS = "This page is not responding. You can wait for it, or reload it."
 
 
 class BrowserView:
@@ -23,7 +31,9 @@ class BrowserView:
         self.on_message: Callable[[Json], None] | None = None  # for the holder alone
         self._browser = browser
         self._background = BackgroundTasks()
+        self._searched_at = 0.0
         browser.tabs.on_change.append(lambda: self.on_change and self.on_change())
+        self._background.every(HANG_CHECK_SECONDS, self._check_for_hang)
         browser.files.on_download.append(self._announce_download)
         browser.probe.on("cursor", lambda _, report: self._tell_holder({"type": "cursor", **report}))
         browser.probe.on("selection", lambda _, report: self._tell_holder({"type": "selection", **report}))
@@ -41,13 +51,15 @@ class BrowserView:
         browser = self._browser
         if (tab := browser.tabs.active) is None:
             return None
-        prompt, failure = browser.prompts.current, browser.proxy.failure(tab.url)
+        prompt = browser.prompts.current
+        problem = CRASHED if tab.crashed_at else HANGS if self.controls.page_hangs else browser.problem_of(tab)
         page = {
             "type": "page",
             "origin": origin(tab.url),
             "url": browser.secrets.in_url(without_query(tab.url)) if origin(tab.url) else "",
             "loading": tab.loading,
-            "problem": failure.cause if failure else None,
+            "problem": problem or None,
+            "needs_reload": problem in (CRASHED, HANGS),
             "prompt": {"id": prompt.id, **prompt.as_json()} if prompt else None,
             "tabs": [
                 {"id": t.id, "title": browser.secrets.in_url(t.title), "origin": origin(t.url), "active": t is tab}
@@ -58,7 +70,32 @@ class BrowserView:
 
     async def text_fields(self) -> list[Json]:
         """Where the text fields are, so that a phone can open its keyboard on the very tap that chooses one."""
-        return await self._browser.probe.fields(await self._browser.tabs.front())
+        tab = await self._browser.tabs.front()
+        self._background.start(self._look_for_fields_in_closed_roots(tab))
+        return await self._browser.probe.fields(tab)
+
+    async def _look_for_fields_in_closed_roots(self, tab: Tab) -> None:
+        if time.monotonic() - self._searched_at > CLOSED_ROOT_SECONDS:
+            self._searched_at = time.monotonic()
+            if await self._browser.closed_roots.reveal_in(tab):
+                self._tell_holder({"type": "focus"})  # The viewer then asks for the fields again.
+
+    async def _check_for_hang(self) -> None:
+        browser, tab = self._browser, self._browser.tabs.active
+
+        def should_answer() -> bool:
+            return bool(
+                self.controls.in_use
+                and tab
+                and tab is browser.tabs.active
+                and not tab.departing
+                and not browser.prompts.blocks(tab)
+            )
+
+        silent = tab and should_answer() and not await health.answers(browser.tabs.target_by_id(tab.id), HANG_SECONDS)
+        if (hangs := bool(silent) and should_answer()) != self.controls.page_hangs:
+            self.controls.note_hang(hangs)
+            browser.tabs.changed()
 
     def _tell_holder(self, message: Json) -> None:
         if self.on_message:
@@ -66,9 +103,12 @@ class BrowserView:
 
     def _announce_download(self, download: Download) -> None:
         def tell(_: object) -> None:
-            error = download.as_json().get("error")
-            text = f"{download.name} was not downloaded. {error}" if error else f"Downloaded {download.name}."
-            self._tell_holder({"type": "notice", "text": text})
+            file = download.as_json()
+            if error := file.get("error"):
+                self._tell_holder({"type": "notice", "text": f"{download.name} was not downloaded. {error}"})
+            else:
+                pdf = {"pdf": file["id"]} if file["name"].lower().endswith(".pdf") else {}
+                self._tell_holder({"type": "notice", "text": f"Downloaded {download.name}.", **pdf})
 
         download.outcome.add_done_callback(tell)
 

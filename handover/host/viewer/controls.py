@@ -1,28 +1,34 @@
 """Carry out the holder's input, in order."""
 
 import asyncio
+import contextlib
 from collections import deque
 from collections.abc import Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError, replies_within
+from handover.host.input.drop import drop_files
 from handover.host.input.keyboard import key_event
+from handover.host.page import health
 from handover.host.page.probe import Frame
 from handover.host.page.prompts import AUTHENTICATION, Answer, Prompt
 from handover.host.page.secrets import Secret
+from handover.host.page.tabs import Tab
 from handover.lib.background import BackgroundTasks
-from handover.protocol.addresses import web_url
+from handover.protocol.addresses import origin, web_url
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
-from handover.protocol.viewer_messages import Go, Input, Key, PickTab, Point, Reply, Signal, Text, Wheel
+from handover.protocol.viewer_messages import Drop, Go, Input, Key, PickTab, Point, Reply, Signal, Text, Wheel
 
 MAX_WAITING = 2000
+DROP_SECONDS = 5
 CLOSING_SECONDS = 5  # for a busy browser to close a dialog
 
 
 class Controls:
     def __init__(self, browser: Browser, tell: Callable[[Json], None]) -> None:
         self.in_use = False
+        self.page_hangs = False
         self._browser = browser
         self._tabs = browser.tabs
         self._tell = tell
@@ -42,6 +48,8 @@ class Controls:
             # A reply to a dialog skips the queue, because the input that opened the dialog is waiting for it.
             self._reply(message)
             return
+        if self.page_hangs and isinstance(message, Point | Wheel | Key | Text):
+            return  # Each would wait its turn for a second, and keep Reload waiting behind it.
         if len(self._waiting) >= MAX_WAITING:
             raise Problem("rate_limited", "Input is arriving faster than the page takes it.")
         if not self._merge(message):
@@ -49,12 +57,17 @@ class Controls:
         if self._working is None or self._working.done():
             self._working = self._background.start(self._work())
 
+    def note_hang(self, hangs: bool) -> None:
+        self.page_hangs = hangs
+        if hangs:
+            self._waiting = deque(each for each in self._waiting if not isinstance(each, Point | Wheel | Key | Text))
+
     async def stop(self) -> None:
         """Drop the input that has not been carried out, and leave nothing pressed or open."""
         self._waiting.clear()
         await self._background.stop()
         await self._let_go()
-        self._browser.prompts.dismiss_non_blocking()
+        self._browser.prompts.dismiss_choosers()
         if self._pointer.menu_open and self._tabs.active:
             self._tabs.active.session.send("Input.dispatchKeyEvent", **key_event("Escape", "Escape", 0, down=True))
         self._pointer.park()
@@ -86,6 +99,8 @@ class Controls:
             # Wait for the dialog to close. Clicks take another route than its answer, and Chromium drops any that
             # arrive first.
             await replies_within(self._closing, timeout=CLOSING_SECONDS)
+        if isinstance(message, Point) and message.buttons:
+            self._browser.requests.app_link = ""  # The notice about the last one has been seen.
         if not isinstance(message, Point):
             await self._pointer.landed(to_type=isinstance(message, Key | Text))
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
@@ -103,7 +118,13 @@ class Controls:
             case Text():
                 await self._keyboard.paste(message.text)
             case Go():
-                (await self._tabs.front()).session.send("Page.navigate", url=web_url(message.url))
+                url = web_url(message.url)
+                (await self._tab_to_leave()).session.send("Page.navigate", url=url)
+            case Drop():
+                files = [self._browser.files.find(id) for id in message.files]
+                dropping = drop_files(self._browser.probe, await self._tabs.front(), message.x, message.y, files)
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(dropping, DROP_SECONDS)
             case PickTab() if tab := self._tabs.get(message.tab):
                 await (self._tabs.select(tab) if message.type == "select_tab" else self._tabs.close(tab))
             case Signal():
@@ -114,11 +135,18 @@ class Controls:
         if signal in ("back", "forward"):
             await self._tabs.step(tab, -1 if signal == "back" else 1)
         elif signal == "reload":
-            tab.session.send("Page.reload")
+            url = tab.crashed_at or tab.url
+            if (ready := await self._tab_to_leave()) is tab and not tab.crashed_at:
+                tab.session.send("Page.reload")
+            elif origin(url):
+                ready.session.send("Page.navigate", url=url)
         elif signal == "let_go":
             await self._let_go()
         elif signal == "sync":
             self._tell({"type": "synced"})
+
+    async def _tab_to_leave(self) -> Tab:
+        return await health.ready_to_leave(self._tabs, self._browser.prompts, await self._tabs.front())
 
     async def _let_go(self) -> None:
         self._keyboard.let_go()
@@ -130,13 +158,14 @@ class Controls:
         if (prompt := prompts.current) is None or prompt.id != reply.prompt:
             return
         try:
-            files = [self._browser.files.find(id) for id in reply.files]
+            files = [self._browser.files.given(id).id for id in reply.files]
         except Problem:
             self._tell({"type": "notice", "text": "That file has not been uploaded to this space."})
             return
         if prompt.kind == AUTHENTICATION:
             self._browser.secrets.remember(prompt, Secret(reply.password, prompt.origin, credential=True))
-        answering = prompts.answer(prompt, Answer(reply.accept, reply.text, reply.username, reply.password, files))
+        answer = Answer(reply.accept, reply.text, reply.username, reply.password, files, reply.paths)
+        answering = prompts.answer(prompt, answer)
         if prompt.blocks:
             self._closing = answering
 

@@ -1,6 +1,7 @@
 """What each tool is called, takes and returns. `host/tools/` has the code that carries them out."""
 
-from handover.protocol.tools import acting, desktop, navigating, reading  # noqa: F401  # These fill TOOLS.
+# Importing these fills TOOLS.
+from handover.protocol.tools import acting, desktop, files, navigating, pointing, reading  # noqa: F401
 from handover.protocol.tools.registry import TOOLS, Tool, find
 
 __all__ = ["TOOLS", "Tool", "find"]

@@ -23,16 +23,26 @@ define("click", Click, "Click an element, once it is visible, enabled and still.
 class Type(OnElement):
     text: Text
     submit: bool = Field(False, description="Press Enter afterwards.")
-    slowly: bool = Field(False, description="Press each key, adding to what the field holds.")
+    slowly: bool = Field(False, description="Press each key. In a plain field this adds to its text.")
 
 
-define("type", Type, "Replace the text of a field.")
+define("type", Type, "Replace the text of a field, or of a code or rich-text editor.")
+
+
+class WithText(OnElement):
+    text: Text = Field(min_length=1)
+
+
+define("paste", WithText, "Paste text at the cursor of a field or editor, in place of any selection.")
+define("select_text", WithText, "Select the first place where this text shows in a field, editor or element.")
 
 
 class FormField(Shape):
     target: Target
     value: Text | bool
-    type: Literal["textbox", "checkbox", "radio", "combobox", "slider"] = "textbox"
+    type: Literal["textbox", "checkbox", "radio", "combobox", "slider"] = Field(
+        "textbox", description="Not needed: the page says what a field is."
+    )
     name: Text | None = Field(None, description="The field in words. Accepted and ignored.")
     element: Text | None = Field(None, description="The same.")
 
@@ -44,7 +54,7 @@ class FillForm(Args):
 define(
     "fill_form",
     FillForm,
-    "Fill several fields, in order. A checkbox or radio takes true or false; a combobox, an option.",
+    "Fill several fields, in order. A checkbox or radio takes true or false; a combobox or radio group, an option.",
 )
 
 
@@ -52,7 +62,7 @@ class SelectOption(OnElement):
     values: list[Text] | Text = Field(description="Each is an option's value or label.")
 
 
-define("select_option", SelectOption, "Choose from a <select>.")
+define("select_option", SelectOption, "Choose from a <select>, a combobox or a listbox.")
 
 
 class PressKey(Args):
@@ -86,11 +96,3 @@ define(
     Scroll,
     "Scroll by some pixels: the page, or the box under `target`. With only a target, bring it into view.",
 )
-
-
-class FileUpload(ElementArgs):
-    paths: list[Text] = Field([], max_length=50, description="Ids or names of this space's files. None cancels.")
-    target: OptionalTarget = Field(None, description="What to click to open the file chooser, if none is open.")
-
-
-define("file_upload", FileUpload, "Give files to the open file chooser. Only this space's own files can be given.")

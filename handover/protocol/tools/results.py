@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 
 class Dialog(BaseModel):
-    kind: str = Field(description="alert, confirm, prompt, beforeunload, authentication or file.")
+    kind: str = Field(description="alert, confirm, prompt, beforeunload, authentication, file or permission.")
     origin: str
     message: str = ""
     next_step: str
@@ -34,7 +34,8 @@ class Outcome(BaseModel):
     dialog: Dialog | None = Field(None, description="What the page is now waiting for.")
     new_tabs: list[TabInfo] = Field([], description="Tabs and popups that opened. The newest is now in front.")
     downloads: list[DownloadInfo] = Field([], description="Downloads that began.")
-    problem: str = Field("", description="Why the front tab's page could not be loaded.")
+    problem: str = Field("", description="Why the front tab's page could not be loaded, or what it could not do.")
+    busy: str = Field("", description="The page had not finished when the call ended: what it is still doing.")
 
 
 class NavigateResult(Outcome):
@@ -44,6 +45,43 @@ class NavigateResult(Outcome):
 class SnapshotResult(Outcome):
     snapshot: str = Field("", description="The accessibility tree as YAML, with a ref on each element.")
     next_offset: int = Field(0, description="There is more: send this as `offset` to read on.")
+
+
+class FindResult(Outcome):
+    matches: list[str] = Field(
+        [], description="Each is a line of the snapshot, under its parent and over its children."
+    )
+    more_matches: int = Field(0, description="How many were left out.")
+
+
+class TextResult(Outcome):
+    text: str = ""
+    next_offset: int = Field(0, description="There is more: send this as `offset` to read on.")
+
+
+class FileResult(Outcome):
+    file: DownloadInfo | None = None
+
+
+class ConsoleMessage(BaseModel):
+    level: str = Field(description="error, warning, info, log or debug.")
+    text: str
+
+
+class ConsoleResult(Outcome):
+    messages: list[ConsoleMessage] = []
+
+
+class RequestInfo(BaseModel):
+    method: str
+    url: str
+    type: str
+    status: int = Field(0, description="Absent until the server has answered.")
+    error: str = ""
+
+
+class RequestsResult(Outcome):
+    requests: list[RequestInfo] = []
 
 
 class ScreenshotResult(Outcome):

@@ -45,7 +45,7 @@
  *   | { type: "clipboard", text: string }
  *   | { type: "focus" }
  *   | { type: "fields", fields: Field[] }
- *   | { type: "notice", text: string }
+ *   | { type: "notice", text: string, pdf?: string }
  *   | { type: "synced" }
  * } ToViewer
  */
@@ -65,7 +65,8 @@
  * @property {string} url Only the person who has control gets the query string.
  * @property {boolean} loading
  * @property {boolean} waiting The agent's last action has yet to finish, so nobody's input is taken.
- * @property {string | null} problem Why the page could not be loaded.
+ * @property {string | null} problem Why the page could not be loaded, or what it could not do.
+ * @property {boolean} needs_reload The problem is that the page has crashed or hangs.
  * @property {Prompt | null} prompt
  * @property {Tab[]} tabs
  */
@@ -76,12 +77,13 @@
  * Something that the remote page asks for and that is not part of its picture.
  * @typedef {object} Prompt
  * @property {number} id
- * @property {string} kind "alert", "confirm", "prompt", "beforeunload", "authentication", "file", "select", or the
- *   type of an input whose picker is open, such as "date".
+ * @property {string} kind "alert", "confirm", "prompt", "beforeunload", "authentication", "file", "permission",
+ *   "select", or the type of an input whose picker is open, such as "date".
  * @property {string} origin
  * @property {string} [message]
  * @property {string} [default] The value to start with.
  * @property {boolean} [multiple] For "file": whether the page takes several files.
+ * @property {boolean} [folder] For "file": whether the page wants a folder.
  * @property {string} [min] For a picker.
  * @property {string} [max] For a picker.
  * @property {MenuOption[]} [options] For "select".
@@ -110,6 +112,7 @@
  *   | { type: "key", down: boolean, key: string, code?: string, modifiers?: number }
  *   | { type: "text" | "paste", text: string }
  *   | { type: "go", url: string }
+ *   | { type: "drop", x: number, y: number, files: string[] }
  *   | { type: "select_tab" | "close_tab", tab: string }
  *   | ({ type: "reply", prompt: number } & Answer)
  *   | { type: NavigationSignal | "let_go" | "fields" | "sync" }
@@ -118,7 +121,15 @@
 
 /** @typedef {"back" | "forward" | "reload"} NavigationSignal */
 
-/** @typedef {{ accept: boolean, text?: string, username?: string, password?: string, files?: string[] }} Answer */
+/**
+ * @typedef {object} Answer
+ * @property {boolean} accept
+ * @property {string} [text]
+ * @property {string} [username]
+ * @property {string} [password]
+ * @property {string[]} [files] Ids of the space's files.
+ * @property {string[]} [paths] For a folder: where each of those files is in it.
+ */
 
 /** @typedef {(message: FromViewer) => void} Send */
 

@@ -6,7 +6,7 @@ const TOAST_MS = 6000;
 let toastTimer = 0;
 
 /** @param {string} text */
-function showToast(text) {
+export function showToast(text) {
   const toast = find(document, "#toast", HTMLElement);
   toast.textContent = text;
   toast.hidden = false;

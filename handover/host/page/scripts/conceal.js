@@ -1,8 +1,8 @@
 // Reports what is typed in the page, and keeps secrets out of screenshots. The host's side is secrets.py.
 // A "hold" is the time during which a person has control of the browser.
 
-/* global SECRET_MARK, isTextField, isCredential, isSecret */
-/* global probe, report, listen, targetOf, textOf, idOf, allRoots, textFields */
+/* global SECRET_MARK, isTextField, isCredential, isSecret, onClosedRoot */
+/* global probe, report, listen, targetOf, textOf, idOf, focusedElement, allRoots, textFields */
 /* exported recordTyping */
 
 /** @type {Set<TextField>} The fields that have been typed in since the last hold began. */
@@ -43,18 +43,43 @@ function recordTyping(field) {
   }
 }
 
+/** @type {WeakSet<Element>} Elements that have been typed in, and that hide the field in a closed shadow root. */
+const typedOutOfSight = new WeakSet();
+
 listen("input", (event) => {
   if (!event.isTrusted) return;
-  const target = targetOf(event);
+  const [target, focused] = [targetOf(event), focusedElement()];
   if (isTextField(target)) recordTyping(target);
+  else if (!(event instanceof InputEvent) || !focused) return;
+  else if (isTextField(focused)) recordTyping(focused);
+  else {
+    typedOutOfSight.add(focused);
+    report("typed_out_of_sight");
+  }
+});
+
+// The typing may have moved on to another field by the time that the host has found the root, so all of them count.
+onClosedRoot.push((root) => {
+  watchPasswordTypes(root);
+  if (!typedOutOfSight.has(root.host)) return;
+  for (const element of root.querySelectorAll("*")) {
+    if (!isTextField(element)) typedOutOfSight.add(element);
+    else if (textOf(element)) recordTyping(element);
+  }
 });
 
 // A "Show password" button changes the field's type to text. Mark the field, so that it still counts as a credential.
-new MutationObserver((changes) => {
+const typeChanges = new MutationObserver((changes) => {
   for (const change of changes) {
     if (change.oldValue === "password") markSecret(/** @type {Element} */ (change.target), "credential");
   }
-}).observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+});
+
+/** @param {Document | ShadowRoot} root */
+function watchPasswordTypes(root) {
+  typeChanges.observe(root, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+}
+watchPasswordTypes(document);
 
 probe.beginHold = () => typedFields.clear();
 
@@ -71,7 +96,7 @@ probe.holdsSecret = (typingIsSecret) =>
 probe.conceal = (secrets, alsoText) => {
   for (const field of textFields()) {
     if (secrets.includes(textOf(field))) markSecret(field, "credential");
-    if (isSecret(field)) showAsDots(field);
+    if (isSecret(field) || (alsoText && secrets.some((secret) => textOf(field).includes(secret)))) showAsDots(field);
   }
   if (!alsoText || !secrets.length) return;
   for (const root of allRoots()) {

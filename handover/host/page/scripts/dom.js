@@ -4,7 +4,7 @@
 /* global isTextField */
 /* exported probe, report, listen, targetOf, textOf, idOf, focusedElement, allRoots, textFields */
 
-// The host calls the methods of this global. conceal.js and hints.js add them.
+// The host calls the methods of this global. The scripts after this one add them.
 /** @type {Probe} */
 const probe = /** @type {Probe} */ ({});
 Object.assign(globalThis, { probe });
@@ -67,7 +67,7 @@ function focusedElement() {
 }
 
 /**
- * The document and every open shadow root in it.
+ * The document and every shadow root in it that is open, or that the host has revealed.
  * @param {Document | ShadowRoot} root
  * @returns {Generator<Document | ShadowRoot>}
  */

@@ -1,6 +1,5 @@
-// Decides which fields are secret. probe.py puts this file first in both of its scripts: in the probe (dom.js,
-// conceal.js and hints.js), and in the script that hides secrets from Playwright's snapshots
-// (snapshot_mask.js).
+// Decides which fields are secret. probe.py puts this file first in the probe, and in the script for the world in which
+// Playwright carries out the tools.
 
 /* exported SECRET_MARK, isTextField, isCredential, isSecret */
 

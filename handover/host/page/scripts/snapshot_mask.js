@@ -5,6 +5,7 @@
 // that value is part of another element's accessible name.
 
 /* global SECRET_MARK, isSecret */
+/* exported MASK */
 
 const MASK = "[hidden]";
 

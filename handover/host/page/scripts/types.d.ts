@@ -39,6 +39,12 @@ interface Probe {
   wipe(): void;
   fields(): FieldInfo[];
   paste(text: string): "keys" | "insert" | Promise<"done"> | null;
+  afterTimers(): Promise<boolean>;
+  afterPainting(maxAgeMs: number): Promise<boolean>;
+  takesDrop(): boolean;
+  permissionDecided(permission: string): void;
+  isAsPrinted(): boolean;
+  download(url: string): void;
   /** This exists once a menu has been opened. */
   pick?(value: string): void;
 }
@@ -52,13 +58,19 @@ type ReportType =
   | "focus"
   | "menu"
   | "menu_closed"
+  | "permission"
   | "pointer"
+  | "print"
   | "selection"
   | "shown"
-  | "typed";
+  | "typed"
+  | "typed_out_of_sight";
 
 /** A listener on the window also hears the document's events. */
-type PageEventMap = WindowEventMap & Pick<DocumentEventMap, "visibilitychange">;
+type PageEventMap = WindowEventMap & Pick<DocumentEventMap, "visibilitychange" | "DOMContentLoaded">;
+
+/** The name of the events between the probe and page_apis.js. probe.py puts it at the start of each script. */
+declare const CHANNEL: string;
 
 /** The binding that probe.py adds with Runtime.addBinding. */
 declare var handoverReport: ((json: string) => void) | undefined;

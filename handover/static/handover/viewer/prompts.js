@@ -1,13 +1,13 @@
-// Shows a form for what the remote page asks outside its picture: JavaScript dialogs, HTTP authentication and file
-// choosers. A headless browser also draws no <select> menus or date pickers, so those get a form too.
+// Shows a form for what the remote page asks outside its picture: JavaScript dialogs, HTTP authentication,
+// permissions and file choosers. A headless browser also draws no <select> menus or date pickers, so those get a
+// form too.
 
 /** @import { Answer, Prompt, Send } from "../messages.js" */
 import { element } from "../dom.js";
-import { post } from "../post.js";
+import { upload } from "./files.js";
 
 /** @typedef {(answer: Answer) => void} Reply */
 
-const MAX_FILES = 50;
 /** @type {Partial<Record<string, string>>} */
 const HEADINGS = {
   alert: "says",
@@ -16,9 +16,10 @@ const HEADINGS = {
   beforeunload: "asks whether to leave",
   authentication: "asks you to sign in",
   file: "asks for a file from this device",
+  permission: "asks for a permission",
 };
 /** @type {Partial<Record<string, string>>} */
-const ACCEPT_LABELS = { beforeunload: "Leave", authentication: "Sign in" };
+const ACCEPT_LABELS = { beforeunload: "Leave", authentication: "Sign in", permission: "Allow" };
 // A control's name is its key in the reply.
 const ANSWER_CONTROL = { name: "text", ariaLabel: "Your answer" };
 
@@ -57,7 +58,8 @@ export class Prompts {
     this.#container.hidden = !prompt;
     this.#container.replaceChildren(...(prompt ? [this.#buildForm(prompt, enabled)] : []));
     if (!prompt && hadFocus) this.#onDone();
-    if (!prompt || !takeFocus) return;
+    // A site may ask for a permission at any moment, and the next key that was meant for the page must not grant it.
+    if (!prompt || !takeFocus || prompt.kind === "permission") return;
     this.#first("input, select, .primary")?.focus();
     // A browser opens its file chooser only just after a click. The click that opened the remote page's chooser was
     // made in this page, so it usually still counts.
@@ -79,10 +81,12 @@ export class Prompts {
   #buildForm(prompt, enabled) {
     /** @type {Reply} */
     const reply = (answer) => this.#send({ type: "reply", prompt: prompt.id, ...answer });
-    const heading = `${prompt.origin || "This page"} ${HEADINGS[prompt.kind] ?? "asks you to choose"}`;
+    const asks = prompt.folder ? "asks for a folder from this device" : (HEADINGS[prompt.kind] ?? "asks you to choose");
+    const heading = `${prompt.origin || "This page"} ${asks}`;
     const message = prompt.kind === "beforeunload" ? "Changes that you made may not be saved." : prompt.message;
     const accept = element("button", { className: "primary" }, ACCEPT_LABELS[prompt.kind] ?? "OK");
-    const dismiss = element("button", { type: "button", onclick: () => reply({ accept: false }) }, "Dismiss");
+    const refusal = prompt.kind === "permission" ? "Block" : "Dismiss";
+    const dismiss = element("button", { type: "button", onclick: () => reply({ accept: false }) }, refusal);
     dismiss.dataset.dismiss = "";
     dismiss.hidden = prompt.kind === "alert";
     const form = element(
@@ -115,6 +119,7 @@ export class Prompts {
       case "alert":
       case "confirm":
       case "beforeunload":
+      case "permission":
         return [];
       case "authentication": {
         const username = element("input", { name: "username", autocomplete: "off", autocapitalize: "off" });
@@ -124,6 +129,7 @@ export class Prompts {
       }
       case "file": {
         const input = element("input", { type: "file", ariaLabel: "File", multiple: prompt.multiple });
+        input.webkitdirectory = Boolean(prompt.folder);
         input.onchange = () => this.#upload(input, reply);
         return [input];
       }
@@ -145,21 +151,11 @@ export class Prompts {
    * @param {Reply} reply
    */
   async #upload(input, reply) {
-    const ids = [];
+    const chosen = [...(input.files ?? [])];
     input.disabled = true;
-    for (const file of [...(input.files ?? [])].slice(0, MAX_FILES)) {
-      const form = new FormData();
-      form.append("file", file);
-      const response = await post(`/spaces/${this.#space}/files`, form);
-      if (!response) {
-        Object.assign(input, { disabled: false, value: "" });
-        return;
-      }
-      /** @type {{ id: string }} */
-      const uploaded = await response.json();
-      ids.push(uploaded.id);
-    }
-    reply({ accept: true, files: ids });
+    const files = await upload(this.#space, chosen);
+    if (files) reply({ accept: true, files, paths: chosen.map((file) => file.webkitRelativePath) });
+    else Object.assign(input, { disabled: false, value: "" });
   }
 }
 

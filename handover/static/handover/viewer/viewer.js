@@ -9,6 +9,7 @@ import { ReconnectingSocket } from "../socket.js";
 import { Toolbar } from "./bar.js";
 import { ClipboardBridge } from "./clipboard.js";
 import { FieldTracker } from "./fields.js";
+import { forwardDrops } from "./files.js";
 import { Keyboard } from "./keyboard.js";
 import { forwardMouse } from "./mouse.js";
 import { Painter } from "./painter.js";
@@ -30,6 +31,12 @@ const CONNECTION_TEXTS = {
 };
 const WAITING_TEXT = "Waiting for the agent's last action to finish. You can work here in a moment.";
 /** @typedef {keyof typeof CONNECTION_TEXTS} Connection */
+
+/**
+ * The person's own browser shows a PDF, where they can zoom and search it.
+ * @param {string | undefined} file The file's id.
+ */
+const viewPdf = (file) => void window.open(`/files/${file}/view`, "_blank", "noopener");
 
 export class Viewer {
   #root;
@@ -57,6 +64,7 @@ export class Viewer {
   #closing = null;
   /** @type {(() => void)[]} */
   #pendingFlushes = [];
+  #reloadButton = element("button", { className: "primary" }, "Reload the page");
   #staleTimer = 0;
   #noticeTimer = 0;
   #closed = new AbortController();
@@ -99,6 +107,7 @@ export class Viewer {
     this.#prompts = new Prompts(find(root, ".prompt", HTMLElement), { space, send: sendInput, onDone });
     const pointerOptions = { canvas, viewport, send: sendInput, canSendInput };
     forwardMouse({ ...pointerOptions, keyboard, hasControl: () => this.#hasControl() });
+    forwardDrops({ ...pointerOptions, space, hasControl: () => this.#hasControl() });
     forwardTouch({ ...pointerOptions, frame, onTap: (point) => this.#fields.handleTap(point) });
     this.#button("[data-expand]").addEventListener("click", () => this.expand(!root.popover));
     this.#button("[data-keyboard]").addEventListener("click", () => this.#fields.openKeyboard());
@@ -194,7 +203,9 @@ export class Viewer {
         this.#control = message;
         return this.#render();
       case "page":
-        if (message.problem && message.problem !== this.#page?.problem) this.#showNotice(message.problem);
+        if (message.problem && message.problem !== this.#page?.problem && !message.needs_reload) {
+          this.#showNotice(message.problem);
+        }
         this.#page = message;
         this.#toolbar.show(message);
         return this.#render();
@@ -212,7 +223,7 @@ export class Viewer {
         this.#root.dataset.fields = "known";
         return this.#fields.update(this.#isDesktop ? [] : message.fields);
       case "notice":
-        return this.#showNotice(message.text);
+        return this.#showNotice(message.text, message.pdf ? { View: () => viewPdf(message.pdf) } : {});
       case "synced":
         return this.#resolveFlushes();
     }
@@ -268,6 +279,12 @@ export class Viewer {
     if (this.#closing?.refused) return explain(this.#closing);
     if (this.#control.hidden_by) return [`${this.#control.hidden_by} is working in this page. Only they can see it.`];
     if (this.#closing) return [`${this.#closing.reason} `, CONNECTION_TEXTS.reconnecting];
+    if (this.#page?.needs_reload && this.#hasControl()) {
+      this.#reloadButton.onclick = () => this.#socket.send({ type: "reload" });
+      return [`${this.#page.problem} `, this.#reloadButton];
+    }
+    if (this.#page?.needs_reload && this.#connection === "live")
+      return [`${this.#page.problem} Take control to reload it.`];
     return [
       this.#page?.waiting && this.#connection !== "reconnecting" ? WAITING_TEXT : CONNECTION_TEXTS[this.#connection],
     ];

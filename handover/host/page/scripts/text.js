@@ -1,0 +1,113 @@
+// An element's exact text, and where a piece of text is in it. This runs in the tools' world, where secrets are masked.
+
+/* global MASK */
+/* exported exactText, rangeOf */
+
+/**
+ * The nodes that show inside an element, through shadow roots and slots.
+ * @param {Element} element
+ * @returns {Node[]}
+ */
+function shownChildren(element) {
+  const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  const children = slotted.length ? slotted : [...(element.shadowRoot ?? element).childNodes];
+  if (!element.matches(".monaco-editor .view-lines")) return children;
+  // Monaco places its lines by position, in any order.
+  const topOf = (/** @type {Node} */ line) => /** @type {HTMLElement} */ (line).offsetTop;
+  return children.sort((a, b) => topOf(a) - topOf(b));
+}
+
+/**
+ * Lines end where the page ends them, and a table's cells are parted by tabs. Unlike innerText, this has fields' values
+ * and shadow roots, and an editor's empty line counts once.
+ * @param {Element} root
+ */
+function exactText(root) {
+  let text = "";
+  let gap = ""; // What goes before the next text, if there is any.
+
+  /** @param {string} more */
+  function write(more) {
+    text += gap + more;
+    gap = "";
+  }
+
+  /** @param {Text} node */
+  function visitText(node) {
+    const style = getComputedStyle(node.parentElement ?? /** @type {ShadowRoot} */ (node.parentNode).host);
+    if (style.visibility !== "visible") return;
+    let value = node.nodeValue ?? "";
+    if (/^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse)) {
+      if (value) write(value);
+      return;
+    }
+    value = value.replace(style.whiteSpaceCollapse === "collapse" ? /[ \t\r\n]+/g : /[ \t]+/g, " ");
+    if (value.startsWith(" ") && text) gap ||= " ";
+    if (value === " " || !value) return;
+    write(value.replace(/^ | $/g, ""));
+    if (value.endsWith(" ")) gap = " ";
+  }
+
+  function endLine() {
+    if (gap !== "\n" && !gap.includes("\t")) gap = text && !text.endsWith("\n") ? "\n" : "";
+  }
+
+  /** @param {Node} node */
+  function visit(node) {
+    if (node instanceof Text) visitText(node);
+    if (!(node instanceof Element)) return;
+    const { display } = getComputedStyle(node);
+    if (display === "none" || (display !== "contents" && !node.checkVisibility()) || node.matches("noscript")) return;
+    if (node instanceof HTMLBRElement) {
+      text += gap.replace(" ", "");
+      gap = "\n";
+      return;
+    }
+    const isBlock = !/^(inline|contents|table-cell|ruby)/.test(display);
+    if (display === "table-cell" && node.previousElementSibling) {
+      gap = (gap.includes("\t") ? gap : "") + "\t";
+    } else if (isBlock) endLine();
+    if (node instanceof HTMLInputElement) write(/^(checkbox|radio)$/.test(node.type) ? "" : node.value);
+    else if (node instanceof HTMLTextAreaElement) write(node.value);
+    else if (node instanceof HTMLSelectElement) write([...node.selectedOptions].map(({ label }) => label).join(", "));
+    else shownChildren(node).forEach(visit);
+    if (display === "table-row" && gap.includes("\t")) write("");
+    if (isBlock) endLine();
+  }
+
+  visit(root);
+  // Editors keep spaces from collapsing by writing them as no-break spaces.
+  const isEditor = root instanceof HTMLElement && (root.isContentEditable || root.closest(".monaco-editor"));
+  return isEditor ? text.replaceAll("\u00a0", " ") : text;
+}
+
+/**
+ * The first place where this text shows, however the page spaces it or splits it among elements.
+ * @param {Element} root
+ * @param {string} wanted
+ */
+function rangeOf(root, wanted) {
+  /** @type {{ node: Text, start: number }[]} */
+  const pieces = [];
+  let all = "";
+  /** @param {Node} node */
+  function visit(node) {
+    if (node instanceof Element && getComputedStyle(node).display !== "none") shownChildren(node).forEach(visit);
+    if (!(node instanceof Text) || node.nodeValue === MASK) return;
+    pieces.push({ node, start: all.length });
+    all += node.data;
+  }
+  visit(root);
+  const words = wanted.trim().split(/\s+/);
+  const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("\\s*");
+  const match = new RegExp(pattern).exec(all) ?? new RegExp(pattern, "i").exec(all);
+  if (!match?.[0]) return null;
+  const [from, to] = [match.index, match.index + match[0].length];
+  const first = pieces.findLast(({ start }) => start <= from);
+  const last = pieces.findLast(({ start }) => start < to);
+  if (!first || !last) return null;
+  const range = document.createRange();
+  range.setStart(first.node, from - first.start);
+  range.setEnd(last.node, to - last.start);
+  return range;
+}

@@ -1,0 +1,68 @@
+"""Calls the functions of page/scripts/elements.js on an element."""
+
+import asyncio
+import json
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from playwright.async_api import Locator
+
+from handover.host.playwright.driver import ENGINE
+from handover.host.tools.context import ToolContext
+from handover.protocol.errors import Problem
+
+POLL_SECONDS = 0.05
+WRONG_KIND = "The target is not that kind of field."
+
+
+class Description(NamedTuple):
+    kind: str  # text, editor, select, combobox, checkbox, radio, radiogroup or other
+    shown: bool
+    disabled: bool
+    read_only: bool
+    takes_text: bool
+    secret: bool
+    is_part: bool
+    draws_in_part: bool
+
+
+def engine_call(element: Locator, function: str, args: tuple[Any, ...], *, wants_element: bool) -> Locator:
+    call = {"functionName": function, "args": args, "wantsElement": wants_element}
+    return element.locator(f"{ENGINE}={quote(json.dumps(call), safe='')}")
+
+
+def part(element: Locator, function: str, *args: Any) -> Locator:
+    """The element that the function returns. It is looked for again each time that the locator is used."""
+    return engine_call(element, function, args, wants_element=True)
+
+
+async def ask(element: Locator, function: str, *args: Any, timeout: float) -> Any:
+    """The value that the function returns. This waits for the element to exist."""
+    return json.loads(
+        await engine_call(element, function, args, wants_element=False).text_content(timeout=timeout) or "null"
+    )
+
+
+async def describe(element: Locator, timeout: float) -> Description:
+    return Description(**await ask(element, "describe", timeout=timeout))
+
+
+async def bring_into_view(element: Locator, timeout: float) -> None:
+    """Playwright first waits for the element to be drawn, which a frame from another site is not while out of sight."""
+    await ask(element, "scrollIntoFramesView", timeout=timeout)
+    await element.scroll_into_view_if_needed(timeout=timeout)
+
+
+async def usable_field(context: ToolContext, element: Locator) -> Description:
+    """Wait until a field shows and is enabled. This changes nothing, so a failure here has done nothing."""
+    while True:
+        field = await describe(element, context.timeout)
+        if field.shown and not field.disabled and not (field.read_only and field.kind in ("text", "editor")):
+            return field
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def require_text_field(field: Description) -> None:
+    if not field.takes_text:
+        advice = "Use select_option." if field.kind in ("select", "combobox") else "Choose a text field or an editor."
+        raise Problem("tool_failed", f"{WRONG_KIND} {advice}")

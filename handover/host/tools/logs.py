@@ -1,0 +1,40 @@
+"""Tools that list what a page has logged and requested."""
+
+from handover.host.page.requests import Request
+from handover.host.tools.context import ToolContext
+from handover.host.tools.runner import implements
+from handover.protocol.host import Json
+from handover.protocol.tools.registry import Args
+
+MAX_LISTED = 100
+MESSAGE_CHARACTERS, URL_CHARACTERS = 1000, 500
+
+
+@implements("console_messages")
+async def console_messages(context: ToolContext, args: Args) -> Json:
+    browser = context.browser
+    messages = browser.console.of(await browser.tabs.front())[-MAX_LISTED:]
+    return {
+        "messages": [{"level": m.level, "text": browser.secrets.in_url(m.text)[:MESSAGE_CHARACTERS]} for m in messages]
+    }
+
+
+@implements("network_requests")
+async def network_requests(context: ToolContext, args: Args) -> Json:
+    def as_json(request: Request) -> Json:
+        url = browser.secrets.in_url(request.url)[:URL_CHARACTERS]
+        ending = {name: value for name, value in (("status", request.status), ("error", request.error)) if value}
+        return {"method": request.method, "url": url, "type": request.type.lower(), **ending}
+
+    browser = context.browser
+    requests = browser.requests.of(await browser.tabs.front())
+    return {"requests": [as_json(request) for request in requests if is_worth_listing(request)][-MAX_LISTED:]}
+
+
+def is_worth_listing(request: Request) -> bool:
+    """A page's scripts, styles and pictures are listed only if they failed."""
+    return (
+        request.type in ("Document", "XHR", "Fetch", "EventSource", "Ping")
+        or request.status >= 400
+        or bool(request.error)
+    )

@@ -1,0 +1,31 @@
+"""What a space's tools remember from one call to the next: the refs, and what the agent has yet to be told."""
+
+import time
+from collections import deque
+
+from handover.host.browser import Browser
+from handover.host.page.files import Download
+from handover.host.page.probe import Frame
+from handover.host.page.tabs import Tab
+
+MAX_UNREPORTED = 50
+
+
+class ToolMemory:
+    def __init__(self, browser: Browser) -> None:
+        self.browser = browser
+        self.snapshot: tuple[Tab, int, str] | None = None  # with its tab, and the number of that tab's document
+        self.new_tabs: deque[Tab] = deque(maxlen=MAX_UNREPORTED)
+        self.unreported_downloads: deque[Download] = deque(maxlen=MAX_UNREPORTED)
+        self.downloads_since_action: deque[Download] = deque(maxlen=MAX_UNREPORTED)
+        self.skipped_frames: set[str] = set()
+        self.file_text: tuple[str, str] | None = None  # the id and text of the file that was read last
+        browser.tabs.on_open.append(self.new_tabs.append)
+        browser.files.on_download += [self.unreported_downloads.append, self.downloads_since_action.append]
+        browser.probe.on("download", self._download_link_clicked)
+
+    def forget_refs(self) -> None:
+        self.snapshot = None
+
+    def _download_link_clicked(self, frame: Frame, _: object) -> None:
+        self.browser.requests.expect_download(frame.tab, since=time.monotonic())

@@ -1,0 +1,92 @@
+"""Tools that use the pointer: on an element, or at a point of the screenshot."""
+
+from playwright.async_api import Mouse
+
+from handover.host.tools.context import ToolContext
+from handover.host.tools.elements import bring_into_view
+from handover.host.tools.runner import implements
+from handover.host.tools.settling import after_painting
+from handover.protocol.errors import invalid
+from handover.protocol.tools.acting import Click, Drag, OnElement, Scroll
+from handover.protocol.tools.pointing import MouseClick, MouseDrag, MouseMove
+
+# A page tells a drag from a click, and finds what is dragged over, by the moves on the way.
+DRAG_STEPS = 8
+
+
+@implements("click", acts=True)
+async def click(context: ToolContext, args: Click) -> None:
+    element = await context.locate(args.target)
+    with context.tolerating_a_closing_tab():
+        press = element.dblclick if args.double_click else element.click
+        await press(button=args.button, modifiers=args.modifiers or None, timeout=context.timeout)
+
+
+@implements("hover", acts=True)
+async def hover(context: ToolContext, args: OnElement) -> None:
+    await (await context.locate(args.target)).hover(timeout=context.timeout)
+
+
+@implements("drag", acts=True)
+async def drag(context: ToolContext, args: Drag) -> None:
+    # Find both first, so that a wrong one is the target that the failure is about, and no button is left down.
+    start = await context.locate(args.start_target)
+    await start.wait_for(timeout=context.timeout)
+    end = await context.locate(args.end_target)
+    await end.wait_for(state="attached", timeout=context.timeout)
+    context.target = args.start_target
+    await start.drag_to(end, steps=DRAG_STEPS, timeout=context.timeout)
+
+
+@implements("scroll", acts=True)
+async def scroll(context: ToolContext, args: Scroll) -> None:
+    page = await context.page()
+    if not args.delta_x and not args.delta_y:
+        if not args.target:
+            raise invalid("deltaY", "Give deltaY, deltaX or a target")
+        await bring_into_view(await context.locate(args.target), context.timeout)
+        return
+    if args.target:
+        await (await context.locate(args.target)).hover(timeout=context.timeout)
+    else:
+        await page.mouse.move(*await page.evaluate("[innerWidth / 2, innerHeight / 2]"))
+    await page.mouse.wheel(args.delta_x, args.delta_y)
+    await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+async def mouse_for(context: ToolContext, **pixels: float) -> tuple[Mouse, list[float]]:
+    """The mouse, and these coordinates of the screenshot as the page counts them. A phone may show a page smaller."""
+    page, tab = await context.page(), await context.browser.tabs.front()
+    size = "[innerWidth, innerHeight, visualViewport.scale]"
+    frame = (target := context.browser.tabs.target_by_id(tab.id)) and context.browser.probe.top_frame(target)
+    width, height, scale = (await frame.evaluate(size))["result"]["value"] if frame else await page.evaluate(size)
+    width, height = round(width * scale), round(height * scale)
+    for name, value in pixels.items():
+        if value >= (width if name.lower().endswith("x") else height):
+            raise invalid(name, f"The page shows {width} by {height} pixels. Scroll, and take a new screenshot")
+    return page.mouse, [value / scale for value in pixels.values()]
+
+
+@implements("mouse_move_xy", acts=True)
+async def mouse_move_xy(context: ToolContext, args: MouseMove) -> None:
+    mouse, (x, y) = await mouse_for(context, x=args.x, y=args.y)
+    await mouse.move(x, y)
+
+
+@implements("mouse_click_xy", acts=True)
+async def mouse_click_xy(context: ToolContext, args: MouseClick) -> None:
+    mouse, (x, y) = await mouse_for(context, x=args.x, y=args.y)
+    with context.tolerating_a_closing_tab():
+        await mouse.click(x, y, button=args.button, click_count=args.click_count)
+
+
+@implements("mouse_drag_xy", acts=True)
+async def mouse_drag_xy(context: ToolContext, args: MouseDrag) -> None:
+    points = {"startX": args.start_x, "startY": args.start_y, "endX": args.end_x, "endY": args.end_y}
+    mouse, (start_x, start_y, end_x, end_y) = await mouse_for(context, **points)
+    await mouse.move(start_x, start_y)
+    await mouse.down()
+    await mouse.move(end_x, end_y, steps=DRAG_STEPS)
+    await after_painting(context)
+    await mouse.move(end_x, end_y)  # Some pages notice what is under the pointer only at the move after they reach it.
+    await mouse.up()

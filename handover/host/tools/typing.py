@@ -1,0 +1,121 @@
+"""Tools that press keys, and put text into fields and editors."""
+
+from playwright.async_api import Locator
+
+from handover.host.tools.context import ToolContext
+from handover.host.tools.elements import Description, ask, describe, part, require_text_field, usable_field
+from handover.host.tools.runner import implements
+from handover.host.tools.settling import after_painting
+from handover.protocol.errors import Problem
+from handover.protocol.tools.acting import PressKey, Type, WithText
+
+KEY_NAMES = (
+    *("Enter", "Tab", "Escape", "Backspace", "Delete", "Insert", "Space", "Home", "End", "PageUp", "PageDown"),
+    *("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "Control", "Shift", "Alt", "Meta"),
+)
+KEY_SPELLINGS = {name.lower(): name for name in KEY_NAMES} | {
+    "ctrl": "Control",
+    "cmd": "ControlOrMeta",
+    "return": "Enter",
+    "esc": "Escape",
+    "del": "Delete",
+    "up": "ArrowUp",
+    "down": "ArrowDown",
+    "left": "ArrowLeft",
+    "right": "ArrowRight",
+}
+KEY_DELAY_MS = 20
+
+
+@implements("press_key", acts=True)
+async def press_key(context: ToolContext, args: PressKey) -> None:
+    keyboard = (await context.page()).keyboard
+    if len(args.key) == 1:
+        await keyboard.type(args.key)
+        return
+    with context.tolerating_a_closing_tab():
+        await keyboard.press("+".join(KEY_SPELLINGS.get(k.strip().lower(), k.strip()) for k in args.key.split("+")))
+
+
+@implements("type", acts=True)
+async def type_text(context: ToolContext, args: Type) -> None:
+    element = await context.locate(args.target)
+    field = await (describe(element, context.timeout) if args.slowly else usable_field(context, element))
+    if not args.slowly:
+        await set_text(context, element, field, args.text)
+    elif field.kind == "editor":
+        await type_in_editor(context, element, await usable_field(context, element), args.text)
+    else:
+        await element.press_sequentially(args.text, delay=KEY_DELAY_MS, timeout=context.timeout)
+    if args.submit:
+        with context.tolerating_a_closing_tab():
+            if field.kind == "editor":
+                await element.page.keyboard.press("Enter")
+            else:
+                await element.press("Enter", timeout=context.timeout)
+
+
+async def set_text(context: ToolContext, element: Locator, field: Description, text: str) -> None:
+    require_text_field(field)
+    context.note_action()
+    if field.kind != "editor":
+        await element.fill(text, timeout=context.timeout)
+        return
+    # An editor indents what is typed, and closes its brackets. It takes what is pasted as it is.
+    await select_all(context, element, field)
+    if text:
+        await paste_into(context, element, text)
+    else:
+        await element.page.keyboard.press("Backspace")
+
+
+async def type_in_editor(context: ToolContext, element: Locator, field: Description, text: str) -> None:
+    """Real keys, for the suggestions that an editor shows. Whatever the editor added to them is then put right."""
+    await set_text(context, element, field, "")
+    await element.page.keyboard.type(text, delay=KEY_DELAY_MS)
+    await after_painting(context)
+    if not field.is_part and await ask(part(element, "editor"), "text", timeout=context.timeout) != text:
+        await set_text(context, element, field, text)
+
+
+async def select_all(context: ToolContext, element: Locator, field: Description) -> None:
+    await ask(element, "focus", timeout=context.timeout)
+    if field.is_part:
+        await ask(element, "selectContents", timeout=context.timeout)
+    else:
+        await after_painting(context)
+        await element.page.keyboard.press("ControlOrMeta+a")
+    await after_painting(context)  # An editor learns of its focus and selection from events that come later.
+
+
+async def paste_into(context: ToolContext, element: Locator, text: str) -> None:
+    if not await ask(element, "paste", text.replace("\r\n", "\n"), timeout=context.timeout):
+        await element.page.keyboard.insert_text(text)
+
+
+@implements("paste", acts=True)
+async def paste(context: ToolContext, args: WithText) -> None:
+    element = await context.locate(args.target)
+    field = await usable_field(context, element)
+    await ask(element, "focus", timeout=context.timeout)
+    await after_painting(context)
+    # A grid or a canvas has no text field, but may handle the event.
+    if not field.takes_text and not await ask(element, "paste", args.text, timeout=context.timeout):
+        require_text_field(field)
+    context.note_action()
+    if field.takes_text:
+        await paste_into(context, element, args.text)
+
+
+@implements("select_text", acts=True)
+async def select_text(context: ToolContext, args: WithText) -> None:
+    element = await context.locate(args.target)
+    if (await describe(element, context.timeout)).secret:
+        raise Problem("tool_failed", "The text of a secret field cannot be selected. Replace it with type.")
+    if not (found := await ask(element, "selectText", args.text, timeout=context.timeout)):
+        raise Problem("tool_failed", "That text does not show in the target. See what does with read_text.")
+    if found is not True:  # Monaco has a selection of its own, which only a pointer or keys can set.
+        editor, (start, end) = part(element, "editor"), found
+        await editor.click(position=start, timeout=context.timeout)
+        await editor.click(position=end, modifiers=["Shift"], timeout=context.timeout)
+    await after_painting(context)
