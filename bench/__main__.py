@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 
-NAMES = ("handback", "picture", "spaces", "tools", "cdp", "history", "desktop", "machines", "churn")
+NAMES = ("handback", "picture", "spaces", "tools", "gitea", "cdp", "history", "desktop", "machines", "churn")
 
 
 def main() -> None:
