@@ -116,7 +116,7 @@ def test_secrets_stay_out_of_urls_and_the_audit_trail(space, site):
     done(space, help_with(space, site.page(FORM), "ada", PASSWORD, CODE, CVV, reason="auth"))
     url = space.tool("click", target="#send")["url"]
     assert url == f"{site.origin}/done?user=[hidden]&p=[hidden]&c=[hidden]&cvv=[hidden]"
-    assert f"p={quote_plus(PASSWORD)}" in site.requests[-1].path
+    assert f"p={quote_plus(PASSWORD)}" in site.requests_to("/done")[-1].path
     space.tool("click", target="a")
     space.value(f"void new WebSocket('{site.unlisted.replace('http', 'ws')}/?token=SOCKETTOKEN')")
     eventually(AuditEntry.objects.filter(space=space.id, detail__url=f"{site.origin}/cb").exists)
