@@ -7,10 +7,12 @@ from urllib.parse import quote_plus
 
 import pytest
 
+from tests.support.cast import ok
 from tests.support.portal import CODE, PASSWORD, Portal, come_and_help
 from tests.support.programs import CLIENTS, NODE, started
 from tests.support.relay import Relay
 from tests.support.server import ROOT, free_port
+from tests.support.waiting import eventually
 
 EXAMPLES = ROOT / "examples"
 WIRETAP = free_port()
@@ -71,3 +73,12 @@ def test_the_worker_loop_does_what_a_person_types(cast, agent, site):
         program.result()
     task = agent.row.tasks.get()
     assert (task.status, task.messages.order_by("position").last().text) == ("done", "The page is called Invoices.")
+
+
+def test_the_readmes_example(cast, agent, site):
+    example = (ROOT / "README.md").read_text().partition("```python")[2].partition("```")[0]
+    example = example.replace("https://portal.example.com", site.page("<h1>Invoices</h1>"))
+    with started(agent, sys.executable, "-c", example) as program:
+        eventually(lambda: program.running() and agent.row.spaces.filter(ownership="agentDelegatedToUser").exists())
+        ok(cast.owner.answer(agent.space("invoices").control()["question"]))
+        assert 'heading "Invoices"' in program.result()
