@@ -70,10 +70,11 @@ async def cancel(tasks: Collection[asyncio.Task[Any]]) -> None:
 async def first_of(*works: Coroutine[Any, Any, T]) -> T:
     """Run the coroutines together until one ends, and cancel the others. Returns its result, or raises its error."""
     tasks = [asyncio.create_task(work) for work in works]
+    for task in tasks:
+        # asyncio logs every error that nobody has looked at. A callback looks even if this call is itself cancelled.
+        task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
         await cancel([task for task in tasks if not task.done()])
-        for task in tasks:
-            _ = task.cancelled() or task.exception()  # asyncio logs every error that nobody has looked at.
     return next(task for task in tasks if task in done).result()
