@@ -3,7 +3,7 @@ FROM debian:trixie-slim
 RUN apt-get update && apt-get install -y --no-install-recommends \
         python3-venv ca-certificates curl postgresql-client tini chromium chromium-sandbox \
         fonts-liberation fonts-dejavu-core fonts-noto-cjk fonts-noto-color-emoji \
-        bubblewrap tigervnc-standalone-server openbox socat xterm tint2 x11-xkb-utils \
+        bubblewrap tigervnc-standalone-server openbox socat xterm tint2 x11-xkb-utils pulseaudio \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --create-home handover \
     && install -d -o handover -m 700 /data

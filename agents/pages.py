@@ -15,6 +15,7 @@ from handover.actions import teams
 from handover.models import Agent, Role
 from handover.protocol.errors import invalid
 from handover.web.forms import Form, NameForm, form_for
+from handover.web.once import acting_once
 from handover.web.pages import page
 from handover.web.requests import chosen_team, person
 
@@ -98,4 +99,4 @@ def show(request: HttpRequest, agent: Agent, new_token: str = "", form: Form | N
     return page(request, "agent.html", context)
 
 
-urlpatterns = [path("agents", agents, name="agents"), path("agents/<id>", agent, name="agent")]
+urlpatterns = acting_once([path("agents", agents, name="agents"), path("agents/<id>", agent, name="agent")])

@@ -26,6 +26,7 @@ from handover.host.runtimes.desktop import Desktop
 from handover.host.runtimes.headless import Headless
 from handover.infra import encryption
 from handover.lib.background import BackgroundTasks
+from handover.lib.child_processes import PATH
 from handover.models import Profile
 from handover.protocol.errors import Problem
 from handover.spaces.reports import Reports
@@ -67,6 +68,7 @@ def checks() -> list[Check]:
         ),
         Check("Box", lambda: asyncio.run(starts(Box)), box, settings.RUNTIME == "box"),
         Check("Desktop", desktop, "It needs the box, and xterm, tint2 and x11-xkb-utils.", essential=False),
+        Check("Sound", sound, "Install pulseaudio, or nobody can hear an audio challenge.", essential=False),
         Check("Fonts", fonts, "Install fontconfig and those, or pages show empty boxes for letters.", essential=False),
     ]
 
@@ -150,6 +152,12 @@ def browser() -> str:
 def desktop() -> str:
     Desktop.check()
     return asyncio.run(starts(Desktop))
+
+
+def sound() -> str:
+    if settings.AUDIO and not shutil.which("pulseaudio", path=PATH):
+        raise RuntimeError("Spaces are silent")
+    return "on" if settings.AUDIO else "HANDOVER_AUDIO is off"
 
 
 def fonts() -> str:

@@ -38,6 +38,7 @@ def host_config(port: int) -> Config:
         upstream_proxy=settings.UPSTREAM_PROXY,
         proxies=settings.PROXIES,
         webgl=settings.WEBGL,
+        audio=settings.AUDIO,
         ca_file=settings.CA_FILE,
         public_url=settings.PUBLIC_URL,
         desktop_programs=settings.DESKTOP_PROGRAMS,

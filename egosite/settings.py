@@ -27,6 +27,7 @@ ALLOW_PRIVATE = env.patterns("HANDOVER_ALLOW_PRIVATE")
 UPSTREAM_PROXY = env.origin("HANDOVER_UPSTREAM_PROXY", "http", example="http://user:password@proxy.example.com:3128")
 PROXIES = env.proxies("HANDOVER_PROXIES")
 WEBGL = env.switch("HANDOVER_WEBGL", True)
+AUDIO = env.switch("HANDOVER_AUDIO", True)
 CA_FILE = env.certificates("HANDOVER_CA_FILE")
 DESKTOP_PROGRAMS = env.programs("HANDOVER_DESKTOP_PROGRAMS")
 PROFILE_KEYS = env.items("HANDOVER_PROFILE_KEYS")
@@ -113,6 +114,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
+CSRF_FAILURE_VIEW = "handover.web.middleware.refuse_stale_form"
 ROOT_URLCONF = "egosite.urls"
 TEMPLATES = [
     {

@@ -37,6 +37,8 @@ class Storage(StaticFilesStorage):
 def add_headers(headers: Headers, path: str, url: str) -> None:
     headers["X-Content-Type-Options"] = "nosniff"
     headers["Content-Security-Policy"] = settings.CONTENT_SECURITY_POLICY
+    if url.endswith("/service-worker.js"):
+        headers["Service-Worker-Allowed"] = "/"
 
 
 class Files(ServeStaticASGI):

@@ -14,6 +14,7 @@ NEXT_STEPS = {
     "withdrawn": "You withdrew this question. Read the space's state before you use it.",
     "interrupted": "The browser was lost before anyone answered. Reopen the space, and ask again if needed.",
 }
+GIVEN_BACK = "The person gave the page back. Take a new snapshot, and carry on."
 
 
 class Link(serializers.URLField):
@@ -78,6 +79,8 @@ class QuestionSerializer(serializers.Serializer):
     url = Link()
 
     def get_next_step(self, question: Question) -> str:
+        if question.status == Question.Status.WITHDRAWN and question.answered_by_id:
+            return GIVEN_BACK
         return NEXT_STEPS[question.status]
 
 

@@ -60,7 +60,7 @@ class HandOffExpiredError(HandOffError):
 
 
 class HandOffWithdrawnError(HandOffError):
-    """The agent took the space back, or completed it."""
+    """The agent took the space back, or completed it; or a person who had taken control gave it back."""
 
 
 class HandOffInterruptedError(HandOffError):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from handover import rights, selectors
-from handover.actions import questions, spaces, tasks, transitions
+from handover.actions import notices, questions, spaces, tasks, transitions
 from handover.actions.base import audit, lock_conversation, lock_question, lock_space, require_live
 from handover.actions.questions import Ask
 from handover.models import AuditEntry, Question, Role, Space, Task, User
@@ -79,7 +79,27 @@ def release(*, user: User, space: Space) -> None:
         if space.holder_id != user.pk:
             rights.require_role(user, space.team_id, Role.ADMIN)
         if space.holder_id:
-            transitions.apply(space, Event.RELEASE, user, space.pending_question())
+            release_holder(space, user)
+
+
+def release_holder(space: Space, actor: User | None) -> None:
+    """Take the controls from the holder, and look for somebody else, since the agent is still waiting."""
+    question, holder_id = space.pending_question(), space.holder_id
+    transitions.apply(space, Event.RELEASE, actor, question)
+    if question and question.kind == Question.Kind.TAKEOVER:
+        questions.offer_to_team(question, not_telling=holder_id if actor else None)
+    elif question:
+        notices.push_again(question, not_telling=holder_id if actor else None)
+
+
+def give_back(*, user: User, space: Space) -> Space:
+    """Undo an unasked take-over: the agent carries on with its task, and no login is saved."""
+    with lock_space(space) as space:
+        require_permission(user, space)
+        if (question := space.pending_question()) and not question.unasked:
+            raise Problem("question_pending", f"{space.agent} has asked for something. Press Done when that is done.")
+        transitions.apply(space, Event.GIVE_BACK, user, question)
+    return space
 
 
 def give_to_agent(*, user: User, space: Space) -> Space:
@@ -107,6 +127,7 @@ def choose_keeping_login(*, user: User, space: Space, keep: bool) -> None:
 
 
 def note_presence(*, user: User, space_id: str) -> None:
+    """The holder has just done something. Having the page open does not count, since a tab is easily forgotten."""
     now = timezone.now()
     Space.objects.filter(pk=space_id, holder=user).update(holder_seen_at=now, active_at=now)
 

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.db.models import Exists, Max, OuterRef, Q
 
 from handover import rights
-from handover.actions import dispatch, retention, tasks, transitions
+from handover.actions import dispatch, holding, retention, tasks, transitions
 from handover.actions.base import lock_space, lock_task
-from handover.models import AgentEvent, Invitation, Membership, Space, Task
+from handover.models import AgentEvent, Invitation, Membership, Space, Submission, Task
 from handover.protocol import limits
 from handover.protocol.control import Event, Ownership, State
 
@@ -23,20 +23,23 @@ def sweep(*, now: datetime) -> None:
     idle = Q(ownership=Ownership.AGENT, active_at__lt=now - settings.IDLE_TIMEOUT)
     idle |= Q(ownership=Ownership.USER, holder=None, active_at__lt=now - limits.KEPT_SPACE_IDLE)
 
-    apply_to_all(Q(holder__isnull=False) & gone, Event.RELEASE)
+    for_each_open_space(Q(holder__isnull=False) & gone, lambda space: holding.release_holder(space, None))
     dispatch.expire_overdue(now=now)
     dispatch.escalate_overdue(now=now)
-    apply_to_all(idle, Event.IDLE, why="Nobody used it for too long.", then=fail_if_no_spaces_left)
+    for_each_open_space(idle, close_idle)
 
 
-def apply_to_all(due: Q, event: Event, why: str = "", then: Callable[[Task], None] | None = None) -> None:
+def for_each_open_space(due: Q, act: Callable[[Space], None]) -> None:
     spaces = Space.objects.filter(due, state=State.OPEN)
     for found in spaces:
         with lock_space(found) as space:
             if spaces.filter(pk=space.pk).exists():
-                transitions.apply(space, event, None, space.pending_question(), why=why)
-                if then:
-                    then(space.task)
+                act(space)
+
+
+def close_idle(space: Space) -> None:
+    transitions.apply(space, Event.IDLE, None, space.pending_question(), why="Nobody used it for too long.")
+    fail_if_no_spaces_left(space.task)
 
 
 def fail_if_no_spaces_left(task: Task) -> None:
@@ -47,6 +50,7 @@ def tidy(*, now: datetime) -> None:
     """Runs every few minutes. It deletes what has grown old, and fails tasks whose lost space was never replaced."""
     AgentEvent.objects.filter(created_at__lt=now - limits.REPLAY).delete()
     Invitation.objects.filter(expires_at__lt=now).delete()
+    Submission.objects.filter(created_at__lt=now - limits.REPEATED_FORM).delete()
     if settings.RETENTION:
         retention.forget_before(cutoff=now - settings.RETENTION)
     stranded = Task.objects.filter(made_for_a_space=True, ended_at=None).annotate(last=Max("spaces__active_at"))

@@ -59,6 +59,7 @@ def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
     question.answered_by = actor if isinstance(actor, User) else None
     question.save(update_fields=["status", "ended_at", "escalates_at", "held_since", "answered_by"])
     update_task_status(question.task)
+    notices.withdraw_pushes(question)
     waited = (question.ended_at - question.created_at).total_seconds()
     transaction.on_commit(lambda: metrics.TIME_TO_ANSWER.labels(ending).observe(waited))
     return {"type": "question_closed", "question": serializers.question(question)}
@@ -79,8 +80,19 @@ def set_held(question: Question, *, held: bool) -> None:
         paused_for = now - question.held_since
         question.expires_at = question.expires_at and question.expires_at + paused_for
         question.escalates_at = question.escalates_at and question.escalates_at + paused_for
+        # A take-over has had no deadline so far. Without one, it could keep the agent waiting for ever.
+        question.expires_at = question.expires_at or now + limits.DEFAULT_DEADLINE
     question.held_since = now if held else None
     question.save(update_fields=["held_since", "expires_at", "escalates_at"])
+    if held:
+        notices.withdraw_pushes(question)
+
+
+def offer_to_team(question: Question, *, not_telling: int | None) -> None:
+    """Nobody was asked for a take-over, so once its person has left, the whole team is."""
+    question.for_team, question.escalates_at = True, None
+    question.save(update_fields=["for_team", "escalates_at"])
+    notices.announce("question.asked", question, not_telling=not_telling)
 
 
 def extend(question: Question, user: User) -> None:

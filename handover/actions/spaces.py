@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from handover.actions import questions, tasks, transitions
 from handover.actions.base import Actor, audit, lock_space, lock_task, require_live
 from handover.actions.questions import Ask
-from handover.models import Agent, Profile, Question, Space, Task, User
+from handover.models import Agent, Conversation, Profile, Question, Space, Task, User
 from handover.protocol import limits
 from handover.protocol.control import Event, NoChange, Ownership, State, Transition
 from handover.protocol.errors import Problem
@@ -43,10 +43,16 @@ def record_space(
     host: str = "",
     options: Json | None = None,
     person: User | None = None,
+    conversation: Conversation | None = None,
 ) -> Space:
-    """Record a space whose browser the host has started. One that a person opens is theirs, and they hold it."""
+    """Record a space whose browser the host has started. One that a person opens is theirs, and they hold it.
+
+    With no `task` it gets one of its own, in `conversation` or else in a new one.
+    """
     own_task = task is None
-    task = task or tasks.create_task(agent=agent, title=name, owner=person, made_for_a_space=True)
+    task = task or tasks.create_task(
+        agent=agent, title=name, owner=person, conversation=conversation, made_for_a_space=True
+    )
     with lock_task(task) as task:
         require_live(task)
         if task.status == Task.Status.QUEUED:
@@ -85,7 +91,7 @@ def hand_off(*, space: Space, ask: Ask) -> Question | None:
         question = space.pending_question()
         if transitions.apply(space, Event.HAND_OFF, space.agent, question, ask=ask) is NoChange.SKIPPED:
             return None
-        if question and question.kind == Question.Kind.TAKEOVER and ask.instruction and not question.instruction:
+        if question and question.unasked and ask.instruction:
             question.instruction, question.reason = ask.instruction, ask.reason
             question.save(update_fields=["instruction", "reason"])
             audit("space.hand_off", space.agent, question)

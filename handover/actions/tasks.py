@@ -6,7 +6,7 @@ from django.utils import timezone
 from handover import rights, selectors, serializers
 from handover.actions import questions, transitions
 from handover.actions.base import Actor, audit, lock_conversation, lock_task, require_live, tell_agent
-from handover.actions.transcript import append
+from handover.actions.transcript import append, queue_unread
 from handover.infra import events
 from handover.models import Agent, Conversation, Question, Space, Task, User
 from handover.protocol import limits
@@ -127,6 +127,8 @@ def end_tree(task: Task, status: str, actor: Actor) -> None:
         audit(f"task.{each.status}", actor, each)
         if each.status == Task.Status.CANCELLED:
             tell_agent(each.agent_id, {"type": "task_cancelled", "task": each.id})
+    if status != Task.Status.CANCELLED:
+        queue_unread(task)
 
 
 def end_if_no_spaces_left(task: Task, status: str, actor: Actor) -> None:

@@ -14,12 +14,12 @@ from handover.protocol import limits
 from handover.protocol.errors import Problem
 
 
-def append(task: Task, author: User | None, text: str) -> Message:
+def append(task: Task, author: User | None, text: str, *, unread: bool = False) -> Message:
     """Add a message, by the agent if `author` is None. The caller holds the conversation's lock."""
     last = Message.objects.filter(conversation=task.conversation_id).aggregate(last=Max("position"))["last"]
     events.publish(task.id, task.conversation_id)
-    return Message.objects.create(
-        conversation_id=task.conversation_id, task=task, position=(last or 0) + 1, author=author, text=text
+    return task.messages.create(
+        conversation_id=task.conversation_id, position=(last or 0) + 1, author=author, text=text, unread=unread
     )
 
 
@@ -45,15 +45,41 @@ def post_person_message(*, user: User, conversation: Conversation, text: str) ->
         if composer_is_locked(conversation):
             raise Problem("question_pending", "Messages are off while a person has, or is asked to take, the page.")
         if task := conversation.tasks.filter(depth=0, ended_at=None).order_by("created_at").last():
-            message = append(task, user, text)
+            message = append(task, user, text, unread=True)
             tell_agent(agent.id, {"type": "message", "task": task.id, "message": serializers.message(message)})
             return message
-        task = conversation.tasks.create(agent=agent, owner=user, title=title_of(text), status=Task.Status.QUEUED)
-        message = append(task, user, text)
-        audit("task.queued", user, task)
-        tell_agent(agent.id, {"type": "task_queued", "task": task.id, "message": serializers.message(message)})
-        events.publish(queue_topic(agent.id), ANY_QUEUE)
+        message = append(new_queued_task(conversation, user, text), user, text)
+        announce_queued(message)
         return message
+
+
+def new_queued_task(conversation: Conversation, owner: User | None, text: str) -> Task:
+    return conversation.tasks.create(
+        agent_id=conversation.agent_id, owner=owner, title=title_of(text), status=Task.Status.QUEUED
+    )
+
+
+def announce_queued(first: Message, **detail: bool) -> None:
+    task = first.task
+    audit("task.queued", first.author, task, **detail)
+    tell_agent(task.agent_id, {"type": "task_queued", "task": task.id, "message": serializers.message(first)})
+    events.publish(queue_topic(task.agent_id), ANY_QUEUE)
+
+
+def mark_read(*, ids: list[str]) -> None:
+    """These follow-ups have been given to their agent, in a list of messages or over its socket."""
+    if ids:
+        Message.objects.filter(pk__in=ids, unread=True).update(unread=False)
+
+
+def queue_unread(finished: Task) -> None:
+    """Move the follow-ups that the agent never read to a new task. The caller holds the conversation's lock."""
+    if (first := finished.messages.filter(unread=True).order_by("position").first()) is None:
+        return
+    first.task, first.unread = new_queued_task(finished.conversation, first.author, first.text), False
+    first.save(update_fields=["task", "unread"])
+    finished.messages.filter(unread=True).update(task=first.task)
+    announce_queued(first, was_follow_up=True)
 
 
 @transaction.atomic

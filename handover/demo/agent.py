@@ -8,6 +8,10 @@ import httpx
 
 Json = dict[str, Any]
 
+REQUEST = "Get my open invoices from the practice portal."
+ONLY_A_SCRIPT = (
+    "I am only a script, and the invoices are the one job that I know. **Run the demo** in the inbox does it."
+)
 PAUSE = 0.8  # between steps, so that a person can follow them
 INVOICE = re.compile(r'cell "(INV-\d+)".*?cell "([^"]+)".*?cell "€([\d,.]+)"', re.DOTALL)
 FIRST_ASK = "Please sign in to the practice portal. Make up any email and password, then enter the code that it shows."
@@ -74,14 +78,16 @@ class Job:
         await self.progress("Reading the invoices")
         await asyncio.sleep(PAUSE)
         total = sum(float(amount.replace(",", "")) for _, _, amount in invoices)
-        lines = [f"{number}  {supplier}  €{amount}" for number, supplier, amount in invoices]
-        return "\n".join([f"You have {len(invoices)} open invoices, €{total:,.2f} in all:", *lines])
+        rows = [f"| {number} | {supplier} | €{amount} |" for number, supplier, amount in invoices]
+        table = ["| Number | For | Amount |", "|---|---|--:|", *rows]
+        return "\n".join([f"You have {len(invoices)} open invoices, **€{total:,.2f}** in all:", "", *table])
 
 
 async def run(api: httpx.AsyncClient, task: Json, portal: str) -> None:
     job = Job(api, task)
     try:
-        ending = {"status": "done", "result": await job.fetch_invoices(portal)}
+        result = await job.fetch_invoices(portal) if task["title"] == REQUEST else ONLY_A_SCRIPT
+        ending = {"status": "done", "result": result}
     except Stopped as reason:
         ending = {"status": "failed", "result": str(reason)}
     # Somebody may have taken control at the last moment. A task that was cancelled needs no finishing.

@@ -15,24 +15,24 @@ from handover.demo.portal import Portal
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
-from handover.models import Agent, Conversation, Task, User
+from handover.models import Agent, Conversation, Task, Team, User
 from handover.models.agents import ANY_QUEUE
 from handover.protocol.errors import Problem
-
-REQUEST = "Get my open invoices from the practice portal."
 
 
 @transaction.atomic
 def start_demo(*, user: User) -> Conversation:
     if settings.HOSTS:
         raise Problem("forbidden", "The demo runs only where the server has its browsers inside it.")
-    membership = user.memberships.filter(role__in=rights.WORKERS).select_related("team").first()
+    membership = user.memberships.filter(role__in=rights.WORKERS).first()
     if membership is None:
         raise Problem("forbidden", "Only a team's admin or operator may run the demo.")
-    team = membership.team
+    team = Team.objects.select_for_update(no_key=True).get(pk=membership.team_id)
     agent = team.agents.filter(is_demo=True, revoked_at=None).first()
     agent = agent or teams.add_agent(actor=user, team=team, name="Demo agent", is_demo=True)
-    return transcript.start_conversation(user=user, agent=agent, text=REQUEST)
+    if under_way := agent.tasks.filter(owner=user, title=script.REQUEST, ended_at=None).first():
+        return under_way.conversation
+    return transcript.start_conversation(user=user, agent=agent, text=script.REQUEST)
 
 
 class Demo:

@@ -3,11 +3,12 @@ from handover.models.audit import AuditEntry
 from handover.models.conversations import Conversation, Message
 from handover.models.files import File
 from handover.models.hosts import Machine
-from handover.models.notifications import Delivery, Webhook
+from handover.models.notifications import Delivery, PushDevice, Webhook
 from handover.models.people import Invitation, Membership, Role, Team, User
 from handover.models.profiles import Profile
 from handover.models.questions import Question
 from handover.models.spaces import Space
+from handover.models.submissions import Submission
 from handover.models.tasks import Task, ToolCall
 
 __all__ = [
@@ -22,9 +23,11 @@ __all__ = [
     "Membership",
     "Message",
     "Profile",
+    "PushDevice",
     "Question",
     "Role",
     "Space",
+    "Submission",
     "Task",
     "Team",
     "ToolCall",

@@ -20,6 +20,7 @@ WORDS = {
     "space.done": "pressed Done",
     "space.take_over": "took the page back",
     "space.keep": "left the page to a person",
+    "space.give_back": "gave the page back",
     "space.give": "gave the page to the agent",
     "space.complete": "closed the space",
     "space.close": "closed the space",

@@ -38,6 +38,7 @@ class Message(Record):
     # The person who wrote it. With none, the conversation's agent did.
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     text = models.TextField()
+    unread = models.BooleanField(default=False)  # a follow-up that the agent has not been given yet
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["conversation", "position"], name="one_message_a_position")]

@@ -4,6 +4,12 @@ from handover.models.base import Record
 from handover.models.people import User
 from handover.models.spaces import Space
 
+# No SVG and no HTML, because they can hold scripts.
+VIEWABLE = {"pdf": "application/pdf", "jpg": "image/jpeg"} | {
+    ending: f"image/{ending}" for ending in ("png", "jpeg", "gif", "webp", "avif")
+}
+THUMBNAIL_BYTES = 10 * 1024 * 1024
+
 
 class File(Record):
     prefix = "fil"
@@ -28,7 +34,16 @@ class File(Record):
 
     @property
     def is_pdf(self) -> bool:
-        return self.name.lower().endswith(".pdf")
+        return self.viewable_as == "application/pdf"
+
+    @property
+    def viewable_as(self) -> str:
+        """The content type under which a browser may show it, or "" if it is only to be downloaded."""
+        return VIEWABLE.get(self.name.rpartition(".")[2].lower(), "") if "." in self.name else ""
+
+    @property
+    def has_thumbnail(self) -> bool:
+        return self.viewable_as.startswith("image/") and 0 < self.size <= THUMBNAIL_BYTES
 
     def get_absolute_url(self) -> str:
         return f"/files/{self.id}"

@@ -11,6 +11,7 @@ from handover.models.people import Invitation, Team, User
 from handover.models.questions import Question
 
 DELIVERIES = "deliveries"  # the topic on which the sender hears of new ones
+PUSH_WITHDRAWN = "push.withdrawn"  # the event of a push that takes an earlier one off the device
 
 
 class Webhook(Record):
@@ -39,14 +40,30 @@ class Webhook(Record):
         return "whsec_" + base64.b64encode(salted_hmac("webhook", self.id, algorithm="sha256").digest()).decode()
 
 
+class PushDevice(Record):
+    """A browser that a person has asked to be notified in: its subscription at its maker's push service."""
+
+    prefix = "dev"
+
+    person = models.ForeignKey(User, models.CASCADE, related_name="push_devices")
+    endpoint = models.URLField(max_length=2000, unique=True)
+    public_key = models.BinaryField()
+    auth_secret = models.BinaryField()
+
+    def __str__(self) -> str:
+        """Only the host: the rest of the address is a credential."""
+        return urlsplit(self.endpoint).hostname or ""
+
+
 class Delivery(Record):
-    """One email or webhook call. It is written with the action that causes it, and sent afterwards."""
+    """One email, webhook call or push. It is written with the action that causes it, and sent afterwards."""
 
     prefix = "dlv"
 
     class Channel(models.TextChoices):
         EMAIL = "email"
         WEBHOOK = "webhook"
+        PUSH = "push"
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -59,6 +76,7 @@ class Delivery(Record):
     channel = models.CharField(max_length=16, choices=Channel)
     to = models.CharField(max_length=300)
     webhook = models.ForeignKey(Webhook, models.SET_NULL, null=True, related_name="+")
+    device = models.ForeignKey(PushDevice, models.SET_NULL, null=True, related_name="+")
     question = models.ForeignKey(Question, models.CASCADE, null=True, related_name="deliveries")
     invitation = models.ForeignKey(Invitation, models.SET_NULL, null=True, related_name="+")
     data = models.JSONField(default=dict)

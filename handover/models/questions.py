@@ -46,6 +46,8 @@ class Question(Record):
     for_team = models.BooleanField(default=False)  # Any operator may take it, whoever was asked first.
     # Set while a person is working on it. It does not expire or escalate meanwhile, and that time does not count.
     held_since = models.DateTimeField(null=True)
+    # A notice of it is on somebody's device, and has to be taken away again once it is held or has ended.
+    pushed = models.BooleanField(default=False)
     answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     ended_at = models.DateTimeField(null=True)
 
@@ -67,6 +69,11 @@ class Question(Record):
     @property
     def pending(self) -> bool:
         return self.status == self.Status.PENDING
+
+    @property
+    def unasked(self) -> bool:
+        """A person took control by themselves, and the agent has not asked them for anything since."""
+        return self.kind == self.Kind.TAKEOVER and not self.instruction
 
     @property
     def holder(self) -> User | None:

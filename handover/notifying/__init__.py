@@ -1,1 +1,1 @@
-"""Sends the emails and webhooks that actions have written down."""
+"""Sends the emails, webhooks and pushes that actions have written down."""

@@ -10,16 +10,16 @@ from datetime import timedelta
 import standardwebhooks
 from django.utils import timezone
 
-from handover.actions import notices
-from handover.actions.notices import Outcome
+from handover.actions import deliveries
+from handover.actions.deliveries import Outcome
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
-from handover.models import Delivery, Webhook
+from handover.models import Delivery, PushDevice, Webhook
 from handover.models.notifications import DELIVERIES
-from handover.notifying import texts
+from handover.notifying import push, texts
 from handover.protocol.errors import Problem
-from handover.protocol.host import Internet
+from handover.protocol.host import Internet, Policy
 
 AT_ONCE = 20
 WEBHOOK_SECONDS = 15
@@ -37,7 +37,9 @@ class Sender:
         with events.listening(wakeup, DELIVERIES):
             while True:
                 with contextlib.suppress(Problem):
-                    for delivery in await db(notices.take_due, now=timezone.now(), most=AT_ONCE - len(self._attempts)):
+                    for delivery in await db(
+                        deliveries.take_due, now=timezone.now(), most=AT_ONCE - len(self._attempts)
+                    ):
                         self._attempts.start(self._attempt(delivery)).add_done_callback(wakeup)
                 await wakeup.wait(POLL_SECONDS)
 
@@ -47,11 +49,14 @@ class Sender:
 
     async def _attempt(self, delivery: Delivery) -> None:
         try:
-            outcome = await (self._call(delivery, delivery.webhook) if delivery.webhook else self._mail(delivery))
+            if delivery.device:
+                outcome = await self._push(delivery, delivery.device)
+            else:
+                outcome = await (self._call(delivery, delivery.webhook) if delivery.webhook else self._mail(delivery))
         except Problem as problem:
             outcome = Outcome(problem.cause)
         with contextlib.suppress(Problem):
-            await db(notices.record_attempt, delivery=delivery, outcome=outcome)
+            await db(deliveries.record_attempt, delivery=delivery, outcome=outcome)
 
     async def _mail(self, delivery: Delivery) -> Outcome:
         message = await db(texts.email, delivery)
@@ -69,13 +74,24 @@ class Sender:
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(delivery.id, now, body),
         }
+        return await self._post(webhook.url, delivery.team.policy, body, headers, "webhook", gone=(410,))
+
+    async def _push(self, delivery: Delivery, device: PushDevice) -> Outcome:
+        # The person's browser chooses the push service, so the team's allowed hosts do not apply. Private addresses
+        # are still refused.
+        return await self._post(device.endpoint, Policy(), *push.request(delivery, device), "device", gone=(404, 410))
+
+    async def _post(
+        self, url: str, policy: Policy, body: str | bytes, headers: dict[str, str], what: str, *, gone: tuple[int, ...]
+    ) -> Outcome:
+        """`gone` are the statuses with which the receiver says that it wants no more."""
         try:
             async with asyncio.timeout(WEBHOOK_SECONDS):
-                status, retry_after = await self._internet.post(webhook.url, delivery.team.policy, body, headers)
+                status, retry_after = await self._internet.post(url, policy, body, headers)
         except TimeoutError:
             return Outcome(f"No answer came within {WEBHOOK_SECONDS} seconds.")
         if 200 <= status < 300:
             return Outcome()
-        note = " Redirects are not followed." if 300 <= status < 400 else " The webhook is removed." * (status == 410)
+        note = " Redirects are not followed." if 300 <= status < 400 else f" The {what} is removed." * (status in gone)
         wait = timedelta(seconds=int(retry_after[:9]) if retry_after.isdecimal() else 0)
-        return Outcome(f"It answered {status}.{note}", wait, gone=status == 410)
+        return Outcome(f"It answered {status}.{note}", wait, gone=status in gone)

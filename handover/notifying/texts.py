@@ -9,6 +9,7 @@ from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 
 from handover.models import Delivery, Invitation, Webhook
+from handover.models.notifications import PUSH_WITHDRAWN
 
 Json = dict[str, Any]
 
@@ -47,6 +48,17 @@ def email(delivery: Delivery) -> EmailMessage:
     # The same id on every attempt lets a mailbox drop a second copy.
     headers = {"Message-ID": f"<{delivery.id}@handover>", "Auto-Submitted": "auto-generated"}
     return EmailMessage(subject, body, to=[delivery.to], headers=headers)
+
+
+def push_notice(delivery: Delivery) -> Json:
+    """What `service-worker.js` shows. A push holds 4 KB, so the texts are cut."""
+    data, question = delivery.data, delivery.data["question"]
+    notice = {"tag": question["id"], "url": question["url"]}
+    if delivery.event == PUSH_WITHDRAWN:
+        return notice | {"title": f"{one_line(data['agent'])} no longer needs you", "withdrawn": True}
+    title = OPENINGS[delivery.event].format(agent=data["agent"], whom="you" if data["for"] else "a person")
+    site = f" on {question['site']}" if question["site"] else ""
+    return notice | {"title": one_line(title + site), "body": one_line(question["instruction"] or data["title"])[:200]}
 
 
 def webhook_body(delivery: Delivery, format: str) -> Json:

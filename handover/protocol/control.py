@@ -40,6 +40,7 @@ class Event(StrEnum):
     DONE = auto()
     CANCEL = auto()  # also Stop, and the end of the space's task for any other reason
     RELEASE = auto()
+    GIVE_BACK = auto()  # "Never mind", after taking control unasked
     GIVE = auto()
     CLOSE = auto()
     # Caused by time, or by a failure
@@ -111,6 +112,7 @@ TABLE: dict[Event, tuple[Cell, Cell, Cell]] = {
     Event.DONE: (NO_QUESTION, Transition(AGENT, ends=Ending.DONE), NO_QUESTION),
     Event.CANCEL: (Transition(state=CLOSED), Transition(state=CLOSED, ends=Ending.CANCELLED), OK),
     Event.RELEASE: (OK, Transition(), Transition()),
+    Event.GIVE_BACK: (OK, Transition(AGENT, ends=Ending.WITHDRAWN), NO_QUESTION),
     Event.GIVE: (OK, AGENTS_OWN, Transition(AGENT)),
     Event.CLOSE: (Transition(state=CLOSED), Transition(state=CLOSED, ends=Ending.CANCELLED), Transition(state=CLOSED)),
     Event.DEADLINE: (OK, Transition(AGENT, ends=Ending.EXPIRED), OK),

@@ -67,6 +67,7 @@ class Config:
     upstream_proxy: str = ""
     proxies: dict[str, str] = field(default_factory=dict)  # the ones that a space may choose, by their names
     webgl: bool = True
+    audio: bool = True
     ca_file: str = ""
     public_url: str = ""
     desktop_programs: dict[str, str] = field(default_factory=dict)  # commands by their labels
@@ -135,7 +136,7 @@ class Internet(Protocol):
     async def read_page(self, url: str, policy: Policy) -> Json:
         """The `url` after redirects, its `status`, its readable `text`, and whether that is `truncated`."""
 
-    async def post(self, url: str, policy: Policy, body: str, headers: dict[str, str]) -> WebReply:
+    async def post(self, url: str, policy: Policy, body: str | bytes, headers: dict[str, str]) -> WebReply:
         """Send one request, without following a redirect."""
 
 

@@ -21,13 +21,17 @@ BATCH_CALLS = 50
 NETWORK_RULES = 500
 LONGEST_WAIT = 50
 WEBHOOKS = 10  # of a team, or of a person
+PUSH_DEVICES = 10  # of a person
 TOKENS = 20  # of an agent
 OPEN_INVITATIONS = 200
 EXPORTED_ROWS = 100_000
 
 DEFAULT_DEADLINE = timedelta(hours=1)
 LONGEST_DEADLINE = timedelta(days=7)
+# A holder who has done nothing for this long is asked whether they are still there, and then released.
+HOLDER_QUIET = timedelta(minutes=10)
 HOLDER_ABSENCE = timedelta(minutes=15)
+REPEATED_FORM = timedelta(minutes=5)
 KEPT_SPACE_IDLE = timedelta(hours=24)
 REPLAY = timedelta(days=7)
 INVITATION = timedelta(days=7)

@@ -33,6 +33,22 @@ class Visible(Message):
     visible: bool
 
 
+class Listen(Message):
+    """Whether this viewer wants the page's sound. Only the holder gets it."""
+
+    type: Literal["listen"]
+    on: bool
+
+
+class Screen(Message):
+    """The holder's screen: its pixel ratio and, if the page should be laid out for it, its size in CSS pixels."""
+
+    type: Literal["screen"]
+    ratio: float = Field(ge=1, le=2)
+    width: int | None = Field(default=None, ge=250, le=1279)
+    height: int | None = Field(default=None, ge=150, le=1400)
+
+
 class Point(Message):
     type: Literal["pointer"]
     x: Coordinate
@@ -91,11 +107,11 @@ class Drop(Message):
 
 
 class Signal(Message):
-    type: Literal["back", "forward", "reload", "let_go", "fields", "sync"]
+    type: Literal["back", "forward", "reload", "let_go", "fields", "sync", "still_here"]
 
 
-Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Drop | Signal
-ViewerMessage = Ack | Tock | Visible | Input
+Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Drop | Screen | Signal
+ViewerMessage = Ack | Tock | Visible | Listen | Input
 ADAPTER: TypeAdapter[ViewerMessage] = TypeAdapter(
     Annotated[ViewerMessage, Field(discriminator="type")], config=ConfigDict(hide_input_in_errors=True)
 )
@@ -107,7 +123,12 @@ def parse(text: str) -> ViewerMessage:
 
 
 def is_input(message: ViewerMessage) -> bool:
-    return message.type not in ("ack", "tock", "visible", "fields", "sync")
+    return message.type not in ("ack", "tock", "visible", "listen", "fields", "sync")
+
+
+def shows_presence(message: ViewerMessage) -> bool:
+    """Whether a person did this. A viewer sends the others by itself, even from a tab that has been forgotten."""
+    return is_input(message) and message.type not in ("let_go", "screen")
 
 
 def begins_work(message: ViewerMessage) -> bool:

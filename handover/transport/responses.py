@@ -32,14 +32,17 @@ def problem_response(problem: Problem, **headers: str) -> HttpResponse:
     return response
 
 
-def pdf(file: File) -> StreamingHttpResponse:
+def inline(file: File) -> StreamingHttpResponse:
     """Shown by the person's own browser. Whatever the file holds, `nosniff` keeps it from being taken for a page."""
+    if not file.viewable_as:
+        raise Problem("not_found", "Only PDFs and images can be viewed. Download this file instead.")
     response = attachment(file)
-    response["Content-Type"] = "application/pdf"
+    response["Content-Type"] = file.viewable_as
     response["Content-Disposition"] = str(content_disposition_header(False, file.name))
     response["X-Content-Type-Options"] = "nosniff"
+    response["X-Frame-Options"] = "SAMEORIGIN"
     # Some browsers do not start their PDF viewer in a sandboxed page.
-    response["Content-Security-Policy"] = "script-src 'none'; frame-ancestors 'none'"
+    response["Content-Security-Policy"] = "script-src 'none'; frame-ancestors 'self'"
     return response
 
 

@@ -45,6 +45,10 @@ async def give_to_agent(hosts: Hosts, *, user: User, space: Space) -> None:
     await finish_on_host(hosts, space, signed_in_by=user, pressed=pressed)
 
 
+async def give_back(hosts: Hosts, *, user: User, space: Space) -> None:
+    await finish_on_host(hosts, await db(holding.give_back, user=user, space=space))
+
+
 async def close_own_space(hosts: Hosts, *, user: User, space: Space) -> None:
     await finish_on_host(hosts, await db(holding.close_own_space, user=user, space=space))
 

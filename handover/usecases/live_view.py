@@ -3,6 +3,9 @@
 import asyncio
 import time
 from collections.abc import Callable
+from datetime import timedelta
+
+from django.utils import timezone
 
 from handover import rights, selectors
 from handover.actions import holding
@@ -10,7 +13,7 @@ from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import first_of
 from handover.models import Question, Space, User
-from handover.protocol import viewer_messages
+from handover.protocol import limits, viewer_messages
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Inbox, Json, Send
 from handover.spaces.hosts import Hosts
@@ -34,13 +37,14 @@ class LiveView:
         self._driving = False
         self._claimable: Question | None = None
         self._present_at = float("-inf")
+        self._present = asyncio.Event()
         self._read_state()
         holding.note_watching(user=self._user, space=self._space)
 
     async def run(self) -> None:
         """Send pictures and changes of state, until cancelled or until the person may no longer watch."""
         watching = self._hosts.of(self._space).watch(self._space.lease, self._user.pk, self._send, self._inbox)
-        await first_of(self._follow_changes(), watching)
+        await first_of(self._follow_changes(), self._record_presence(), watching)
 
     async def receive(self, message: viewer_messages.ViewerMessage) -> None:
         """Pass a message to the host. Input is dropped unless this person drives, or it claims the question."""
@@ -50,6 +54,20 @@ class LiveView:
             await self._claim()
         if self._driving or not viewer_messages.is_input(message):
             self._inbox.put_nowait(message)
+        if self._driving and viewer_messages.shows_presence(message) and self._presence_is_old():
+            self._present_at = time.monotonic()
+            self._present.set()
+
+    def _presence_is_old(self) -> bool:
+        return time.monotonic() - self._present_at > PRESENCE_SECONDS
+
+    async def _record_presence(self) -> None:
+        """This runs beside the input, so that no key waits for the database."""
+        while await self._present.wait():
+            self._present.clear()
+            with ignoring_outages():
+                await db(holding.note_presence, user=self._user, space_id=self._space_id)
+                await self._refresh()
 
     async def _follow_changes(self) -> None:
         wakeup = events.Wakeup()
@@ -86,11 +104,12 @@ class LiveView:
         role, question = selectors.role(user, space.team_id), space.pending_question()
         self._claimable = question if rights.claims_by_touch(user, role, space, question) else None
         holds = space.holder_id == user.pk and role in rights.WORKERS
-        if holds and time.monotonic() - self._present_at > PRESENCE_SECONDS:
-            self._present_at = time.monotonic()
-            holding.note_presence(user=user, space_id=space.id)
+        quiet_for = timezone.now() - space.holder_seen_at if holds and space.holder_seen_at else timedelta()
+        if is_quiet := quiet_for > limits.HOLDER_QUIET:
+            self._present_at = float("-inf")
         return {
             "type": "state",
             "input": "yes" if holds else "claims" if self._claimable else "no",
             "hidden_by": str(space.holder) if space.holder_id not in (None, user.pk) else None,
+            "released_in": (limits.HOLDER_ABSENCE - quiet_for).total_seconds() if is_quiet else None,
         }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Awaitable, Callable
 
+from handover.actions import transcript
 from handover.infra import events
 from handover.infra.db import db
 from handover.models import AgentEvent, Space
@@ -40,4 +41,5 @@ def read_unsent(caller: AgentCaller, after: int) -> list[AgentEvent]:
     spaces = {id: row for id in {event.space_id for event in unsent} if id for row in Space.objects.raw(SPACE, [id])}
     for event in unsent:
         event.space = spaces.get(event.space_id or "")
+    transcript.mark_read(ids=[event.body["message"]["id"] for event in unsent if event.type == "message"])
     return unsent

@@ -8,7 +8,7 @@ from handover import rights, selectors, serializers
 from handover.actions import holding, profiles, spaces
 from handover.actions.base import require_live
 from handover.infra.db import db
-from handover.models import Agent, Profile, Space, Task, User
+from handover.models import Agent, Conversation, Profile, Space, Task, User
 from handover.protocol.addresses import web_url
 from handover.protocol.control import State
 from handover.protocol.errors import Problem, invalid
@@ -72,6 +72,7 @@ def same_as(lost: Space) -> Json:
         "agent": lost.agent,
         "name": lost.name,
         "task": task,
+        "conversation": lost.conversation,
         "profile": profile,
         "kind": lost.kind,
         "options": lost.options,
@@ -98,6 +99,7 @@ async def find_or_open(
     kind: str = "",
     options: Json | None = None,
     person: User | None = None,
+    conversation: Conversation | None = None,
 ) -> tuple[Space, bool]:
     """Start the browser before writing the Space row, so that a failed launch leaves no row behind."""
 
@@ -117,8 +119,9 @@ async def find_or_open(
         id, chosen = Space.new_id(), with_remembered(options or {}, saved, kind)
         host = await start_browser(hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen)
         about: Json = {"id": id, "name": name, "kind": kind or "browser", "host": host, "options": chosen}
+        about |= {"task": task, "conversation": conversation, "person": person}
         try:
-            return await db(spaces.record_space, agent=agent, task=task, profile=saved, person=person, **about), True
+            return await db(spaces.record_space, agent=agent, profile=saved, **about), True
         except Exception as error:
             # If the database went away during the commit, the row may exist after all. The reconciler finds out.
             if not (isinstance(error, Problem) and error.code == "unavailable"):

@@ -64,7 +64,9 @@ async def list_messages(caller: AgentCaller, task_id: str, *, wait: float, limit
             if (last := Message.objects.filter(conversation=task.conversation_id, pk=after).first()) is None:
                 raise invalid("after", "Give the id of a message in this conversation")
             rows = rows.filter(position__gt=last.position)
-        return [serializers.message(row) for row in rows[: limit + 1]], task.ended
+        found = list(rows[: limit + 1])
+        transcript.mark_read(ids=[message.id for message in found[:limit] if message.unread])
+        return [serializers.message(message) for message in found], task.ended
 
     found, _ = await caller.wait(wait, task_id, read, any)
     return Page(found[:limit], {"after": found[limit - 1]["id"], "limit": limit} if len(found) > limit else None)

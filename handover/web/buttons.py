@@ -26,6 +26,7 @@ ACTIONS: dict[str, Callable[..., object]] = {
 }
 USE_CASES: dict[str, Callable[..., Any]] = {
     "give": holding.give_to_agent,
+    "give-back": holding.give_back,
     "close": holding.close_own_space,
     "reopen": opening.reopen_for_person,
 }

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from handover.models import Agent, Role, Webhook
 from handover.protocol import limits
-from handover.protocol.errors import Problem, invalid
+from handover.protocol.errors import Problem
 
 F = TypeVar("F", bound=forms.Form)
 
@@ -64,10 +64,16 @@ class WebhookForm(Form):
     format = forms.ChoiceField(choices=Webhook.Format.choices)
 
 
+class PushDeviceForm(Form):
+    endpoint = forms.CharField(max_length=1900)
+    p256dh = forms.CharField(max_length=200)
+    auth = forms.CharField(max_length=200)
+
+
 class PreferencesForm(Form):
     email = forms.EmailField(label="Email address", required=False)
     notify_by_email = forms.BooleanField(label="Email me", required=False)
-    notify_in_browser = forms.BooleanField(label="Show a browser notification while a tab is open", required=False)
+    notify_in_browser = forms.BooleanField(label="Notify me in my browsers and on my devices", required=False)
     notify_for_team = forms.BooleanField(label="Also tell me of questions for the whole team", required=False)
 
 
@@ -102,6 +108,8 @@ class NetworkForm(Form):
 
 def message_text(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\0", "").strip()
-    if not 0 < len(text) <= limits.MESSAGE:
-        raise invalid("Message", f"Write 1 to {limits.MESSAGE:,} characters")
+    if not text:
+        raise Problem("invalid", "The message is empty. Write what the agent should do.")
+    if len(text) > limits.MESSAGE:
+        raise Problem("invalid", f"A message may have {limits.MESSAGE:,} characters, and this one has {len(text):,}.")
     return text

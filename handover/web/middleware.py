@@ -8,6 +8,7 @@ from django.utils.log import log_response
 from handover.infra.db import outage
 from handover.protocol.errors import Problem
 from handover.transport.responses import json_response
+from handover.web.pages import page
 
 
 class ContentSecurityPolicy(MiddlewareMixin):
@@ -34,11 +35,28 @@ class ShowProblems(MiddlewareMixin):
         problem = error if isinstance(error, Problem) else outage(error)
         if problem is None:
             return None
-        if request.accepts("text/html"):
-            # Without the request, whose user and messages may be in a database that is away.
-            response = HttpResponse(render_to_string("problem.html", {"problem": problem}), status=problem.kind.status)
-        else:
-            response = json_response({"code": problem.code, "detail": problem.cause}, problem.kind.status)
-        # Log it now at a low level, or Django would log it as an error.
-        log_response("%s", problem.code, response=response, request=request, level="info")
+        return refusal(request, problem)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """A script cannot read a redirect without following it, which would use up the next page's messages."""
+        if "X-Form" in request.headers and response.status_code == 302:
+            response.status_code = 204
         return response
+
+
+def refusal(request: HttpRequest, problem: Problem) -> HttpResponse:
+    status, context = problem.kind.status, {"problem": problem}
+    if not request.accepts("text/html"):
+        response = json_response({"code": problem.code, "detail": problem.cause}, status)
+    elif status < 500 and request.user.is_authenticated:
+        response = page(request, "problem.html", context | {"frame": "app.html"}, status)
+    else:
+        # Without the request, whose user and messages may be in a database that is away.
+        response = HttpResponse(render_to_string("problem.html", context), status=status)
+    # Log it now at a low level, or Django would log it as an error.
+    log_response("%s", problem.code, response=response, request=request, level="info")
+    return response
+
+
+def refuse_stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refusal(request, Problem("forbidden", "This form has expired. Reload the page, and send it again."))

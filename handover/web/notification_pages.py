@@ -11,11 +11,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from handover import selectors
-from handover.actions import notices, people
+from handover.actions import people, subscriptions
 from handover.models import Team, Webhook
-from handover.web.forms import PreferencesForm, WebhookForm, form_for
+from handover.protocol.errors import invalid
+from handover.web.forms import PreferencesForm, PushDeviceForm, WebhookForm, form_for
 from handover.web.pages import page
-from handover.web.requests import chosen_team, person
+from handover.web.requests import PUSH_DEVICE, chosen_team, person
 
 DELIVERIES = 100
 
@@ -24,7 +25,7 @@ def with_webhooks(request: HttpRequest, team: Team | None, template: str, contex
     user, form = person(request), form_for(request, WebhookForm, "webhook")
     if form.is_valid():
         with form.showing_problems():
-            notices.add_webhook(user=user, team=team, **form.cleaned_data)
+            subscriptions.add_webhook(user=user, team=team, **form.cleaned_data)
             return redirect(request.get_full_path())
     webhooks = (team or user).webhooks.order_by("created_at")
     return page(request, template, context | {"webhook_form": form, "webhooks": webhooks})
@@ -42,6 +43,20 @@ def own_settings(request: HttpRequest) -> HttpResponse:
     return with_webhooks(request, None, "settings.html", {"form": form})
 
 
+@require_POST
+def add_push_device(request: HttpRequest) -> HttpResponse:
+    if not (form := PushDeviceForm(request.POST)).is_valid():
+        raise invalid("subscription", "Send a push subscription's endpoint and its two keys")
+    request.session[PUSH_DEVICE] = subscriptions.add_push_device(user=person(request), **form.cleaned_data).id
+    return HttpResponse(status=204)
+
+
+@require_POST
+def remove_push_device(request: HttpRequest) -> HttpResponse:
+    subscriptions.remove_push_device(user=person(request), id=request.session.pop(PUSH_DEVICE, ""))
+    return HttpResponse(status=204)
+
+
 @never_cache
 def notifications(request: HttpRequest) -> HttpResponse:
     chosen = chosen_team(request, selectors.administered(person(request)), "Only a team's admin may see this.")
@@ -53,5 +68,5 @@ def notifications(request: HttpRequest) -> HttpResponse:
 def remove_webhook(request: HttpRequest, id: str) -> HttpResponse:
     user = person(request)
     webhook = selectors.get_or_404(Webhook.objects.filter(Q(person=user) | Q(team__in=selectors.teams(user))), id)
-    notices.remove_webhook(user=user, webhook=webhook)
+    subscriptions.remove_webhook(user=user, webhook=webhook)
     return redirect(f"/notifications?team={webhook.team_id}" if webhook.team_id else "settings")

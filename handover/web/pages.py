@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from handover import rights, selectors
 from handover.actions import transcript
 from handover.demo.runner import start_demo
-from handover.transport.responses import attachment, pdf
+from handover.transport.responses import attachment, inline
 from handover.usecases import opening
 from handover.web import overview, parts
 from handover.web.forms import OwnSpaceForm, form_for, message_text
@@ -76,5 +76,5 @@ def download(request: HttpRequest, id: str) -> HttpResponseBase:
 
 
 @require_safe
-def view_pdf(request: HttpRequest, id: str) -> HttpResponseBase:
-    return pdf(selectors.get_or_404(selectors.files(person(request)).filter(name__iendswith=".pdf"), id))
+def view_file(request: HttpRequest, id: str) -> HttpResponseBase:
+    return inline(selectors.get_or_404(selectors.files(person(request)), id))

@@ -7,12 +7,13 @@ from django.template.loader import render_to_string
 
 from handover import rights, selectors
 from handover.actions.transcript import composer_is_locked
-from handover.models import Conversation, Question, Role, Space, User
+from handover.models import Conversation, File, Message, Question, Role, Space, User
 from handover.protocol.control import Ownership, State
 from handover.web.timeline import timeline
 
 RECENT, EVERYTHING = 200, 5000  # items of a transcript
 TOOL_CALLS = 100
+LAST_WORDS = 3  # of the agent's messages stay in sight during a hand-off
 
 
 @dataclass
@@ -54,12 +55,13 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
         "spaces": [(each, each.id in questions) for each in open_spaces],
         **(stage(user, role, space, questions.get(space.id)) if space else {}),
     }
-    html = rendered(context, "heading", "transcript", "status", "calls", "ask", "actions", "overlay")
+    html = rendered(context, "heading", "transcript", "status", "calls", "ask", "actions", "overlay", "download")
     state = {
         "space": space and space.id,
         "kind": space and space.kind,
         "holding": bool(space and space.holder_id == user.pk),
         "paused": paused,
+        "newest_message": next((item.message.id for item in reversed(items) if item.message), None),
         "questions": [question.id for question in questions.values()],
         "closed_because": closed_because(conversation, role, paused=paused),
         "progress": {task.id: task.progress for task in live},
@@ -71,6 +73,8 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
     return {
         "space": space,
         "question": question,
+        "last_words": last_words(question) if question else [],
+        "download": space.files.filter(source=File.Source.DOWNLOAD).order_by("created_at").last(),
         "kept": space.ownership == Ownership.USER,
         "holding": space.holder_id == user.pk,
         "addressee": rights.addressee(space.task, question) and ((question and question.assignee) or space.task.owner),
@@ -80,6 +84,11 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "may_cancel": rights.may_manage(user, role, space.task, question, space.holder_id),
         "may_stop": rights.may_stop(user, role, space.task.owner_id),
     }
+
+
+def last_words(question: Question) -> list[Message]:
+    """What the agent has said in this task, newest first. The viewer covers the transcript, where it also stands."""
+    return list(question.task.messages.filter(author=None).order_by("-position")[:LAST_WORDS])
 
 
 def reopenable(user: User, role: Role | None, conversation: Conversation) -> Space | None:

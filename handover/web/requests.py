@@ -9,10 +9,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from handover.models import Team, User
+from handover.notifying import push
 from handover.protocol.errors import Problem
 from handover.transport.requests import hosts_of
 
 T = TypeVar("T")
+PUSH_DEVICE = "push_device"  # In the session: the id of this browser's PushDevice, if it has one.
 
 
 def person(request: HttpRequest) -> User:
@@ -35,4 +37,10 @@ def chosen_team(request: HttpRequest, among: QuerySet[Team], refusal: str) -> di
 
 
 def site_facts(request: HttpRequest) -> dict[str, Any]:
-    return {"sends_email": settings.SENDS_EMAIL, "sso": settings.OIDC and settings.OIDC["name"]}
+    """For every template. A function among these is called only by a template that uses it."""
+    return {
+        "sends_email": settings.SENDS_EMAIL,
+        "sso": settings.OIDC and settings.OIDC["name"],
+        "has_accounts": User.objects.exists,
+        "push_key": push.public_key,
+    }

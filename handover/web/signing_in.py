@@ -11,13 +11,19 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from handover import selectors
-from handover.actions import people
+from handover.actions import people, subscriptions
 from handover.protocol.errors import Problem
+from handover.web.requests import PUSH_DEVICE, person
 
 
 class Accounts(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def logout(self, request: HttpRequest) -> None:
+        """Whoever uses this browser next must not get this person's notifications."""
+        subscriptions.remove_push_device(user=person(request), id=request.session.get(PUSH_DEVICE, ""))
+        super().logout(request)
 
     def add_message(self, request: HttpRequest, level: int, template: str = "", *args: Any, **kwargs: Any) -> None:
         # Leave out "You have signed in" and "You have signed out". The next page shows that.
@@ -50,8 +56,8 @@ class LoginForm(forms.LoginForm):
         self.fields["password"].help_text = ""
 
     def clean_login(self) -> str:
-        person = selectors.person_named(login := super().clean_login())
-        return person.username if person else login
+        named = selectors.person_named(login := super().clean_login())
+        return named.username if named else login
 
 
 class SingleSignOn(DefaultSocialAccountAdapter):

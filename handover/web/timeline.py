@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Q
+
 from handover.models import AuditEntry, Conversation, File, Message
 
 SENTENCES = {
@@ -10,6 +12,7 @@ SENTENCES = {
     "space.take_control": "{actor} took control",
     "space.done": "{actor} handed back",
     "space.release": "{actor} released the controls",
+    "space.give_back": "{actor} gave the page back",
     "space.take_over": "{actor} took the page back",
     "space.keep": "{actor} left the page open for you",
     "space.give": "{actor} gave the page to the agent",
@@ -26,6 +29,8 @@ SENTENCES = {
     "profile.workspace_too_large": "The workspace was too large to keep in {profile}",
     "profile.too_large": "The login was too large to save as {profile}",
 }
+FOLLOW_UP = "{actor}’s last message came too late for that task, so it is the next one"
+ABSENT = "The controls were released, because nobody was using them"
 FORCED = "{actor} took the page from {person} by force"
 
 
@@ -42,9 +47,8 @@ def timeline(conversation: Conversation, most: int) -> tuple[list[Item], bool]:
     """The newest `most` items, oldest first, and whether there are earlier ones."""
     messages = conversation.messages.select_related("author").order_by("-position")
     files = File.objects.filter(space__conversation=conversation).select_related("added_by").order_by("-created_at")
-    entries = (
-        conversation.audit.filter(action__in=SENTENCES) | conversation.audit.filter(detail__has_key="forced")
-    ).exclude(action="profile.saved", person=None)
+    told_here = Q(action__in=SENTENCES) | Q(detail__has_any_keys=["forced", "was_follow_up"])
+    entries = conversation.audit.filter(told_here).exclude(action="profile.saved", person=None)
     entries = entries.select_related("person", "agent", "space", "task", "question").order_by("-pk")
     items = [Item(message.created_at, message=message) for message in messages[: most + 1]]
     items += [Item(file.created_at, file=file) for file in files[: most + 1]]
@@ -53,10 +57,17 @@ def timeline(conversation: Conversation, most: int) -> tuple[list[Item], bool]:
     return items[-most:], len(items) > most
 
 
+def sentence_for(entry: AuditEntry) -> str:
+    if entry.detail.get("forced"):
+        return FORCED
+    if entry.detail.get("was_follow_up"):
+        return FOLLOW_UP
+    return ABSENT if entry.action == "space.release" and not entry.person else SENTENCES[entry.action]
+
+
 def told(entry: AuditEntry) -> Item:
-    sentence = FORCED if entry.detail.get("forced") else SENTENCES[entry.action]
     names = {"actor": entry.actor or "Handover", "space": entry.space, "task": entry.task}
-    text = sentence.format_map(entry.detail | names | {"person": entry.detail.get("from") or "the team"})
+    text = sentence_for(entry).format_map(entry.detail | names | {"person": entry.detail.get("from") or "the team"})
     # While a question is pending, its instruction stands above the live view instead.
     past = (
         entry.question if entry.action == "space.hand_off" and entry.question and not entry.question.pending else None

@@ -1,9 +1,10 @@
 from allauth.account import views as account
 from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from handover.web import accounts, buttons, notification_pages, pages, probes, saved_logins, team_pages
+from handover.web.once import acting_once
 
 signing_in = [
     path("login/", account.login, name="account_login"),
@@ -27,7 +28,7 @@ signing_in = [
     path("oidc/cancelled/", social.login_cancelled, name="socialaccount_login_cancelled"),
 ]
 
-urlpatterns = [
+own_pages: list[URLPattern | URLResolver] = [
     path("", pages.inbox, name="inbox"),
     path("healthz", probes.health),
     path("metrics", probes.metrics),
@@ -44,7 +45,7 @@ urlpatterns = [
     path("questions/<id>/reassign", buttons.reassign, name="reassign"),
     path("questions/<id>/extend", buttons.extend, name="extend"),
     path("files/<id>", pages.download),
-    path("files/<id>/view", pages.view_pdf),
+    path("files/<id>/view", pages.view_file),
     path("logins", saved_logins.profiles, name="profiles"),
     path("logins/<id>", saved_logins.change_profile, name="profile"),
     path("team", team_pages.team, name="team"),
@@ -54,7 +55,10 @@ urlpatterns = [
     path("notifications", notification_pages.notifications, name="notifications"),
     path("webhooks/<id>", notification_pages.remove_webhook, name="webhook"),
     path("settings", notification_pages.own_settings, name="settings"),
+    path("push", notification_pages.add_push_device),
+    path("push/remove", notification_pages.remove_push_device),
     path("setup/<token>", accounts.setup, name="setup"),
     path("join/<token>", accounts.join),
-    path("accounts/", include(signing_in)),
 ]
+
+urlpatterns = [*acting_once(own_pages), path("accounts/", include(signing_in))]

@@ -45,7 +45,9 @@ ROUTES = {
     "spaces/<id>/files": [("FILE", NOBODY, "spaces/{space}/files", {})],  # Nobody holds the space.
     "spaces/<id>/reassign": post(WORKERS, "spaces/{space}/reassign"),
     "spaces/<id>/extend": post(WORKERS, "spaces/{space}/extend"),
-    "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/reopen") + post(ADMIN, "spaces/{space}/release"),
+    "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/reopen")
+    + post(ADMIN, "spaces/{space}/release")
+    + post(WORKERS, "spaces/{space}/give-back"),
     "questions/<id>/reassign": post(WORKERS, "questions/{question}/reassign"),
     "questions/<id>/extend": post(WORKERS, "questions/{question}/extend"),
     "files/<id>": get(TEAM, "files/{file}"),
@@ -62,6 +64,8 @@ ROUTES = {
     "notifications": get(ADMIN, f"notifications{OWN_TEAM}"),
     "webhooks/<id>": post(ADMIN, "webhooks/{webhook}") + post({"viewer"}, "webhooks/{viewers_webhook}"),
     "settings": get(PEOPLE),
+    "push": post(PEOPLE),
+    "push/remove": post(PEOPLE),
     "agents": get(TEAM, f"agents{OWN_TEAM}") + post(ADMIN, f"agents{OWN_TEAM}", do="add", name="new"),
     "agents/<id>": get(TEAM, "agents/{agent}") + post(ADMIN, "agents/{agent}", do="new-token"),
     "setup/<token>": get(NOBODY, "setup/guess"),

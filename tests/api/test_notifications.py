@@ -11,7 +11,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
 from standardwebhooks import WebhookVerificationError
 
-from handover.actions import notices
+from handover.actions import deliveries
 from handover.models import Delivery
 from tests.support.cast import ok
 from tests.support.waiting import becomes, eventually
@@ -131,9 +131,9 @@ def test_a_receiver_can_ask_for_time_or_for_no_more(cast, space, site):
 def test_retries_slow_down_and_then_end(cast):
     far = timezone.now() + timedelta(days=1)  # Out of the server's reach.
     delivery = cast.team.deliveries.create(event="test", channel="email", to="a@example.com", due_at=far, attempts=3)
-    notices.record_attempt(delivery=delivery, outcome=notices.Outcome("No."))
+    deliveries.record_attempt(delivery=delivery, outcome=deliveries.Outcome("No."))
     assert Delivery.objects.get(pk=delivery.pk).due_at > timezone.now() + timedelta(seconds=50)
     delivery.attempts = 7
     delivery.save()
-    notices.record_attempt(delivery=delivery, outcome=notices.Outcome("No."))
+    deliveries.record_attempt(delivery=delivery, outcome=deliveries.Outcome("No."))
     assert outcome(cast) == ("failed", 7, "No.")

@@ -31,7 +31,7 @@ def test_a_person_types_a_task_and_follows_it(cast, agent, server, desk_of):
     composer.press("Enter")
     expect(transcript).to_contain_text("And the receipts")
     expect(composer).to_have_value("")
-    desk.button("Stop").click()
+    desk.confirm("Stop the task")
     assert ok(agent.get(path, wait=15))["status"] == "cancelled"
 
 
@@ -57,14 +57,14 @@ def test_taking_control_unasked_and_handing_back(used_space, site, desk_of):
     space.visit(site.page("<input id=f autofocus>"))
     desk.open(space.url, "no")
     overlay = desk.page.get_by_test_id("agent-overlay")
-    expect(overlay.get_by_role("button")).to_have_text(["Take control", "Stop"])
+    expect(overlay.get_by_role("button")).to_have_text(["Take control", "Stop the task"])
     assert "overlay" not in space.value("document.documentElement.outerHTML")
     with space.agent.socket("/ws/agent") as worker:
         desk.button("Take control").click()
         desk.ready()
         assert not next_of(worker, "control_changed")["agent_has_control"]
-        expect(desk.viewer.locator(".actions button")).to_have_text(["Release", "Cancel", "Done"])
-        expect(desk.button("Stop")).to_have_count(0)
+        expect(desk.viewer.locator(".actions button")).to_have_text(["Cancel the task", "Give back", "Done"])
+        expect(desk.button("Stop the task")).to_have_count(0)
         desk.keyboard.type("typed just before Done")
         desk.done()
         assert next_of(worker, "question_closed")["question"]["answered_by"] == space.cast.owner.name
@@ -93,23 +93,24 @@ def test_a_teammate_can_watch_until_somebody_holds_the_page(cast, agent, site, d
     second.keyboard.type("no")
     first.keyboard.type("yes")
     site.expect("f", "yes")
-    first.button("Release").click()
+    first.button("Leave for later").click()
     second.sees(600, 300, (255, 0, 0))
 
 
-def test_hovering_and_focusing_claim_nothing_and_the_first_key_is_not_lost(used_space, site, desk_of):
+def test_hovering_claims_nothing_and_the_first_key_needs_no_click(used_space, site, desk_of):
     used_space.visit(site.page("<input id=f autofocus>"))
     used_space.hand_off()
     desk = desk_of(used_space.cast.owner)
     desk.open(used_space.url, "claims")
     desk.mouse.move(*desk.at(300, 300), steps=5)
-    desk.viewer.locator(".keys").focus()
     desk.keyboard.press("Shift")
     desk.page.wait_for_timeout(300)
     assert used_space.get()["holder"] is None
     desk.keyboard.type("first")
     site.expect("f", "first")
     assert used_space.get()["holder"] == used_space.cast.owner.name
+    desk.done()
+    expect(desk.page.get_by_role("textbox", name="Message")).to_be_focused()
 
 
 def test_a_new_question_brings_its_space_into_the_one_viewer(cast, agent, space, site, desk_of):
@@ -125,7 +126,7 @@ def test_a_new_question_brings_its_space_into_the_one_viewer(cast, agent, space,
     expect(desk.page).to_have_title("(1) Get the invoices · Handover")
     desk.page.get_by_role("checkbox", name="Keep this login as shop").uncheck()
     becomes(lambda: agent.row.spaces.get(pk=other.id).keeps_login, False)
-    desk.button("Cancel").click()
+    desk.confirm("Cancel the task")
     assert ok(agent.get(f"/questions/{question['id']}", wait=15))["status"] == "cancelled"
     expect(desk.viewer).to_have_count(0)
 

@@ -42,6 +42,8 @@ def read_code(desk):
 def test_the_whole_demo(new_server, desk_of):
     desk = desk_of(permissions=["clipboard-read", "clipboard-write"])
     page, link = desk.page, re.search(r"first admin: (\S+)", new_server.log)[1]
+    page.goto(new_server.url)
+    expect(page.get_by_text("The server printed a link when it started")).to_be_visible()
     page.goto(link)
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill("correct horse")
@@ -50,7 +52,7 @@ def test_the_whole_demo(new_server, desk_of):
     # The agent drives. That takes only a moment, so its browser is paused while we look.
     [browser] = new_server.browsers()
     browser.suspend()
-    desk.button("Run the demo").click()
+    desk.button("Run the demo").dblclick()
     overlay, composer = page.get_by_test_id("agent-overlay"), page.get_by_role("textbox", name="Message")
     running = "document.getAnimations().filter((each) => each.playState === 'running').length"
     expect(overlay).to_contain_text("Demo agent")
@@ -90,11 +92,17 @@ def test_the_whole_demo(new_server, desk_of):
     page.get_by_text("Execution details").click()
     expect(page.locator("#calls li").first).to_have_text("navigate done")
 
+    composer.fill("Thanks!")
+    composer.press("Enter")
+    expect(transcript).to_contain_text("I am only a script")
+    expect(transcript.get_by_role("table")).to_have_count(1)
+
     with sqlite3.connect(new_server.folder / "handover.sqlite3") as database:
         told = database.execute(
             "select body ->> '$.question.status' from handover_agentevent where type = 'question_closed'"
         )
         assert told.fetchall() == [("done",), ("done",)]
+        assert database.execute("select count(*) from handover_space").fetchall() == [(1,)]
     assert new_server.stores(PASSWORD) == []
     assert PASSWORD not in new_server.log + page.content()
     assert "Traceback" not in new_server.log

@@ -57,7 +57,10 @@ test("after a tap, the keyboard follows the page's focus and closes when no fiel
   tracker.update([focused(USER), PASSWORD]);
   tracker.update([USER, focused(PASSWORD)]);
   tracker.update([USER, PASSWORD]);
-  assert.deepEqual([keyboardLog, viewport.scale], [["user", "password", "closed"], 0.5]);
+  assert.deepEqual([keyboardLog, viewport.scale], [["user", "password", "closed"], 1.25]);
+  tracker.update([USER, focused(PASSWORD)]);
+  tracker.update([]);
+  assert.equal(viewport.scale, 0.5, "the zoom ends when the field has gone");
 });
 
 test("an answer that was on its way during a tap does not close the keyboard", (t) => {

@@ -52,12 +52,24 @@ class Desk:
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
+    @property
+    def ratio(self):
+        """The picture's pixels for each of the live page's own."""
+        return 2 if self.canvas.evaluate("(canvas) => canvas.width") in (780, 2560) else 1
+
+    def has_picture(self, width):
+        expect(self.canvas).to_have_attribute("width", str(width))
+
+    def confirm(self, name):
+        self.button(name).click()
+        self.button(f"Yes, {name.lower()}").click()
+
     def at(self, x, y):
         """Where a pixel of the live page is on this screen."""
         return self.canvas.evaluate(
-            """(canvas, [x, y]) => { const box = canvas.getBoundingClientRect();
-            return [box.x + (x * box.width) / canvas.width, box.y + (y * box.height) / canvas.height] }""",
-            [x, y],
+            """(canvas, [x, y, ratio]) => { const box = canvas.getBoundingClientRect(), scale = ratio * box.width / canvas.width;
+            return [box.x + x * scale, box.y + y * scale] }""",
+            [x, y, self.ratio],
         )
 
     def click(self, x, y, **options):
@@ -92,7 +104,7 @@ class Desk:
 
     def colour(self, x, y):
         read = "(canvas, [x, y]) => [...canvas.getContext('2d').getImageData(x, y, 1, 1).data].slice(0, 3)"
-        return tuple(self.canvas.evaluate(read, [x, y]))
+        return tuple(self.canvas.evaluate(read, [x * self.ratio, y * self.ratio]))
 
     def sees(self, x, y, colour):
         becomes(lambda: self.colour(x, y), colour)

@@ -50,10 +50,14 @@ def test_a_deadline_can_be_extended(row, person):
     assert row.questions.get().status == "expired"
 
 
-def test_a_takeover_has_no_deadline_and_is_never_idle(row, person):
+def test_an_abandoned_takeover_goes_to_the_team_and_then_back_to_the_agent(row, person):
     holding.take_control(user=person, space=row)
-    row = after(row, days=30)
-    assert (row.state, row.questions.get().status) == ("open", "pending")
+    assert after(row, minutes=14).holder == person and row.questions.get().expires_at is None
+    row = after(row, minutes=45)
+    assert (row.state, row.holder, row.questions.get().status) == ("open", None, "pending")
+    assert row.questions.get().for_team
+    dispatch.expire_overdue(now=timezone.now() + timedelta(minutes=61))
+    assert Space.objects.get(pk=row.pk).agent_drives
 
 
 def test_a_page_that_was_left_for_a_person_waits_a_day(row):

@@ -37,7 +37,7 @@ class Finish(BaseModel):
     """End the task."""
 
     status: Literal["done", "failed"] = "done"
-    result: str = Field(min_length=1, description="For the teammate, in plain text: the answer, or what stopped you.")
+    result: str = Field(min_length=1, description="For the teammate, in Markdown: the answer, or what stopped you.")
 
 
 def choose_model(name: str, base_url: str | None) -> Model:

@@ -4,7 +4,7 @@ from handover.protocol.host import Json
 
 Command = tuple[str, Json]
 
-# Commands that would record the person or pause their page, each with the command that undoes it.
+# Commands that would record the person, or pause or shrink their page, each with the command that undoes it.
 OFF: dict[str, Command] = {
     **{
         f"{domain}.enable": (f"{domain}.disable", {})
@@ -13,6 +13,7 @@ OFF: dict[str, Command] = {
     "Page.startScreencast": ("Page.stopScreencast", {}),
     "Page.setInterceptFileChooserDialog": ("Page.setInterceptFileChooserDialog", {"enabled": False}),
     "Input.setInterceptDrags": ("Input.setInterceptDrags", {"enabled": False}),
+    "Emulation.setDeviceMetricsOverride": ("Emulation.clearDeviceMetricsOverride", {}),
 }
 ENDS = {off: on for on, (off, _) in OFF.items() if off != on} | {"Runtime.disable": "Runtime.enable"}
 # Chromium forgets these when their domain is turned off.

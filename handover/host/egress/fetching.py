@@ -66,7 +66,7 @@ class ProxiedInternet:
             "truncated": not whole or len(text) > MAX_CHARACTERS,
         }
 
-    async def post(self, url: str, policy: Policy, body: str, headers: dict[str, str]) -> WebReply:
+    async def post(self, url: str, policy: Policy, body: str | bytes, headers: dict[str, str]) -> WebReply:
         async with Fetcher(self._config, policy) as fetcher:
             response = await fetcher.send("POST", url, content=body, headers=headers)
         return WebReply(response.status_code, response.headers.get("Retry-After", ""))

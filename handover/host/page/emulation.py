@@ -10,6 +10,7 @@ from handover.host.page.tabs import Tabs
 from handover.protocol.host import Json
 from handover.protocol.options import PHONE_HEIGHT, PHONE_WIDTH, Options
 
+METRICS = "Emulation.setDeviceMetricsOverride"
 ANDROID = {"platform": "Android", "platformVersion": "14.0.0", "model": "Pixel 8", "architecture": "", "bitness": ""}
 # Chromium lists a made-up brand among its own, and chooses its spelling, version and place by the major version.
 MADE_UP_CHARACTERS, MADE_UP_VERSIONS = " (:-./);=?_", ("8", "99", "24")
@@ -49,6 +50,7 @@ class Emulation:
         self._tabs = tabs
         self._everywhere: dict[str, Json] = {}
         self._in_tabs: dict[str, Json] = {}
+        self._for_person: dict[str, Json] = {}
         tabs.on_session.append(self._prepare)
 
     async def use(self, options: Options, *, own_user_agent: bool) -> None:
@@ -77,6 +79,20 @@ class Emulation:
             self._in_tabs = phone_screen(width, height)
             await self._apply()
 
+    async def show_on(self, width: int, height: int, ratio: float) -> None:
+        """Lay every tab out at this size, and draw it `ratio` times as large. The window must have room for that."""
+        size = {"width": width, "height": height, "deviceScaleFactor": ratio, "scale": ratio}
+        self._for_person = {METRICS: size | {"mobile": bool(self._in_tabs), "dontSetVisibleSize": True}}
+        await self._in_every_tab(self._for_person)
+
+    async def show_as_before(self) -> None:
+        self._for_person = {}
+        await self._in_every_tab(self._in_tabs or {"Emulation.clearDeviceMetricsOverride": {}})
+
+    async def _in_every_tab(self, commands: dict[str, Json]) -> None:
+        sent = (tab.session.send(method, **params) for tab in self._tabs for method, params in commands.items())
+        await replies_within(*sent)
+
     async def _apply(self) -> None:
         await replies_within(
             *(reply for target in self._tabs.targets() for reply in self._prepare(target.session)), timeout=5
@@ -84,10 +100,10 @@ class Emulation:
 
     def _prepare(self, session: Session) -> list[asyncio.Future[Json]]:
         is_tab = (target := self._tabs.target(session)) and target.parent is None
-        commands = self._everywhere | (self._in_tabs if is_tab else {})
+        commands = self._everywhere | (self._in_tabs | self._for_person if is_tab else {})
         return [session.send(method, **params) for method, params in commands.items()]
 
 
 def phone_screen(width: int, height: int) -> dict[str, Json]:
     size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
-    return {"Emulation.setDeviceMetricsOverride": size | {"deviceScaleFactor": 1, "mobile": True}}
+    return {METRICS: size | {"deviceScaleFactor": 1, "mobile": True}}

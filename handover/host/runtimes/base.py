@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import shutil
 import subprocess
 from abc import ABC, abstractmethod
 from contextlib import AsyncExitStack
@@ -17,7 +18,9 @@ from handover.host.page.tabs import Tab, Tabs
 from handover.host.picture.screen import Screen
 from handover.host.runtimes import chromium
 from handover.host.runtimes.chromium import Process
+from handover.host.sound import Sound
 from handover.lib.background import BackgroundTasks
+from handover.lib.child_processes import PATH
 from handover.protocol.host import HEIGHT, WIDTH, Config, Json
 from handover.protocol.options import PHONE_HEIGHT, PHONE_WIDTH, Options
 
@@ -44,7 +47,11 @@ class Runtime(ABC):
         self.uploads = folder / "uploads"
         self.downloads.mkdir(parents=True)
         self.uploads.mkdir()
+        (folder / "run").mkdir()
         cleanup.push_async_callback(asyncio.to_thread, self.remove, folder)
+        self.sound = Sound(folder / "run/sound") if config.audio and shutil.which("pulseaudio", path=PATH) else None
+        if self.sound:
+            cleanup.callback(self.sound.close)
 
     @property
     def has_own_user_agent(self) -> bool:
@@ -53,6 +60,8 @@ class Runtime(ABC):
 
     async def flags(self, program: str, *, profile: Path, proxy_port: int) -> list[str]:
         flags = chromium.flags(profile=profile, proxy_port=proxy_port, webgl=self.config.webgl)
+        if not self.sound:
+            flags.append("--mute-audio")
         if self.options.locale:
             flags.append(f"--accept-lang={self.options.languages}")
         if self.has_own_user_agent:

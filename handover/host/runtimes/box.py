@@ -15,6 +15,7 @@ from handover.host.page.tabs import Tabs
 from handover.host.picture.rfb import Display
 from handover.host.runtimes import chromium, sandbox
 from handover.host.runtimes.base import Runtime
+from handover.host.runtimes.bubbles import BubbleHider
 from handover.host.runtimes.chromium import Process
 from handover.host.runtimes.sandbox import INSIDE, PROXY_PORT
 from handover.protocol.host import Json
@@ -48,7 +49,7 @@ class Box(Runtime):
     async def launch(self, program: str, proxy: Proxy) -> Process:
         sandbox.require("a box", *PROGRAMS)
         chromium.make_profile(self.folder / "profile")
-        for name in ("run", "net", "policy"):
+        for name in ("run/x11", "net", "policy"):
             (self.folder / name).mkdir()
         policy = POLICY | {"CACertificates": chromium.authorities(self.config.ca_file)}
         (self.folder / "policy/handover.json").write_text(json.dumps(policy))
@@ -62,7 +63,14 @@ class Box(Runtime):
             *await self.flags(program, profile=INSIDE / "profile", proxy_port=PROXY_PORT),
             *self.window_flags,
         ]
-        init = ["/bin/sh", "/box/init.sh", "{}x{}".format(*self.size), str(PROXY_PORT), self.name]
+        init = [
+            "/bin/sh",
+            "/box/init.sh",
+            "{}x{}".format(*self.size),
+            str(PROXY_PORT),
+            self.name,
+            "sound" if self.sound else "mute",
+        ]
         return await Process.start([*self.sandbox(program), *init, *browser, "about:blank"], {})
 
     async def connect(self, tabs: Tabs, probe: Probe) -> None:
@@ -70,6 +78,7 @@ class Box(Runtime):
         self.pointer, self.keyboard = DisplayPointer(tabs, self.screen), Keyboard(tabs, probe)
         self.pointer.park()
         self.fit_windows(tabs)
+        self.cleanup.push_async_callback((await BubbleHider.start(f"{self._short}/run/x11/X1")).close)
 
     async def open_display(self, tabs: Tabs) -> None:
         connection = self.cleanup.enter_context(socket.socket(socket.AF_UNIX))
@@ -80,6 +89,7 @@ class Box(Runtime):
         await self.screen.open(on_failure=tabs.pipe.close)
 
     async def resize(self, width: int, height: int) -> None:
+        self.size = (width, height)
         self.screen.request_size(width, height)
 
     def fit(self, root: Session, window: int) -> asyncio.Future[Json]:
@@ -87,9 +97,8 @@ class Box(Runtime):
         return root.send("Browser.setWindowBounds", windowId=window, bounds={"windowState": "fullscreen"})
 
     def sandbox(self, program: str) -> list[str]:
-        command = sandbox.command(
-            self.config, self.folder, DISPLAY=":1", PATH=f"/box/bin:{sandbox.PATH}", **self.environment
-        )
+        own = {"DISPLAY": ":1", "PATH": f"/box/bin:{sandbox.PATH}", "PULSE_SERVER": f"unix:{INSIDE}/run/pulse"}
+        command = sandbox.command(self.config, self.folder, **own | self.environment)
         if not (installed := Path(program).resolve().parent).is_relative_to("/usr"):
             command += ["--ro-bind", str(installed), str(installed)]
             if not Path(program).is_relative_to("/usr") and Path(program).parent != installed:
@@ -98,4 +107,5 @@ class Box(Runtime):
             command += ["--ro-bind", str(self.folder / "policy"), policies]
         for name in ("profile", "run", "downloads"):
             command += ["--bind", str(self.folder / name), str(INSIDE / name)]
+        command += ["--bind", str(self.folder / "run/x11"), "/tmp/.X11-unix"]
         return [*command, "--ro-bind", str(self.uploads), str(INSIDE / "uploads")]

@@ -81,7 +81,6 @@ BEHAVIOUR_FLAGS = (
     "--use-fake-device-for-media-stream=device-count=0",
     # Keep running when a page closes the last window.
     "--keep-alive-for-test",
-    "--mute-audio",
     "--no-default-browser-check",
     "--password-store=basic",
     "--use-mock-keychain",

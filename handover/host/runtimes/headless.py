@@ -15,6 +15,7 @@ from handover.host.runtimes import chromium
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import Process
 from handover.host.runtimes.sandbox import FILES
+from handover.lib import child_processes
 from handover.lib.child_processes import PATH
 from handover.protocol.host import HEIGHT, WIDTH, Json
 
@@ -48,7 +49,18 @@ class Headless(Runtime):
             "about:blank",
         ]
         environment = {"HOME": str(self.folder), "PATH": f"{FILES / 'bin'}:{PATH}"}
+        if self.sound:
+            environment["PULSE_SERVER"] = await self._start_sound_server()
         return await Process.start(command, environment | chromium.locale_environment() | self.environment)
+
+    async def _start_sound_server(self) -> str:
+        """Returns its address, by the short name that the script gives its folder."""
+        server = await child_processes.start(
+            ["/bin/sh", str(FILES / "sound.sh"), str(self.folder / "run")], {}, redirect=">/dev/null 2>&1"
+        )
+        self.cleanup.push_async_callback(server.wait)
+        self.cleanup.callback(child_processes.kill, server)
+        return f"unix:/proc/{server.pid}/cwd/pulse"
 
     async def connect(self, tabs: Tabs, probe: Probe) -> None:
         self._tabs = tabs

@@ -10,7 +10,7 @@ from handover.host.viewer.connection import ViewerConnection
 from handover.host.viewer.controls import Controls
 from handover.lib.background import BackgroundTasks
 from handover.protocol.host import Json, Send
-from handover.protocol.viewer_messages import Ack, Signal, Tock, ViewerMessage, Visible
+from handover.protocol.viewer_messages import Ack, Listen, Signal, Tock, ViewerMessage, Visible
 
 # After a hold, others get the picture again once the covered secrets have been painted.
 REPAINT_SECONDS = 0.15
@@ -38,10 +38,13 @@ class Audience:
         old, self._view = self._view, view
         old.on_change = old.on_message = None
         old.controls.in_use = False
+        if old.sound:
+            old.sound.listen(None)
         view.on_change, view.on_message = self._describe, self.tell_holder
         view.controls.in_use = self._holder is not None
         for connection in self._connections:
             connection.show(view.screen)
+        self._follow_sound()
         self._describe()
         await old.controls.stop()
 
@@ -56,6 +59,7 @@ class Audience:
 
     async def leave(self, connection: ViewerConnection) -> None:
         self._connections.discard(connection)
+        self._follow_sound()
         if connection.person == self._holder:
             self.controls.submit(Signal(type="let_go"))
         await connection.close()
@@ -72,6 +76,9 @@ class Audience:
             connection.acknowledge(message.seq)
         elif isinstance(message, Visible):
             connection.set_visible(message.visible)
+        elif isinstance(message, Listen):
+            connection.wants_sound = message.on
+            self._follow_sound()
         elif isinstance(message, Tock):
             pass
         elif message.type == "fields":
@@ -90,6 +97,7 @@ class Audience:
         if next_holder != self._holder:
             self._holder = None
             self.controls.in_use = False
+            self._follow_sound()
         if next_holder is not None and self._only is None:
             self._restrict(next_holder)
 
@@ -97,6 +105,7 @@ class Audience:
         """Control has changed: take this person's input, or nobody's, and let those see the page who now may."""
         self._holder, self._waiting = holder, False
         self.controls.in_use = holder is not None
+        self._follow_sound()
         if self._only not in (None, holder):
             self._reopening = asyncio.get_running_loop().call_later(REPAINT_SECONDS, self._restrict, holder)
             self._describe()
@@ -118,6 +127,17 @@ class Audience:
         for connection in self._connections:
             if connection.person == self._holder:
                 connection.tell(message)
+
+    def _listeners(self) -> list[ViewerConnection]:
+        return [each for each in self._connections if each.wants_sound and each.person == self._holder]
+
+    def _follow_sound(self) -> None:
+        if self._view.sound:
+            self._view.sound.listen(self._play if self._listeners() else None)
+
+    def _play(self, samples: bytes) -> None:
+        for connection in self._listeners():
+            connection.play(samples)
 
     def _describe(self) -> None:
         if self._connections and (described := self._view.describe()):

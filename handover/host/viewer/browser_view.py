@@ -26,6 +26,7 @@ class BrowserView:
 
     def __init__(self, browser: Browser) -> None:
         self.screen = browser.runtime.screen
+        self.sound = browser.runtime.sound
         self.controls = Controls(browser, self._tell_holder)
         self.on_change: Callable[[], None] | None = None
         self.on_message: Callable[[Json], None] | None = None  # for the holder alone
@@ -58,6 +59,9 @@ class BrowserView:
             "origin": origin(tab.url),
             "url": browser.secrets.in_url(without_query(tab.url)) if origin(tab.url) else "",
             "loading": tab.loading,
+            "document": f"{tab.id} {tab.documents}",
+            "layout": self.controls.layout.as_json(),
+            "has_sound": self.sound is not None,
             "problem": problem or None,
             "needs_reload": problem in (CRASHED, HANGS),
             "prompt": {"id": prompt.id, **prompt.as_json()} if prompt else None,

@@ -1,11 +1,13 @@
 """One person's view of one space: its pictures, and a way in for their input."""
 
 import asyncio
+import base64
 import time
 
 from handover.host.picture.screen import Rect, Screen
 from handover.host.picture.stream import Stream
 from handover.host.picture.tiles import SMALL_CHANGE
+from handover.host.sound import BYTES_A_SECOND
 from handover.lib.background import BackgroundTasks
 from handover.protocol.host import Json, Send
 
@@ -16,7 +18,8 @@ REVEALS_NOTHING = ("synced",)
 class ViewerConnection:
     def __init__(self, screen: Screen, person: int, send: Send) -> None:
         self.person = person
-        self.allowed = False
+        self.allowed = self.wants_sound = False
+        self._samples = b""
         self._screen = screen
         self._send = send
         self._visible = True
@@ -31,6 +34,7 @@ class ViewerConnection:
     def allow(self, allowed: bool) -> None:
         self.allowed = allowed
         if not allowed:
+            self._samples = b""
             self._news = {type: message for type, message in self._news.items() if type in REVEALS_NOTHING}
         self._update()
 
@@ -55,6 +59,11 @@ class ViewerConnection:
             self._news[message["type"]] = message
             self._wake.set()
 
+    def play(self, samples: bytes) -> None:
+        """At most the last second waits, so a slow viewer hears a gap instead of falling behind."""
+        self._samples = (self._samples + samples)[-BYTES_A_SECOND:]
+        self._wake.set()
+
     async def close(self) -> None:
         self.allow(False)
         await self._background.stop()
@@ -76,6 +85,9 @@ class ViewerConnection:
             self._wake.clear()
             if self._watching:
                 await self._send_picture()
+            if self._samples and not self._stream.stalled:
+                samples, self._samples = self._samples, b""
+                await self._send({"type": "sound", "samples": base64.b64encode(samples).decode()})
             while self._news and not self._stream.stalled:
                 await self._send(self._news.pop(next(iter(self._news))))
             due = self._stream.wake_at() if self._watching else None

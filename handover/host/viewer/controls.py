@@ -14,11 +14,12 @@ from handover.host.page.probe import Frame
 from handover.host.page.prompts import AUTHENTICATION, Answer, Prompt
 from handover.host.page.secrets import Secret
 from handover.host.page.tabs import Tab
+from handover.host.viewer.layout import Layout
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin, web_url
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
-from handover.protocol.viewer_messages import Drop, Go, Input, Key, PickTab, Point, Reply, Signal, Text, Wheel
+from handover.protocol.viewer_messages import Drop, Go, Input, Key, PickTab, Point, Reply, Screen, Signal, Text, Wheel
 
 MAX_WAITING = 2000
 DROP_SECONDS = 5
@@ -29,6 +30,7 @@ class Controls:
     def __init__(self, browser: Browser, tell: Callable[[Json], None]) -> None:
         self.in_use = False
         self.page_hangs = False
+        self.layout = Layout(browser)
         self._browser = browser
         self._tabs = browser.tabs
         self._tell = tell
@@ -63,13 +65,14 @@ class Controls:
             self._waiting = deque(each for each in self._waiting if not isinstance(each, Point | Wheel | Key | Text))
 
     async def stop(self) -> None:
-        """Drop the input that has not been carried out, and leave nothing pressed or open."""
+        """Drop the input that has not been carried out, and leave nothing pressed, open or resized."""
         self._waiting.clear()
         await self._background.stop()
         await self._let_go()
         self._browser.prompts.dismiss_choosers()
         if self._pointer.menu_open and self._tabs.active:
             self._tabs.active.session.send("Input.dispatchKeyEvent", **key_event("Escape", "Escape", 0, down=True))
+        await self.layout.restore()
         self._pointer.park()
 
     def _merge(self, message: Input) -> bool:
@@ -106,7 +109,12 @@ class Controls:
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
             await self._let_go()
             return
+        if isinstance(message, Point | Wheel | Drop) and (ratio := self.layout.ratio) != 1:
+            message = message.model_copy(update={"x": message.x * ratio, "y": message.y * ratio})
         match message:
+            case Screen():
+                await self._let_go()
+                await self.layout.fit(message)
             case Point():
                 await self._pointer.move(message.x, message.y, message.buttons, message.modifiers)
             case Wheel():
@@ -171,7 +179,8 @@ class Controls:
 
     def _menu_opened(self, frame: Frame, report: Json) -> None:
         self._pointer.menu_open = True
-        if self._browser.runtime.shows_menus or not self.in_use:
+        # Chromium does not enlarge its own menus with the page, so then the viewer draws them too.
+        if (self._browser.runtime.shows_menus and self.layout.ratio == 1) or not self.in_use:
             return
 
         def reply(answer: Answer) -> asyncio.Future[Json] | None:

@@ -1,8 +1,9 @@
 // Tells a person that an agent is waiting: in the tab's title, in the sidebar, and by a browser notification.
 
 /** @import { AlertsState, ViewMessage, WaitingQuestion } from "./messages.js" */
-import { find, findAll } from "./dom.js";
+import { find } from "./dom.js";
 import { showParts, subscribe } from "./live.js";
+import { getsPushes } from "./push.js";
 
 const pageTitle = document.title;
 const badge = find(document, "#count", HTMLElement);
@@ -24,7 +25,8 @@ function update({ html, state }) {
 
   const newQuestions = state.waiting.filter(({ tag }) => knownTags && !knownTags.has(tag));
   knownTags = new Set(state.waiting.map(({ tag }) => tag));
-  if (state.notifies && globalThis.Notification?.permission === "granted") newQuestions.forEach(notify);
+  if (state.notifies && globalThis.Notification?.permission === "granted" && !getsPushes())
+    newQuestions.forEach(notify);
   for (const [tag, notification] of notificationsByTag) {
     if (knownTags.has(tag)) continue;
     notificationsByTag.delete(tag);
@@ -45,11 +47,3 @@ function notify({ tag, title, body, url }) {
 }
 
 subscribe(`/ws/alerts?here=${find(document, "#recent", HTMLElement).dataset.here}`, update);
-
-const [allowButton] = findAll(document, "[data-allow-notifications]", HTMLElement);
-if (allowButton && globalThis.Notification?.permission === "default") {
-  allowButton.hidden = false;
-  allowButton.onclick = async () => {
-    allowButton.hidden = (await Notification.requestPermission()) !== "default";
-  };
-}

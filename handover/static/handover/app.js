@@ -2,33 +2,48 @@
 //
 //   data-follow="path"     Keep the page up to date from this websocket.
 //   data-address="url"     Show this address in the address bar.
-//   data-confirm="text"    On a button: ask before acting.
+//   data-confirm="text"    On a button: say this, and ask before acting.
 //   data-copy="text"       On a button: copy the text, or if there is none, the <pre> of the same <figure>.
 //   data-post="path"       On a button: post without leaving the page. After a success, data-then-open="url" opens
-//                          that address, and data-then-type puts the keyboard in the viewer.
+//                          that address.
+//   data-plain             On a form: let the browser post it.
 
 /** @import { ViewMessage } from "./messages.js" */
 import "./alerts.js";
+import "./plain-forms.js";
 import { sendOnEnter } from "./composer.js";
 import { copyText } from "./copy.js";
+import { randomWord } from "./csrf.js";
 import { findAll } from "./dom.js";
+import { takeOverForms } from "./forms.js";
 import { showParts, subscribe } from "./live.js";
-import { post } from "./post.js";
-import { keepTimesCurrent } from "./times.js";
+import { post, showToast } from "./post.js";
+import { showPushSwitch } from "./push.js";
+import { changeSteadily, guardAgainstSlips, oneAtATime } from "./slips.js";
+import { keepTimesCurrent, showTimes } from "./times.js";
 
 const COPIED_LABEL_MS = 1500;
 
+function prepareContent() {
+  showTimes();
+  showPushSwitch();
+  findAll(document, ".composer textarea", HTMLTextAreaElement).forEach(sendOnEnter);
+  // A new token is shown in the answer to a form. Give that page its own address, which a reload then opens.
+  const address = findAll(document, "[data-address]", HTMLElement)[0]?.dataset.address;
+  if (address) history.replaceState(null, "", address);
+}
+
+guardAgainstSlips();
+takeOverForms(prepareContent);
 keepTimesCurrent();
-findAll(document, ".composer textarea", HTMLTextAreaElement).forEach(sendOnEnter);
+prepareContent();
 
 const socketPath = findAll(document, "[data-follow]", HTMLElement)[0]?.dataset.follow;
-if (socketPath)
-  subscribe(socketPath + location.search, (/** @type {ViewMessage<unknown>} */ { html }) => showParts(html));
-
-// The page that shows a new token is the response to a POST. Replace its history entry, so that a reload does not
-// post again and make another token.
-const address = findAll(document, "[data-address]", HTMLElement)[0]?.dataset.address;
-if (address) history.replaceState(null, "", address);
+if (socketPath) {
+  subscribe(socketPath + location.search, (/** @type {ViewMessage<unknown>} */ { html }) => {
+    changeSteadily(() => showParts(html));
+  });
+}
 
 document.addEventListener("click", (event) => {
   const { target } = event;
@@ -38,18 +53,19 @@ document.addEventListener("click", (event) => {
   }
   const button = target instanceof Element && target.closest("button");
   if (!button) return;
-  const { confirm: question, copy: text, post: path } = button.dataset;
-  if (question && !confirm(question)) return event.preventDefault();
+  const { copy: text, post: path } = button.dataset;
   if (text !== undefined) copyFromButton(button, text);
-  if (path) postFromButton(button, path);
+  if (path) oneAtATime(button, () => postFromButton(button, path));
 });
 
 /**
  * @param {HTMLButtonElement} button
  * @param {string} text
  */
-function copyFromButton(button, text) {
-  copyText(text || (button.closest("figure")?.querySelector("pre")?.textContent ?? ""));
+async function copyFromButton(button, text) {
+  if (!(await copyText(text || (button.closest("figure")?.querySelector("pre")?.textContent ?? "")))) {
+    return showToast("This browser did not let Handover copy. Select the text, and copy it yourself.");
+  }
   // Remember the first label, because a second click may come while the button still says "Copied".
   const label = (button.dataset.label ??= button.textContent);
   button.textContent = "Copied";
@@ -64,7 +80,9 @@ async function postFromButton(button, path) {
   const { thenOpen } = button.dataset;
   const form = new FormData();
   if (button.name) form.append(button.name, button.value);
+  // It is kept until an answer has come, so that pressing again after a lost answer does not act twice.
+  form.append("once", (button.dataset.once ??= randomWord()));
   if (!(await post(path, form))) return;
+  delete button.dataset.once;
   if (thenOpen) location.assign(thenOpen);
-  if ("thenType" in button.dataset) document.dispatchEvent(new Event("controls-taken"));
 }

@@ -2,8 +2,10 @@
 
 /** @import { ConversationMessage, ConversationState } from "./messages.js" */
 import { find, findAll } from "./dom.js";
+import { postForm } from "./forms.js";
 import { showParts, subscribe } from "./live.js";
 import { post } from "./post.js";
+import { changeSteadily, oneAtATime } from "./slips.js";
 import { Viewer } from "./viewer/viewer.js";
 
 // A person who is within this many pixels of the transcript's end is kept at the end as it grows.
@@ -30,9 +32,19 @@ let viewer = null;
  * @type {Promise<Response | null> | null}
  */
 let savingCheckbox = null;
+let handingBack = false;
 
 function scrollToEnd() {
   scroller.scrollTop = scroller.scrollHeight;
+}
+
+/** Scrolls to the end, or to the first line of the last message if that would be out of sight. */
+function scrollToResult() {
+  scrollToEnd();
+  const message = document.getElementById(state.newest_message ?? "");
+  const isWatching = viewer && (state.paused || Object.keys(state.progress).length > 0);
+  if (!message?.matches(".agent") || isWatching) return;
+  scroller.scrollTop += Math.min(0, message.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 12);
 }
 
 function showProgress() {
@@ -49,7 +61,10 @@ function showProgress() {
 function update(next, html) {
   const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
   const hasNewQuestion = next.questions.some((id) => !state.questions.includes(id));
-  if (!next.paused && state.paused) viewer?.expand(false);
+  const mayHaveResult = next.newest_message !== state.newest_message || next.space !== state.space;
+  const hadFocus = Boolean(viewer?.hasFocus);
+  if (state.holding ? !next.holding : state.paused && !next.paused) viewer?.expand(false);
+  const turnEnded = state.paused && !next.paused;
   state = next;
   if ((viewer?.space ?? null) !== state.space) {
     viewer?.close();
@@ -58,45 +73,75 @@ function update(next, html) {
   showParts(Object.assign(parts, html));
   showProgress();
   main.classList.toggle("paused", state.paused);
+  if (state.closed_because) textarea.blur(); // Firefox would go on sending keys to it while it is disabled.
   for (const control of [textarea, ...composer.querySelectorAll("button")]) {
     control.disabled = Boolean(state.closed_because);
   }
   textarea.placeholder = state.closed_because || (textarea.dataset.placeholder ?? "");
-  if (wasAtEnd || hasNewQuestion) scrollToEnd();
+  if (hasNewQuestion || wasAtEnd) (mayHaveResult ? scrollToResult : scrollToEnd)();
+  if (turnEnded && (hadFocus || handingBack)) {
+    // Only somebody who ended their own turn gets the composer. Anybody else may still be typing a password.
+    (handingBack && !matchMedia("(pointer: coarse)").matches ? textarea : scroller).focus({ preventScroll: true });
+  }
+  if (turnEnded) handingBack = false;
 }
 
+main.classList.toggle("no-pdf-viewer", !navigator.pdfViewerEnabled);
 update(state, {});
-scrollToEnd();
+scrollToResult();
 
 subscribe(`/ws${location.pathname}${location.search}`, (/** @type {ConversationMessage} */ message) => {
-  if (message.type === "view") update(message.state, message.html);
+  if (message.type === "view") changeSteadily(() => update(message.state, message.html));
   if (message.type === "user_progress") {
     state.progress[message.task] = message.text;
     showProgress();
   }
 });
 
+/** @type {Promise<Response | null>} */
+let sending = Promise.resolve(null);
+
 composer.addEventListener("submit", async (event) => {
   event.preventDefault();
   const form = new FormData(composer);
   textarea.value = "";
   scrollToEnd();
+  // Each message has its turn, so that two which are sent quickly are not taken for copies of one.
+  sending = sending.then(() => postForm(composer, form));
   // If the message is refused, put it back in front of whatever has been typed since.
-  if (!(await post(composer.action, form))) textarea.value = form.get("text") + textarea.value;
+  if (!(await sending)) textarea.value = form.get("text") + textarea.value;
 });
 
-document.addEventListener("controls-taken", () => viewer?.startTyping());
+// "Click or type in the page to begin": a key that would go nowhere goes to the live page. It does not if there is a
+// draft, because a person who was writing a message when the hand-off came may not have looked up yet.
+document.addEventListener("keydown", (event) => {
+  const goesNowhere = [document.body, main, scroller].some((each) => each === event.target);
+  if (goesNowhere && !textarea.value) viewer?.takeKey(event);
+});
 
-main.addEventListener("click", async ({ target }) => {
-  const button = target instanceof Element && target.closest("[data-answer]");
+main.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element && target.closest(".actions button");
   if (!(button instanceof HTMLElement)) return;
-  const { answer, task, question } = button.dataset;
+  const { answer, task, question, post: path } = button.dataset;
+  handingBack = Boolean(answer || path?.match(/give(-back)?$/));
   if (!answer) return;
-  // Keys travel over the viewer's websocket, and the answer over HTTP. Wait until the last keys have reached the
-  // page, because the answer takes control away from this person.
-  await Promise.all([viewer?.flushInput(), savingCheckbox]);
-  await post("/api/v1/answers", { task_id: task, question_id: question, action: answer });
+  oneAtATime(button, async () => {
+    // Keys travel over the viewer's websocket, and the answer over HTTP. Wait until the last keys have reached the
+    // page, because the answer takes control away from this person.
+    await Promise.all([viewer?.flushInput(), savingCheckbox]);
+    if (!(await post("/api/v1/answers", { task_id: task, question_id: question, action: answer }))) handingBack = false;
+  });
 });
+
+// A PDF is fetched only when its preview is opened.
+main.addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (!(target instanceof HTMLDetailsElement && target.open)) return;
+    for (const frame of findAll(target, "iframe:not([src])", HTMLIFrameElement)) frame.src = frame.dataset.src ?? "";
+  },
+  true,
+);
 
 // A checkbox with data-on and data-off posts to one of those paths when it changes.
 main.addEventListener("change", async ({ target }) => {

@@ -22,6 +22,7 @@
  * @property {string | null} kind That space's kind, such as "desktop".
  * @property {boolean} holding Whether this person has control of that space.
  * @property {boolean} paused Whether the agent is stopped for a hand-off.
+ * @property {string | null} newest_message The id of the last message.
  * @property {string[]} questions The ids of the questions that wait for an answer.
  * @property {string} closed_because Why the composer is disabled, or "" if it is not.
  * @property {Record<string, string>} progress Each running task's progress text, by task id.
@@ -46,6 +47,7 @@
  *   | { type: "focus" }
  *   | { type: "fields", fields: Field[] }
  *   | { type: "notice", text: string, pdf?: string }
+ *   | { type: "sound", samples: string }
  *   | { type: "synced" }
  * } ToViewer
  */
@@ -56,6 +58,7 @@
  * @property {"yes" | "claims" | "no"} input Whether this person's input reaches the page. With "claims", they do not
  *   have control yet, and their first click or key takes it.
  * @property {string | null} hidden_by The name of another person who has control. Only that person sees the page.
+ * @property {number | null} [released_in] The seconds until a holder who has long done nothing loses control.
  */
 
 /**
@@ -64,11 +67,22 @@
  * @property {string} origin
  * @property {string} url Only the person who has control gets the query string.
  * @property {boolean} loading
+ * @property {string} document This changes with each new page.
+ * @property {PageLayout | null} layout
+ * @property {boolean} has_sound
  * @property {boolean} waiting The agent's last action has yet to finish, so nobody's input is taken.
  * @property {string | null} problem Why the page could not be loaded, or what it could not do.
  * @property {boolean} needs_reload The problem is that the page has crashed or hangs.
  * @property {Prompt | null} prompt
  * @property {Tab[]} tabs
+ */
+
+/**
+ * How the page is drawn for its holder, if not as the agent has it.
+ * @typedef {object} PageLayout
+ * @property {number} width In CSS pixels.
+ * @property {number} ratio The picture's pixels for one of those.
+ * @property {boolean} fitted Whether the page has the size of the holder's screen.
  */
 
 /** @typedef {{ id: string, title: string, origin: string, active: boolean }} Tab */
@@ -91,13 +105,16 @@
 
 /** @typedef {{ value: string, label: string, group?: string, disabled: boolean }} MenuOption */
 
-/** @typedef {{ x: number, y: number }} PagePoint A position in the remote page's pixels. */
+/** @typedef {{ x: number, y: number }} PagePoint A position in the remote page's CSS pixels. */
 
 /** @typedef {PagePoint & { width: number, height: number }} PageRect */
 
 /**
  * A text field of the remote page. `mode` is a value for the inputmode attribute, and `code` marks a one-time code.
- * @typedef {PageRect & { id: string, mode: string, password: boolean, code: boolean, focused: boolean }} Field
+ * `label` is where its label starts, counted from the field's own corner.
+ * @typedef {PageRect & {
+ *   id: string, mode: string, password: boolean, code: boolean, focused: boolean, label?: PagePoint | null
+ * }} Field
  */
 
 // 3. What the viewer sends. handover/protocol/viewer_messages.py validates it, and anything else closes the socket.
@@ -107,6 +124,8 @@
  * @typedef {{ type: "ack", seq: number }
  *   | { type: "tock", tick: number }
  *   | { type: "visible", visible: boolean }
+ *   | { type: "listen", on: boolean }
+ *   | { type: "screen", ratio: number, width?: number, height?: number }
  *   | { type: "pointer", x: number, y: number, buttons: number, modifiers?: number }
  *   | { type: "wheel", x: number, y: number, dx: number, dy: number }
  *   | { type: "key", down: boolean, key: string, code?: string, modifiers?: number }
@@ -115,7 +134,7 @@
  *   | { type: "drop", x: number, y: number, files: string[] }
  *   | { type: "select_tab" | "close_tab", tab: string }
  *   | ({ type: "reply", prompt: number } & Answer)
- *   | { type: NavigationSignal | "let_go" | "fields" | "sync" }
+ *   | { type: NavigationSignal | "let_go" | "fields" | "sync" | "still_here" }
  * } FromViewer
  */
 

@@ -28,6 +28,5 @@ export function showTimes() {
 }
 
 export function keepTimesCurrent() {
-  showTimes();
   setInterval(showTimes, REFRESH_MS);
 }

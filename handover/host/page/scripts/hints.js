@@ -19,7 +19,10 @@ function describeField(field) {
   const digitsOnly = /^(\[0-9\]|\\d)[*+{]/.test(field.pattern ?? "");
   const code = /one-time-code/.test(field.autocomplete ?? "");
   const mode = field.inputMode || INPUT_MODE_BY_TYPE[field.type ?? ""] || (digitsOnly || code ? "numeric" : "text");
-  return { id: idOf(field), x, y, width, height, mode, code, password: field.type === "password" };
+  const labelBox = field.labels?.[0]?.getBoundingClientRect();
+  // Where its label starts, counted from the field's own corner.
+  const label = labelBox?.width ? { x: labelBox.x - x, y: labelBox.y - y } : null;
+  return { id: idOf(field), x, y, width, height, label, mode, code, password: field.type === "password" };
 }
 
 /**
@@ -35,6 +38,12 @@ probe.fields = () =>
     .map((field) => ({ ...describeField(field), focused: document.hasFocus() && field === focusedElement() }))
     .filter(({ x, y, width, height }) => x + width > 0 && y + height > 0 && x < innerWidth && y < innerHeight)
     .slice(0, MAX_FIELDS);
+
+// After the page has been laid out for another screen, the field that the person chose may be out of sight.
+probe.revealFocus = () => {
+  const field = focusedElement();
+  if (field && document.hasFocus() && isTextField(field)) field.scrollIntoView({ block: "center", inline: "nearest" });
+};
 
 listen("focusin", () => report("focus"));
 listen("focusout", () => report("focus"));

@@ -3,7 +3,10 @@
 /** An input, a textarea or an editable region. An editable region has none of the optional properties. */
 type TextField = HTMLElement &
   Partial<
-    Pick<HTMLInputElement, "type" | "value" | "maxLength" | "pattern" | "autocomplete" | "disabled" | "readOnly">
+    Pick<
+      HTMLInputElement,
+      "type" | "value" | "maxLength" | "pattern" | "autocomplete" | "disabled" | "readOnly" | "labels"
+    >
   >;
 
 /** Whatever has the focus. It may be a text field, a frame, or any other element. */
@@ -23,6 +26,7 @@ interface FieldInfo {
   y: number;
   width: number;
   height: number;
+  label: { x: number; y: number } | null;
   mode: string;
   code: boolean;
   password: boolean;
@@ -38,6 +42,7 @@ interface Probe {
   emptyClipboard(): void;
   wipe(): void;
   fields(): FieldInfo[];
+  revealFocus(): void;
   paste(text: string): "keys" | "insert" | Promise<"done"> | null;
   afterTimers(): Promise<boolean>;
   afterPainting(maxAgeMs: number): Promise<boolean>;

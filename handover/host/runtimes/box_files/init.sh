@@ -1,15 +1,17 @@
 #!/bin/sh
-# The first program in a box. Usage: init.sh WIDTHxHEIGHT PROXY_PORT box|desktop BROWSER...
+# The first program in a box. Usage: init.sh WIDTHxHEIGHT PROXY_PORT box|desktop sound|mute BROWSER...
 # Descriptors 3 and 4 are the browser's debugging pipe, and nothing else may keep them.
 set -eu
-size=$1 port=$2 kind=$3
-shift 3
-mkdir -p "$HOME" /tmp/.X11-unix
+size=$1 port=$2 kind=$3 sound=$4
+shift 4
+mkdir -p "$HOME"
 mkfifo /tmp/display-ready /tmp/windows-ready
 [ "$kind" = desktop ] && clipboard=1 || clipboard=0
 
 {
     socat -t 60 "TCP-LISTEN:$port,bind=127.0.0.1,fork,backlog=256,nodelay" UNIX-CONNECT:/space/net/proxy 2>/dev/null &
+
+    [ "$sound" = mute ] || sh /box/sound.sh /space/run 2>/dev/null &
 
     # FrameRate sets how long a change waits before it is sent. The host compares pictures itself.
     Xtigervnc "$DISPLAY" -geometry "$size" -depth 24 -dpi 96 -displayfd 5 -nolisten tcp -extension GLX \

@@ -1,4 +1,4 @@
-// Copies and pastes between this device and the remote page, without asking for the clipboard permission.
+// Copies and pastes between this device and the remote page by their own shortcuts, which need no permission.
 
 /** @import { Send } from "../messages.js" */
 import { copyText } from "../copy.js";
@@ -13,6 +13,7 @@ export class ClipboardBridge {
   // The text that is selected in the remote page. The server sends it whenever it changes, because a copy event has
   // to be answered synchronously and cannot wait for a round trip.
   selection = "";
+  #send;
   #notify;
   #lastCopy = { text: "", at: -Infinity };
 
@@ -21,16 +22,21 @@ export class ClipboardBridge {
    * @param {{ send: Send, notify: Notify }} options
    */
   constructor(input, { send, notify }) {
+    this.#send = send;
     this.#notify = notify;
     input.addEventListener("paste", (event) => {
       event.preventDefault();
-      // The server refuses JSON that holds half of a surrogate pair.
-      const text = event.clipboardData?.getData("text/plain").toWellFormed() ?? "";
-      if (text.length > MAX_PASTE) notify(`That is too long to paste. The limit is ${MAX_PASTE} characters.`);
-      else if (text) send({ type: "paste", text });
+      this.paste(event.clipboardData?.getData("text/plain") ?? "");
     });
     input.addEventListener("copy", (event) => this.#copySelection(event));
     input.addEventListener("cut", (event) => this.#copySelection(event));
+  }
+
+  /** @param {string} text */
+  paste(text) {
+    if (text.length > MAX_PASTE) this.#notify(`That is too long to paste. The limit is ${MAX_PASTE} characters.`);
+    // The server refuses JSON that holds half of a surrogate pair.
+    else if (text) this.#send({ type: "paste", text: text.toWellFormed() });
   }
 
   /**
@@ -45,7 +51,8 @@ export class ClipboardBridge {
       if (!navigator.userActivation?.isActive) throw new Error("no recent gesture");
       await navigator.clipboard.writeText(text);
     } catch {
-      this.#notify("The page has text for your clipboard.", { Copy: () => copyText(text) });
+      const copy = async () => this.#notify((await copyText(text)) ? "Copied." : "This browser did not allow that.");
+      this.#notify("The page has text for your clipboard.", { Copy: copy });
     }
   }
 

@@ -37,6 +37,7 @@ export class FieldTracker {
   #followingFocus = false;
   #openFieldId = "";
   #tappedAt = -Infinity;
+  #aimAgain = false;
 
   /** @param {{ keyboard: Keyboard, viewport: Viewport, send: Send, expand: () => void }} options */
   constructor({ keyboard, viewport, send, expand }) {
@@ -83,10 +84,21 @@ export class FieldTracker {
     const focused = fields.find((field) => field.focused);
     // An answer that comes this soon after a tap was made before the tap, so its focus is out of date. Ask again.
     if (performance.now() - this.#tappedAt < REFRESH_DELAY_MS) return this.refresh();
-    if (!this.#followingFocus || (focused?.id ?? "") === this.#openFieldId) return;
+    const hasMoved = this.#aimAgain && focused;
+    this.#aimAgain = false;
+    if (!this.#followingFocus || ((focused?.id ?? "") === this.#openFieldId && !hasMoved)) return;
     if (focused) return this.openKeyboard(focused);
+    // While the field is still there the zoom stays, since the focus may have gone to a <select> beside it.
+    if (!fields.some((field) => field.id === this.#openFieldId)) this.#viewport.reset();
     this.#openFieldId = "";
     this.#keyboard.blur();
+  }
+
+  /** The page is new, or has been laid out anew, so its fields are no longer where they were. */
+  forget() {
+    this.#fields = [];
+    this.#aimAgain = true;
     this.#viewport.reset();
+    this.refresh();
   }
 }

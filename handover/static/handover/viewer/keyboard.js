@@ -68,6 +68,12 @@ export class Keyboard {
     this.#input.focus({ preventScroll: true });
   }
 
+  /** @param {KeyboardEvent} event A key that was pressed elsewhere. The rest of its events come to this input. */
+  takeOver(event) {
+    this.focus();
+    this.#handleKeydown(event);
+  }
+
   blur() {
     this.#input.blur();
   }

@@ -42,7 +42,7 @@ export function forwardMouse({ canvas, viewport, keyboard, send, canSendInput, h
     // Browsers report a pinch on a trackpad as a wheel event with Ctrl.
     if (event.ctrlKey) return viewport.zoomAt(event, Math.exp(-event.deltaY / 200));
     // deltaMode says whether the deltas are in pixels, lines or pages.
-    const unit = [1, PIXELS_PER_LINE, canvas.height][event.deltaMode];
+    const unit = [1, PIXELS_PER_LINE, viewport.pageSize.height][event.deltaMode];
     const [dx, dy] = event.shiftKey && !event.deltaX ? [event.deltaY, 0] : [event.deltaX, event.deltaY];
     // Pan a zoomed picture as far as it goes, and scroll the remote page by the rest.
     const [restX, restY] = viewport.pan(-dx * unit, -dy * unit);

@@ -98,7 +98,8 @@ export function forwardTouch({ frame, canvas, viewport, send, canSendInput, onTa
     const [restX, restY] = viewport.pan(dx, dy);
     if (!restX && !restY) return;
     // The swipe may have started beside the picture, but a wheel event has to be inside the page.
-    const [x, y] = [clamp(startInPage.x, 1, canvas.width - 1), clamp(startInPage.y, 1, canvas.height - 1)];
+    const { width, height } = viewport.pageSize;
+    const [x, y] = [clamp(startInPage.x, 1, width - 1), clamp(startInPage.y, 1, height - 1)];
     send({ type: "wheel", x, y, dx: -restX / viewport.scale, dy: -restY / viewport.scale });
   }
 

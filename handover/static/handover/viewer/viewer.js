@@ -5,22 +5,28 @@
 /** @import { Closing } from "../socket.js" */
 import { element, find } from "../dom.js";
 import { explain } from "../live.js";
+import { changeSteadily } from "../slips.js";
 import { ReconnectingSocket } from "../socket.js";
 import { Toolbar } from "./bar.js";
 import { ClipboardBridge } from "./clipboard.js";
 import { FieldTracker } from "./fields.js";
 import { forwardDrops } from "./files.js";
 import { Keyboard } from "./keyboard.js";
+import { ScreenReporter } from "./layout.js";
 import { forwardMouse } from "./mouse.js";
+import { Notices } from "./notices.js";
 import { Painter } from "./painter.js";
+import { offerPaste } from "./paste.js";
 import { Prompts } from "./prompts.js";
+import { Speaker } from "./sound.js";
 import { forwardTouch } from "./touch.js";
 import { Viewport } from "./viewport.js";
 
 // The server sends a tick every second, so after this much silence the picture may be out of date.
 const STALE_MS = 3000;
 const FLUSH_TIMEOUT_MS = 5000;
-const NOTICE_MS = 8000;
+// With less height than this, as when a keyboard is up, an expanded viewer shows only what it must.
+const SHORT_PIXELS = 560;
 
 // The states of the connection, and what the person is told in each. Input is sent only while it is live.
 const CONNECTION_TEXTS = {
@@ -38,6 +44,12 @@ const WAITING_TEXT = "Waiting for the agent's last action to finish. You can wor
  */
 const viewPdf = (file) => void window.open(`/files/${file}/view`, "_blank", "noopener");
 
+/**
+ * This changes with each new page, even in an application that never loads another document.
+ * @param {PageInfo | null} page
+ */
+const placeOf = (page) => `${page?.document} ${page?.url.split(/[?#]/)[0]}`;
+
 export class Viewer {
   #root;
   #canvas;
@@ -49,6 +61,9 @@ export class Viewer {
   #fields;
   #toolbar;
   #prompts;
+  #notices;
+  #screen;
+  #speaker;
   /** @type {ReconnectingSocket<ToViewer | ArrayBuffer, FromViewer>} */
   #socket;
   /** @type {Connection} */
@@ -66,7 +81,6 @@ export class Viewer {
   #pendingFlushes = [];
   #reloadButton = element("button", { className: "primary" }, "Reload the page");
   #staleTimer = 0;
-  #noticeTimer = 0;
   #closed = new AbortController();
 
   /**
@@ -93,15 +107,23 @@ export class Viewer {
       if (canSendInput()) send(message);
     };
 
+    const { signal } = this.#closed;
+    const notices = (this.#notices = new Notices(root, () => sendInput({ type: "still_here" })));
+    const notify = notices.show.bind(notices);
     const viewport = (this.#viewport = new Viewport(frame, canvas));
     this.#painter = new Painter(canvas, {
       onPainted: (seq, hasNewPixels) => this.#handlePainted(seq, hasNewPixels),
-      onResize: () => viewport.layout(),
+      onResize: () => changeSteadily(() => this.#forgetFields()),
       onError: () => this.#socket.restart(), // A new connection starts with a whole picture.
     });
     const keyboard = new Keyboard(keyInput, { send: sendInput, canSendInput, onLeave: () => this.#focusButton() });
     this.#keyboard = keyboard;
-    this.#clipboard = new ClipboardBridge(keyInput, { send: sendInput, notify: this.#showNotice.bind(this) });
+    this.#clipboard = new ClipboardBridge(keyInput, { send: sendInput, notify });
+    offerPaste(root, { clipboard: this.#clipboard, notify, onDone });
+    this.#speaker = new Speaker(this.#button("[data-sound]"), send);
+    this.#screen = new ScreenReporter({ frame, button: this.#button("[data-desktop-size]"), send, signal });
+    // These buttons leave the focus in the page, so that a phone's keyboard stays up.
+    find(root, ".tools", HTMLElement).addEventListener("mousedown", (event) => event.preventDefault());
     this.#fields = new FieldTracker({ keyboard, viewport, send, expand: () => this.expand(true) });
     this.#toolbar = new Toolbar(root, { send: sendInput, onDone });
     this.#prompts = new Prompts(find(root, ".prompt", HTMLElement), { space, send: sendInput, onDone });
@@ -112,7 +134,6 @@ export class Viewer {
     this.#button("[data-expand]").addEventListener("click", () => this.expand(!root.popover));
     this.#button("[data-keyboard]").addEventListener("click", () => this.#fields.openKeyboard());
 
-    const { signal } = this.#closed;
     // The server sends no pictures to a tab that is in the background.
     const sendVisibility = () => send({ type: "visible", visible: !document.hidden });
     document.addEventListener("visibilitychange", sendVisibility, { signal });
@@ -120,7 +141,10 @@ export class Viewer {
     visualViewport?.addEventListener("scroll", () => this.#fitVisibleArea(), { signal });
     this.#socket = new ReconnectingSocket(`/ws/spaces/${space}`, {
       maxSilenceMs: 10_000,
-      onOpen: sendVisibility,
+      onOpen: () => {
+        sendVisibility();
+        this.#speaker.announce();
+      },
       onMessage: (message) => this.#handleMessage(message),
       onClose: (closing) => this.#handleDisconnect(closing),
     });
@@ -132,7 +156,7 @@ export class Viewer {
     this.#socket.stop();
     this.#viewport.close();
     clearTimeout(this.#staleTimer);
-    clearTimeout(this.#noticeTimer);
+    this.#speaker.stop();
     this.#resolveFlushes();
     this.#root.remove();
   }
@@ -142,8 +166,22 @@ export class Viewer {
    * the viewer, and the keyboard opens when a field is tapped.
    */
   startTyping() {
-    if (matchMedia("(pointer: coarse)").matches) this.expand(true);
-    else this.#keyboard.focus();
+    const byTouch = matchMedia("(pointer: coarse)").matches;
+    if (byTouch || this.#screen.isNarrow) changeSteadily(() => this.expand(true));
+    if (!byTouch) this.#keyboard.focus();
+  }
+
+  get hasFocus() {
+    return this.#root.contains(document.activeElement);
+  }
+
+  /**
+   * Takes a character, or the paste shortcut, that was pressed while the focus was on nothing.
+   * @param {KeyboardEvent} event
+   */
+  takeKey(event) {
+    const types = event.ctrlKey || event.metaKey ? event.key === "v" : /^(\S|Dead|Process)$/u.test(event.key);
+    if (types && this.#canSendInput()) this.#keyboard.takeOver(event);
   }
 
   /**
@@ -200,12 +238,13 @@ export class Viewer {
           this.#page = null;
           this.#toolbar.show(null);
         }
-        this.#control = message;
-        return this.#render();
+        return this.#setControl(message);
       case "page":
         if (message.problem && message.problem !== this.#page?.problem && !message.needs_reload) {
-          this.#showNotice(message.problem);
+          this.#notices.show(message.problem);
         }
+        this.#viewport.setPageLayout(message.layout);
+        if (placeOf(message) !== placeOf(this.#page)) this.#forgetFields();
         this.#page = message;
         this.#toolbar.show(message);
         return this.#render();
@@ -223,10 +262,27 @@ export class Viewer {
         this.#root.dataset.fields = "known";
         return this.#fields.update(this.#isDesktop ? [] : message.fields);
       case "notice":
-        return this.#showNotice(message.text, message.pdf ? { View: () => viewPdf(message.pdf) } : {});
+        return this.#notices.show(message.text, message.pdf ? { View: () => viewPdf(message.pdf) } : {});
+      case "sound":
+        return this.#speaker.play(message.samples);
       case "synced":
         return this.#resolveFlushes();
     }
+  }
+
+  #forgetFields() {
+    delete this.#root.dataset.fields;
+    this.#fields.forget();
+  }
+
+  /** @param {ControlState} control */
+  #setControl(control) {
+    const gained = control.input === "yes" && this.#control.input !== "yes";
+    this.#control = control;
+    this.#notices.askIfStillHere(control.released_in ?? null);
+    if (control.input !== "yes") this.#speaker.stop();
+    if (gained) this.startTyping();
+    this.#render();
   }
 
   /**
@@ -268,7 +324,11 @@ export class Viewer {
     this.#root.classList.toggle("drivable", canSendInput);
     if (canSendInput) this.#fields.refresh();
     else this.#canvas.style.cursor = "";
-    this.#button("[data-keyboard]").disabled = !canSendInput;
+    for (const tool of ["[data-keyboard]", "[data-paste]"]) this.#button(tool).disabled = !canSendInput;
+    this.#button("[data-desktop-size]").disabled = !this.#hasControl();
+    this.#button("[data-sound]").disabled = !this.#hasControl() || !this.#page?.has_sound;
+    this.#root.classList.toggle("narrow", this.#screen.isNarrow);
+    this.#screen.setHasControl(this.#hasControl());
     this.#keyboard.setTabbable(input !== "no");
     this.#toolbar.setHasControl(input === "yes");
     this.#prompts.show(this.#page?.prompt, { enabled: input !== "no", takeFocus: this.#hasControl() });
@@ -300,32 +360,15 @@ export class Viewer {
     this.#button(this.#root.querySelector("[data-answer=done]") ? "[data-answer=done]" : "[data-expand]").focus();
   }
 
-  /**
-   * @param {string} text
-   * @param {Record<string, () => void>} actions What each button does, by its label.
-   */
-  #showNotice(text, actions = {}) {
-    const notice = find(this.#root, ".notice", HTMLElement);
-    const hide = () => (notice.hidden = true);
-    const buttons = Object.entries(actions).map(([label, action]) => {
-      const onclick = () => {
-        action();
-        hide();
-      };
-      return element("button", { onclick }, label);
-    });
-    notice.replaceChildren(text, ...buttons);
-    notice.hidden = false;
-    clearTimeout(this.#noticeTimer);
-    this.#noticeTimer = setTimeout(hide, NOTICE_MS);
-  }
-
   // Android makes the page shorter for its keyboard, but Safari on iOS lays the keyboard over the page. Tell the
   // stylesheet which part is still visible, so that an expanded viewer stays above the keyboard.
   #fitVisibleArea() {
     if (!visualViewport) return;
     this.#root.style.setProperty("--visible-top", `${visualViewport.offsetTop}px`);
-    this.#root.style.setProperty("--visible-height", `${visualViewport.height * visualViewport.scale}px`);
+    const height = visualViewport.height * visualViewport.scale;
+    this.#root.style.setProperty("--visible-height", `${height}px`);
+    this.#root.classList.toggle("short", Boolean(this.#root.popover) && height < SHORT_PIXELS);
+    this.#root.classList.toggle("narrow", this.#screen.isNarrow);
   }
 
   #resolveFlushes() {

@@ -1,9 +1,9 @@
 // Places the picture in its frame: fitted and centred, or zoomed and panned.
 //
-// Two kinds of pixel meet here. Page pixels are the remote page's, which are also the canvas's own. Screen pixels are
-// this page's CSS pixels. `scale` is the number of screen pixels for one page pixel.
+// Two kinds of pixel meet here. Page pixels are the remote page's CSS pixels, and screen pixels are this page's.
+// `scale` is the number of screen pixels for one page pixel. The canvas may have up to two of its own for each.
 
-/** @import { PagePoint, PageRect } from "../messages.js" */
+/** @import { PageLayout, PagePoint, PageRect } from "../messages.js" */
 
 /** @typedef {{ clientX: number, clientY: number }} ClientPoint A position in screen pixels, as in a pointer event. */
 
@@ -12,6 +12,9 @@ const MAX_SCALE = 3;
 const MIN_FIELD_SCALE = 0.7;
 const MAX_FIELD_SCALE = 1.25;
 const FIELD_MARGIN = 16;
+const MIN_LABEL_SCALE = 0.55;
+
+/** @typedef {PageRect & { label?: PagePoint | null }} LabelledRect */
 
 /** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -38,9 +41,11 @@ export class Viewport {
   /**
    * The field to keep in view while the frame changes size, as it does when a soft keyboard slides in.
    * It is forgotten as soon as the person pans or zooms.
-   * @type {PageRect | null}
+   * @type {LabelledRect | null}
    */
   #field = null;
+  /** @type {PageLayout | null} */
+  #pageLayout = null;
 
   /**
    * @param {HTMLElement} frame
@@ -56,8 +61,29 @@ export class Viewport {
     this.#resizeObserver.disconnect();
   }
 
+  /** @param {PageLayout | null} pageLayout */
+  setPageLayout(pageLayout) {
+    if (JSON.stringify(pageLayout) === JSON.stringify(this.#pageLayout)) return;
+    this.#pageLayout = pageLayout;
+    this.reset();
+  }
+
+  // A layout is announced before its first picture, so it counts only once the canvas has its width.
+  get #shownLayout() {
+    const layout = this.#pageLayout;
+    return layout && Math.abs(layout.width * layout.ratio - this.#canvas.width) <= 1 ? layout : null;
+  }
+
+  get pageSize() {
+    const ratio = this.#shownLayout?.ratio ?? 1;
+    return { width: this.#canvas.width / ratio, height: this.#canvas.height / ratio };
+  }
+
+  // A page that was laid out for this screen keeps its size when a keyboard shortens the frame, and pans instead.
   get #scaleToFit() {
-    return Math.min(this.#frame.clientWidth / this.#canvas.width, this.#frame.clientHeight / this.#canvas.height);
+    const { width, height } = this.pageSize;
+    const toFitWidth = this.#frame.clientWidth / width;
+    return this.#shownLayout?.fitted ? toFitWidth : Math.min(toFitWidth, this.#frame.clientHeight / height);
   }
 
   get scale() {
@@ -71,13 +97,14 @@ export class Viewport {
   toPage({ clientX, clientY }) {
     const box = this.#canvas.getBoundingClientRect();
     return {
-      x: ((clientX - box.left) * this.#canvas.width) / box.width,
-      y: ((clientY - box.top) * this.#canvas.height) / box.height,
+      x: ((clientX - box.left) * this.pageSize.width) / box.width,
+      y: ((clientY - box.top) * this.pageSize.height) / box.height,
     };
   }
 
   reset() {
     this.#zoom = 1;
+    this.#x = this.#y = 0;
     this.#field = null;
     this.layout();
   }
@@ -110,7 +137,7 @@ export class Viewport {
     this.pan((this.#x - (clientX - box.left)) * growth, (this.#y - (clientY - box.top)) * growth);
   }
 
-  /** @param {PageRect} field */
+  /** @param {LabelledRect} field */
   zoomToField(field) {
     this.#field = field;
     this.layout();
@@ -122,7 +149,7 @@ export class Viewport {
     frame.style.setProperty("--ratio", `${canvas.width} / ${canvas.height}`);
     if (!frame.clientWidth || !frame.clientHeight) return;
     if (this.#field) this.#aimAt(this.#field);
-    const [width, height] = [canvas.width * this.scale, canvas.height * this.scale];
+    const [width, height] = [this.pageSize.width * this.scale, this.pageSize.height * this.scale];
     this.#x = limitOffset(this.#x, width, frame.clientWidth);
     this.#y = limitOffset(this.#y, height, frame.clientHeight);
     const [left, top] = [Math.round(this.#x), Math.round(this.#y)];
@@ -130,14 +157,19 @@ export class Viewport {
   }
 
   /**
-   * Sets the zoom and the position that show a field in the middle of the frame's width, a little above its centre.
-   * @param {PageRect} field
+   * Sets the zoom and the position that show a field with its label, in the middle of the frame's width and a little
+   * above its centre.
+   * @param {LabelledRect} field
    */
-  #aimAt({ x, y, width, height }) {
+  #aimAt({ x, y, width, height, label }) {
     const { clientWidth, clientHeight } = this.#frame;
-    const scale = clamp((clientWidth - 2 * FIELD_MARGIN) / width, MIN_FIELD_SCALE, MAX_FIELD_SCALE);
-    this.#zoom = Math.max(1, scale / this.#scaleToFit);
-    this.#x = Math.max(FIELD_MARGIN, (clientWidth - width * this.scale) / 2) - x * this.scale;
-    this.#y = Math.max(FIELD_MARGIN, (clientHeight - height * this.scale) * 0.45) - y * this.scale;
+    const room = clientWidth - 2 * FIELD_MARGIN;
+    // A label that is so far away that it would push the field out of view is left out.
+    const isNear = label && -label.x * MIN_LABEL_SCALE < room * 0.7 && -label.y < clientHeight / 2;
+    const [left, above] = isNear ? [Math.max(0, -label.x), Math.max(0, -label.y)] : [0, 0];
+    const scale = clamp(room / (left + width), left ? MIN_LABEL_SCALE : MIN_FIELD_SCALE, MAX_FIELD_SCALE);
+    this.#zoom = this.#shownLayout?.fitted ? 1 : Math.max(1, scale / this.#scaleToFit);
+    this.#x = Math.max(FIELD_MARGIN, (clientWidth - (left + width) * this.scale) / 2) - (x - left) * this.scale;
+    this.#y = Math.max(FIELD_MARGIN, (clientHeight - (above + height) * this.scale) * 0.45) - (y - above) * this.scale;
   }
 }

@@ -1,0 +1,60 @@
+"""A delivery's attempts: claiming one, and recording how it went."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from handover.actions.base import audit
+from handover.models import Delivery, PushDevice, Webhook
+
+RETRY_AFTER = [timedelta(seconds=seconds) for seconds in (2, 10, 60, 300, 1800, 7200)]
+# A claimed delivery is tried again after this long. No attempt takes as long, so that means its process died.
+ATTEMPT_LEASE = timedelta(seconds=60)
+
+
+def take_due(*, now: datetime, most: int) -> list[Delivery]:
+    """Claim deliveries for one attempt each. Of several processes, one wins each."""
+    due = Delivery.objects.filter(due_at__lte=now).select_related("team", "webhook", "device", "question", "invitation")
+    taken = []
+    for delivery in due.order_by("due_at")[:most]:
+        unclaimed = Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts, due_at=delivery.due_at)
+        delivery.attempts += 1
+        if is_obsolete(delivery):
+            unclaimed.update(status=Delivery.Status.DROPPED, due_at=None)
+        elif unclaimed.update(attempts=delivery.attempts, due_at=now + ATTEMPT_LEASE):
+            taken.append(delivery)
+    return taken
+
+
+def is_obsolete(delivery: Delivery) -> bool:
+    if delivery.channel == Delivery.Channel.WEBHOOK and delivery.webhook is None:
+        return True
+    if delivery.channel == Delivery.Channel.PUSH and delivery.question:
+        # A device shows only a question's latest push, so one that is tried again must not undo a later one.
+        later = delivery.question.deliveries.filter(device=delivery.device, created_at__gt=delivery.created_at)
+        return delivery.device is None or later.exists()
+    return not delivery.question.pending if delivery.question else delivery.invitation is None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    error: str = ""
+    wait: timedelta = timedelta()  # the least time until the next attempt, if the receiver asked for one
+    gone: bool = False  # The receiver wants no more.
+
+
+@transaction.atomic
+def record_attempt(*, delivery: Delivery, outcome: Outcome) -> None:
+    again = outcome.error and not outcome.gone and delivery.attempts <= len(RETRY_AFTER)
+    wait = min(outcome.wait, RETRY_AFTER[-1])
+    Delivery.objects.filter(pk=delivery.pk, attempts=delivery.attempts).update(
+        status=Delivery.Status.PENDING if again else Delivery.Status.FAILED if outcome.error else Delivery.Status.SENT,
+        due_at=timezone.now() + max(wait, RETRY_AFTER[delivery.attempts - 1]) if again else None,
+        error=outcome.error[:300],
+    )
+    if outcome.gone and Webhook.objects.filter(pk=delivery.webhook_id or "").delete()[0]:
+        audit("webhook.removed", None, delivery.team_id, host=delivery.to)
+    if outcome.gone:
+        PushDevice.objects.filter(pk=delivery.device_id or "").delete()
