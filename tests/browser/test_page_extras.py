@@ -37,9 +37,11 @@ def test_a_select_menu_is_seen_and_picked(hold, site, runtime, where):
     headers = {"Content_Security_Policy": "default-src 'self'"} if where == "strict policy" else None
     desk = hold(html, headers=headers, **PHONE if where == "phone" else {})
     press = desk.tap if where == "phone" else desk.click
+    if where == "phone":
+        desk.has_picture(780)
     desk.sees(280, 200, LIME)
     press(150, 30)
-    if runtime == "box":
+    if runtime == "box" and where != "phone":
         eventually(lambda: desk.colour(280, 200) != LIME)
         press(150, 200)
     else:
@@ -47,7 +49,7 @@ def test_a_select_menu_is_seen_and_picked(hold, site, runtime, where):
         desk.viewer.get_by_role("option", name="Pear").click()
     site.expect("change", "Pear")
     desk.sees(280, 200, LIME)
-    press(700, 400)
+    press(350, 400)
     site.expect("beneath")
     assert (site.heard("change"), site.heard("beneath")) == (["Pear"], [True])
 
@@ -72,10 +74,8 @@ def test_a_picker_is_seen_and_used(hold, site, runtime, kind, start, native_clic
         for click in native_clicks:
             press(*click)
         eventually(lambda: site.heard("f"))
-        if not touch:
-            desk.keyboard.press("Enter")
-        elif kind != "date":  # A day closes the calendar by itself.
-            desk.tap(1000, 650)
+        if kind != "date":  # A day closes the calendar by itself, and Enter would open it again.
+            desk.tap(1000, 650) if touch else desk.keyboard.press("Enter")
     else:
         desk.viewer.get_by_label("Your answer").fill(typed)
         desk.button("OK").click()

@@ -23,6 +23,7 @@ def hits_the_corners(desk, site, width=1280, height=720):
 @pytest.mark.parametrize("ratio", [1, 1.5, 3])
 def test_pointing_is_exact_inline_expanded_and_after_a_resize(hold, site, ratio):
     desk = hold(CLICKS, device_scale_factor=ratio)
+    desk.has_picture(round(1280 * min(ratio, 2)))
     hits_the_corners(desk, site)
     desk.button("Expand").click()
     becomes(lambda: round(desk.canvas.bounding_box()["width"]) > 1280, True)

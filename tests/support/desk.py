@@ -55,7 +55,7 @@ class Desk:
     @property
     def ratio(self):
         """The picture's pixels for each of the live page's own."""
-        return 2 if self.canvas.evaluate("(canvas) => canvas.width") in (780, 2560) else 1
+        return {780: 2, 1920: 1.5, 2560: 2}.get(self.canvas.evaluate("(canvas) => canvas.width"), 1)
 
     def has_picture(self, width):
         expect(self.canvas).to_have_attribute("width", str(width))
