@@ -201,7 +201,29 @@ class NewSpace(Serializer):
     options = SpaceOptions(required=False, help_text="By default, those that the profile was signed in with.")
 
 
+class Sign(Nested):
+    url = Text(2000, optional=True, help_text="Part of the page's address, or a glob for all of it.")
+    text = Text(500, optional=True, help_text="Text that the page shows, in any letter case.")
+
+    def validate(self, sign: Json) -> Json:
+        if not (given := {name: value for name, value in sign.items() if value}):
+            raise serializers.ValidationError("Give a url, a text, or both.")
+        return given
+
+
+class Check(Serializer):
+    url = Text(limits.VISITED_URL - 100, help_text="A page that needs the login.")
+    signed_in = Sign(help_text="What that page shows only to somebody who is signed in.")
+    every = Number(
+        required=False,
+        min_value=0,
+        max_value=limits.LONGEST_CHECK_INTERVAL.total_seconds(),
+        help_text="Repeat it after this many seconds, from now on. 0 stops that.",
+    )
+
+
 class HandOff(Serializer):
+    done_when = Sign(required=False, help_text="The hand-off ends by itself, a few seconds after the page shows this.")
     instruction = Text(limits.INSTRUCTION, optional=True, help_text="What the person should do.")
     reason = Word(Question.Reason.values, default=Question.Reason.OTHER.value)
     assignee = Text(150, optional=True, help_text="A teammate's username.")

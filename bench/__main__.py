@@ -6,7 +6,20 @@ import platform
 import subprocess
 import sys
 
-NAMES = ("handback", "picture", "spaces", "tools", "gitea", "cdp", "history", "desktop", "machines", "churn")
+NAMES = (
+    "handback",
+    "picture",
+    "spaces",
+    "profiles",
+    "month",
+    "tools",
+    "gitea",
+    "cdp",
+    "history",
+    "desktop",
+    "machines",
+    "churn",
+)
 
 
 def main() -> None:

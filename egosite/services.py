@@ -23,6 +23,7 @@ from handover.spaces.fleet import Fleet
 from handover.spaces.hosts import Hosts
 from handover.spaces.reconciler import Reconciler
 from handover.spaces.reports import Reports
+from handover.usecases import logins
 
 SWEEP_SECONDS = 1
 TIDY_SECONDS = 300
@@ -75,11 +76,13 @@ class Services:
         self._periodic.start(self._sender.run())
         self._periodic.every(idempotency.HEARTBEAT_SECONDS, idempotency.heartbeat)
         self._periodic.every(SWEEP_SECONDS, self._sweep)
+        self._periodic.every(SWEEP_SECONDS, self._check_logins)
         self._periodic.every(TIDY_SECONDS, self._tidy)
 
     async def stop(self) -> None:
         await self._periodic.stop()
         await self._demo.stop()
+        await self.hosts.checks.finish()
         await self._sender.finish()
         await self._reconciler.stop()
         if self.local_host:
@@ -89,6 +92,9 @@ class Services:
 
     async def _sweep(self) -> None:
         await db(housekeeping.sweep, now=timezone.now())
+
+    async def _check_logins(self) -> None:
+        await logins.run_due_checks(self.hosts)
 
     async def _tidy(self) -> None:
         await db(housekeeping.tidy, now=timezone.now())

@@ -82,5 +82,6 @@ def may_share_profile(role: Role | None) -> bool:
     return role == Role.ADMIN
 
 
-def may_forget_profile(user: User, role: Role | None, profile: Profile) -> bool:
-    return role == Role.ADMIN or user in profile.signed_in_by.all()
+def may_change_profile(user: User, role: Role | None, profile: Profile) -> bool:
+    """Whether they may forget or remove it, go back in it, or import into it. An empty one is any worker's."""
+    return role == Role.ADMIN or user in profile.signed_in_by.all() or (role in WORKERS and not profile.saved_at)

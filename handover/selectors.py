@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from django.db.models import Exists, Max, Model, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from handover.models import (
@@ -102,10 +102,26 @@ def agent_files(agent: Agent) -> QuerySet[File]:
 
 
 def agent_profile(agent: Agent, name: str) -> Profile | None:
-    profiles = Profile.objects.filter(team=agent.team_id, name=name)
+    profiles = Profile.objects.filter(team=agent.team_id, name=name).defer("sealed")
     own, shared = profiles.filter(agent=agent).first(), profiles.filter(shared=True).first()
     # Asking for a name is enough to make a profile. One that nobody has signed in to must not hide a shared one.
-    return own if own and (not shared or own.signed_in_by.exists()) else shared
+    return (
+        own
+        if own and (not shared or own.signed_in_by.exists() or own.versions.filter(cause="import").exists())
+        else shared
+    )
+
+
+def agent_profiles(agent: Agent) -> QuerySet[Profile]:
+    """For each name that the agent can use, the profile that it would get."""
+    theirs = Profile.objects.filter(Q(agent=agent) | Q(shared=True), team=agent.team_id)
+    twice = theirs.values("name").annotate(count=Count("pk")).filter(count__gt=1).values_list("name", flat=True)
+    chosen = [profile.pk for name in twice if (profile := agent_profile(agent, name))]
+    return (
+        theirs.filter(~Q(name__in=list(twice)) | Q(pk__in=chosen))
+        .defer("sealed")
+        .prefetch_related("signed_in_by", "checks")
+    )
 
 
 def teammate(team_id: int, name: str, *, field: str) -> User:
@@ -185,7 +201,9 @@ def profiles(user: User) -> QuerySet[Profile]:
 
 
 def profile_uses(profiles: QuerySet[Profile]) -> list[Any]:
-    """For each `profile` and each `agent__name` that has used it, when it `last` did."""
+    """For each `profile` and each agent that has used it, when it `last` did."""
     return list(
-        Space.objects.filter(profile__in=profiles).values("profile", "agent__name").annotate(last=Max("created_at"))
+        Space.objects.filter(profile__in=profiles)
+        .values("profile", "agent__name", "agent__revoked_at")
+        .annotate(last=Max("created_at"))
     )

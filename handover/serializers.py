@@ -3,7 +3,7 @@
 from django.conf import settings
 from rest_framework import serializers
 
-from handover.models import File, Question, Task
+from handover.models import File, LoginCheck, Profile, Question, Task
 from handover.protocol.control import Ownership, State
 
 NEXT_STEPS = {
@@ -79,9 +79,35 @@ class QuestionSerializer(serializers.Serializer):
     url = Link()
 
     def get_next_step(self, question: Question) -> str:
-        if question.status == Question.Status.WITHDRAWN and question.answered_by_id:
+        if question.status == Question.Status.WITHDRAWN and question.answered_by_id and question.space_id:
             return GIVEN_BACK
         return NEXT_STEPS[question.status]
+
+
+class AnyQuestionSerializer(QuestionSerializer):
+    space = serializers.CharField(source="space_id", allow_null=True, help_text="Null only for the kind sign_in.")
+
+
+class CheckSerializer(serializers.Serializer):
+    url = serializers.CharField()
+    every = serializers.SerializerMethodField(help_text="Seconds between checks, if it is repeated.")
+    checked_at = serializers.DateTimeField(allow_null=True)
+    result = serializers.CharField(
+        allow_blank=True, help_text="alive or dead; empty if not known since the last sign-in."
+    )
+    failure = serializers.CharField(allow_blank=True, help_text="Why the latest check could not tell.")
+
+    def get_every(self, check: LoginCheck) -> float | None:
+        return check.every.total_seconds() if check.every else None
+
+
+class ProfileSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    sites = serializers.ListField(child=serializers.CharField())
+    saved_at = serializers.DateTimeField(allow_null=True)
+    signed_in_by = serializers.ListField(child=serializers.CharField(), source="signed_in_by.all")
+    status = serializers.ChoiceField(Profile.Status.values)
+    checks = CheckSerializer(many=True)
 
 
 class MessageSerializer(serializers.Serializer):
@@ -114,6 +140,7 @@ task = TaskSerializer().to_representation
 control = ControlStateSerializer().to_representation
 space = SpaceSerializer().to_representation
 question = QuestionSerializer().to_representation
+profile = ProfileSerializer().to_representation
 message = MessageSerializer().to_representation
 tool_call = ToolCallSerializer().to_representation
 file = FileSerializer().to_representation

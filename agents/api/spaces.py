@@ -12,7 +12,7 @@ from agents.api.endpoint import Answer, Endpoint
 from agents.api.schema import operation, page_of
 from handover.models import Question
 from handover.protocol.host import Json
-from handover.serializers import ControlStateSerializer, QuestionSerializer, SpaceSerializer
+from handover.serializers import AnyQuestionSerializer, ControlStateSerializer, QuestionSerializer, SpaceSerializer
 from handover.transport.responses import json_response
 from handover.usecases import control, opening
 
@@ -109,7 +109,7 @@ class Control(Endpoint):
 
 
 class OneQuestion(Endpoint):
-    @operation("get_question", QuestionSerializer, query=bodies.Wait)
+    @operation("get_question", AnyQuestionSerializer, query=bodies.Wait)
     def get(self, request: Request, id: str) -> Answer:
         """A question. `wait` waits while it is pending."""
         return self.reply(control.wait_for_question(self.caller, id, **self.query(bodies.Wait)))

@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView
 
-from agents.api import files, people, reference, spaces, tasks, tools
+from agents.api import files, people, profiles, reference, spaces, tasks, tools
 from handover.protocol.tools import TOOLS
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer])
@@ -26,6 +26,9 @@ urlpatterns = [
     path("spaces/<str:space>/reopen", spaces.Reopen.as_view()),
     path("spaces/<str:space>/control", spaces.Control.as_view()),
     path("spaces/<str:space>/files", files.Files.as_view(), name="api_upload"),
+    path("profiles", profiles.Profiles.as_view()),
+    path("profiles/<str:name>", profiles.OneProfile.as_view()),
+    path("profiles/<str:name>/check", profiles.CheckProfile.as_view()),
     path("files/<str:id>/content", files.FileContent.as_view()),
     path("questions/<str:id>", spaces.OneQuestion.as_view()),
     path("questions/<str:id>/claim", people.Claim.as_view()),

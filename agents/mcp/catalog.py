@@ -14,6 +14,7 @@ from handover.usecases.caller import AgentCaller
 Run = Callable[[AgentCaller, Json], Awaitable[Json]]
 
 SPACE = {"type": "string", "description": "The space's name or id."}
+PROFILE = {"type": "string", "description": "The profile's name."}
 TASK = {"type": "string", "description": "The task's id. Or leave it out, and name one of its spaces."}
 WAIT = {"type": "number", "description": f"Seconds to wait: {USUAL_WAIT} by default, at most {LONGEST_WAIT}."}
 
@@ -68,10 +69,11 @@ def from_api(run: Run, name: str = "", about: str = "") -> Entry:
     body: Json = {}
     if content := operation.get("requestBody", {}).get("content"):
         body = written_out(content["application/json"]["schema"], schema["components"]["schemas"])
-    subject = {"space": SPACE} if "{space}" in path else {"task": TASK, "space": SPACE} if "{id}" in path else {}
+    named = {name: shape for name, shape in {"space": SPACE, "name": PROFILE}.items() if f"{{{name}}}" in path}
+    subject = {"task": TASK, "space": SPACE} if "{id}" in path else named
 
     properties = subject | query | body.get("properties", {})
-    required = (["space"] if "{space}" in path else []) + body.get("required", [])
+    required = list(named) + body.get("required", [])
     if "wait" in query:
         properties["wait"] = WAIT if method == "POST" else WAIT | {"description": "Seconds to wait, if any."}
     return Entry(
@@ -112,5 +114,6 @@ def catalog() -> dict[str, Entry]:
         *map(from_api, (handlers.take_next_task, handlers.open_space, handlers.reopen_space, handlers.list_spaces)),
         *map(from_api, (handlers.complete_space, handlers.list_files, handlers.create_task, handlers.get_task)),
         *map(from_api, (handlers.list_messages, handlers.post_message, handlers.fetch, handlers.finish_task)),
+        *map(from_api, (handlers.list_profiles, handlers.get_profile, handlers.check_profile)),
     ]
     return {entry.name: entry for entry in entries}

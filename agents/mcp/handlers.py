@@ -14,7 +14,7 @@ from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools import Tool
-from handover.usecases import control, files, opening, tasks, tools
+from handover.usecases import control, files, logins, opening, tasks, tools
 from handover.usecases.caller import AgentCaller
 
 USUAL_WAIT, LONGEST_WAIT = 25, 45  # MCP clients give up on a call after 60 seconds.
@@ -157,6 +157,18 @@ async def upload_file(caller: AgentCaller, args: Json) -> Json:
     space, file = await take_space(caller, args), checked(FileContent, args)
     content = ContentFile(file["base64"] if "base64" in file else file["text"].encode(errors="replace"), file["name"])
     return await files.upload(caller.hosts, actor=caller.agent, space=space, content=content)
+
+
+async def list_profiles(caller: AgentCaller, args: Json) -> Json:
+    return page_as_json(await logins.list_profiles(caller, **checked_query(bodies.Page, args)), "/api/v1/profiles")
+
+
+async def get_profile(caller: AgentCaller, args: Json) -> Json:
+    return await logins.get_profile(caller, take_name(args, "name"), **checked(bodies.Nothing, args))
+
+
+async def check_profile(caller: AgentCaller, args: Json) -> Json:
+    return await logins.check_profile(caller, take_name(args, "name"), **checked(bodies.Check, args))
 
 
 async def create_task(caller: AgentCaller, args: Json) -> Json:

@@ -9,6 +9,7 @@ import httpx
 from handover_client.api import Api, Json, Resource
 from handover_client.errors import HandoverError
 from handover_client.modes import Async, Mode, Sync, operation
+from handover_client.profiles import Profiles
 from handover_client.spaces import Spaces
 from handover_client.tasks import Tasks
 
@@ -44,6 +45,7 @@ class BaseClient(Resource[Mode]):
             verify=verify,
         )
         super().__init__(Api(mode, patience))
+        self.profiles = Profiles(self._api)
         self.spaces = Spaces(self._api)
         self.tasks = Tasks(self._api)
 

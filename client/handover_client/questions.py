@@ -7,10 +7,18 @@ from handover_client.api import Api, Json, Resource
 from handover_client.modes import Mode, operation
 
 
+class Sign(TypedDict, total=False):
+    """What a page shows. If both are given, both must be there."""
+
+    url: str  # part of its address, or a glob for all of it
+    text: str
+
+
 class AskOptions(TypedDict, total=False):
     reason: Literal["auth", "captcha", "payment", "other"]
     assignee: str
     timeout: float  # seconds until the question expires
+    done_when: Sign  # The hand-off ends by itself, a few seconds after the page shows this.
 
 
 class HandOff(Resource[Mode]):

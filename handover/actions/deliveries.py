@@ -35,7 +35,9 @@ def is_obsolete(delivery: Delivery) -> bool:
         # A device shows only a question's latest push, so one that is tried again must not undo a later one.
         later = delivery.question.deliveries.filter(device=delivery.device, created_at__gt=delivery.created_at)
         return delivery.device is None or later.exists()
-    return not delivery.question.pending if delivery.question else delivery.invitation is None
+    if delivery.event == "invitation":
+        return delivery.invitation is None
+    return bool(delivery.question and not delivery.question.pending)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db.models import Q
 
 from handover import rights, selectors
-from handover.actions import questions, transitions
+from handover.actions import questions, tasks, transitions
 from handover.actions.base import Actor, lock_conversations, lock_question
 from handover.models import Question, Space, Task, User
 from handover.protocol.control import Ending, Event, State
@@ -44,6 +44,8 @@ def expire_overdue(*, now: datetime) -> None:
                 transitions.apply(question.space, Event.DEADLINE, None, question)
             else:
                 questions.end_and_tell(question, Ending.EXPIRED, None)
+            if question.kind == Question.Kind.SIGN_IN:
+                tasks.end_tree(question.task, Task.Status.FAILED, None)
 
 
 def escalate_overdue(*, now: datetime) -> None:

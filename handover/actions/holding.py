@@ -1,15 +1,18 @@
 """What a person does with a space's control."""
 
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from handover import rights, selectors
-from handover.actions import notices, questions, spaces, tasks, transitions
+from handover.actions import notices, questions, sign_in_questions, spaces, tasks, transitions
 from handover.actions.base import audit, lock_conversation, lock_question, lock_space, require_live
 from handover.actions.questions import Ask
+from handover.infra import events
 from handover.models import AuditEntry, Question, Role, Space, Task, User
+from handover.protocol import limits
 from handover.protocol.control import Event, Ownership
 from handover.protocol.errors import Problem
 
@@ -65,12 +68,41 @@ def answer(*, user: User, task_id: str, question_id: str, action: str) -> Answer
         questions.require_pending(question)
         require_live(space.task)
         if action == "done":
-            transitions.apply(space, Event.DONE, user, question)
+            hand_back(space, question, user)
         else:
             tasks.end_tree(space.task, Task.Status.CANCELLED, user)
             question.refresh_from_db()
             space.refresh_from_db()
         return Answered(question, space, ended_now=True)
+
+
+def hand_back(space: Space, question: Question, person: User | None, **detail: Any) -> None:
+    transitions.apply(space, Event.DONE, person, question, **detail)
+    if question.kind == Question.Kind.SIGN_IN:  # No agent is waiting for this space.
+        tasks.end_tree(space.task, Task.Status.DONE, person)
+        space.refresh_from_db()
+
+
+def note_sign(*, spaces: QuerySet[Space], epoch: int, shown: bool) -> None:
+    """Start or stop the countdown of a hand-off that ends by itself. `spaces` finds one space, or none."""
+    watched = spaces.filter(epoch=epoch, done_when__isnull=False)
+    if space := watched.first():
+        with lock_conversation(space.conversation_id):
+            watched.update(done_at=timezone.now() + limits.DONE_COUNTDOWN if shown else None)
+            events.publish(space.conversation_id)
+
+
+def end_by_sign(space: Space) -> None:
+    if question := space.pending_question():
+        hand_back(space, question, space.holder, by_sign=True)
+
+
+def stop_countdown(*, user: User, space: Space) -> None:
+    """The person is not finished after all. The hand-off now ends only when they say so."""
+    with lock_space(space) as space:
+        require_permission(user, space)
+        Space.objects.filter(pk=space.pk).update(done_when=None, done_at=None)
+        audit("space.countdown_stopped", user, space)
 
 
 def release(*, user: User, space: Space) -> None:
@@ -90,6 +122,8 @@ def release_holder(space: Space, actor: User | None) -> None:
         questions.offer_to_team(question, not_telling=holder_id if actor else None)
     elif question:
         notices.push_again(question, not_telling=holder_id if actor else None)
+        if question.kind == Question.Kind.SIGN_IN:
+            sign_in_questions.detach_space(question, space)
 
 
 def give_back(*, user: User, space: Space) -> Space:

@@ -24,6 +24,7 @@ def sweep(*, now: datetime) -> None:
     idle |= Q(ownership=Ownership.USER, holder=None, active_at__lt=now - limits.KEPT_SPACE_IDLE)
 
     for_each_open_space(Q(holder__isnull=False) & gone, lambda space: holding.release_holder(space, None))
+    for_each_open_space(Q(done_at__lte=now), holding.end_by_sign)
     dispatch.expire_overdue(now=now)
     dispatch.escalate_overdue(now=now)
     for_each_open_space(idle, close_idle)

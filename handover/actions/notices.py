@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from handover import rights, selectors, serializers
 from handover.infra import events
-from handover.models import Delivery, Invitation, PushDevice, Question, User, Webhook
+from handover.models import Delivery, Invitation, LoginCheck, PushDevice, Question, User, Webhook
 from handover.models.notifications import DELIVERIES, PUSH_WITHDRAWN
 
 Route = dict[str, Any]  # the fields of a Delivery that say where it goes
@@ -22,6 +22,21 @@ def announce(event: str, question: Question, *, not_telling: int | None = None) 
     routes: list[Route] = [{"channel": Delivery.Channel.EMAIL, "to": address} for address in addresses]
     routes += [{"channel": Delivery.Channel.WEBHOOK, "to": str(each), "webhook": each} for each in webhooks]
     queue(event, question, routes + move_pushes(question, people))
+
+
+def announce_dead_login(check: LoginCheck) -> None:
+    """For programs. People hear of its question instead, so a webhook in Slack's format does not get this too."""
+    profile, question = check.profile, check.questions.filter(ended_at=None).first()
+    data = {
+        "profile": serializers.profile(profile),
+        "agent": profile.agent.name,
+        "url": check.url,
+        "question": question and serializers.question(question),
+    }
+    about = {"team_id": profile.team_id, "event": "profile.needs_sign_in", "channel": Delivery.Channel.WEBHOOK}
+    for webhook in Webhook.objects.filter(team=profile.team_id, format=Webhook.Format.STANDARD):
+        Delivery.objects.create(**about, to=str(webhook), webhook=webhook, data=data)
+    events.publish(DELIVERIES)
 
 
 def push_again(question: Question, *, not_telling: int | None) -> None:

@@ -1,80 +1,71 @@
-"""Saved logins."""
+"""Profiles: making, sharing, forgetting and removing them. `login_versions.py` changes what they hold."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
+from django.db.models import QuerySet
 
 from handover import rights, selectors
-from handover.actions.base import audit, lock_conversations, lock_space
+from handover.actions import login_checks
+from handover.actions.base import Actor, audit, lock_conversations
+from handover.actions.login_versions import lock_profile, open_spaces
 from handover.infra import encryption, events
-from handover.models import Agent, Profile, Space, User
-from handover.protocol import limits
+from handover.models import Agent, Profile, ProfilePart, ProfileVersion, User
 from handover.protocol.control import State
 from handover.protocol.errors import Problem
 
-Json = dict[str, Any]
-
 
 @transaction.atomic
-def use_profile(*, agent: Agent, name: str) -> tuple[Profile, Json | None]:
-    """The agent's profile of that name, made if it is new, and the login that it holds."""
-    profile = selectors.agent_profile(agent, name) or agent.profiles.get_or_create(team_id=agent.team_id, name=name)[0]
-    return profile, encryption.unseal(profile.sealed, name) if profile.sealed else None
+def use_profile(*, agent: Agent, name: str) -> Profile:
+    """The agent's profile of that name, made if it is new."""
+    return selectors.agent_profile(agent, name) or agent.profiles.get_or_create(team_id=agent.team_id, name=name)[0]
 
 
-def save_login(*, space: Space, login: Json, signed_in_by: int | None) -> None:
-    """Store the login in the space's profile: when a person hands back, or with no `signed_in_by` when it closes.
-
-    A save at closing is skipped if another space has saved since this one did or was opened.
-    """
-    with lock_space(space) as space:
-        profile = Profile.objects.select_for_update(no_key=True).get(pk=space.profile_id or "")
-        if not space.keeps_login or (signed_in_by is None and profile.version != space.profile_version):
-            return
-        person = User.objects.filter(pk=signed_in_by or 0).first()
-        if not login.get("workspace"):
-            if "workspace" in login:
-                audit("profile.workspace_too_large", None, space, profile=profile.name)
-            # A browser space has no workspace, and must not erase the one that a desktop saved in this profile.
-            before = encryption.unseal(profile.sealed, profile.name) if profile.sealed else {}
-            login["workspace"] = before.get("workspace")
-        profile.sealed = encryption.seal(login)
-        if len(profile.sealed) > limits.LOGIN_BYTES:
-            audit("profile.too_large", person, space, profile=profile.name)
-            return
-        if person or not profile.signed_in_by.exists():
-            profile.options = space.options
-        profile.version, profile.saved_at, profile.sites = profile.version + 1, timezone.now(), sites_in(login)
-        profile.save()
-        if person:
-            profile.signed_in_by.add(person)
-        Space.objects.filter(pk=space.pk).update(profile_version=profile.version)
-        audit("profile.saved", person, space, profile=profile.name)
-
-
-def sites_in(login: Json) -> list[str]:
-    hosts = {cookie["domain"].lstrip(".") for cookie in login["cookies"]}
-    return sorted(hosts | {urlsplit(stored["origin"]).hostname or "" for stored in login["origins"]})
+def require_may_change(user: User, profile: Profile) -> None:
+    if not rights.may_change_profile(user, selectors.role(user, profile.team_id), profile):
+        raise Problem("forbidden", "Only a team's admin, or somebody who signed in to it, may change a saved login.")
 
 
 @transaction.atomic
 def forget_profile(*, user: User, profile: Profile) -> None:
-    """Erase the login. Spaces that have it open keep their copy, but can no longer save it."""
-    if not rights.may_forget_profile(user, selectors.role(user, profile.team_id), profile):
-        raise Problem("forbidden", "Only a team's admin, or somebody who signed in to it, may forget a login.")
-    in_use = profile.spaces.filter(state=State.OPEN)
-    lock_conversations(in_use.values_list("conversation", flat=True))
-    profile = Profile.objects.select_for_update(no_key=True).get(pk=profile.pk)
-    profile.sealed, profile.sites, profile.saved_at, profile.version = b"", [], None, profile.version + 1
-    profile.options = {}
-    profile.save()
-    profile.signed_in_by.clear()
-    events.publish(*in_use.values_list("conversation", flat=True))
-    in_use.update(keeps_login=False)
+    require_may_change(user, profile)
+    erase(profile, user)
     audit("profile.forgotten", user, profile.team_id, profile=profile.name)
+
+
+@transaction.atomic
+def remove_profile(*, user: User, profile: Profile) -> None:
+    """Forget it, and take its card away. An agent that names it again gets a new one."""
+    require_may_change(user, profile)
+    erase(profile, user)
+    profile.spaces.update(profile=None)
+    audit("profile.removed", user, profile.team_id, profile=profile.name)
+    profile.delete()
+
+
+def erase(profile: Profile, actor: Actor) -> None:
+    """Erase every version, and the checks. Spaces that have it open keep their copy, but can no longer save it."""
+    in_use = list(open_spaces(profile).values_list("conversation", flat=True))
+    lock_profile(profile.id, *in_use)
+    for check in profile.checks.all():
+        login_checks.withdraw_question(check, actor)
+    for rows in (profile.checks, profile.versions, profile.parts):
+        rows.only("pk").delete()
+    empty: dict[str, Any] = {"sealed": b"", "sites": [], "saved_at": None, "options": {}, "save_failure": ""}
+    Profile.objects.filter(pk=profile.pk).update(**empty, forgotten=True)
+    profile.signed_in_by.clear()
+    open_spaces(profile).update(keeps_login=False)
+    events.publish(*in_use)
+
+
+@transaction.atomic
+def stop_checking(*, user: User, profile: Profile, check_id: str) -> None:
+    require_may_change(user, profile)
+    lock_profile(profile.id)
+    login_checks.withdraw_question(check := selectors.get_or_404(profile.checks.all(), check_id), user)
+    audit("profile.check_removed", user, profile.team_id, profile=profile.name, site=str(check))
+    check.delete()
 
 
 @transaction.atomic
@@ -102,10 +93,17 @@ def rotate_key() -> int:
     with transaction.atomic():
         if from_file:
             encryption.store_keys(encryption.new_key(), *encryption.keys())
-        for id in list(saved.values_list("pk", flat=True)):
-            profile = saved.select_for_update(no_key=True).get(pk=id)
-            profile.sealed = encryption.seal(encryption.unseal(profile.sealed, profile.name))
-            profile.save(update_fields=["sealed"])
+        for id, name in list(saved.values_list("pk", "name")):
+            list(saved.select_for_update(no_key=True).filter(pk=id).values("pk"))
+            encrypt_again(saved.filter(pk=id), name)
+            encrypt_again(ProfileVersion.objects.filter(profile=id), name)
+            encrypt_again(ProfilePart.objects.filter(profile=id), name)
     if from_file:
         encryption.store_keys(encryption.keys()[0])
     return saved.count()
+
+
+def encrypt_again(rows: QuerySet[Any], profile_name: str) -> None:
+    for id in list(rows.values_list("pk", flat=True)):
+        content = encryption.decrypt(rows.values_list("sealed", flat=True).get(pk=id), profile_name)
+        rows.filter(pk=id).update(sealed=encryption.cipher().encrypt(content))

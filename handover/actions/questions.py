@@ -33,6 +33,7 @@ class Ask:
     reason: str = Question.Reason.OTHER
     assignee: User | None = None
     timeout: timedelta = limits.DEFAULT_DEADLINE
+    done_when: dict[str, str] | None = None
 
 
 def create(task: Task, ask: Ask, **fields: Any) -> Question:

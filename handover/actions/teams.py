@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from handover import rights, selectors
-from handover.actions import tasks
+from handover.actions import profiles, tasks
 from handover.actions.base import Actor, audit, lock_conversations
 from handover.infra import events
 from handover.models import Agent, Role, Team, User
@@ -66,12 +66,17 @@ def add_agent(*, actor: Actor, team: Team, name: str, permissions: Iterable[str]
 
 @transaction.atomic
 def revoke_agent(*, actor: Actor, agent: Agent) -> None:
-    """Its tokens stop working, its sockets close, and its tasks are cancelled."""
+    """Its tokens stop working, its sockets close, its tasks are cancelled, and its own logins are erased."""
     rights.require_admin(actor, agent.team_id)
     live = list(agent.tasks.filter(parent=None, ended_at=None))
-    lock_conversations(task.conversation_id for task in live)
+    in_use = agent.spaces.filter(state="open").values_list("conversation", flat=True)
+    lock_conversations([*(task.conversation_id for task in live), *in_use])
     for task in live:
         tasks.cancel_task(actor=actor, task=task)
+    for profile in agent.profiles.filter(shared=False).defer("sealed"):
+        profiles.erase(profile, actor)
+        profile.spaces.update(profile=None)
+        profile.delete()
     if Agent.objects.filter(pk=agent.pk, revoked_at=None).update(revoked_at=timezone.now()):
         audit("agent.revoked", actor, agent, name=agent.name)
         events.publish(events.ACCESS)

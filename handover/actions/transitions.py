@@ -61,12 +61,19 @@ def with_context(problem: Problem, space: Space, question: Question | None) -> P
 
 
 def apply(
-    space: Space, event: Event, actor: Actor, question: Question | None, *, ask: Ask | None = None, why: str = ""
+    space: Space,
+    event: Event,
+    actor: Actor,
+    question: Question | None,
+    *,
+    ask: Ask | None = None,
+    why: str = "",
+    **detail: Any,
 ) -> Transition | NoChange:
     """Carry out `event`, or raise the control table's refusal.
 
     `question` is the space's pending one. `ask` is the question to create, and `why` the reason that the space ends,
-    for the events that do those things.
+    for the events that do those things. `detail` goes into the audit trail.
     """
     # 1. Ask the control table.
     before = control_state(space, question, actor)
@@ -76,12 +83,11 @@ def apply(
         raise with_context(problem, space, question) from None
     if isinstance(transition, NoChange):
         return transition
-    detail: dict[str, Any] = {}
     if intrudes(transition, before):
-        detail = {"forced": True, "from": space.holder and space.holder.username}
+        detail |= {"forced": True, "from": space.holder and space.holder.username}
 
     # 2. Change the space.
-    update(space, **changed_fields(space, transition, actor, ask, why))
+    update(space, **changed_fields(space, transition, actor, ask, why), **login_fields(space, event, transition, actor))
 
     # 3. End or create its question, and stop or restart that question's clock.
     messages = []
@@ -128,17 +134,28 @@ def changed_fields(space: Space, transition: Transition, actor: Actor, ask: Ask 
         "ownership": transition.ownership or space.ownership,
         "state": transition.state,
         "active_at": now,
+        "done_at": None,  # The host looks for the sign anew at each epoch.
     }
     if transition.holder is not Holder.UNCHANGED:
         fields |= {"holder": actor if transition.holder is Holder.ACTOR else None, "holder_seen_at": now}
     if transition.asks and ask:
-        fields["secret_typing"] = ask.reason in SECRET_REASONS
+        fields |= {"secret_typing": ask.reason in SECRET_REASONS, "done_when": ask.done_when}
+    if transition.ends:
+        fields["done_when"] = None
     if transition.ends is Ending.DONE:
         fields["has_free_read"] = True
     elif transition.ends or transition.ownership is Ownership.AGENT:
         fields["abandoned_at"] = space.epoch + 1
-    if transition.ends is Ending.CANCELLED:
-        fields["keeps_login"] = False  # Somebody who signs in and then cancels has not agreed to leave a login.
     if transition.state is not State.OPEN:
         fields |= {"ended_at": now, "end_reason": why}
     return fields
+
+
+def login_fields(space: Space, event: Event, transition: Transition, actor: Actor) -> dict[str, Any]:
+    """What people did in a space may be saved to its profile once the agent has been given the space."""
+    if transition.ends is Ending.CANCELLED:
+        return {"keeps_login": False}  # Somebody who signs in and then cancels has not agreed to leave a login.
+    if not space.profile_id or transition.ownership is not Ownership.AGENT or event is Event.GIVE_BACK:
+        return {}
+    person = actor if isinstance(actor, User) else space.holder
+    return {"given_at": space.epoch + 1, "given_by": person, "login_revision": -1}

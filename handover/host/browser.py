@@ -2,8 +2,9 @@
 
 import asyncio
 import secrets
+from collections.abc import Callable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from playwright.async_api import Error
 
@@ -16,6 +17,7 @@ from handover.host.page.console import Console
 from handover.host.page.emulation import Emulation
 from handover.host.page.files import Files
 from handover.host.page.health import Crashes
+from handover.host.page.passkeys import Passkeys
 from handover.host.page.pdfs import Pdfs
 from handover.host.page.permissions import Permissions
 from handover.host.page.probe import Probe
@@ -54,9 +56,11 @@ class Browser:
     crashes: Crashes
     pdfs: Pdfs
     permissions: Permissions
+    passkeys: Passkeys
     emulation: Emulation
     cleanup: AsyncExitStack
     options: Options
+    on_persons_input: list[Callable[[], object]] = field(default_factory=list)  # a click or a key
 
     async def use(self, options: Options) -> None:
         """Apply the options that do not need the browser to be started with them."""
@@ -103,10 +107,11 @@ def attach(runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver, cleanup: 
     tabs = Tabs(pipe)
     prompts, probe, files = Prompts(tabs), Probe(tabs), Files(pipe, runtime)
     closed_roots, crashes, choosers = ClosedRoots(probe), Crashes(tabs), Choosers(tabs, prompts, files)
-    typed = Secrets(probe, prompts, closed_roots)
+    typed, passkeys = Secrets(probe, prompts, closed_roots), Passkeys(tabs, probe)
     playwright = PlaywrightRelay(tabs, probe, driver, real_focus=runtime.has_other_windows)
     for close in (files.close, closed_roots.background.stop, crashes.replacing.stop, choosers.background.stop):
         cleanup.push_async_callback(close)
+    cleanup.push_async_callback(passkeys.background.stop)
     cleanup.push_async_callback(playwright.close)
     return Browser(
         runtime=runtime,
@@ -124,6 +129,7 @@ def attach(runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver, cleanup: 
         crashes=crashes,
         pdfs=Pdfs(tabs, probe, files, typed, closed_roots),
         permissions=Permissions(tabs, probe, prompts),
+        passkeys=passkeys,
         emulation=Emulation(tabs),
         cleanup=cleanup,
         options=runtime.options,

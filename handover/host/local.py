@@ -5,30 +5,35 @@ import contextlib
 import functools
 import logging
 import time
-from typing import IO, Any, cast
+from collections.abc import Awaitable
+from typing import IO
 
 from playwright.async_api import Error
 
 from handover.host.browser import Browser, launch
 from handover.host.cdp import CdpError
 from handover.host.egress.dialer import Dialer
+from handover.host.login import checking
+from handover.host.login.live import LiveLogin
+from handover.host.login.renewals import Renewals
 from handover.host.playwright.driver import Driver
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.chromium import LaunchError
 from handover.host.runtimes.desktop import Desktop
 from handover.host.runtimes.headless import Headless
-from handover.host.space import LOGIN_TIMEOUT, LiveSpace
+from handover.host.space import LiveSpace
 from handover.lib.background import BackgroundTasks
 from handover.protocol import viewer_messages
 from handover.protocol.addresses import web_url
 from handover.protocol.errors import Problem, invalid
-from handover.protocol.host import Call, Config, Inbox, Json, Lease, Observer, Policy, Send
+from handover.protocol.host import Call, Config, Inbox, Json, Lease, Observer, Policy, Seed, Send
 from handover.protocol.options import Options
 
 logger = logging.getLogger(__name__)
 
 MAX_VIEWERS = 20
+MAX_CHECKS_WAITING = 10
 # The next spare starts a moment after one is taken, so that it does not slow that space's first page.
 SPARE_DELAY = 0.5
 
@@ -48,6 +53,8 @@ class LocalHost:
         self._background = BackgroundTasks()
         self._spare: asyncio.Task[Browser | None] | None = None
         self._spare_wanted = asyncio.Event()
+        self._renewals = Renewals()
+        self._checking, self._checks_waiting = asyncio.Lock(), 0
 
     async def start(self) -> None:
         """Choose the runtime by trying it. Raises LaunchError if no browser can run."""
@@ -90,6 +97,7 @@ class LocalHost:
             return state | {
                 "age": time.monotonic() - self._opened_at[id],
                 "dead": bool(live and live.is_lost),
+                "login": live.login.revision if live and live.login else 0,
             }
 
         self._opened_at = {id: self._opened_at[id] for id in self.spaces()}
@@ -104,9 +112,7 @@ class LocalHost:
             return
         if len(self.spaces()) >= self.config.max_spaces:
             raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
-        if (chosen := Options(**options or {})).proxy and chosen.proxy not in self.config.proxies:
-            known = ", ".join(self.config.proxies) or "none"
-            raise invalid("options.proxy", f"No proxy is called {chosen.proxy!r}. HANDOVER_PROXIES has: {known}")
+        chosen = self._known(options)
         self._opened_at[lease.space] = time.monotonic()
         opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login, kind, chosen))
         opening.add_done_callback(lambda _: self._opening.pop(lease.space))
@@ -129,10 +135,31 @@ class LocalHost:
     async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None:
         await (await self._find(space)).browser.files.give(id, name, content)
 
-    async def read_login(self, space: str) -> Json | None:
+    async def read_login(self, space: str, thorough: bool) -> Json | None:
         with contextlib.suppress(Problem):
-            return await (await self._find(space)).read_login()
+            if login := (await self._find(space)).login:
+                return await login.read(thorough=thorough)
         return None
+
+    async def read_login_part(self, space: str, digest: str) -> bytes | None:
+        login = (await self._find(space)).login
+        return login.part(digest) if login else None
+
+    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> Json:
+        """One runs at a time, in a browser beyond `max_spaces` that is not the spare, so no agent waits for it."""
+        if self._checks_waiting >= MAX_CHECKS_WAITING:
+            raise Problem("rate_limited", f"{MAX_CHECKS_WAITING} checks of saved logins are waiting already.")
+        self._checks_waiting += 1
+        try:
+            async with self._checking, contextlib.AsyncExitStack() as cleanup:
+                chosen = self._known(options)
+                browser = await self._started(launch(self.runtime, self.config, self._driver, chosen), policy, chosen)
+                cleanup.push_async_callback(browser.close)
+                live = await self._restore("check", browser, Seed(**login))
+                verdict = await checking.check(browser, url, sign)
+                return verdict._asdict() | {"run": await live.read(thorough=True), "parts": live.parts}
+        finally:
+            self._checks_waiting -= 1
 
     async def set_policy(self, space: str, policy: Policy) -> None:
         with contextlib.suppress(Problem):
@@ -176,25 +203,38 @@ class LocalHost:
             raise Problem("space_lost", "This space's browser is not running.")
         return self._spaces[space]
 
+    def _known(self, options: Json | None) -> Options:
+        if (chosen := Options(**options or {})).proxy and chosen.proxy not in self.config.proxies:
+            known = ", ".join(self.config.proxies) or "none"
+            raise invalid("options.proxy", f"No proxy is called {chosen.proxy!r}. HANDOVER_PROXIES has: {known}")
+        return chosen
+
     async def _open(self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Options) -> None:
+        browser = await self._started(self._browser_for(kind, options), policy, options)
+        async with contextlib.AsyncExitStack() as on_failure:
+            on_failure.push_async_callback(browser.close)
+            live_login = await self._restore(lease.space, browser, Seed(**login)) if login else None
+            on_failure.pop_all()
+        self._spaces[lease.space] = LiveSpace(browser, lease, self._observer, live_login)
+        self._spaces[lease.space].rules_version = policy.version
+        self._background.start(self._report_crash(lease.space, browser))
+
+    async def _started(self, starting: Awaitable[Browser], policy: Policy, options: Options) -> Browser:
         try:
-            browser = await self._browser_for(kind, options)
+            browser = await starting
         except (LaunchError, CdpError, OSError) as error:
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
         browser.proxy.use(Dialer.under(self.config, policy, options.proxy))
-        if login := dict(login or {}):
-            if (packed := login.pop("workspace", None)) and isinstance(browser.runtime, Desktop):
-                await asyncio.to_thread(browser.runtime.workspace.unpack, packed)
-            try:
-                context = await browser.playwright.context()
-                await asyncio.wait_for(context.set_storage_state(cast(Any, login)), LOGIN_TIMEOUT)
-            except (Error, TimeoutError):
-                await browser.close()
-                raise Problem("host_unavailable", "The browser did not take the saved login.") from None
-        self._spaces[lease.space] = LiveSpace(browser, lease, self._observer)
-        self._spaces[lease.space].rules_version = policy.version
-        self._background.start(self._report_crash(lease.space, browser))
+        return browser
+
+    async def _restore(self, space: str, browser: Browser, seed: Seed) -> LiveLogin:
+        login = LiveLogin(space, browser, seed, self._renewals)
+        try:
+            await login.restore(seed.parts)
+        except (Error, CdpError, OSError):
+            raise Problem("host_unavailable", "The browser did not take the saved login.") from None
+        return login
 
     async def _browser_for(self, kind: str, options: Options) -> Browser:
         if kind == "desktop" or options.needs_own_launch or (browser := await self._take_spare()) is None:

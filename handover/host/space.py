@@ -32,14 +32,13 @@ from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
 
-from playwright.async_api import Error
-
 from handover.host.browser import Browser
 from handover.host.cdp_gateway.client import CdpClient
 from handover.host.desktop.workspace_sync import WorkspaceSync
-from handover.host.page.health import stop_endless_scripts
-from handover.host.page.prompts import refuse_passkeys
+from handover.host.login.live import LiveLogin
+from handover.host.page.passkeys import refuse_passkeys
 from handover.host.page.quiet import wait_until_quiet
+from handover.host.page.signs import shows_sign
 from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
 from handover.host.tools.memory import ToolMemory
@@ -48,16 +47,14 @@ from handover.host.viewer.audience import Audience
 from handover.host.viewer.browser_view import BrowserView
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin, without_query
-from handover.protocol.errors import Problem
+from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Call, Json, Lease, NewFile, Observer
 
 logger = logging.getLogger(__name__)
 
 MAX_CALLS_AT_ONCE = 16
 MAX_CDP_CLIENTS = 8
-LOGIN_TIMEOUT = 20
-# A login is read by scripts in the pages. One that has been busy for this long is stopped, so that they can run.
-LOGIN_PATIENCE = 5
+SIGN_SECONDS = 0.3
 WORKSPACE_SYNC_SECONDS = 1
 # A page can change its address many times a second. The audit trail takes this many for each second.
 VISITS_A_SECOND = 10
@@ -68,8 +65,9 @@ def locked(outcome: str) -> Problem:
 
 
 class LiveSpace:
-    def __init__(self, browser: Browser, lease: Lease, observer: Observer) -> None:
+    def __init__(self, browser: Browser, lease: Lease, observer: Observer, login: LiveLogin | None) -> None:
         self.browser = browser
+        self.login = login
         self.lease = lease
         self.rules_version = 0
         self.audience = Audience(BrowserView(browser))
@@ -104,6 +102,10 @@ class LiveSpace:
         if lease.epoch > self.lease.epoch and not self._ended:
             old, self.lease = self.lease, lease
             self._interrupt()
+            if self.login:
+                self.login.follow(lease)
+            if lease.done_when:
+                self._periodic.start(self._watch_for_sign(lease, lease.done_when))
             self._agents_turn.clear()
             self.audience.suspend(lease.holder)
             self._moving = self._background.start(self._change_hands_or_end(old, lease, after=self._moving))
@@ -169,18 +171,6 @@ class LiveSpace:
             self._cdp_clients.discard(client)
             client.close()
             self.browser.permissions.apply()
-
-    async def read_login(self) -> Json | None:
-        """The cookies, localStorage, IndexedDB and workspace, or nothing if the browser cannot tell."""
-        if self.browser.pipe.closed.is_set():
-            return None
-        await stop_endless_scripts(self.browser.tabs, self.browser.prompts, LOGIN_PATIENCE)
-        with contextlib.suppress(Error, TimeoutError):
-            login = await asyncio.wait_for(self.browser.playwright.read_storage(), LOGIN_TIMEOUT)
-            return login | (
-                {"workspace": await asyncio.to_thread(self._desktop.workspace.pack)} if self._desktop else {}
-            )
-        return None
 
     def end(self, why: Problem) -> None:
         """Refuse every call and all input from now on.
@@ -272,6 +262,18 @@ class LiveSpace:
             browser.playwright.may_act = new.agent_drives
             if new.agent_drives:
                 self._unlock()
+
+    async def _watch_for_sign(self, lease: Lease, sign: Json) -> None:
+        browser, was_shown = self.browser, False
+        while True:
+            await asyncio.sleep(SIGN_SECONDS)
+            shown = await shows_sign(await browser.tabs.front(), browser.probe, browser.secrets, sign)
+            if lease is not self.lease or self._ended:
+                return
+            if shown != was_shown:
+                with ignoring_outages():
+                    await self._observer.sign_changed(lease, shown)
+                    was_shown = shown
 
     def _record_logs(self, on: bool) -> None:
         self.browser.requests.record(on)

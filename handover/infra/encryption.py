@@ -31,12 +31,16 @@ def cipher() -> MultiFernet:
 
 
 def seal(login: dict[str, Any]) -> bytes:
-    return cipher().encrypt(zlib.compress(json.dumps(login).encode()))
+    return cipher().encrypt(zlib.compress(json.dumps(login).encode(), 1))
 
 
 def unseal(sealed: bytes | memoryview, name: str) -> dict[str, Any]:
+    return json.loads(zlib.decompress(decrypt(sealed, name)))
+
+
+def decrypt(sealed: bytes | memoryview, name: str) -> bytes:
     try:
-        return json.loads(zlib.decompress(cipher().decrypt(bytes(sealed))))
+        return cipher().decrypt(bytes(sealed))
     except InvalidToken:
         raise Problem(
             "profile_unreadable",

@@ -5,7 +5,7 @@ from handover.models.files import File
 from handover.models.hosts import Machine
 from handover.models.notifications import Delivery, PushDevice, Webhook
 from handover.models.people import Invitation, Membership, Role, Team, User
-from handover.models.profiles import Profile
+from handover.models.profiles import LoginCheck, Profile, ProfilePart, ProfileVersion
 from handover.models.questions import Question
 from handover.models.spaces import Space
 from handover.models.submissions import Submission
@@ -19,10 +19,13 @@ __all__ = [
     "Delivery",
     "File",
     "Invitation",
+    "LoginCheck",
     "Machine",
     "Membership",
     "Message",
     "Profile",
+    "ProfilePart",
+    "ProfileVersion",
     "PushDevice",
     "Question",
     "Role",

@@ -4,6 +4,7 @@ from django.db.models import Q
 from handover.models.base import Record
 from handover.models.conversations import Conversation, conversation_path
 from handover.models.people import User
+from handover.models.profiles import LoginCheck
 from handover.models.spaces import Space
 from handover.models.tasks import Task
 
@@ -17,6 +18,7 @@ class Question(Record):
         HAND_OFF = "browser_handoff"
         BOX_HELP = "box_help"
         TAKEOVER = "takeover"
+        SIGN_IN = "sign_in"
 
     class Reason(models.TextChoices):
         AUTH = "auth"
@@ -35,6 +37,8 @@ class Question(Record):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="questions")
     task = models.ForeignKey(Task, models.CASCADE, related_name="questions")
     space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="questions")
+    # It asks for this check's login to be renewed. It gets a space only when somebody takes it.
+    login_check = models.ForeignKey(LoginCheck, models.SET_NULL, null=True, related_name="questions")
     kind = models.CharField(max_length=16, choices=Kind)
     reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
     instruction = models.TextField(blank=True)

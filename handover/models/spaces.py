@@ -33,15 +33,21 @@ class Space(Record):
     ownership = models.CharField(max_length=32, choices=choices(Ownership), default=Ownership.AGENT.value)
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     holder_seen_at = models.DateTimeField(null=True)
-    # The next three fields, with the ownership and the holder, make up the `Lease` that the host is sent.
+    # The next four fields, with the ownership and the holder, make up the `Lease` that the host is sent.
     epoch = models.PositiveIntegerField(default=0)
     secret_typing = models.BooleanField(default=False)
     abandoned_at = models.PositiveIntegerField(default=0)
+    done_when = models.JSONField(null=True)
+    done_at = models.DateTimeField(null=True)  # The page shows `done_when`, so the hand-off ends at this time.
     cdp_generation = models.PositiveIntegerField(default=0)  # Raising it revokes the space's CDP addresses.
     has_free_read = models.BooleanField(default=False)
     profile = models.ForeignKey(Profile, models.PROTECT, null=True, related_name="spaces")
     profile_version = models.PositiveIntegerField(default=0)
     keeps_login = models.BooleanField(default=True)
+    login_revision = models.IntegerField(default=0)  # the host's count of changes to the login, as last saved
+    # The last epoch at which the agent got the space from people, and from whom. What they did before may be saved.
+    given_at = models.PositiveIntegerField(default=0)
+    given_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     last_url = models.CharField(max_length=limits.VISITED_URL, blank=True)  # without its query or fragment
     site = models.CharField(max_length=255, blank=True)  # the host name in last_url
     active_at = models.DateTimeField(default=timezone.now)
@@ -75,7 +81,8 @@ class Space(Record):
 
     @property
     def lease(self) -> Lease:
-        return Lease(self.id, self.epoch, self.agent_drives, self.holder_id, self.secret_typing, self.abandoned_at)
+        turn = (self.agent_drives, self.holder_id, self.secret_typing, self.abandoned_at, self.done_when)
+        return Lease(self.id, self.epoch, *turn)
 
     def pending_question(self) -> "Question | None":
         return self.questions.filter(status="pending").select_related("assignee").first()

@@ -1,5 +1,6 @@
 """Reading web addresses and host patterns as people and models write them."""
 
+import fnmatch
 import ipaddress
 import re
 from dataclasses import dataclass
@@ -110,3 +111,10 @@ class Pattern:
             return host == self.name or host.endswith(f".{self.name}")
         address = address or literal(host)
         return address is not None and address in self.network
+
+
+def matches(url: str, pattern: str) -> bool:
+    """A pattern with a * is a glob for the whole address. Any other has only to be somewhere in it."""
+    pattern = pattern.strip()
+    glob = re.sub(r"[?\[]", r"[\g<0>]", pattern)  # In an address these two stand for themselves.
+    return fnmatch.fnmatchcase(url, glob) if "*" in pattern else pattern in url

@@ -28,6 +28,8 @@ class Lease:
     # The latest epoch at which a hand-off ended other than by Done. It is kept as a number, so that a host
     # that never saw that epoch still clears the secret fields.
     abandoned_at: int = 0
+    # The `url` and `text` that the page shows once the person's work is done, if the agent has named them.
+    done_when: Json | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,17 @@ class Call:
     args: Json
     # The task has a read limit, so only reads may return what the page says.
     bounded: bool = False
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A profile, as a browser is started from it."""
+
+    profile: str
+    login: Json  # the fields of a `Login`
+    parts: dict[str, bytes] = field(default_factory=dict)
+    # It has a check, so its open spaces pass renewed tokens on to each other.
+    is_checked: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,12 +91,14 @@ class Host(Protocol):
     """What the web side asks of a host, whether that is in its own process or on another machine."""
 
     async def status(self) -> Json:
-        """`capacity`, `why_no_desktop`, and `spaces`: by id, each one's `age`, `epoch`, `rules` and `dead`."""
+        """`capacity`, `why_no_desktop`, and `spaces`: by id, each one's `age`, `epoch`, `rules`, `dead` and
+        `login`, which is the revision of its login.
+        """
 
     async def open(
         self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json | None = None
     ) -> None:
-        """Start a browser with this saved login, and these fields of `Options`.
+        """Start a browser with these fields of `Options` and, if the space has a profile, of `Seed` as its `login`.
 
         Asking again for the same space changes nothing.
         """
@@ -102,7 +117,17 @@ class Host(Protocol):
 
     async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None: ...
 
-    async def read_login(self, space: str) -> Json | None: ...
+    async def read_login(self, space: str, thorough: bool) -> Json | None:
+        """The fields of a `Run`: what has changed in the space's login. Only a `thorough` read packs a workspace."""
+
+    async def read_login_part(self, space: str, digest: str) -> bytes | None:
+        """A part that `read_login` has named, unless it has changed again since."""
+
+    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> Json:
+        """Open an address in a short-lived browser, which takes no space's place, and look for the sign.
+
+        Returns `signed_in`, which is None if the site gave no answer, and then `why`; the `run`; and its new `parts`.
+        """
 
     async def set_policy(self, space: str, policy: Policy) -> None: ...
 
@@ -146,6 +171,9 @@ class Observer(Protocol):
     async def lost(self, space: str) -> None: ...
 
     async def visited(self, lease: Lease, url: str) -> None: ...
+
+    async def sign_changed(self, lease: Lease, shown: bool) -> None:
+        """The page has begun, or ceased, to show the lease's `done_when`."""
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         """Store a file, and describe it as stored."""

@@ -7,7 +7,11 @@ FILE_BYTES = 100 * 1024 * 1024
 UPLOAD_BODY_BYTES = FILE_BYTES + BODY_BYTES
 SPACE_FILE_BYTES = 1024 * 1024 * 1024
 SPACE_FILES = 1000
-LOGIN_BYTES = 20 * 1024 * 1024
+LOGIN_BYTES = 20 * 1024 * 1024  # without its parts
+DATABASE_BYTES = 64 * 1024 * 1024  # of all the IndexedDB files in a login
+LOGIN_FILE_BYTES = 50 * 1024 * 1024
+LOGIN_VERSIONS = 10
+LOGIN_CHECKS = 20  # of a profile
 
 NAME = 100
 TITLE = 200
@@ -33,5 +37,7 @@ HOLDER_QUIET = timedelta(minutes=10)
 HOLDER_ABSENCE = timedelta(minutes=15)
 REPEATED_FORM = timedelta(minutes=5)
 KEPT_SPACE_IDLE = timedelta(hours=24)
+DONE_COUNTDOWN = timedelta(seconds=5)
+LONGEST_CHECK_INTERVAL = timedelta(days=30)
 REPLAY = timedelta(days=7)
 INVITATION = timedelta(days=7)

@@ -95,6 +95,7 @@ class Reply(Message):
     text: Line = ""
     username: Line = ""
     password: Line = ""
+    remember: bool = False
     files: list[Word] = Field(default=[], max_length=MAX_FILES)
     paths: list[Line] = Field(default=[], max_length=MAX_FILES)  # for a folder: where each file is in it
 

@@ -4,12 +4,13 @@ import asyncio
 import dataclasses
 import weakref
 
-from handover.actions import profiles, spaces
+from handover.actions import login_saving, spaces
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
 from handover.models import Agent, File, Space, Team
 from handover.protocol.errors import Problem
 from handover.protocol.host import Host, Internet, Policy
+from handover.protocol.logins.merging import Run
 from handover.spaces.fleet import Fleet
 from handover.spaces.tool_call_log import ToolCallLog
 
@@ -19,6 +20,7 @@ class Hosts:
         self.fleet = fleet
         self.internet = internet
         self.tool_calls = ToolCallLog()
+        self.checks = BackgroundTasks()  # of saved logins
         self.portal_port: int | None = None  # the practice portal's, which only the demo's spaces may reach
         self._saves_and_closes = BackgroundTasks()  # These run to their end, even if whoever asked has gone.
         self._closing: dict[tuple[str, str], asyncio.Task[None]] = {}
@@ -58,8 +60,12 @@ class Hosts:
     async def wait_for_saves_and_closes(self) -> None:
         await asyncio.shield(self._saves_and_closes.finish())
 
-    async def save_login(self, space: Space, signed_in_by: int) -> None:
-        await asyncio.wait([self._saves_and_closes.start(self._save_login(space, signed_in_by))])
+    def save_login(self, space: Space, *, thorough: bool) -> asyncio.Task[None]:
+        """Start saving what has changed in the space's login. `Host.read_login` says what `thorough` adds."""
+        return self._saves_and_closes.start(self._save_login(space.id, thorough))
+
+    def is_saving(self, space: Space) -> bool:
+        return self.lock(space.id).locked()
 
     async def give_file(self, file: File) -> None:
         with await asyncio.to_thread(file.content.open, "rb") as content:
@@ -75,14 +81,34 @@ class Hosts:
     async def _close(self, host: str, space_id: str) -> None:
         await self.fleet[host].end(space_id)
         try:
-            if space := await db(Space.objects.filter(pk=space_id, host=host).first):
-                await self._save_login(space, None)
+            if await db(Space.objects.filter(pk=space_id, host=host).exists):
+                await self._save_login(space_id, thorough=True)
         except Problem as problem:
             if problem.kind.retry_after:
                 raise  # The browser stays, so that the reconciler's next round can still save its login.
         await self.fleet[host].close(space_id)
 
-    async def _save_login(self, space: Space, signed_in_by: int | None) -> None:
-        async with self.lock(space.id):
-            if space.profile_id and space.keeps_login and (login := await self.of(space).read_login(space.id)):
-                await db(profiles.save_login, space=space, login=login, signed_in_by=signed_in_by)
+    async def _save_login(self, space_id: str, thorough: bool) -> None:
+        async with self.lock(space_id):
+            saving = Space.objects.filter(pk=space_id, keeps_login=True).exclude(profile=None)
+            if (space := await db(saving.first)) is None:
+                return
+            try:
+                await self._merge_login(space, thorough)
+            except Problem as problem:
+                await db(
+                    login_saving.record_failure, space=space, why=f"Could not save the latest changes. {problem.cause}"
+                )
+                if problem.kind.retry_after:
+                    raise
+
+    async def _merge_login(self, space: Space, thorough: bool) -> None:
+        host = self.of(space)
+        if (read := await host.read_login(space.id, thorough)) is None:
+            return
+        run, parts = Run.from_json(read), {}
+        for digest in await db(login_saving.lacking_parts, profile_id=space.profile_id or "", run=run):
+            if (part := await host.read_login_part(space.id, digest)) is not None:
+                parts[digest] = part
+        sealed = await asyncio.to_thread(login_saving.sealed_parts, parts) if parts else {}
+        await db(login_saving.save_run, space=space, run=run, parts=sealed)

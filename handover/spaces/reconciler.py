@@ -2,7 +2,7 @@
 
 An action that changes a space publishes a hint, and the host is told at once. Every two seconds each host is also
 compared with the database, to catch what no hint announced: a process that died halfway through a change, a host that
-restarted, or a management command.
+restarted, or a management command. A space whose login has changed is then saved too.
 """
 
 import asyncio
@@ -78,6 +78,9 @@ class Reconciler:
                 continue
             if running["epoch"] < space.epoch:
                 self._background.start(self._hosts.wait_for_host(space))
+            has_news = space.profile_id and space.keeps_login and running["login"] != space.login_revision
+            if has_news and not self._hosts.is_saving(space):
+                self._hosts.save_login(space, thorough=space.login_revision < 0)
             if running["rules"] < space.team.rules_version:
                 await self._fleet[host].set_policy(space.id, await self._hosts.policy(space.agent))
         if status["spaces"]:

@@ -5,7 +5,7 @@ from typing import IO
 from django.core.files import File as Content
 
 from handover import serializers
-from handover.actions import files, spaces
+from handover.actions import files, holding, spaces
 from handover.infra.db import db
 from handover.models import Space
 from handover.protocol.errors import Problem
@@ -28,6 +28,9 @@ class Reports:
     async def visited(self, lease: Lease, url: str) -> None:
         own = self._own_spaces.filter(pk=lease.space)
         await db(spaces.record_visit, spaces=own, holder_id=lease.holder, agent_drove=lease.agent_drives, url=url)
+
+    async def sign_changed(self, lease: Lease, shown: bool) -> None:
+        await db(holding.note_sign, spaces=self._own_spaces.filter(pk=lease.space), epoch=lease.epoch, shown=shown)
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         if (space := await self._find(lease.space)) is None:

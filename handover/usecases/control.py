@@ -27,10 +27,12 @@ async def hand_off(
     instruction: str = "",
     assignee: str = "",
     kind: str = Question.Kind.HAND_OFF,
+    done_when: Json | None = None,
 ) -> Json:
     def ask() -> Json:
         person = selectors.teammate(space.team_id, assignee, field="assignee") if assignee else None
-        question = spaces.hand_off(space=space, ask=Ask(kind, instruction, reason, person, timedelta(seconds=timeout)))
+        asked = Ask(kind, instruction, reason, person, timedelta(seconds=timeout), done_when)
+        question = spaces.hand_off(space=space, ask=asked)
         return DONE | {"question": serializers.question(question)} if question else SKIPPED
 
     return await change_control(caller, space, ask)

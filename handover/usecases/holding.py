@@ -10,10 +10,13 @@ from handover.models import Question, Space, User
 from handover.protocol.errors import ignoring_outages
 from handover.protocol.host import Json
 from handover.spaces.hosts import Hosts
+from handover.usecases import logins
 
 
 async def claim(hosts: Hosts, *, user: User, question: Question) -> Json:
     """Returns once the host takes this person's input."""
+    if question.login_check_id and question.space_id is None:
+        question = await logins.open_space_for(hosts, user=user, question=question)
 
     def act() -> tuple[Space, Json]:
         space, claimed = holding.claim(user=user, question=question)
@@ -59,7 +62,7 @@ async def close_as_admin(hosts: Hosts, *, user: User, space: Space) -> None:
 
 
 async def finish_on_host(hosts: Hosts, space: Space, *, signed_in_by: User | None = None, pressed: float = 0) -> None:
-    """The second half of ending a person's turn: wait for the host, then save the login if they handed back.
+    """The second half of ending a person's turn: wait for the host, then start saving the login if they handed back.
 
     The first half is committed and stands even if the host is away. The reconciler tells the host when it is back.
     """
@@ -67,4 +70,5 @@ async def finish_on_host(hosts: Hosts, space: Space, *, signed_in_by: User | Non
         await hosts.wait_for_host_or_close(space)
         if signed_in_by:
             metrics.HAND_BACK.observe(time.monotonic() - pressed)
-            await hosts.save_login(space, signed_in_by.pk)
+            if space.profile_id and space.is_open:
+                hosts.save_login(space, thorough=True)

@@ -1,11 +1,13 @@
 """Opening a space, for an agent or for a person, and replacing one that was lost."""
 
 import contextlib
+from collections.abc import Callable
+from typing import Any
 
 from django.db import IntegrityError
 
 from handover import rights, selectors, serializers
-from handover.actions import holding, profiles, spaces
+from handover.actions import holding, login_versions, profiles, spaces
 from handover.actions.base import require_live
 from handover.infra.db import db
 from handover.models import Agent, Conversation, Profile, Space, Task, User
@@ -100,8 +102,12 @@ async def find_or_open(
     options: Json | None = None,
     person: User | None = None,
     conversation: Conversation | None = None,
+    leave_out: Callable[[str, Any], bool] | None = None,
 ) -> tuple[Space, bool]:
-    """Start the browser before writing the Space row, so that a failed launch leaves no row behind."""
+    """Start the browser before writing the Space row, so that a failed launch leaves no row behind.
+
+    `leave_out` chooses entries of the profile that the browser is not given.
+    """
 
     def find() -> Space | None:
         return spaces.find_open_space(
@@ -113,11 +119,15 @@ async def find_or_open(
             return space, False
         if task:
             require_live(task)
-        if profile:
-            await hosts.wait_for_saves_and_closes()  # A space that has just closed may still be saving this profile.
-        saved, login = await db(profiles.use_profile, agent=agent, name=profile) if profile else (None, None)
+        saved = await db(profiles.use_profile, agent=agent, name=profile) if profile else None
+        login, beside = await freshest_login(hosts, saved, kind) if saved else (None, [])
+        if login and leave_out:
+            entries = login["login"]["entries"]
+            login["login"]["entries"] = {key: value for key, value in entries.items() if not leave_out(key, value)}
         id, chosen = Space.new_id(), with_remembered(options or {}, saved, kind)
-        host = await start_browser(hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen)
+        host = await start_browser(
+            hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen, beside
+        )
         about: Json = {"id": id, "name": name, "kind": kind or "browser", "host": host, "options": chosen}
         about |= {"task": task, "conversation": conversation, "person": person}
         try:
@@ -131,6 +141,15 @@ async def find_or_open(
             raise
 
 
+async def freshest_login(hosts: Hosts, profile: Profile, kind: str = "") -> tuple[Json, list[str]]:
+    """A seed with all that the profile's spaces have changed so far, and the hosts on which some are still open."""
+    others = await db(lambda: list(login_versions.open_spaces(profile)))
+    for space in others:
+        hosts.save_login(space, thorough=False)
+    await hosts.wait_for_saves_and_closes()  # A space that has just closed may still be saving this profile too.
+    return await db(login_versions.seed_of, profile, with_workspace=kind == "desktop"), [space.host for space in others]
+
+
 def with_remembered(options: Json, profile: Profile | None, kind: str) -> Json:
     """A profile's options, but for those that are given. An empty one undoes what the profile remembers."""
     chosen = {name: value for name, value in ((profile.options if profile else {}) | options).items() if value}
@@ -140,10 +159,10 @@ def with_remembered(options: Json, profile: Profile | None, kind: str) -> Json:
 
 
 async def start_browser(
-    hosts: Hosts, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json
+    hosts: Hosts, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json, beside: list[str]
 ) -> str:
-    """Try each host, the least loaded first. Returns the name of the one that took it."""
-    names = await hosts.fleet.candidates(kind)
+    """Try each host: those `beside`, where the profile is open, and then the least loaded. Returns its name."""
+    names = sorted(await hosts.fleet.candidates(kind), key=lambda name: name not in beside)
     for name in names:
         with contextlib.suppress(Problem):
             await hosts.fleet[name].open(lease, policy, login, kind, options)

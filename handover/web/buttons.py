@@ -21,6 +21,7 @@ from handover.web.requests import person, run_use_case
 ACTIONS: dict[str, Callable[..., object]] = {
     "take-control": holding_actions.take_control,
     "release": holding_actions.release,
+    "stay": holding_actions.stop_countdown,
     "keep-login": partial(holding_actions.choose_keeping_login, keep=True),
     "decline-login": partial(holding_actions.choose_keeping_login, keep=False),
 }
@@ -53,6 +54,12 @@ def act_on_space(request: HttpRequest, id: str, verb: str) -> HttpResponse:
         run_use_case(request, USE_CASES[verb], user=person(request), space=space_of(request, id))
     else:
         raise Problem("not_found")
+    return HttpResponse(status=204)
+
+
+@require_POST
+def claim(request: HttpRequest, id: str) -> HttpResponse:
+    run_use_case(request, holding.claim, user=person(request), question=question_of(request, id))
     return HttpResponse(status=204)
 
 

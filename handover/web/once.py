@@ -66,7 +66,8 @@ def secret_of(request: HttpRequest) -> bytes | None:
         return None
     if "once" not in request.POST and len(request.POST.get("csrfmiddlewaretoken", "")) != CSRF_TOKEN_LENGTH:
         return None
-    submission = json.dumps([request.user.pk, request.get_full_path(), sorted(request.POST.lists())])
+    files = [(file.name, file.size) for _, own in request.FILES.lists() for file in own]
+    submission = json.dumps([request.user.pk, request.get_full_path(), sorted(request.POST.lists()), files])
     return salted_hmac("submission", submission, algorithm="sha256").digest()
 
 

@@ -65,7 +65,7 @@ def inbox(user: User, page: str = "", search: str = "") -> View:
         row = {
             "question": question,
             "space": question.space,
-            "may_claim": question.space
+            "may_claim": (question.space or question.login_check_id)
             and not holder
             and rights.may_claim(user, roles[team_id], question.task, question),
             "may_direct": may_direct,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.template.loader import render_to_string
+from django.utils import timezone
 
 from handover import rights, selectors
 from handover.actions.transcript import composer_is_locked
@@ -28,7 +29,9 @@ def rendered(context: dict[str, Any], *names: str) -> dict[str, str]:
 
 def conversation(user: User, conversation: Conversation, pinned: str, *, everything: bool = False) -> View:
     role = selectors.role(user, conversation.team_id)
-    spaces = conversation.spaces.filter(ended_at=None).select_related("task__owner", "holder", "profile__agent")
+    spaces = conversation.spaces.filter(ended_at=None).select_related(
+        "task__owner", "holder", "agent", "profile__agent"
+    )
     asking = conversation.questions.filter(ended_at=None).exclude(space=None).select_related("assignee")
     questions = {question.space_id: question for question in asking.order_by("created_at")}
     open_spaces = list(spaces.defer("profile__sealed").order_by("-created_at"))
@@ -40,6 +43,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     live = list(conversation.tasks.filter(ended_at=None).order_by("created_at")[:20])
     items, more = timeline(conversation, EVERYTHING if everything else RECENT)
     paused = composer_is_locked(conversation)
+    sign_ins = conversation.questions.filter(ended_at=None, space=None).exclude(login_check=None).select_related("task")
     overlaid = space.task_id if space and space.agent_drives else None  # This task's Stop button is on the overlay.
     context = {
         "conversation": conversation,
@@ -51,6 +55,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
         ],
         "calls": list(conversation.tool_calls.order_by("-created_at")[:TOOL_CALLS])[::-1],
         "paused": paused,
+        "sign_ins": [(each, rights.may_claim(user, role, each.task, each)) for each in sign_ins],
         "lost": None if open_spaces else reopenable(user, role, conversation),
         "spaces": [(each, each.id in questions) for each in open_spaces],
         **(stage(user, role, space, questions.get(space.id)) if space else {}),
@@ -75,6 +80,7 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "question": question,
         "last_words": last_words(question) if question else [],
         "download": space.files.filter(source=File.Source.DOWNLOAD).order_by("created_at").last(),
+        "seconds_left": space.done_at and max(0, round((space.done_at - timezone.now()).total_seconds())),
         "kept": space.ownership == Ownership.USER,
         "holding": space.holder_id == user.pk,
         "addressee": rights.addressee(space.task, question) and ((question and question.assignee) or space.task.owner),

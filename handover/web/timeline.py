@@ -26,9 +26,12 @@ SENTENCES = {
     "task.cancelled": "{actor} cancelled “{task}”",
     "task.failed": "“{task}” failed",
     "profile.saved": "The login was saved as {profile}",
+    "profile.save_failed": "Saving the login {profile} went wrong. {why}",
+    "question.withdrawn": "The question was withdrawn",
     "profile.workspace_too_large": "The workspace was too large to keep in {profile}",
     "profile.too_large": "The login was too large to save as {profile}",
 }
+BY_SIGN = "The page showed that it was done, so it was handed back"
 FOLLOW_UP = "{actor}’s last message came too late for that task, so it is the next one"
 ABSENT = "The controls were released, because nobody was using them"
 FORCED = "{actor} took the page from {person} by force"
@@ -60,6 +63,8 @@ def timeline(conversation: Conversation, most: int) -> tuple[list[Item], bool]:
 def sentence_for(entry: AuditEntry) -> str:
     if entry.detail.get("forced"):
         return FORCED
+    if entry.detail.get("by_sign"):
+        return BY_SIGN
     if entry.detail.get("was_follow_up"):
         return FOLLOW_UP
     return ABSENT if entry.action == "space.release" and not entry.person else SENTENCES[entry.action]

@@ -3,7 +3,7 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from handover.web import accounts, buttons, notification_pages, pages, probes, saved_logins, team_pages
+from handover.web import accounts, buttons, login_import, notification_pages, pages, probes, saved_logins, team_pages
 from handover.web.once import acting_once
 
 signing_in = [
@@ -43,10 +43,12 @@ own_pages: list[URLPattern | URLResolver] = [
     path("spaces/<id>/extend", buttons.extend),
     path("spaces/<id>/<verb>", buttons.act_on_space, name="act"),
     path("questions/<id>/reassign", buttons.reassign, name="reassign"),
+    path("questions/<id>/claim", buttons.claim, name="claim"),
     path("questions/<id>/extend", buttons.extend, name="extend"),
     path("files/<id>", pages.download),
     path("files/<id>/view", pages.view_file),
     path("logins", saved_logins.profiles, name="profiles"),
+    path("logins/import", login_import.import_login, name="import_login"),
     path("logins/<id>", saved_logins.change_profile, name="profile"),
     path("team", team_pages.team, name="team"),
     path("team/members/<int:id>", team_pages.change_member, name="member"),

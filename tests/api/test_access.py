@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.urls import URLResolver, get_resolver
+from django.utils import timezone
 from websockets.exceptions import InvalidStatus
 
 from handover.models import Webhook
@@ -53,7 +54,11 @@ ROUTES = {
     "files/<id>": get(TEAM, "files/{file}"),
     "files/<id>/view": get(TEAM, "files/{file}/view"),
     "logins": get(PEOPLE),
-    "logins/<id>": post(ADMIN, "logins/{profile}", change="share") + post(ADMIN, "logins/{profile}", change="forget"),
+    "logins/import": get(PEOPLE),
+    "questions/<id>/claim": post(WORKERS, "questions/{spare_question}/claim"),
+    "logins/<id>": post(ADMIN, "logins/{profile}", change="share")
+    + post(ADMIN, "logins/{profile}", change="forget")
+    + post(WORKERS, "logins/{profile}", change="forget"),  # It is empty by now.
     "team": get(TEAM, f"team{OWN_TEAM}")
     + post(ADMIN, f"team{OWN_TEAM}", do="invite", role="admin")
     + post(ADMIN, f"team{OWN_TEAM}", do="escalate", minutes="5")
@@ -110,6 +115,11 @@ ROUTES = {
     "api/v1/^schema/?$": get(EVERYONE, "api/v1/schema"),
     "api/v1/^docs/?$": get(EVERYONE, "api/v1/docs"),
     "api/v1/tools": get(AGENTS),
+    "api/v1/profiles": get(AGENTS),
+    "api/v1/profiles/<str:name>": get(AGENT, "api/v1/profiles/own"),
+    "api/v1/profiles/<str:name>/check": [
+        ("JSON", AGENT, "api/v1/profiles/own/check", {"url": "{page}", "signed_in": {"text": "Public"}})
+    ],
     "api/v1/tasks": get(AGENTS) + api(AGENTS, title="New") + api(AGENT, title="Child", parent="{task}"),
     "api/v1/tasks/next": api(AGENTS),
     TASK: get(AGENT),
@@ -168,6 +178,8 @@ def scene(cast, server, site):
     agent = cast.add_agent("walked", "script")
     space = agent.open_space(profile="portal")
     cast.admin.submit("/team", do="invite", role="viewer")
+    agent.row.profiles.create(team=cast.team, name="own")
+    agent.row.profiles.filter(name="portal").update(saved_at=timezone.now())
     ids = {
         "team": cast.team.pk,
         "agent": agent.row.id,
@@ -177,7 +189,8 @@ def scene(cast, server, site):
         "conversation": space.conversation,
         "file": ok(space.upload("a.pdf", b"a"), 201)["id"],
         "question": space.hand_off()["id"],
-        "profile": agent.row.profiles.get().id,
+        "spare_question": agent.open_space("spare").hand_off()["id"],
+        "profile": agent.row.profiles.get(name="portal").id,
         "member": cast.viewer.row.memberships.get().pk,
         "invitation": cast.team.invitations.get().id,
         "webhook": cast.team.webhooks.create(url=site.serve(""), format="slack").id,
@@ -205,7 +218,7 @@ def test_each_route_lets_in_exactly_whom_it_declares(scene, server):
     for route, requests in ROUTES.items():
         for method, allowed, path, fields in requests:
             url = f"{server.url}/" + (path or route).replace("<str:space>", "{space}").replace("<str:id>", "{task}")
-            fields = {name: value.format(**ids) for name, value in fields.items()}
+            fields = {name: value.format(**ids) if isinstance(value, str) else value for name, value in fields.items()}
             body = {"POST": {"data": fields}, "JSON": {"json": fields}, "FILE": {"files": {"file": b"a"}}}.get(
                 method, {}
             )

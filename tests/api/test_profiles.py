@@ -55,6 +55,7 @@ def portal(site):
 def saved(cast, portal, who="ada-cookie-value"):
     space = cast.open_space("first", profile="portal")
     ok(cast.owner.answer(portal.sign_in(space, who)))
+    assert ok(cast.agent.get("/profiles/portal"))["signed_in_by"] == [cast.owner.name]
     return space
 
 
@@ -153,7 +154,7 @@ def test_a_new_profile_that_many_ask_for_at_once_is_made_once(agent):
         with contextlib.closing(connection):
             connection.ensure_connection()
             together.wait()
-            return profiles.use_profile(agent=agent.row, name="inv_2030")[0].pk
+            return profiles.use_profile(agent=agent.row, name="inv_2030").pk
 
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(use, range(6)))) == 1

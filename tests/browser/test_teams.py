@@ -5,6 +5,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from handover.actions import login_versions
+from handover.protocol.logins.entries import Login
 from tests.support.cast import ok
 from tests.support.desk import PHONE
 from tests.support.programs import CLIENTS
@@ -92,11 +94,20 @@ def test_axe_finds_no_serious_violation_and_every_page_fits(cast, agent, space, 
     admin, url = cast.admin, cast.server.url
     admin.submit("/team", do="invite", role="viewer")
     admin.submit("/notifications", do="webhook", url=site.serve("", status=500), format="slack")
+    login = Login.from_stored({"cookies": [{"name": "a", "value": "b", "domain": "shop.example", "path": "/"}]})
+    login_versions.import_login(user=None, agent=agent.row, name="W" * 100, login=login, hosts={"shop.example"})
+    ok(
+        agent.post(
+            f"/tasks/{space.task['id']}/messages",
+            text="# A\n[b](https://b.example)\n\n|c|\n|-|\n|d|\n\n    " + "e" * 300,
+        ),
+        201,
+    )
     space.visit(site.page("Hello"))
     ok(cast.owner.answer(space.hand_off()))
     space.hand_off(instruction="W" * 300)
     pages = ["/", "/spaces", "/agents", agent.row.get_absolute_url(), "/logins", "/team", "/notifications", "/network"]
-    pages += ["/settings", space.url.removeprefix(url), "/api/v1/docs", "/nothing", "/accounts/2fa/"]
+    pages += ["/settings", "/logins/import", space.url.removeprefix(url), "/api/v1/docs", "/nothing", "/accounts/2fa/"]
     pages += ["/accounts/password/set/", "/admin/", "/admin/control/", f"/admin/timeline/{space.id}/"]
     pages += ["/admin/handover/auditentry/", "/admin/handover/task/", f"/admin/handover/space/{space.id}/change/"]
     join = admin.page("/team").text.partition('data-copy="')[2].partition('"')[0].removeprefix(url)

@@ -24,7 +24,7 @@ class Unobserved:
     async def ignore(self, *args, **named):
         pass
 
-    lost = visited = stored = removed = ignore
+    lost = visited = sign_changed = stored = removed = ignore
 
 
 @contextlib.asynccontextmanager

@@ -9,6 +9,8 @@ import pytest
 
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Inbox, Lease, Policy
+from handover.protocol.logins.entries import Login
+from handover.protocol.logins.merging import Run
 from handover.protocol.viewer_messages import Signal
 from tests.hosts.conftest import running
 
@@ -27,9 +29,9 @@ def host(request, portal, tmp_path_factory):
 @pytest.fixture
 def lease(host, portal):
     """The lease of a space that was opened with a saved login."""
-    lease, login = Lease(f"spc_{secrets.token_hex(10)}"), {"cookies": [COOKIE], "origins": [], "workspace": "kept"}
-    portal.call(host.open, lease, Policy(version=1), login, "browser")
-    assert login["workspace"] == "kept", "the caller's login was changed"
+    lease, login = Lease(f"spc_{secrets.token_hex(10)}"), Login.from_stored({"cookies": [COOKIE]})
+    portal.call(host.open, lease, Policy(version=1), {"profile": "prf_1", "login": vars(login)}, "browser")
+    assert list(login.entries.values()) == [COOKIE], "the caller's login was changed"
     yield lease
     portal.call(host.close, lease.space)
 
@@ -48,7 +50,7 @@ async def test_opening_and_closing(host, lease):
     await host.open(lease, Policy(), None, "browser")  # Asking twice opens one browser.
     status = await host.status()
     assert (status["capacity"], list(status["spaces"])) == (1, [lease.space])
-    assert status["spaces"][lease.space].items() >= {"epoch": 0, "rules": 1, "dead": False}.items()
+    assert status["spaces"][lease.space].items() >= {"epoch": 0, "rules": 1, "dead": False, "login": 0}.items()
     assert status["spaces"][lease.space]["age"] >= 0 and isinstance(status["why_no_desktop"], str)
     assert (await refusal(host.open(Lease("spc_other"), Policy(), None, "browser")))[0] == "at_capacity"
     await host.give_file(lease.space, "fil_1", "a.txt", io.BytesIO(b"a"))
@@ -86,8 +88,9 @@ async def test_a_hold_or_an_end_cuts_a_call_short_and_the_login_can_still_be_rea
         await host.call(current, SNAPSHOT)  # Calls begin in order, so the first is under way once this returns.
         await cut()
         assert await refusal(waiting) == (code, True)
-        [cookie] = (await host.read_login(lease.space))["cookies"]
-        assert cookie.items() >= COOKIE.items()
+        run = Run.from_json(await host.read_login(lease.space, True))
+        assert (run.space, run.changes, run.unread) == (lease.space, [], [])
+        assert await host.read_login_part(lease.space, "unknown") is None
     assert await refusal(host.call(later, SNAPSHOT)) == ("space_closed", False)
 
 
@@ -105,7 +108,7 @@ async def test_a_space_that_is_not_there(host):
     gone = Lease("spc_gone")
     for harmless in (host.move(gone), host.end(gone.space), host.set_policy(gone.space, Policy(version=1))):
         await harmless
-    assert await host.read_login(gone.space) is None
+    assert await host.read_login(gone.space, True) is None
     for refused in (
         host.call(gone, SNAPSHOT),
         host.give_file(gone.space, "fil_1", "a.txt", io.BytesIO(b"a")),

@@ -17,6 +17,9 @@ CORRECTED = tuple(
     f"POST /api/v1/spaces/{{space}}/tools/desktop_{name} body" for name in ("click", "type", "scroll", "drag")
 )
 
+# Only a question of a kind that format 1 could not make has no space.
+NEW_KINDS = "GET /api/v1/questions/{id} 200.space may have another type"
+
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*.tar.xz")), ids=lambda path: path.name.split(".")[0])
 def release(request, tmp_path):
@@ -69,7 +72,7 @@ def test_what_a_release_stored_opens_whole(release, source, site, tmp_path):
 @pytest.mark.no_browser
 def test_the_api_still_takes_and_gives_what_it_did(release, agent):
     breaks = api_breaks(release["schema"], ok(agent.get("/schema")))
-    assert [each for each in breaks if not each.startswith(CORRECTED)] == []
+    assert [each for each in breaks if not each.startswith((*CORRECTED, NEW_KINDS))] == []
 
 
 @pytest.mark.no_browser

@@ -24,6 +24,10 @@ class Clock:
     def advance(self, seconds):
         OFFSETS.pack_into(self._shared, 0, *(offset + seconds for offset in OFFSETS.unpack(self._shared)))
 
+    def time(self):
+        """The server's time of day."""
+        return time.time() + OFFSETS.unpack(self._shared)[0]
+
     def reset(self):
         OFFSETS.pack_into(self._shared, 0, 0, OFFSETS.unpack(self._shared)[1])
 

@@ -59,6 +59,7 @@ class FakeHost:
                 "rules": each.rules,
                 "age": time.monotonic() - each.opened_at,
                 "dead": False,
+                "login": 0,
             }
             for id, each in self._spaces.items()
         }
@@ -68,7 +69,7 @@ class FakeHost:
         if lease.space not in self._spaces:
             if len(self._spaces) >= self.config.max_spaces:
                 raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
-            self._spaces[lease.space] = FakeSpace(lease, policy.version, login or {"cookies": [], "origins": []})
+            self._spaces[lease.space] = FakeSpace(lease, policy.version, login)
 
     async def move(self, lease):
         if space := self._spaces.get(lease.space):
@@ -93,8 +94,16 @@ class FakeHost:
     async def give_file(self, space, id, name, content):
         self._find(space)
 
-    async def read_login(self, space):
-        return self._spaces[space].login if space in self._spaces else None
+    async def read_login(self, space, thorough):
+        if space in self._spaces and self._spaces[space].login:
+            return {"space": space, "opened_at": 0, "read_at": time.time(), "revision": 0, "changes": [], "unread": []}
+        return None
+
+    async def read_login_part(self, space, digest):
+        self._find(space)
+
+    async def check_login(self, policy, login, options, url, sign):
+        raise NotImplementedError("A check needs a real browser")
 
     async def set_policy(self, space, policy):
         if found := self._spaces.get(space):

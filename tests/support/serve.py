@@ -3,11 +3,12 @@
 TEST_CLOCK      the file of a `Clock` to follow
 TEST_HOST=fake  run spaces on `FakeHost`, with no browsers
 TEST_NO_REREAD  waiters never read again by themselves, so only a hint can wake them
-TEST_BREAK      the dotted name of a function that is to raise an error
+TEST_BREAK      the dotted name of a function that is to raise an error, and after an = which one
 
 A name that ends in .example is never found, and no name server is asked about it.
 """
 
+import builtins
 import gc
 import os
 import socket
@@ -38,5 +39,6 @@ if __name__ == "__main__":
     if os.environ.get("TEST_NO_REREAD"):
         mock.patch.multiple("handover.infra.events", SOONEST_REREAD=3600, LATEST_REREAD=3600).start()
     if broken := os.environ.get("TEST_BREAK"):
-        mock.patch(broken, side_effect=RuntimeError("broken by a test")).start()
+        name, _, error = broken.partition("=")
+        mock.patch(name, side_effect=getattr(builtins, error or "RuntimeError")("broken by a test")).start()
     main()

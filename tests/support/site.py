@@ -80,14 +80,14 @@ class Site:
 
     @classmethod
     @contextlib.contextmanager
-    def running(cls):
+    def running(cls, more_hosts=()):
         site, authority = cls(), trustme.CA()
         site.ca_file = str(Path(os.environ["HANDOVER_DATA_DIR"]) / "authority.pem")
         authority.cert_pem.write_to_path(site.ca_file)
         with contextlib.ExitStack() as stack:
 
             def listen(scheme, host, signer=None):
-                listener = stack.enter_context(Listener(("127.0.0.1", 0), Handler))
+                listener = stack.enter_context(Listener(("127.0.0.1" if host == "localhost" else host, 0), Handler))
                 listener.site = site
                 if signer:
                     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -103,7 +103,8 @@ class Site:
                 listen("https", "localhost", trustme.CA()),
             )
             site.unlisted = listen("http", "127.0.0.1")  # Not in HANDOVER_ALLOW_PRIVATE.
-            allowed = (site.origin, site.other, site.secure, site.untrusted)
+            site.more = [listen("http", host) for host in more_hosts]
+            allowed = (site.origin, site.other, site.secure, site.untrusted, *site.more)
             site.allow_private = ",".join(origin.partition("//")[2] for origin in allowed)
             yield site
 

@@ -2,7 +2,7 @@
 
 import secrets
 
-from handover.host.page.tabs import STORAGE_PAGE
+from handover.host.page.tabs import STORAGE_MARK
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
@@ -47,7 +47,7 @@ class Targets:
     def shows(self, info: Json) -> bool:
         """Whether the client may know of this target. If so, its context id in `info` is changed to the made-up one."""
         id = info["targetId"]
-        if id not in self._known and (info["url"] == STORAGE_PAGE or info["url"].startswith(BROWSERS_OWN)):
+        if id not in self._known and (info["url"].endswith(STORAGE_MARK) or info["url"].startswith(BROWSERS_OWN)):
             self._hidden.add(id)
         if id in self._hidden or info["type"] == "browser_ui":
             return False

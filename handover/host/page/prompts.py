@@ -1,8 +1,9 @@
-"""What a page asks outside its own picture: dialogs, HTTP authentication, a file, a permission, a passkey."""
+"""What a page asks outside its own picture: dialogs, HTTP authentication, a file or a permission."""
 
 import asyncio
 import itertools
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -24,6 +25,7 @@ class Answer:
     text: str = ""
     username: str = ""
     password: str = field(default="", repr=False)
+    remember: bool = False  # Keep the user name and password in the space's profile.
     files: list[str] = field(default_factory=list)  # ids or names of the space's files
     paths: list[str] = field(default_factory=list)  # for a folder: where each of them is in it
 
@@ -58,8 +60,13 @@ class Prompts:
         self.on_block: set[Callable[[], object]] = set()
         self._last_dialog: tuple[Tab, float] | None = None  # its tab, and when it was answered
         self._repeats = 0
+        # In a space with a profile: its user names and passwords by origin and realm, and where a new one goes.
+        self.http_logins: dict[tuple[str, str], Json] = {}
+        self.keep_http_login: Callable[[tuple[str, str], Json | None], object] | None = None
+        # A request for a page waits for whatever this returns.
+        self.before_document: Callable[[str], asyncio.Future[None] | None] = lambda url: None
+        self._answered_for: deque[str] = deque(maxlen=100)  # the requests that were given a kept one
         tabs.on_session.append(self._prepare)
-        tabs.on_open.append(refuse_passkeys)
         tabs.pipe.on("Page.javascriptDialogOpening", self._dialog)
         tabs.pipe.on("Page.javascriptDialogClosed", lambda session, _: self._end(session, DIALOGS))
         tabs.pipe.on("Page.frameNavigated", self._navigated)
@@ -117,11 +124,19 @@ class Prompts:
     def _request(self, session: Session, event: Json) -> None:
         if "responseStatusCode" in event or "responseErrorReason" in event:
             return  # pdfs.py looks at these.
-        if origin(event["request"]["url"]):
+        if not self._tabs.target(session):
+            return  # It is from the hidden page of login/storage_page.py.
+
+        def go_on(_: object = None) -> None:
             is_framed = not self._tabs.get(event["frameId"])
             session.send("Fetch.continueRequest", requestId=event["requestId"], interceptResponse=is_framed)
-        else:
+
+        if not origin(url := event["request"]["url"]):
             session.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")
+        elif preparing := self.before_document(url):
+            preparing.add_done_callback(go_on)
+        else:
+            go_on()
 
     def _dialog(self, session: Session, event: Json) -> None:
         def reply(answer: Answer) -> asyncio.Future[Json]:
@@ -135,15 +150,25 @@ class Prompts:
             self.ask(Prompt(event["type"], target.tab, origin(event["url"]), reply, details))
 
     def _authentication(self, session: Session, event: Json) -> None:
-        def reply(answer: Answer) -> asyncio.Future[Json]:
-            response = {"response": "CancelAuth"}
-            if answer.accept:
-                response = {"response": "ProvideCredentials", "username": answer.username, "password": answer.password}
-            return session.send("Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse=response)
+        challenge, request = event["authChallenge"], event["requestId"]
+        realm = (challenge["origin"], challenge["realm"])
 
-        if target := self._tabs.target(session):
-            challenge = event["authChallenge"]
-            details = {"message": challenge["realm"][:200]}
+        def respond(login: Json | None) -> asyncio.Future[Json]:
+            response = {"response": "ProvideCredentials", **login} if login else {"response": "CancelAuth"}
+            return session.send("Fetch.continueWithAuth", requestId=request, authChallengeResponse=response)
+
+        def reply(answer: Answer) -> asyncio.Future[Json]:
+            login = {"username": answer.username, "password": answer.password} if answer.accept else None
+            if self.keep_http_login and (answer.remember or realm in self.http_logins):
+                self.keep_http_login(realm, login if answer.remember else None)
+            return respond(login)
+
+        # A second challenge for the same request means that the site has refused the kept one.
+        if realm in self.http_logins and request not in self._answered_for:
+            self._answered_for.append(request)
+            respond(self.http_logins[realm])
+        elif target := self._tabs.target(session):
+            details = {"message": challenge["realm"][:200]} | ({"can_remember": True} if self.keep_http_login else {})
             self.ask(Prompt(AUTHENTICATION, target.tab, challenge["origin"], reply, details))
 
     def _navigated(self, session: Session, event: Json) -> None:
@@ -154,15 +179,3 @@ class Prompts:
         if target := self._tabs.target(session):
             self._open = [p for p in self._open if p.tab is not target.tab or (kinds and p.kind not in kinds)]
             self._tabs.changed()
-
-
-def refuse_passkeys(tab: Tab) -> None:
-    """Authenticators that never verify the user make a passkey request fail at once, so the site offers its fallback.
-
-    They also keep a site from registering a passkey that would vanish with the space.
-    """
-    tab.session.send("WebAuthn.disable")
-    tab.session.send("WebAuthn.enable", enableUI=False)
-    for transport in ("internal", "usb"):
-        options = {"protocol": "ctap2", "transport": transport, "hasResidentKey": True, "hasUserVerification": True}
-        tab.session.send("WebAuthn.addVirtualAuthenticator", options=options | {"isUserVerified": False})

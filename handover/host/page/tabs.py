@@ -13,8 +13,9 @@ from handover.protocol.host import Json
 
 MAX_TABS = 20
 BLANK = "about:blank"
-# Playwright opens a page of its own to read and write a saved login. With this address, it is not listed as a tab.
-STORAGE_PAGE = "about:blank#saved-login"
+# A saved login is read and written in a page of its own. With this address, it is not listed as a tab.
+STORAGE_MARK = "#saved-login"
+STORAGE_PAGE = f"about:blank{STORAGE_MARK}"
 AUTO_ATTACH: Json = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 
 

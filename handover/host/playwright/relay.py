@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-from typing import cast
 
 from playwright.async_api import Browser, BrowserContext, Error, Page
 from websockets.asyncio.server import ServerConnection, broadcast
@@ -23,7 +22,6 @@ class PlaywrightRelay:
         # While this is false, Playwright can neither send input nor run a function in a page. A cancelled call may
         # take a moment to notice, and a cancelled `evaluate` never does.
         self.may_act = True
-        self._logins_being_read = 0
         self.pressed = Pressed()
         self._tabs = tabs
         self._probe = probe
@@ -48,14 +46,6 @@ class PlaywrightRelay:
 
     def knows(self, tab: Tab) -> bool:
         return tab.id in self._pages
-
-    async def read_storage(self) -> Json:
-        """The cookies, localStorage and IndexedDB. This is the one thing that Playwright may do during a hold."""
-        self._logins_being_read += 1
-        try:
-            return cast(Json, await (await self.context()).storage_state(indexed_db=True))
-        finally:
-            self._logins_being_read -= 1
 
     async def let_go(self) -> None:
         """Release the keys and buttons that an interrupted call left down, and tell Playwright that they are up."""
@@ -111,8 +101,7 @@ class PlaywrightRelay:
     def _is_refused(self, method: str) -> bool:
         # `Runtime.evaluate` is let through. Playwright uses it only to install its own helpers, and would remember
         # a failure for as long as the document lives.
-        runs_function = method == "Runtime.callFunctionOn" and not self._logins_being_read
-        return not self.may_act and (method.startswith("Input.") or runs_function)
+        return not self.may_act and (method.startswith("Input.") or method == "Runtime.callFunctionOn")
 
     def _amend(self, command: Json) -> None:
         method, params = command["method"], command.get("params", {})

@@ -17,7 +17,7 @@ from handover.protocol.host import Call, Inbox, Json, Lease, Observer, Policy, S
 
 logger = logging.getLogger(__name__)
 
-REPORTS = ("lost", "visited", "stored", "removed")
+REPORTS = ("lost", "visited", "sign_changed", "stored", "removed")
 RECONNECT_SECONDS = 0.25
 GRACE_SECONDS = 2  # A call waits this long for a link that has just dropped.
 
@@ -73,8 +73,14 @@ class RemoteHost:
     async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None:
         await self._ask("give_file", space=space, id=id, name=name, content=content)
 
-    async def read_login(self, space: str) -> Json | None:
-        return await self._ask("read_login", space=space)
+    async def read_login(self, space: str, thorough: bool) -> Json | None:
+        return await self._ask("read_login", space=space, thorough=thorough)
+
+    async def read_login_part(self, space: str, digest: str) -> bytes | None:
+        return await self._ask("read_login_part", space=space, digest=digest)
+
+    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> Json:
+        return await self._ask("check_login", policy=policy, login=login, options=options, url=url, sign=sign)
 
     async def set_policy(self, space: str, policy: Policy) -> None:
         await self._ask("set_policy", space=space, policy=policy)

@@ -18,7 +18,10 @@ from handover.lib.background import BackgroundTasks, first_of
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Inbox, Json, Lease, NewFile
 
-CALLS = ("status", "open", "move", "call", "visit", "give_file", "read_login", "set_policy", "end", "close")
+CALLS = (
+    *("status", "open", "move", "call", "visit", "give_file", "set_policy", "end", "close"),
+    *("read_login", "read_login_part", "check_login"),
+)
 REPORT_RETRY_SECONDS = 300  # how long a report is retried while no web process takes it
 SHUTDOWN_SECONDS = 20
 
@@ -35,6 +38,9 @@ class Reports:
 
     async def visited(self, lease: Lease, url: str) -> None:
         await self._tell("visited", lease=lease, url=url)
+
+    async def sign_changed(self, lease: Lease, shown: bool) -> None:
+        await self._tell("sign_changed", lease=lease, shown=shown)
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         return await self._tell("stored", content, lease=lease, file=file)

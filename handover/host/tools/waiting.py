@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import fnmatch
-import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -13,6 +11,7 @@ from handover.host.cdp import replies_within
 from handover.host.tools import failures
 from handover.host.tools.context import ToolContext
 from handover.host.tools.runner import implements
+from handover.protocol.addresses import matches
 from handover.protocol.errors import Problem
 from handover.protocol.tools.navigating import WaitFor
 
@@ -46,9 +45,7 @@ async def wait_for(context: ToolContext, args: WaitFor) -> None:
 async def is_at(context: ToolContext, pattern: str) -> bool:
     """The address is matched as the agent would see it, so that a pattern cannot be used to guess a secret."""
     tab = await context.browser.tabs.front()
-    url, pattern = context.browser.secrets.in_url(tab.url), pattern.strip()
-    glob = re.sub(r"[?\[]", r"[\g<0>]", pattern)  # In an address these two stand for themselves.
-    return not tab.parsing and (fnmatch.fnmatchcase(url, glob) if "*" in pattern else pattern in url)
+    return not tab.parsing and matches(context.browser.secrets.in_url(tab.url), pattern)
 
 
 async def has_downloaded(context: ToolContext) -> bool:

@@ -18,6 +18,7 @@ from handover.protocol.viewer_messages import MAX_TEXT
 HANG_CHECK_SECONDS, HANG_SECONDS = 0.5, 4
 CLOSED_ROOT_SECONDS = 2
 CRASHED = "This page crashed, and what was entered in it is lost."
+ENROLLED = "A passkey was made for this site. It is kept in the saved login, and not on your device."
 HANGS = "This page is not responding. You can wait for it, or reload it."
 
 
@@ -36,6 +37,7 @@ class BrowserView:
         browser.tabs.on_change.append(lambda: self.on_change and self.on_change())
         self._background.every(HANG_CHECK_SECONDS, self._check_for_hang)
         browser.files.on_download.append(self._announce_download)
+        browser.passkeys.on_enrolled.append(lambda _: self._tell_holder({"type": "notice", "text": ENROLLED}))
         browser.probe.on("cursor", lambda _, report: self._tell_holder({"type": "cursor", **report}))
         browser.probe.on("selection", lambda _, report: self._tell_holder({"type": "selection", **report}))
         self.screen.on_selection = lambda text: self._tell_holder({"type": "selection", "text": text[:MAX_TEXT]})

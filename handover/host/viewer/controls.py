@@ -19,7 +19,20 @@ from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin, web_url
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
-from handover.protocol.viewer_messages import Drop, Go, Input, Key, PickTab, Point, Reply, Screen, Signal, Text, Wheel
+from handover.protocol.viewer_messages import (
+    Drop,
+    Go,
+    Input,
+    Key,
+    PickTab,
+    Point,
+    Reply,
+    Screen,
+    Signal,
+    Text,
+    Wheel,
+    begins_work,
+)
 
 MAX_WAITING = 2000
 DROP_SECONDS = 5
@@ -46,6 +59,9 @@ class Controls:
         browser.tabs.on_visit.append(lambda _: self._menu_closed())
 
     def submit(self, message: Input) -> None:
+        if begins_work(message):
+            for listener in self._browser.on_persons_input:
+                listener()
         if isinstance(message, Reply):
             # A reply to a dialog skips the queue, because the input that opened the dialog is waiting for it.
             self._reply(message)
@@ -172,7 +188,7 @@ class Controls:
             return
         if prompt.kind == AUTHENTICATION:
             self._browser.secrets.remember(prompt, Secret(reply.password, prompt.origin, credential=True))
-        answer = Answer(reply.accept, reply.text, reply.username, reply.password, files, reply.paths)
+        answer = Answer(reply.accept, reply.text, reply.username, reply.password, reply.remember, files, reply.paths)
         answering = prompts.answer(prompt, answer)
         if prompt.blocks:
             self._closing = answering

@@ -33,6 +33,7 @@ let viewer = null;
  */
 let savingCheckbox = null;
 let handingBack = false;
+let countdownTimer = 0;
 
 function scrollToEnd() {
   scroller.scrollTop = scroller.scrollHeight;
@@ -45,6 +46,17 @@ function scrollToResult() {
   const isWatching = viewer && (state.paused || Object.keys(state.progress).length > 0);
   if (!message?.matches(".agent") || isWatching) return;
   scroller.scrollTop += Math.min(0, message.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 12);
+}
+
+/** Counts each [data-seconds-left] down. The server gives seconds, since this device's clock may be wrong. */
+function showCountdown() {
+  for (const element of findAll(main, "[data-seconds-left]", HTMLElement)) {
+    element.dataset.endsAt ??= String(performance.now() + Number(element.dataset.secondsLeft) * 1000);
+    const left = Math.max(0, Math.ceil((Number(element.dataset.endsAt) - performance.now()) / 1000));
+    element.textContent = String(left);
+    clearTimeout(countdownTimer);
+    if (left) countdownTimer = setTimeout(showCountdown, 250);
+  }
 }
 
 function showProgress() {
@@ -72,6 +84,7 @@ function update(next, html) {
   }
   showParts(Object.assign(parts, html));
   showProgress();
+  showCountdown();
   main.classList.toggle("paused", state.paused);
   if (state.closed_because) textarea.blur(); // Firefox would go on sending keys to it while it is disabled.
   for (const control of [textarea, ...composer.querySelectorAll("button")]) {

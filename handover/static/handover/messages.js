@@ -98,6 +98,7 @@
  * @property {string} [default] The value to start with.
  * @property {boolean} [multiple] For "file": whether the page takes several files.
  * @property {boolean} [folder] For "file": whether the page wants a folder.
+ * @property {boolean} [can_remember] For "authentication": whether the space has a profile to keep it in.
  * @property {string} [min] For a picker.
  * @property {string} [max] For a picker.
  * @property {MenuOption[]} [options] For "select".
@@ -146,6 +147,7 @@
  * @property {string} [text]
  * @property {string} [username]
  * @property {string} [password]
+ * @property {boolean} [remember]
  * @property {string[]} [files] Ids of the space's files.
  * @property {string[]} [paths] For a folder: where each of those files is in it.
  */

@@ -1,6 +1,6 @@
 // Tells the host what an action has set going in the page, and passes on the page's requests for permissions.
 
-/* global CHANNEL, probe, report, listen, targetOf, isTextField, saveEmbeddedPdfs */
+/* global allRoots, CHANNEL, probe, report, listen, targetOf, isTextField, saveEmbeddedPdfs */
 
 // 1. Waiting for the page. The host's side is tools/settling.py.
 
@@ -71,3 +71,22 @@ performance.addEventListener(`${CHANNEL} ask`, (event) => {
 });
 
 probe.permissionDecided = (permission) => void performance.dispatchEvent(new Event(`${CHANNEL} ${permission}`));
+
+// 4. Passkeys. page_apis.js is the page's side, and passkeys.py the host's.
+
+performance.addEventListener(`${CHANNEL} passkey`, (event) => {
+  const [method, kind] = String(/** @type {CustomEvent} */ (event).detail).split(" ");
+  report("passkey", { enrols: method === "create", wants_key: kind === "key" });
+});
+
+probe.passkeyReady = () => void performance.dispatchEvent(new Event(`${CHANNEL} passkey ready`));
+
+// 5. The sign that a person is signed in, or has done what was asked. signs.py asks for it.
+
+probe.showsText = (wanted) => {
+  /** @param {string} text */
+  const plain = (text) => text.replace(/\s+/g, " ").trim().toLowerCase();
+  const blocks = [...allRoots()].flatMap((root) => (root instanceof Document ? [root.body] : [...root.children]));
+  const shown = blocks.map((each) => (each instanceof HTMLElement && each.checkVisibility() ? each.innerText : ""));
+  return plain(shown.join(" ")).includes(plain(wanted));
+};

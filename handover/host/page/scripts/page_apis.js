@@ -90,3 +90,22 @@ intercept(globalThis, "showOpenFilePicker", (call, [options]) => {
     input.click();
   });
 });
+
+// 3. Passkeys. A request goes on once passkeys.py has set up the authenticator that is to answer or refuse it.
+
+for (const method of ["create", "get"]) {
+  intercept(globalThis.CredentialsContainer?.prototype, method, async (call, [options]) => {
+    if (!options?.publicKey) return call();
+    const { authenticatorSelection, allowCredentials = [] } = options.publicKey;
+    /** @param {PublicKeyCredentialDescriptor} allowed */
+    const isKey = ({ transports }) => transports?.length && !transports.includes("internal");
+    const wantsKey =
+      authenticatorSelection?.authenticatorAttachment === "cross-platform" ||
+      (allowCredentials.length > 0 && [...allowCredentials].every(isKey));
+    await new Promise((resolve) => {
+      hearProbe(`${CHANNEL} passkey ready`, resolve, { once: true });
+      tellProbe(new CustomEvent(`${CHANNEL} passkey`, { detail: `${method} ${wantsKey ? "key" : ""}` }));
+    });
+    return call();
+  });
+}

@@ -48,6 +48,8 @@ interface Probe {
   afterPainting(maxAgeMs: number): Promise<boolean>;
   takesDrop(): boolean;
   permissionDecided(permission: string): void;
+  passkeyReady(): void;
+  showsText(wanted: string): boolean;
   isAsPrinted(): boolean;
   download(url: string): void;
   /** This exists once a menu has been opened. */
@@ -63,6 +65,7 @@ type ReportType =
   | "focus"
   | "menu"
   | "menu_closed"
+  | "passkey"
   | "permission"
   | "pointer"
   | "print"

@@ -104,7 +104,8 @@ export class Prompts {
     );
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      reply({ accept: true, ...Object.fromEntries(new FormData(form)) });
+      const fields = new FormData(form);
+      reply({ accept: true, ...Object.fromEntries(fields), remember: fields.has("remember") });
     });
     return form;
   }
@@ -125,7 +126,15 @@ export class Prompts {
         const username = element("input", { name: "username", autocomplete: "off", autocapitalize: "off" });
         // "new-password" keeps the browser from filling in the person's password for Handover itself.
         const password = element("input", { name: "password", type: "password", autocomplete: "new-password" });
-        return [element("label", {}, "User name", username), element("label", {}, "Password", password)];
+        const fields = [element("label", {}, "User name", username), element("label", {}, "Password", password)];
+        const remember = element("input", { name: "remember", type: "checkbox" });
+        const offer = element(
+          "label",
+          { className: "keep" },
+          remember,
+          "Keep these in the saved login, for later runs",
+        );
+        return prompt.can_remember ? [...fields, offer] : fields;
       }
       case "file": {
         const input = element("input", { type: "file", ariaLabel: "File", multiple: prompt.multiple });

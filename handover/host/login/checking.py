@@ -1,0 +1,63 @@
+"""Finds out whether a browser is signed in to a site."""
+
+import asyncio
+import time
+from typing import NamedTuple
+
+from playwright.async_api import Error
+
+from handover.host.browser import Browser
+from handover.host.page.prompts import Answer
+from handover.host.page.signs import shows_sign
+from handover.protocol.addresses import origin
+from handover.protocol.host import Json
+
+LOAD_SECONDS = 20
+POLL_SECONDS = 0.1
+# A page may show its own address for a moment before a script sends it to the sign-in, or be slow to show its text.
+QUIET_IF_SHOWN, QUIET_IF_MISSING, LONGEST_LOOK = 0.7, 2.5, 15
+
+
+class Verdict(NamedTuple):
+    signed_in: bool | None  # None if the site gave no answer that tells
+    why: str = ""
+
+
+async def check(browser: Browser, url: str, sign: Json) -> Verdict:
+    page = await browser.playwright.page(await browser.tabs.front())
+    active_at, open_requests = time.monotonic(), set[object]()
+
+    def note(request: object, *, is_open: bool) -> None:
+        nonlocal active_at
+        active_at = time.monotonic()
+        (open_requests.add if is_open else open_requests.discard)(request)
+
+    page.on("request", lambda request: note(request, is_open=request.resource_type in ("document", "xhr", "fetch")))
+    page.on("requestfinished", lambda request: note(request, is_open=False))
+    page.on("requestfailed", lambda request: note(request, is_open=False))
+    loading = asyncio.ensure_future(page.goto(url, timeout=LOAD_SECONDS * 1000, wait_until="domcontentloaded"))
+    try:
+        while not (await asyncio.wait([loading], timeout=POLL_SECONDS))[0]:
+            if (prompt := browser.prompts.current) and prompt.blocks:
+                browser.prompts.answer(prompt, Answer(accept=False))
+        response = loading.result()
+    except Error as error:
+        if "AUTH" in error.message:
+            return Verdict(False)
+        failure = browser.proxy.failure(url)
+        return Verdict(None, failure.cause if failure else f"{origin(url)} did not answer.")
+    finally:
+        loading.cancel()
+    if failure := browser.proxy.failure(page.url):
+        return Verdict(None, failure.cause)
+    if response and (response.status >= 500 or response.status == 429):
+        return Verdict(None, f"{origin(page.url)} answered {response.status}.")
+
+    deadline = time.monotonic() + LONGEST_LOOK
+    while True:
+        shown = await shows_sign(await browser.tabs.front(), browser.probe, browser.secrets, sign)
+        if open_requests:
+            active_at = time.monotonic()
+        if time.monotonic() > min(deadline, active_at + (QUIET_IF_SHOWN if shown else QUIET_IF_MISSING)):
+            return Verdict(shown)
+        await asyncio.sleep(POLL_SECONDS)

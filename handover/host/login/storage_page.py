@@ -1,0 +1,57 @@
+"""A hidden page in which the host reads and writes an origin's storage. It loads nothing, and nobody else sees it.
+
+It is a page of its own, so it works whatever the space's tabs are doing, and on origins that they have left.
+"""
+
+import asyncio
+import contextlib
+import json
+from collections import deque
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from handover.host.cdp import CdpError, Pipe, Session
+from handover.host.page.tabs import STORAGE_MARK, STORAGE_PAGE
+from handover.protocol.host import Json
+
+SCRIPT = (Path(__file__).parents[1] / "page/scripts/storage.js").read_text()
+TIMEOUT = 20
+EMPTY_PAGE = {"responseCode": 200, "responseHeaders": [{"name": "Content-Type", "value": "text/html"}], "body": ""}
+
+
+class StoragePage:
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe = pipe
+        self._sessions: deque[str | None] = deque(maxlen=100)
+        pipe.on("Fetch.requestPaused", self._answer)
+
+    async def call(self, origin: str, function: str, *args: Any) -> Any:
+        """Call a function of `storage.js` on that origin. Raises CdpError or TimeoutError."""
+        async with asyncio.timeout(TIMEOUT), self._opened() as session:
+            await session.send("Page.navigate", url=f"{origin}/{STORAGE_MARK}")
+            expression = f"(() => {{ {SCRIPT}\nreturn {function}(...{json.dumps(args)}) }})()"
+            reply = await session.send("Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
+        if "exceptionDetails" in reply:
+            raise CdpError(f"{function} failed")
+        return reply["result"].get("value")
+
+    @contextlib.asynccontextmanager
+    async def _opened(self) -> AsyncIterator[Session]:
+        root = self._pipe.root
+        target = await root.send("Target.createTarget", url=STORAGE_PAGE, background=True, hidden=True)
+        try:
+            session = Session(
+                self._pipe, (await root.send("Target.attachToTarget", **target, flatten=True))["sessionId"]
+            )
+            self._sessions.append(session.id)
+            session.send("Network.enable")
+            session.send("Network.setBypassServiceWorker", bypass=True)
+            await session.send("Fetch.enable")
+            yield session
+        finally:
+            root.send("Target.closeTarget", **target)
+
+    def _answer(self, session: Session, event: Json) -> None:
+        if session.id in self._sessions:
+            session.send("Fetch.fulfillRequest", requestId=event["requestId"], **EMPTY_PAGE)

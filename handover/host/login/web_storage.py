@@ -1,0 +1,102 @@
+"""A browser's localStorage and sessionStorage. Chromium reports each change, so no page ever has to be asked."""
+
+import asyncio
+import json
+import logging
+from functools import partial
+
+from handover.host.cdp import CdpError, Session
+from handover.host.login.journal import Journal
+from handover.host.login.storage_page import StoragePage
+from handover.host.page.probe import WORLD
+from handover.host.page.tabs import Tab, Tabs
+from handover.lib.background import BackgroundTasks
+from handover.protocol.addresses import origin
+from handover.protocol.host import Json
+from handover.protocol.logins.entries import Login, key_of
+
+logger = logging.getLogger(__name__)
+
+# sessionStorage belongs to a tab, so each new tab is given it before the origin's first page runs.
+SEED = """if (location.origin === %s && window === top && !sessionStorage.length)
+  for (const [key, value] of %s) sessionStorage.setItem(key, value);"""
+
+
+class WebStorage:
+    def __init__(self, tabs: Tabs, journal: Journal, page: StoragePage) -> None:
+        self._tabs, self._journal, self._page = tabs, journal, page
+        self.background = BackgroundTasks()
+        # The origins whose localStorage the browser lacks, with the task that is writing it if one has begun.
+        self._unwritten: dict[str, asyncio.Task[None] | None] = {}
+        self._seeded_origins: set[str] = set()
+        self._seeds: dict[tuple[str, str], asyncio.Future[Json]] = {}  # by tab and origin
+        for event in ("Added", "Updated", "Removed"):
+            tabs.pipe.on(f"DOMStorage.domStorageItem{event}", self._changed)
+        tabs.pipe.on("DOMStorage.domStorageItemsCleared", self._changed)
+
+    async def restore(self, login: Login) -> None:
+        self._unwritten = {place: None for (place, _), _ in login.of_kind("local")}
+        self._seeded_origins = {place for (place, _), _ in login.of_kind("session")}
+        self._tabs.on_session.append(self._prepare)
+        self._tabs.on_visit.append(self._visited)
+        await asyncio.gather(*(self._prepare(target.session) for target in self._tabs.targets()))
+
+    def before_document(self, url: str) -> asyncio.Task[None] | None:
+        """An origin's localStorage is written only as its first page is asked for, so unused ones cost nothing."""
+        if (place := origin(url)) not in self._unwritten:
+            return None
+        writing = self._unwritten[place] = self._unwritten[place] or self.background.start(self._write(place))
+        return writing
+
+    def adopt(self, key: str, value: str) -> None:
+        """Take an item of localStorage from another space, without counting it as this one's change."""
+        _, place, name = json.loads(key)
+        self._journal.entries[key] = value
+        earlier = self._unwritten.get(place)
+        if earlier or place not in self._unwritten:
+            self._unwritten[place] = self.background.start(self._write(place, {name: value}, after=earlier))
+
+    async def _write(self, place: str, items: Json | None = None, after: asyncio.Task[None] | None = None) -> None:
+        if after:
+            await asyncio.wait([after])
+        if items is None:
+            saved = Login(self._journal.entries).of_kind("local")
+            items = {name: value for (where, name), value in saved if where == place and value is not None}
+        try:
+            await self._page.call(place, "writeLocalStorage", items)
+        except (CdpError, TimeoutError):
+            logger.warning("A browser did not take the saved localStorage of %s", place)
+        if self._unwritten.get(place) is asyncio.current_task():
+            del self._unwritten[place]
+
+    def _prepare(self, session: Session) -> asyncio.Future[Json]:
+        if (target := self._tabs.target(session)) and target.parent is None:
+            now = Login(self._journal.entries).of_kind("session") if self._seeded_origins else []
+            for place in self._seeded_origins:
+                items = [(name, value) for (where, name), value in now if where == place and value is not None]
+                source = SEED % (json.dumps(place), json.dumps(items))
+                adding = session.send("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=WORLD)
+                self._seeds[target.id, place] = adding
+        return session.send("DOMStorage.enable")
+
+    def _visited(self, tab: Tab) -> None:
+        """A tab is given an origin's items only once, or they would come back after the site had cleared them."""
+
+        def remove(adding: asyncio.Future[Json]) -> None:
+            if not adding.exception():
+                tab.session.send("Page.removeScriptToEvaluateOnNewDocument", **adding.result())
+
+        if adding := self._seeds.pop((tab.id, origin(tab.url)), None):
+            adding.add_done_callback(remove)
+
+    def _changed(self, _: Session, event: Json) -> None:
+        storage = event["storageId"]
+        # What a frame stores inside another site has a ^ in its key. That is apart from its own site's, and not kept.
+        if "^" in storage["storageKey"] or not (place := origin(storage["storageKey"])):
+            return
+        key = partial(key_of, "local" if storage["isLocalStorage"] else "session", place)
+        if "key" in event:
+            self._journal.record(key(event["key"]), event.get("newValue"))
+        else:
+            for each in [each for each in self._journal.entries if each.startswith(key()[:-1] + ",")]:
+                self._journal.record(each, None)

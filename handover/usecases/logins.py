@@ -1,0 +1,107 @@
+"""Saved logins: what an agent may know of them, checking that they are alive, and renewing one that is not."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from django.utils import timezone
+
+from handover import selectors, serializers
+from handover.actions import login_checks, login_saving, login_versions, sign_in_questions, spaces
+from handover.infra.db import db
+from handover.models import LoginCheck, Profile, Question, User
+from handover.protocol.addresses import web_url
+from handover.protocol.errors import Problem
+from handover.protocol.host import Json
+from handover.protocol.logins.entries import Login, is_credential, kind_of, site_of
+from handover.protocol.logins.merging import Run
+from handover.spaces.hosts import Hosts
+from handover.usecases import opening
+from handover.usecases.caller import AgentCaller
+from handover.usecases.paging import Page, page
+
+
+async def list_profiles(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
+    await caller.hosts.wait_for_saves_and_closes()
+    rows = await db(selectors.agent_profiles, caller.agent)
+    return await db(page, rows, serializers.profile, newest_first=False, cursor=cursor, limit=limit)
+
+
+async def get_profile(caller: AgentCaller, name: str) -> Json:
+    await caller.hosts.wait_for_saves_and_closes()
+    return await db(lambda: serializers.profile(find(caller, name)))
+
+
+async def check_profile(
+    caller: AgentCaller, name: str, *, url: str, signed_in: Json, every: float | None = None
+) -> Json:
+    profile = await db(find, caller, name)
+    check = await db(
+        login_checks.set_check, agent=caller.agent, profile=profile, url=web_url(url), sign=signed_in, every=every
+    )
+    # The check goes on if the agent hangs up, since the site may have replaced a token that must then be saved.
+    await asyncio.shield(caller.hosts.checks.start(run_check(caller.hosts, check)))
+    return await get_profile(caller, name)
+
+
+def find(caller: AgentCaller, name: str) -> Profile:
+    if profile := selectors.agent_profile(caller.agent, selectors.plain_name(name)):
+        return profile
+    raise Problem("not_found", f"There is no profile {name[:100]!r}. Opening a space with that name makes one.")
+
+
+async def run_due_checks(hosts: Hosts) -> None:
+    while check := await db(login_checks.take_due, now=timezone.now()):
+        with contextlib.suppress(Problem):  # The check has its failure, and is due again soon.
+            await asyncio.shield(hosts.checks.start(run_check(hosts, check)))
+
+
+async def run_check(hosts: Hosts, check: LoginCheck) -> None:
+    profile, began = check.profile, timezone.now()
+
+    async def record(signed_in: bool | None, why: str, before: Login, after: Login) -> None:
+        found: Json = {"signed_in": signed_in, "why": why, "before": before, "after": after}
+        await db(login_checks.record_result, check=check, began=began, **found)
+
+    try:
+        seed, beside = await opening.freshest_login(hosts, profile)
+        host = min(await hosts.fleet.candidates("browser"), key=lambda name: name not in beside)
+        policy = await hosts.policy(await db(lambda: profile.agent))
+        found = await hosts.fleet[host].check_login(policy, seed, profile.options, check.url, check.sign)
+    except Problem as problem:
+        await record(None, problem.cause, Login(), Login())
+        raise
+    if found["signed_in"] is not False:
+        parts = await asyncio.to_thread(login_saving.sealed_parts, found["parts"])
+        await db(login_saving.save_check, check=check, run=Run.from_json(found["run"]), parts=parts)
+    after = await db(
+        lambda: login_versions.login_of(Profile.objects.filter(pk=profile.pk).first() or profile, profile.name)
+    )
+    await record(found["signed_in"], found["why"], Login(**seed["login"]), after)
+
+
+async def open_space_for(hosts: Hosts, *, user: User, question: Question) -> Question:
+    """Give the question of a dead login a browser, at its check's address. Returns the question with its space."""
+    await db(sign_in_questions.require_may_take, user=user, question=question)
+    check = await db(LoginCheck.objects.select_related("profile__agent").get, pk=question.login_check_id)
+
+    def is_expiring(key: str, value: Any) -> bool:
+        """A login that still works has to be left out, or the site would not offer its sign-in."""
+        return (
+            bool(check.ends_at)
+            and kind_of(key) == "cookie"
+            and site_of(key) == check.site
+            and is_credential(key, value)
+        )
+
+    about: Json = {"agent": check.profile.agent, "profile": check.profile.name, "task": await db(lambda: question.task)}
+    space, new = await opening.find_or_open(hosts, name=f"sign-in-{question.id[-6:]}", leave_out=is_expiring, **about)
+    try:
+        question = await db(sign_in_questions.attach_space, question=question, space=space)
+    except Problem:
+        await db(spaces.close_space, actor=None, space=space, why="Its question had ended.")
+        raise
+    if new and question.space:
+        await hosts.wait_for_host(question.space)
+        await hosts.of(space).visit(space.id, check.url)
+    return question
