@@ -78,7 +78,8 @@ def save_run(*, space: Space, run: Run, parts: dict[str, bytes]) -> None:
 def store_run(profile: Profile, space: Space, run: Run, new: Draft, parts: dict[str, bytes]) -> None:
     merged, unread, number = new.merged, run.unread, space.profile_version
     person = space.given_by if merged.signed_in else None
-    if person or not profile.signed_in_by.exists():
+    has_news = space.given_by or new.sealed or not profile.options
+    if person or (has_news and not profile.signed_in_by.exists()):
         Profile.objects.filter(pk=profile.pk).update(options=space.options)
     if new.sealed and len(new.sealed) > limits.LOGIN_BYTES:
         unread = [*unread, "the cookies and storage, which are too large"]

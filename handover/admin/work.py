@@ -9,7 +9,19 @@ from django.utils.html import format_html
 from handover.actions import tasks
 from handover.admin.base import TeamAdmin, own
 from handover.admin.oversight import views
-from handover.models import AuditEntry, Conversation, File, Message, Profile, Question, Space, Task, ToolCall
+from handover.models import (
+    AuditEntry,
+    Conversation,
+    File,
+    LoginCheck,
+    Message,
+    Profile,
+    ProfileVersion,
+    Question,
+    Space,
+    Task,
+    ToolCall,
+)
 from handover.usecases import holding
 from handover.web.requests import run_use_case
 
@@ -102,6 +114,24 @@ class ProfileAdmin(NewestFirst):
     list_filter = ["shared", own("agent")]
     search_fields = ["name", "sites", "agent__name"]
     exclude = ["sealed"]
+
+
+@admin.register(ProfileVersion)
+class ProfileVersionAdmin(TeamAdmin):
+    team_field = "profile__team"
+    ordering = ["-saved_at"]
+    list_display = ["profile", "number", "cause", "person", "sites", "saved_at"]
+    list_filter = ["cause", "saved_at"]
+    search_fields = ["profile__name", "sites", "person__username"]
+    exclude = ["sealed"]
+
+
+@admin.register(LoginCheck)
+class LoginCheckAdmin(NewestFirst):
+    team_field = "profile__team"
+    list_display = ["origin", "profile", "result", "checked_at", "due_at", "failure"]
+    list_filter = ["result"]
+    search_fields = ["origin", "profile__name"]
 
 
 @admin.register(AuditEntry)

@@ -5,7 +5,8 @@ from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.utils import quote
 
-from handover.models import AuditEntry, Machine
+from handover.actions import login_checks
+from handover.models import AuditEntry, Machine, ProfilePart, PushDevice, Submission
 from tests.support.cast import ok, refused
 from tests.support.waiting import eventually
 
@@ -26,9 +27,15 @@ def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, s
     ok(agent.post(f"/tasks/{space.task['id']}/messages", text="Hello"), 201)
     ok(cast.owner.answer(space.hand_off()))
     eventually(agent.row.tasks.get().tool_calls.exists)
+    agent.import_login("portal")
+    login_checks.set_check(agent=agent.row, profile=agent.row.profiles.get(), url=site.origin, sign={}, every=None)
     outsider = cast.outsider
     for model in [*apps.get_app_config("handover").get_models(), apps.get_model("agents.Token")]:
-        options, path = admin.site.get_model_admin(model), f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        path = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        if model in (ProfilePart, PushDevice, Submission):  # These hold only encrypted bytes, keys and replies.
+            assert cast.admin.page(path).status_code == 404
+            continue
+        options = admin.site.get_model_admin(model)
         if model is Machine:
             assert cast.admin.page(path).status_code == 403
             continue

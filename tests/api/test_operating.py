@@ -76,8 +76,8 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
 @pytest.mark.both_databases
 def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp_path):
     backup, folder = str(tmp_path / "backup.tar"), fresh["HANDOVER_DATA_DIR"]
+    cast.agent.import_login("portal")
     space = cast.open_space(profile="portal")
-    ok(cast.owner.answer(space.hand_off()))
     ok(space.upload("a.txt", b"a"), 201)
     elsewhere = {"HANDOVER_FILES": tmp_path / "none", "HANDOVER_PROFILE_KEYS": encryption.new_key()}
     result = handover("backup", backup, **elsewhere)

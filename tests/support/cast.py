@@ -62,6 +62,14 @@ class Agent(Caller):
     def status_of(self, task):
         return ok(self.get(f"/tasks/{task['id']}"))["status"]
 
+    def import_login(self, profile):
+        """Give a profile one cookie, with no browser."""
+        from handover.actions import login_versions
+        from handover.protocol.logins.entries import Login
+
+        login = Login.from_stored({"cookies": [{"name": "sid", "value": "1", "domain": "example.com", "path": "/"}]})
+        login_versions.import_login(user=None, agent=self.row, name=profile, login=login, hosts={"example.com"})
+
     def space(self, name):
         return Space(self, ok(self.get(f"/spaces/{name}")))
 
