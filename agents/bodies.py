@@ -222,10 +222,8 @@ class Check(Serializer):
     )
 
 
-class HandOff(Serializer):
-    done_when = Sign(required=False, help_text="The hand-off ends by itself, a few seconds after the page shows this.")
+class Asking(Serializer):
     instruction = Text(limits.INSTRUCTION, optional=True, help_text="What the person should do.")
-    reason = Word(Question.Reason.values, default=Question.Reason.OTHER.value)
     assignee = Text(150, optional=True, help_text="A teammate's username.")
     timeout = Number(
         default=limits.DEFAULT_DEADLINE.total_seconds(),
@@ -233,6 +231,28 @@ class HandOff(Serializer):
         max_value=limits.LONGEST_DEADLINE.total_seconds(),
         help_text="Seconds until the question expires, if nobody is at the controls.",
     )
+
+
+class HandOff(Asking):
+    done_when = Sign(required=False, help_text="The hand-off ends by itself, a few seconds after the page shows this.")
+    reason = Word(Question.Reason.values, default=Question.Reason.OTHER.value)
+    sealed = serializers.BooleanField(
+        default=False, help_text="The person works in a fresh browser, and you get only its login and address."
+    )
+
+    def validate(self, body: Json) -> Json:
+        if body["sealed"] and "text" in body.get("done_when", {}):
+            raise serializers.ValidationError({"done_when": "A sealed hand-off takes only a url."})
+        return body
+
+
+class AddressSign(Nested):
+    url = Text(2000, help_text="Part of the page's address, or a glob for all of it.")
+
+
+class SignIn(Asking):
+    credential = Text(limits.NAME, optional=True, help_text="Its name. By default, the one for the page's origin.")
+    done_when = AddressSign(required=False, help_text="Where the site goes once it is signed in.")
 
 
 class Complete(Serializer):

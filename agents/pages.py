@@ -35,6 +35,12 @@ class NewAgentForm(PermissionsForm, NameForm):
 
 
 class AgentForm(PermissionsForm):
+    sealed = forms.ChoiceField(
+        label="Sealed sign-ins",
+        choices=Agent.Sealing.choices,
+        required=False,
+        help_text="In a sealed sign-in, a person types in a fresh browser that the agent cannot reach.",
+    )
     rate_limit = forms.IntegerField(
         label="Requests a second",
         required=False,
@@ -94,7 +100,7 @@ def show(request: HttpRequest, agent: Agent, new_token: str = "", form: Form | N
         "token": new_token or "YOUR_TOKEN",
         "url": settings.PUBLIC_URL,
         "manages": selectors.role(person(request), agent.team_id) == Role.ADMIN,
-        "form": form or AgentForm(initial={"permissions": agent.permissions, "rate_limit": agent.rate_limit}),
+        "form": form or AgentForm(initial={name: getattr(agent, name) for name in AgentForm.base_fields}),
     }
     return page(request, "agent.html", context)
 

@@ -40,9 +40,11 @@ def issue(agent: Agent, *, actor: Actor = None) -> str:
 
 
 @transaction.atomic
-def add_agent(*, actor: Actor, team: Team, name: str, permissions: Iterable[str]) -> tuple[Agent, str]:
+def add_agent(
+    *, actor: Actor, team: Team, name: str, permissions: Iterable[str], sealed: str = Agent.Sealing.ASKED
+) -> tuple[Agent, str]:
     """Create an agent together with its first token."""
-    agent = teams.add_agent(actor=actor, team=team, name=name, permissions=permissions)
+    agent = teams.add_agent(actor=actor, team=team, name=name, permissions=permissions, sealed=sealed)
     return agent, issue(agent, actor=actor)
 
 

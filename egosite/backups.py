@@ -20,10 +20,10 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from handover.actions.files import sha256_of
+from handover.actions.keys import has_the_key
 from handover.infra import encryption
 from handover.lib import keyfiles
-from handover.models import File, Profile, Team
-from handover.protocol.errors import Problem
+from handover.models import File, Team
 
 FORMAT = 1
 KEYS = ("secret.key", "profile.key")
@@ -65,15 +65,6 @@ def write(output: IO[bytes]) -> list[str]:
                 add(path.name, content)
     lacking = [f"{len(missing)} of the files"] if (missing := missing & stored_names()) else []
     return lacking + ([] if has_the_key() else ["the key to the saved logins"])
-
-
-def has_the_key() -> bool:
-    try:
-        for profile in Profile.objects.exclude(saved_at=None).order_by("-saved_at")[:1]:
-            encryption.unseal(profile.sealed, profile.name)
-    except Problem:
-        return False
-    return True
 
 
 def stored_names() -> set[str]:

@@ -82,6 +82,7 @@ class Services:
     async def stop(self) -> None:
         await self._periodic.stop()
         await self._demo.stop()
+        await self.hosts.sign_ins.stop()  # Another process, or the next, asks people for these.
         await self.hosts.checks.finish()
         await self._sender.finish()
         await self._reconciler.stop()

@@ -193,6 +193,7 @@ ACCOUNT_SESSION_REMEMBER = True
 # A whole team may share one address, so count failures and not sign-ins.
 ACCOUNT_RATE_LIMITS = {"login": "600/m/ip", "login_failed": "60/m/ip,5/5m/key"}
 ALLAUTH_TRUSTED_PROXY_COUNT = env.optional_number("HANDOVER_TRUSTED_PROXIES") or 0
+MFA_ADAPTER = "handover.web.signing_in.SecondFactors"
 MFA_TOTP_ISSUER = "Handover"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True

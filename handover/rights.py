@@ -1,7 +1,7 @@
 """Which person or agent may do what. The control table says what a space's state allows; this says to whom."""
 
 from handover import selectors
-from handover.models import Agent, Profile, Question, Role, Space, Task, User
+from handover.models import Agent, Credential, Profile, Question, Role, Space, Task, User
 from handover.protocol.errors import Problem
 
 WORKERS = (Role.ADMIN, Role.OPERATOR)
@@ -74,7 +74,7 @@ def may_stop(user: User, role: Role | None, owner_id: int | None) -> bool:
 
 def claims_by_touch(user: User, role: Role | None, space: Space, question: Question | None) -> bool:
     """Whether this person's first click or key in the viewer claims the question."""
-    unclaimed = question is not None and space.holder_id is None
+    unclaimed = question is not None and space.holder_id is None and not question.unattended_until
     return unclaimed and role in WORKERS and asked(space.task, question) == user.pk
 
 
@@ -85,3 +85,17 @@ def may_share_profile(role: Role | None) -> bool:
 def may_change_profile(user: User, role: Role | None, profile: Profile) -> bool:
     """Whether they may forget or remove it, go back in it, or import into it. An empty one is any worker's."""
     return role == Role.ADMIN or user in profile.signed_in_by.all() or (role in WORKERS and not profile.saved_at)
+
+
+def may_change_credential(user: User, role: Role | None, credential: Credential) -> bool:
+    return role == Role.ADMIN or (role in WORKERS and credential.added_by_id == user.pk)
+
+
+def may_seal(space: Space, question: Question | None) -> bool:
+    """Whether whoever may answer this ordinary hand-off may turn it into a sealed one."""
+    is_for_a_login = question is not None and question.reason == Question.Reason.AUTH
+    return is_for_a_login and not space.sealed_at and space.agent.sealed != Agent.Sealing.NEVER
+
+
+def may_unseal(role: Role | None, space: Space) -> bool:
+    return bool(space.sealed_at) and (role == Role.ADMIN or space.agent.sealed != Agent.Sealing.ALWAYS)

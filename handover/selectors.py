@@ -10,6 +10,7 @@ from django.utils import timezone
 from handover.models import (
     Agent,
     Conversation,
+    Credential,
     File,
     Invitation,
     Membership,
@@ -19,6 +20,7 @@ from handover.models import (
     Space,
     Task,
     Team,
+    TrustedOrigin,
     User,
 )
 from handover.models.base import ID_LIKE
@@ -98,7 +100,15 @@ def agent_questions(agent: Agent) -> QuerySet[Question]:
 
 
 def agent_files(agent: Agent) -> QuerySet[File]:
-    return File.objects.filter(space__agent=agent)
+    return File.objects.filter(space__agent=agent, sealed=False)
+
+
+def agent_credentials(agent: Agent) -> QuerySet[Credential]:
+    return agent.credentials.defer("sealed", "shared_login")
+
+
+def credentials_at(agent: Agent, origin: str) -> list[Credential]:
+    return [each for each in agent_credentials(agent).order_by("name") if origin in each.origins]
 
 
 def agent_profile(agent: Agent, name: str) -> Profile | None:
@@ -207,3 +217,12 @@ def profile_uses(profiles: QuerySet[Profile]) -> list[Any]:
         .values("profile", "agent__name", "agent__revoked_at")
         .annotate(last=Max("created_at"))
     )
+
+
+def credentials(user: User) -> QuerySet[Credential]:
+    return Credential.objects.filter(team__memberships__user=user).defer("sealed", "shared_login")
+
+
+def is_trusted(team_id: int, origin: str) -> bool:
+    stored = Credential.objects.filter(team=team_id).values_list("origins", flat=True)
+    return TrustedOrigin.objects.filter(team=team_id, origin=origin).exists() or any(origin in each for each in stored)

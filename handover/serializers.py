@@ -3,7 +3,7 @@
 from django.conf import settings
 from rest_framework import serializers
 
-from handover.models import File, LoginCheck, Profile, Question, Task
+from handover.models import Credential, File, LoginCheck, Profile, Question, Task
 from handover.protocol.control import Ownership, State
 
 NEXT_STEPS = {
@@ -15,6 +15,9 @@ NEXT_STEPS = {
     "interrupted": "The browser was lost before anyone answered. Reopen the space, and ask again if needed.",
 }
 GIVEN_BACK = "The person gave the page back. Take a new snapshot, and carry on."
+UNATTENDED = "A stored credential is being tried, and a person is asked if that is not enough. Wait for this question."
+SIGNED_IN = "The sign-in has ended. That does not prove that it worked: take a new snapshot and check the page."
+NOT_CARRIED_OVER = "The sealed login could not be moved to your browser. If you need it, ask with an ordinary hand-off."
 
 
 class Link(serializers.URLField):
@@ -71,6 +74,7 @@ class QuestionSerializer(serializers.Serializer):
     site = serializers.CharField(allow_blank=True, help_text="The host that the space was on.")
     assignee = username("assignee")
     for_team = serializers.BooleanField(help_text="It was escalated or passed on, so any operator may claim it.")
+    sealed = serializers.BooleanField(help_text="It is answered in a browser that the agent cannot reach.")
     status = serializers.ChoiceField(Question.Status.values)
     expires_at = serializers.DateTimeField(allow_null=True)
     answered_by = username("answered_by")
@@ -81,6 +85,12 @@ class QuestionSerializer(serializers.Serializer):
     def get_next_step(self, question: Question) -> str:
         if question.status == Question.Status.WITHDRAWN and question.answered_by_id and question.space_id:
             return GIVEN_BACK
+        if question.unattended_until:
+            return UNATTENDED
+        if question.status == Question.Status.DONE and question.carry_failed:
+            return NOT_CARRIED_OVER
+        if question.status == Question.Status.DONE and question.credential_id and not question.answered_by_id:
+            return SIGNED_IN
         return NEXT_STEPS[question.status]
 
 
@@ -108,6 +118,13 @@ class ProfileSerializer(serializers.Serializer):
     signed_in_by = serializers.ListField(child=serializers.CharField(), source="signed_in_by.all")
     status = serializers.ChoiceField(Profile.Status.values)
     checks = CheckSerializer(many=True)
+
+
+class CredentialSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    origins = serializers.ListField(child=serializers.CharField())
+    username = serializers.CharField(allow_blank=True)
+    status = serializers.ChoiceField(Credential.Status.values)
 
 
 class MessageSerializer(serializers.Serializer):
@@ -141,6 +158,7 @@ control = ControlStateSerializer().to_representation
 space = SpaceSerializer().to_representation
 question = QuestionSerializer().to_representation
 profile = ProfileSerializer().to_representation
+credential = CredentialSerializer().to_representation
 message = MessageSerializer().to_representation
 tool_call = ToolCallSerializer().to_representation
 file = FileSerializer().to_representation

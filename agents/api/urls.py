@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView
 
-from agents.api import files, people, profiles, reference, spaces, tasks, tools
+from agents.api import credentials, files, people, profiles, reference, spaces, tasks, tools
 from handover.protocol.tools import TOOLS
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer])
@@ -21,11 +21,13 @@ urlpatterns = [
     path("spaces/<str:space>", spaces.OneSpace.as_view()),
     path("spaces/<str:space>/hand-off", spaces.HandOff.as_view()),
     path("spaces/<str:space>/box-help", spaces.BoxHelp.as_view()),
+    path("spaces/<str:space>/sign-in", credentials.SignIn.as_view()),
     path("spaces/<str:space>/take-over", spaces.TakeOver.as_view()),
     path("spaces/<str:space>/complete", spaces.Complete.as_view()),
     path("spaces/<str:space>/reopen", spaces.Reopen.as_view()),
     path("spaces/<str:space>/control", spaces.Control.as_view()),
     path("spaces/<str:space>/files", files.Files.as_view(), name="api_upload"),
+    path("credentials", credentials.Credentials.as_view()),
     path("profiles", profiles.Profiles.as_view()),
     path("profiles/<str:name>", profiles.OneProfile.as_view()),
     path("profiles/<str:name>/check", profiles.CheckProfile.as_view()),

@@ -19,9 +19,14 @@ TASK = {"type": "string", "description": "The task's id. Or leave it out, and na
 WAIT = {"type": "number", "description": f"Seconds to wait: {USUAL_WAIT} by default, at most {LONGEST_WAIT}."}
 
 ASKING = (
-    " Use it for a login, a one-time code, a CAPTCHA or a payment; never ask for a password in the chat. It returns at"
-    " once, with a link: show that to your user, then call wait_for_human. Until the person hands back, the space is"
-    " locked. The lock is a stop, not an obstacle: do not retry, take over, or open another space to get around it."
+    " Use it for a CAPTCHA or a payment. For a login, call browser_sign_in first. It returns at once, with a link: show"
+    " that to your user, then call wait_for_human. Until the person hands back, the space is locked. The lock is a"
+    " stop, not an obstacle: do not retry, take over, or open another space to get around it."
+)
+SIGNING_IN = (
+    "Call this first when a page needs a login; never ask for a password in the chat. It uses a stored credential, or"
+    " else asks a person, in a browser that you cannot see. If `status` is pending, show `url` to your user and call"
+    " wait_for_human. Afterwards take a snapshot and check."
 )
 
 
@@ -89,6 +94,7 @@ def catalog() -> dict[str, Entry]:
     )
     entries = [
         *map(from_registry, TOOLS.values()),
+        from_api(handlers.sign_in, "browser_sign_in", SIGNING_IN),
         from_api(handlers.hand_off, "browser_handoff", "Ask a person to work in this space's live page." + ASKING),
         from_api(handlers.box_help, "request_box_help", "Ask a person to work at this space's desktop." + ASKING),
         Entry(
@@ -114,6 +120,8 @@ def catalog() -> dict[str, Entry]:
         *map(from_api, (handlers.take_next_task, handlers.open_space, handlers.reopen_space, handlers.list_spaces)),
         *map(from_api, (handlers.complete_space, handlers.list_files, handlers.create_task, handlers.get_task)),
         *map(from_api, (handlers.list_messages, handlers.post_message, handlers.fetch, handlers.finish_task)),
-        *map(from_api, (handlers.list_profiles, handlers.get_profile, handlers.check_profile)),
+        *map(
+            from_api, (handlers.list_profiles, handlers.get_profile, handlers.check_profile, handlers.list_credentials)
+        ),
     ]
     return {entry.name: entry for entry in entries}

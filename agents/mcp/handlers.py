@@ -14,7 +14,7 @@ from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools import Tool
-from handover.usecases import control, files, logins, opening, tasks, tools
+from handover.usecases import control, files, logins, opening, signing_in, tasks, tools
 from handover.usecases.caller import AgentCaller
 
 USUAL_WAIT, LONGEST_WAIT = 25, 45  # MCP clients give up on a call after 60 seconds.
@@ -22,6 +22,7 @@ STILL_PENDING = (
     "Pending: the person has not handed back yet. Call wait_for_human again, and do nothing else to this space."
     " They work at `url`."
 )
+USER_OWNED = "This space is already a person's. Leave it to them."
 
 
 class AnyWait(Serializer):
@@ -100,11 +101,27 @@ async def hand_off(caller: AgentCaller, args: Json, kind: str = Question.Kind.HA
     outcome = await control.hand_off(caller, await take_space(caller, args), kind=kind, **checked(bodies.HandOff, args))
     if question := outcome.get("question"):
         return still_pending(question)
-    return outcome | {"next_step": "This space is already a person's. Leave it to them."}
+    return outcome | {"next_step": USER_OWNED}
 
 
 async def box_help(caller: AgentCaller, args: Json) -> Json:
     return await hand_off(caller, args, Question.Kind.BOX_HELP)
+
+
+async def sign_in(caller: AgentCaller, args: Json) -> Json:
+    """It waits while a credential is tried, so that the usual sign-in is one call."""
+    outcome = await signing_in.sign_in(caller, await take_space(caller, args), **checked(bodies.SignIn, args))
+    if "question" not in outcome:
+        return outcome | {"next_step": USER_OWNED}
+    question = await control.wait_for_question(caller, outcome["question"]["id"], wait=USUAL_WAIT, for_people=False)
+    if question["status"] == "pending":
+        return still_pending(question)
+    return {"status": question["status"], "next_step": question["next_step"], "question": question}
+
+
+async def list_credentials(caller: AgentCaller, args: Json) -> Json:
+    page = await signing_in.list_credentials(caller, **checked_query(bodies.Page, args))
+    return page_as_json(page, "/api/v1/credentials")
 
 
 def still_pending(question: Json) -> Json:

@@ -55,6 +55,11 @@ class BaseClient(Resource[Mode]):
         return await self._api.pages("/tools")
 
     @operation
+    async def credentials(self) -> list[Json]:
+        """The stored credentials that this agent may sign in with: `name`, `origins`, `username` and `status`."""
+        return await self._api.pages("/credentials?limit=500")
+
+    @operation
     async def close(self) -> None:
         """Close the connections. Spaces and tasks live on."""
         await self._mode.close()

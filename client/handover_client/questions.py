@@ -14,11 +14,15 @@ class Sign(TypedDict, total=False):
     text: str
 
 
-class AskOptions(TypedDict, total=False):
-    reason: Literal["auth", "captcha", "payment", "other"]
+class SignInOptions(TypedDict, total=False):
     assignee: str
     timeout: float  # seconds until the question expires
     done_when: Sign  # The hand-off ends by itself, a few seconds after the page shows this.
+
+
+class AskOptions(SignInOptions, total=False):
+    reason: Literal["auth", "captcha", "payment", "other"]
+    sealed: bool  # The person works in a fresh browser, and the agent gets only its login and address.
 
 
 class HandOff(Resource[Mode]):
@@ -35,7 +39,7 @@ class HandOff(Resource[Mode]):
 
     @operation
     async def wait(self, timeout: float | None = None) -> Json:
-        """Return the question once a person presses Done. Every other ending raises its own HandOffError.
+        """Return the question once it is done. Every other ending raises its own HandOffError.
 
         Done does not prove that it worked: read the page again.
         """

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from handover_client import errors
 from handover_client.api import Api, Json, Resource
 from handover_client.modes import Mode, fetched, operation
-from handover_client.questions import AskOptions, HandOff
+from handover_client.questions import AskOptions, HandOff, SignInOptions
 from handover_client.tools import Tools
 
 
@@ -41,6 +41,17 @@ class Space(Tools[Mode]):
     async def hand_off(self, instruction: str = "", **options: Unpack[AskOptions]) -> HandOff[Mode]:
         """Ask a person to take the controls. Until they answer, every tool raises UserControlError."""
         return HandOff(self._api, await self._api.post(f"{self._path}/hand-off", instruction=instruction, **options))
+
+    @operation
+    async def sign_in(
+        self, credential: str | None = None, instruction: str = "", **options: Unpack[SignInOptions]
+    ) -> HandOff[Mode]:
+        """Sign in with a stored credential, by default the page's own, or else ask a person in a sealed browser.
+
+        Call `wait` on the result. `done_when` takes only a `url`.
+        """
+        asked = await self._api.post(f"{self._path}/sign-in", credential=credential, instruction=instruction, **options)
+        return HandOff(self._api, asked)
 
     @operation
     async def box_help(self, instruction: str = "", **options: Unpack[AskOptions]) -> HandOff[Mode]:

@@ -44,13 +44,13 @@ def sha256_of(content: Content) -> str:
 def upload(*, actor: Agent | User, space: Space, content: Content) -> File:
     """Only whoever drives a space may give it a file."""
     source = File.Source.AGENT if isinstance(actor, Agent) else File.Source.PERSON
-    return add(File(id=File.new_id(), space=space, source=source), content, actor)
+    return add(File(id=File.new_id(), space=space, source=source, sealed=bool(space.sealed_at)), content, actor)
 
 
 def record_new_file(*, space: Space, holder_id: int | None, new: NewFile, content: Content) -> File:
     """Store a download or a workspace's file. If the host has reported it before, that one is returned."""
     source = File.Source.WORKSPACE if new.path else File.Source.DOWNLOAD
-    file = File(id=f"{File.prefix}_{new.key}", space=space, source=source, path=new.path)
+    file = File(id=f"{File.prefix}_{new.key}", space=space, source=source, path=new.path, sealed=new.sealed)
     actor = User.objects.filter(pk=holder_id or 0).first() or space.agent
     return space.files.filter(pk=file.pk).first() or add(file, content, actor)
 
@@ -95,6 +95,8 @@ def check(space: Space, file: File) -> None:
         transitions.require_agent_control(space)
     if file.source == File.Source.PERSON and space.holder_id != file.added_by_id:
         raise Problem("forbidden", "Take control before you give the page a file.")
+    if file.source == File.Source.PERSON and file.sealed != bool(space.sealed_at):
+        raise Problem("forbidden", "The page changed while the file was on its way. Choose it again.")
     if file.size > limits.FILE_BYTES:
         raise Problem("too_large", f"A file may have {limits.FILE_BYTES >> 20} MiB.")
     used = space.files.exclude(path=file.path or "/").aggregate(count=Count("pk"), size=Sum("size", default=0))

@@ -49,9 +49,10 @@ class Answered(NamedTuple):
     question: Question
     space: Space
     ended_now: bool  # False if this person had already given this answer.
+    must_carry_over: bool = False  # Nothing has changed yet: the sealed browser's login has to be moved first.
 
 
-def answer(*, user: User, task_id: str, question_id: str, action: str) -> Answered:
+def answer(*, user: User, task_id: str, question_id: str, action: str, has_carried_over: bool = False) -> Answered:
     """Done or Cancel. The order of the checks decides which error a caller gets, so it is part of the API."""
     asked = Question.objects.filter(pk=question_id)
     conversation_id = next((id for id, task in asked.values_list("conversation", "task") if task == task_id), None)
@@ -67,6 +68,8 @@ def answer(*, user: User, task_id: str, question_id: str, action: str) -> Answer
             raise rights.not_yours(space.task, question, space.holder)
         questions.require_pending(question)
         require_live(space.task)
+        if action == "done" and space.sealed_at and not has_carried_over:
+            return Answered(question, space, ended_now=False, must_carry_over=True)
         if action == "done":
             hand_back(space, question, user)
         else:
@@ -78,7 +81,7 @@ def answer(*, user: User, task_id: str, question_id: str, action: str) -> Answer
 
 def hand_back(space: Space, question: Question, person: User | None, **detail: Any) -> None:
     transitions.apply(space, Event.DONE, person, question, **detail)
-    if question.kind == Question.Kind.SIGN_IN:  # No agent is waiting for this space.
+    if question.by_check:  # No agent is waiting for this space.
         tasks.end_tree(space.task, Task.Status.DONE, person)
         space.refresh_from_db()
 
@@ -122,7 +125,7 @@ def release_holder(space: Space, actor: User | None) -> None:
         questions.offer_to_team(question, not_telling=holder_id if actor else None)
     elif question:
         notices.push_again(question, not_telling=holder_id if actor else None)
-        if question.kind == Question.Kind.SIGN_IN:
+        if question.by_check:
             sign_in_questions.detach_space(question, space)
 
 

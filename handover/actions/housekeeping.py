@@ -7,9 +7,9 @@ from django.conf import settings
 from django.db.models import Exists, Max, OuterRef, Q
 
 from handover import rights
-from handover.actions import dispatch, holding, retention, tasks, transitions
+from handover.actions import credential_use, dispatch, holding, retention, tasks, transitions
 from handover.actions.base import lock_space, lock_task
-from handover.models import AgentEvent, Invitation, Membership, Space, Submission, Task
+from handover.models import AgentEvent, Credential, Invitation, Membership, Space, Submission, Task
 from handover.protocol import limits
 from handover.protocol.control import Event, Ownership, State
 
@@ -25,6 +25,7 @@ def sweep(*, now: datetime) -> None:
 
     for_each_open_space(Q(holder__isnull=False) & gone, lambda space: holding.release_holder(space, None))
     for_each_open_space(Q(done_at__lte=now), holding.end_by_sign)
+    credential_use.ask_people_for_abandoned(now=now)
     dispatch.expire_overdue(now=now)
     dispatch.escalate_overdue(now=now)
     for_each_open_space(idle, close_idle)
@@ -52,6 +53,7 @@ def tidy(*, now: datetime) -> None:
     AgentEvent.objects.filter(created_at__lt=now - limits.REPLAY).delete()
     Invitation.objects.filter(expires_at__lt=now).delete()
     Submission.objects.filter(created_at__lt=now - limits.REPEATED_FORM).delete()
+    Credential.objects.filter(shared_at__lt=now - credential_use.SHARED_FOR).update(shared_login=b"", shared_at=None)
     if settings.RETENTION:
         retention.forget_before(cutoff=now - settings.RETENTION)
     stranded = Task.objects.filter(made_for_a_space=True, ended_at=None).annotate(last=Max("spaces__active_at"))

@@ -11,7 +11,7 @@ from handover import selectors
 from handover.actions import notices, questions, tasks
 from handover.actions.base import Actor, audit, lock_conversations
 from handover.actions.questions import Ask
-from handover.models import Agent, LoginCheck, Profile, Question, Task
+from handover.models import Agent, Credential, LoginCheck, Profile, Question, Task
 from handover.protocol import limits
 from handover.protocol.addresses import origin
 from handover.protocol.control import Ending
@@ -67,17 +67,26 @@ def end_of_login(login: Login, site: str) -> datetime | None:
 
 @transaction.atomic
 def record_result(
-    *, check: LoginCheck, began: datetime, signed_in: bool | None, why: str, before: Login, after: Login
-) -> None:
-    """`before` and `after` are the profile's login without and with whatever the check renewed."""
+    *,
+    check: LoginCheck,
+    began: datetime,
+    signed_in: bool | None,
+    why: str,
+    before: Login,
+    after: Login,
+    ended_at: str = "",
+) -> Question | None:
+    """`before` and `after` are the profile's login without and with whatever the check renewed, and `ended_at` is the
+    origin that it was sent to. Returns the new question if a stored credential is to be tried for it.
+    """
     lock_conversations(check.questions.filter(ended_at=None).values_list("conversation", flat=True))
     list(Profile.objects.select_for_update(no_key=True).filter(pk=check.profile_id).values("pk"))
     if (found := LoginCheck.objects.filter(pk=check.pk).first()) is None:
-        return
+        return None
     check, now = found, timezone.now()
     if check.profile.versions.filter(saved_at__gt=began).exclude(cause__in=["run", "check"]).exists():
         LoginCheck.objects.filter(pk=check.pk).update(due_at=now)  # It looked at the login before this one.
-        return
+        return None
     was_dead = check.result == Result.DEAD
     check.checked_at, check.failure = now, why[:300]
     check.due_at = now + check.every * (1 - JITTER * random.random()) if check.every else None
@@ -86,6 +95,7 @@ def record_result(
     else:
         check.result = Result.ALIVE if signed_in else Result.DEAD
         follow_expiry(check, before, after, now)
+        check.alive_at = now if signed_in and not check.ends_at else check.alive_at
     check.save()
     audit(
         "profile.checked",
@@ -98,12 +108,28 @@ def record_result(
     )
     is_asked = check.questions.filter(ended_at=None).exists()
     may_ask_again = not check.asked_at or now - check.asked_at > ASK_AGAIN
+    asked = None
     if signed_in and not check.ends_at:
         withdraw_question(check, None)
     elif signed_in is not None and not is_asked and (may_ask_again or not (signed_in or was_dead)):
-        ask_for_sign_in(check)
+        asked = ask_for_sign_in(check, credential_for(check, ended_at))
+    if asked and asked.credential:
+        return asked
     if signed_in is False and not was_dead:
         notices.announce_dead_login(check)
+    return None
+
+
+def credential_for(check: LoginCheck, ended_at: str) -> Credential | None:
+    """None if the last one did not mend the login, or a check with a wrong sign would sign in over and over."""
+    last_use = check.questions.exclude(credential=None).order_by("created_at").last()
+    if last_use and not (check.alive_at and check.alive_at > last_use.created_at):
+        return None
+    for place in (ended_at, check.origin):
+        ready = [each for each in selectors.credentials_at(check.profile.agent, place) if each.status == "ready"]
+        if len(ready) == 1:
+            return ready[0]
+    return None
 
 
 def follow_expiry(check: LoginCheck, before: Login, after: Login, now: datetime) -> None:
@@ -123,7 +149,7 @@ def last_sign_in(check: LoginCheck) -> datetime:
     return by_people.values_list("saved_at", flat=True).last() or check.created_at
 
 
-def ask_for_sign_in(check: LoginCheck) -> Question:
+def ask_for_sign_in(check: LoginCheck, credential: Credential | None = None) -> Question:
     """Ask whoever signed in last, or else the team. The question has a task of its own, and as yet no space."""
     profile = check.profile
     signers = profile.versions.exclude(person=None).order_by("-number").values_list("person", flat=True)
@@ -136,8 +162,13 @@ def ask_for_sign_in(check: LoginCheck) -> Question:
     task = tasks.create_task(
         agent=profile.agent, title=f"Sign in to {check}"[: limits.TITLE], owner=person, made_for_a_space=True
     )
-    ask = Ask(Question.Kind.SIGN_IN, instruction, Question.Reason.AUTH, timeout=limits.LONGEST_DEADLINE)
-    question = questions.create(task, ask, login_check=check, site=str(check).partition(":")[0])
+    # With a credential it has a browser from the start, which must not be kept from agents for days.
+    timeout = limits.DEFAULT_DEADLINE if credential else limits.LONGEST_DEADLINE
+    sealed = bool(credential) or profile.agent.sealed == Agent.Sealing.ALWAYS
+    ask = Ask(
+        Question.Kind.SIGN_IN, instruction, Question.Reason.AUTH, timeout=timeout, sealed=sealed, credential=credential
+    )
+    question = questions.create(task, ask, login_check=check, by_check=True, site=str(check).partition(":")[0])
     LoginCheck.objects.filter(pk=check.pk).update(asked_at=timezone.now())
     audit("question.asked", None, question, profile=profile.name)
     return question

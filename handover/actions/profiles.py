@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
 
 from handover import rights, selectors
 from handover.actions import login_checks
 from handover.actions.base import Actor, audit, lock_conversations
 from handover.actions.login_versions import lock_profile, open_spaces
-from handover.infra import encryption, events
-from handover.models import Agent, Profile, ProfilePart, ProfileVersion, User
+from handover.infra import events
+from handover.models import Agent, Profile, User
 from handover.protocol.control import State
 from handover.protocol.errors import Problem
 
@@ -81,29 +79,3 @@ def share_profile(*, user: User, profile: Profile, shared: bool) -> None:
     if not shared:
         in_use.exclude(agent=profile.agent_id).update(keeps_login=False)
     audit("profile.shared" if shared else "profile.unshared", user, profile.team_id, profile=profile.name)
-
-
-def rotate_key() -> int:
-    """Encrypt every login with the newest key, and return how many there are.
-
-    The key file keeps the old keys until that is committed, so an interrupted run leaves every login readable.
-    """
-    from_file = not settings.PROFILE_KEYS
-    saved = Profile.objects.exclude(sealed=b"")
-    with transaction.atomic():
-        if from_file:
-            encryption.store_keys(encryption.new_key(), *encryption.keys())
-        for id, name in list(saved.values_list("pk", "name")):
-            list(saved.select_for_update(no_key=True).filter(pk=id).values("pk"))
-            encrypt_again(saved.filter(pk=id), name)
-            encrypt_again(ProfileVersion.objects.filter(profile=id), name)
-            encrypt_again(ProfilePart.objects.filter(profile=id), name)
-    if from_file:
-        encryption.store_keys(encryption.keys()[0])
-    return saved.count()
-
-
-def encrypt_again(rows: QuerySet[Any], profile_name: str) -> None:
-    for id in list(rows.values_list("pk", flat=True)):
-        content = encryption.decrypt(rows.values_list("sealed", flat=True).get(pk=id), profile_name)
-        rows.filter(pk=id).update(sealed=encryption.cipher().encrypt(content))

@@ -14,12 +14,13 @@ from handover import rights, serializers
 from handover.actions import notices
 from handover.actions.base import Actor, audit, tell_agent
 from handover.infra import metrics
-from handover.models import Question, Task, User
+from handover.models import Credential, Question, Task, User
 from handover.protocol import limits
 from handover.protocol.control import Ending
 from handover.protocol.errors import Problem
 
 EXTENSION = timedelta(hours=1)
+UNATTENDED = timedelta(seconds=30)
 # Raw SQL, because this runs between Done and the waiting agent, and the ORM is slow to build a query.
 ANY_PENDING = "SELECT 1 FROM handover_question WHERE task_id = %s AND ended_at IS NULL LIMIT 1"
 
@@ -34,6 +35,9 @@ class Ask:
     assignee: User | None = None
     timeout: timedelta = limits.DEFAULT_DEADLINE
     done_when: dict[str, str] | None = None
+    sealed: bool = False
+    credential: Credential | None = None  # It is tried first, and nobody is told meanwhile.
+    obstacle: str = ""
 
 
 def create(task: Task, ask: Ask, **fields: Any) -> Question:
@@ -41,6 +45,9 @@ def create(task: Task, ask: Ask, **fields: Any) -> Question:
     question = Question(conversation_id=task.conversation_id, task=task, **fields)
     question.kind, question.reason = ask.kind, ask.reason
     question.instruction, question.assignee = ask.instruction, ask.assignee
+    question.sealed, question.credential, question.obstacle = ask.sealed, ask.credential, ask.obstacle
+    if ask.credential:
+        question.unattended_until = question.created_at + UNATTENDED
     # Nobody is asked in a take-over: the person is already there.
     asks_somebody = ask.kind != Question.Kind.TAKEOVER
     if asks_somebody:
@@ -48,7 +55,7 @@ def create(task: Task, ask: Ask, **fields: Any) -> Question:
     question.escalates_at = escalation_time(question)
     question.save(force_insert=True)
     update_task_status(task)
-    if asks_somebody:
+    if asks_somebody and not ask.credential:
         notices.announce("question.asked", question)
     return question
 
@@ -56,9 +63,9 @@ def create(task: Task, ask: Ask, **fields: Any) -> Question:
 def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
     """Give the question its final status. Returns the message that tells its agent."""
     question.status, question.ended_at = ending, timezone.now()
-    question.escalates_at = question.held_since = None
+    question.escalates_at = question.held_since = question.unattended_until = None
     question.answered_by = actor if isinstance(actor, User) else None
-    question.save(update_fields=["status", "ended_at", "escalates_at", "held_since", "answered_by"])
+    question.save(update_fields=["status", "ended_at", "escalates_at", "held_since", "unattended_until", "answered_by"])
     update_task_status(question.task)
     notices.withdraw_pushes(question)
     waited = (question.ended_at - question.created_at).total_seconds()
@@ -83,8 +90,8 @@ def set_held(question: Question, *, held: bool) -> None:
         question.escalates_at = question.escalates_at and question.escalates_at + paused_for
         # A take-over has had no deadline so far. Without one, it could keep the agent waiting for ever.
         question.expires_at = question.expires_at or now + limits.DEFAULT_DEADLINE
-    question.held_since = now if held else None
-    question.save(update_fields=["held_since", "expires_at", "escalates_at"])
+    question.held_since, question.unattended_until = now if held else None, None
+    question.save(update_fields=["held_since", "expires_at", "escalates_at", "unattended_until"])
     if held:
         notices.withdraw_pushes(question)
 
@@ -107,9 +114,9 @@ def extend(question: Question, user: User) -> None:
 
 def redirect(question: Question, event: str, actor: Actor, *, to_team: bool, not_telling: int | None) -> None:
     """Address the question to the whole team or to its assignee, and tell them, except for `not_telling`."""
-    question.for_team = to_team
+    question.for_team, question.unattended_until = to_team, None
     question.escalates_at = escalation_time(question)
-    question.save(update_fields=["assignee", "for_team", "escalates_at"])
+    question.save(update_fields=["assignee", "for_team", "escalates_at", "unattended_until"])
     audit(event, actor, question, to="the team" if to_team else str(question.assignee))
     notices.announce(event, question, not_telling=not_telling)
 
@@ -121,7 +128,7 @@ def clock_of(question: Question) -> datetime:
 
 def escalation_time(question: Question) -> datetime | None:
     """When a question goes to the whole team: after the team's delay, but no later than halfway to its deadline."""
-    if rights.addressee(question.task, question) is None:
+    if question.unattended_until or rights.addressee(question.task, question) is None:
         return None
     now, delay = clock_of(question), question.conversation.team.escalate_after
     return now + (min(delay, (question.expires_at - now) / 2) if question.expires_at else delay)

@@ -1,5 +1,6 @@
 """What an agent does with a space's control."""
 
+import dataclasses
 from urllib.parse import urlsplit
 
 from django.db import transaction
@@ -85,19 +86,32 @@ def record_space(
     return space
 
 
-def hand_off(*, space: Space, ask: Ask) -> Question | None:
-    """Ask for a person. Returns the pending question, which may be an earlier one, or None if a person owns it."""
+def hand_off(*, space: Space, ask: Ask) -> tuple[Question | None, bool]:
+    """Ask for a person. Returns the pending question, or None if a person owns the space; and whether it is new."""
     with lock_space(space) as space:
-        question = space.pending_question()
+        question, ask = space.pending_question(), as_its_admin_allows(ask, space.agent)
         if transitions.apply(space, Event.HAND_OFF, space.agent, question, ask=ask) is NoChange.SKIPPED:
-            return None
+            return None, False
         if question and question.unasked and ask.instruction:
             question.instruction, question.reason = ask.instruction, ask.reason
             question.save(update_fields=["instruction", "reason"])
             audit("space.hand_off", space.agent, question)
         if question and ask.reason in transitions.SECRET_REASONS and not space.secret_typing:
             transitions.update(space, secret_typing=True)
-        return question or space.pending_question()
+        return question or space.pending_question(), question is None
+
+
+def as_its_admin_allows(ask: Ask, agent: Agent) -> Ask:
+    if ask.sealed and not ask.credential and agent.sealed == Agent.Sealing.NEVER:
+        raise Problem("forbidden", "An admin has turned sealed sign-ins off for this agent. Use an ordinary hand-off.")
+    if not ask.sealed and ask.reason == Question.Reason.AUTH and agent.sealed == Agent.Sealing.ALWAYS:
+        return dataclasses.replace(ask, sealed=True, done_when=sign_when_sealed(ask.done_when))
+    return ask
+
+
+def sign_when_sealed(sign: Json | None) -> Json | None:
+    """A sign with a text would tell the agent what the sealed page shows, so then only a person ends the hand-off."""
+    return None if sign and "text" in sign else sign
 
 
 def take_over(*, space: Space) -> None:

@@ -53,14 +53,22 @@ def set_escalation(*, user: User, team: Team, after: timedelta) -> None:
 
 
 @transaction.atomic
-def add_agent(*, actor: Actor, team: Team, name: str, permissions: Iterable[str] = (), is_demo: bool = False) -> Agent:
+def add_agent(
+    *,
+    actor: Actor,
+    team: Team,
+    name: str,
+    permissions: Iterable[str] = (),
+    is_demo: bool = False,
+    sealed: str = Agent.Sealing.ASKED,
+) -> Agent:
     if not is_demo:  # Any operator may run the demo, which adds its agent.
         rights.require_admin(actor, team.pk)
     name = checked_name(name, "name")
     if team.agents.filter(name__iexact=name, revoked_at=None).exists():
         raise invalid("name", f"{team} already has an agent called {name}")
-    agent = team.agents.create(name=name, permissions=sorted(set(permissions)), is_demo=is_demo)
-    audit("agent.added", actor, agent, name=name, permissions=agent.permissions)
+    agent = team.agents.create(name=name, permissions=sorted(set(permissions)), is_demo=is_demo, sealed=sealed)
+    audit("agent.added", actor, agent, name=name, permissions=agent.permissions, sealed=sealed)
     return agent
 
 
@@ -73,6 +81,7 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> None:
     lock_conversations([*(task.conversation_id for task in live), *in_use])
     for task in live:
         tasks.cancel_task(actor=actor, task=task)
+    agent.credentials.clear()
     for profile in agent.profiles.filter(shared=False).defer("sealed"):
         profiles.erase(profile, actor)
         profile.spaces.update(profile=None)
@@ -83,11 +92,22 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> None:
 
 
 @transaction.atomic
-def change_agent(*, actor: Actor, agent: Agent, permissions: Iterable[str], rate_limit: int | None) -> None:
+def change_agent(
+    *, actor: Actor, agent: Agent, permissions: Iterable[str], rate_limit: int | None, sealed: str = ""
+) -> None:
     rights.require_admin(actor, agent.team_id)
     agent.permissions, agent.rate_limit = sorted(set(permissions)), rate_limit
-    agent.save(update_fields=["permissions", "rate_limit"])
-    audit("agent.changed", actor, agent, name=agent.name, permissions=agent.permissions, rate_limit=rate_limit)
+    agent.sealed = sealed or agent.sealed
+    agent.save(update_fields=["permissions", "rate_limit", "sealed"])
+    audit(
+        "agent.changed",
+        actor,
+        agent,
+        name=agent.name,
+        permissions=agent.permissions,
+        rate_limit=rate_limit,
+        sealed=agent.sealed,
+    )
     events.publish(events.ACCESS)
 
 

@@ -139,7 +139,13 @@ def changed_fields(space: Space, transition: Transition, actor: Actor, ask: Ask 
     if transition.holder is not Holder.UNCHANGED:
         fields |= {"holder": actor if transition.holder is Holder.ACTOR else None, "holder_seen_at": now}
     if transition.asks and ask:
-        fields |= {"secret_typing": ask.reason in SECRET_REASONS, "done_when": ask.done_when}
+        fields |= {"secret_typing": ask.sealed or ask.reason in SECRET_REASONS, "done_when": ask.done_when}
+        fields["sealed_at"] = space.epoch + 1 if ask.sealed else 0
+    if transition.ends and space.sealed_at:
+        # Even a holder who would otherwise stay is released, or their next key would go to the agent's own page.
+        fields |= {"sealed_at": 0, "remembers": False, "holder": None}
+        if transition.ends is Ending.DONE:
+            fields["carried_seal"] = space.sealed_at
     if transition.ends:
         fields["done_when"] = None
     if transition.ends is Ending.DONE:

@@ -69,7 +69,7 @@ class WebhookAdmin(TeamAdmin):
     list_display = ["__str__", "team", "format", "created_at"]
     list_filter = ["format", own("team")]
     search_fields = ["id", "team__name"]
-    exclude = ["url"]
+    exclude = ["sealed_url"]
 
 
 @admin.register(Delivery)

@@ -12,6 +12,7 @@ from handover.admin.oversight import views
 from handover.models import (
     AuditEntry,
     Conversation,
+    Credential,
     File,
     LoginCheck,
     Message,
@@ -21,6 +22,7 @@ from handover.models import (
     Space,
     Task,
     ToolCall,
+    TrustedOrigin,
 )
 from handover.usecases import holding
 from handover.web.requests import run_use_case
@@ -132,6 +134,21 @@ class LoginCheckAdmin(NewestFirst):
     list_display = ["origin", "profile", "result", "checked_at", "due_at", "failure"]
     list_filter = ["result"]
     search_fields = ["origin", "profile__name"]
+
+
+@admin.register(Credential)
+class CredentialAdmin(NewestFirst):
+    list_display = ["name", "username", "origins", "status", "added_by", "used_at"]
+    list_filter = [own("team")]
+    search_fields = ["name", "username", "origins"]
+    exclude = ["sealed", "shared_login"]
+
+
+@admin.register(TrustedOrigin)
+class TrustedOriginAdmin(NewestFirst):
+    list_display = ["origin", "person", "created_at"]
+    list_filter = [own("team")]
+    search_fields = ["origin", "person__username"]
 
 
 @admin.register(AuditEntry)

@@ -37,6 +37,8 @@ class Pipe(asyncio.Protocol):
         self.root = Session(self, None)
         self.closed = asyncio.Event()
         self.in_flight = InFlight()
+        # For the commands that take a browser context. It is empty for the default one, which has the profile folder.
+        self.context: Json = {}
         self._ids = itertools.count(1)
         self._replies: dict[int, tuple[str | None, asyncio.Future[Json]]] = {}
         self._handlers: dict[str, list[Handler]] = {}

@@ -25,10 +25,11 @@ from handover.host.runtimes.headless import Headless
 from handover.host.space import LiveSpace
 from handover.lib.background import BackgroundTasks
 from handover.protocol import viewer_messages
-from handover.protocol.addresses import web_url
+from handover.protocol.addresses import origin, web_url
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Call, Config, Inbox, Json, Lease, Observer, Policy, Seed, Send
 from handover.protocol.options import Options
+from handover.protocol.sealing import Outcome, Typing
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +94,7 @@ class LocalHost:
     async def status(self) -> Json:
         def about(id: str) -> Json:
             live = self._spaces.get(id)
-            state = {"epoch": live.lease.epoch, "rules": live.rules_version} if live else {"epoch": 0, "rules": 0}
+            state = {"epoch": live.lease.epoch, "rules": live.policy.version} if live else {"epoch": 0, "rules": 0}
             return state | {
                 "age": time.monotonic() - self._opened_at[id],
                 "dead": bool(live and live.is_lost),
@@ -129,11 +130,33 @@ class LocalHost:
         return await (await self._find(lease.space)).call(lease, call)
 
     async def visit(self, space: str, url: str) -> None:
-        tab = await (await self._find(space)).browser.tabs.front()
-        tab.session.send("Page.navigate", url=web_url(url))
+        live = await self._find(space)
+        if sealed := live.seal.current:
+            await sealed.visit(web_url(url))
+        else:
+            (await live.browser.tabs.front()).session.send("Page.navigate", url=web_url(url))
 
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None:
-        await (await self._find(space)).browser.files.give(id, name, content)
+    async def front_origin(self, space: str) -> str:
+        return origin((await (await self._find(space)).browser.tabs.front()).url)
+
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], sealed_at: int = 0) -> None:
+        live = await self._find(space)
+        if not sealed_at:
+            await live.browser.files.give(id, name, content)
+        elif (sealed := live.seal.current) and sealed.lease.sealed_at == sealed_at:
+            await sealed.browser.files.give(id, name, content)
+
+    async def sign_in(self, lease: Lease, typing: Typing) -> Json:
+        live = await self._find(lease.space)
+        await live.move(lease)
+        if lease.epoch != live.lease.epoch:
+            return {"outcome": Outcome.INTERRUPTED, "why": ""}
+        return (await live.seal.type(typing))._asdict()
+
+    async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
+        live = await self._find(lease.space)
+        await live.move(lease)
+        return await live.seal.carry_over(lease, login)
 
     async def read_login(self, space: str, thorough: bool) -> Json | None:
         with contextlib.suppress(Problem):
@@ -157,15 +180,17 @@ class LocalHost:
                 cleanup.push_async_callback(browser.close)
                 live = await self._restore("check", browser, Seed(**login))
                 verdict = await checking.check(browser, url, sign)
-                return verdict._asdict() | {"run": await live.read(thorough=True), "parts": live.parts}
+                ended_at = {"origin": origin((await browser.tabs.front()).url)}
+                return verdict._asdict() | ended_at | {"run": await live.read(thorough=True), "parts": live.parts}
         finally:
             self._checks_waiting -= 1
 
     async def set_policy(self, space: str, policy: Policy) -> None:
         with contextlib.suppress(Problem):
-            if policy.version > (live := await self._find(space)).rules_version:
-                live.rules_version = policy.version
-                live.browser.proxy.use(Dialer.under(self.config, policy, live.browser.options.proxy))
+            if policy.version > (live := await self._find(space)).policy.version:
+                live.policy = policy
+                for browser in (live.browser, live.shown):
+                    browser.proxy.use(Dialer.under(self.config, policy, browser.options.proxy))
 
     async def end(self, space: str) -> None:
         with contextlib.suppress(Problem):
@@ -215,8 +240,12 @@ class LocalHost:
             on_failure.push_async_callback(browser.close)
             live_login = await self._restore(lease.space, browser, Seed(**login)) if login else None
             on_failure.pop_all()
-        self._spaces[lease.space] = LiveSpace(browser, lease, self._observer, live_login)
-        self._spaces[lease.space].rules_version = policy.version
+
+        async def open_another() -> Browser:
+            return await self._started(self._browser_for("browser", options), live.policy, options)
+
+        live = self._spaces[lease.space] = LiveSpace(browser, lease, self._observer, live_login, open_another)
+        live.policy = policy
         self._background.start(self._report_crash(lease.space, browser))
 
     async def _started(self, starting: Awaitable[Browser], policy: Policy, options: Options) -> Browser:

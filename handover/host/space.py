@@ -16,8 +16,8 @@ may arrive twice, late, or with some missing in between.
 4. If a person is about to drive, wait for what the agent had already sent to the pages (`page/quiet.py`).
 5. If a person has stopped driving, release their keys and cover the secrets that they typed. If they gave up
    instead of pressing Done, empty those fields.
-6. Prepare for whoever is next. For a person, start noting what is typed. For the agent, drop the history and the
-   refs, and bring its CDP clients up to date.
+6. Prepare for whoever is next. Open or end a sealed sign-in (`sealed/seal.py`). For a person, start noting what is
+   typed. For the agent, drop the history and the refs, and bring its CDP clients up to date.
 7. Let them drive, unless a newer lease has arrived in the meantime.
 
 Nobody drives from step 1 to step 7. If a step fails, step 7 is never reached: the space ends as lost, and both
@@ -28,7 +28,7 @@ import asyncio
 import contextlib
 import logging
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
@@ -41,6 +41,7 @@ from handover.host.page.quiet import wait_until_quiet
 from handover.host.page.signs import shows_sign
 from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
+from handover.host.sealed.seal import Seal
 from handover.host.tools.memory import ToolMemory
 from handover.host.tools.runner import run_tool
 from handover.host.viewer.audience import Audience
@@ -48,7 +49,7 @@ from handover.host.viewer.browser_view import BrowserView
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin, without_query
 from handover.protocol.errors import Problem, ignoring_outages
-from handover.protocol.host import Call, Json, Lease, NewFile, Observer
+from handover.protocol.host import Call, Json, Lease, NewFile, Observer, Policy
 
 logger = logging.getLogger(__name__)
 
@@ -60,18 +61,30 @@ WORKSPACE_SYNC_SECONDS = 1
 VISITS_A_SECOND = 10
 
 
+SEAL_FAILED = Problem("space_lost", "This space's sealed browser kept stopping, so the space was closed.")
+
+
 def locked(outcome: str) -> Problem:
     return Problem("user_in_control", "A person has this space.", outcome=outcome)
 
 
 class LiveSpace:
-    def __init__(self, browser: Browser, lease: Lease, observer: Observer, login: LiveLogin | None) -> None:
+    def __init__(
+        self,
+        browser: Browser,
+        lease: Lease,
+        observer: Observer,
+        login: LiveLogin | None,
+        open_browser: Callable[[], Awaitable[Browser]],
+    ) -> None:
+        """`open_browser` gives a fresh browser with this one's options and network rules, for a sealed sign-in."""
         self.browser = browser
         self.login = login
         self.lease = lease
-        self.rules_version = 0
+        self.policy = Policy()
         self.audience = Audience(BrowserView(browser))
-        self._observer = observer
+        self._observer, self._open_browser = observer, open_browser
+        self.seal = Seal(browser, login, self.audience, observer, self._open_sealed, partial(self.end, SEAL_FAILED))
         self._tools = ToolMemory(browser)
         self._calls: set[asyncio.Task[Json]] = set()
         self._cdp_clients: set[CdpClient] = set()
@@ -81,7 +94,7 @@ class LiveSpace:
         self._last_visit: dict[str, str] = {}
         self._visits = (0, 0)
         browser.tabs.on_visit.append(self._visited)
-        browser.files.store = self._store
+        browser.files.store = partial(self._store, browser)
         self._commands: set[asyncio.Task[Json]] = set()
         self._agents_turn = asyncio.Event()
         self._agents_turn.set()
@@ -92,6 +105,11 @@ class LiveSpace:
                 self._desktop.workspace, browser.files, partial(observer.removed, lease.space)
             )
             self._periodic.every(WORKSPACE_SYNC_SECONDS, self._workspace_sync.follow)
+
+    @property
+    def shown(self) -> Browser:
+        """The browser that people see."""
+        return self.seal.current.browser if self.seal.current else self.browser
 
     @property
     def is_lost(self) -> bool:
@@ -108,6 +126,8 @@ class LiveSpace:
                 self._periodic.start(self._watch_for_sign(lease, lease.done_when))
             self._agents_turn.clear()
             self.audience.suspend(lease.holder)
+            if lease.sealed_at != old.sealed_at:
+                self.audience.expect_another_browser()
             self._moving = self._background.start(self._change_hands_or_end(old, lease, after=self._moving))
 
     async def move(self, lease: Lease) -> None:
@@ -185,6 +205,7 @@ class LiveSpace:
             command.cancel()
 
     async def close(self) -> None:
+        await self.seal.close()
         await self.audience.close()
         await self._periodic.stop()
         if self._desktop:
@@ -196,6 +217,7 @@ class LiveSpace:
     def _interrupt(self) -> None:
         self.browser.playwright.may_act = False
         self._record_logs(False)
+        self.seal.interrupt()
         for client in self._cdp_clients:
             client.lock()
         for call in self._calls:
@@ -212,7 +234,7 @@ class LiveSpace:
     async def _change_hands(self, old: Lease, new: Lease, after: asyncio.Task[None] | None) -> None:
         """Steps 2 to 7 at the top of this file."""
         browser = self.browser
-        person_left = old.holder not in (None, new.holder)
+        person_left = old.holder is not None and (old.holder, old.sealed_at) != (new.holder, new.sealed_at)
 
         # 2. Wait for the previous change, and for the cancelled calls.
         if unfinished := [task for task in (after, *self._calls) if task]:
@@ -226,7 +248,7 @@ class LiveSpace:
 
         # 4. Wait for what it had already sent.
         notice = ""
-        if new.holder is not None:
+        if new.holder is not None and not new.sealed_at:
             notice = await wait_until_quiet(browser.tabs, browser.prompts, self.audience.say_waiting)
 
         # 5. Clear up after the person.
@@ -238,12 +260,13 @@ class LiveSpace:
             # This belongs to step 6. It starts early so that the browser does it while the pages cover their secrets.
             dropping_history = self._background.start(browser.tabs.drop_history())
         if person_left:
-            await browser.secrets.end_hold()
-        if new.abandoned_at > old.epoch and new.holder is None:
+            await self.shown.secrets.end_hold()
+        if (new.abandoned_at > old.epoch and new.holder is None) or (person_left and new.sealed_at > old.sealed_at):
             await browser.secrets.wipe()
 
         # 6. Prepare for whoever is next.
-        if new.holder is not None:
+        await self.seal.follow(new, may_open=new.sealed_at == self.lease.sealed_at and not self._ended)
+        if new.holder is not None and not new.sealed_at:
             browser.secrets.begin_hold(new)
             # A CDP client can undo both of these, even just by disconnecting, so they are set again for each hold.
             browser.permissions.apply()
@@ -264,10 +287,12 @@ class LiveSpace:
                 self._unlock()
 
     async def _watch_for_sign(self, lease: Lease, sign: Json) -> None:
-        browser, was_shown = self.browser, False
+        was_shown = False
         while True:
             await asyncio.sleep(SIGN_SECONDS)
-            shown = await shows_sign(await browser.tabs.front(), browser.probe, browser.secrets, sign)
+            browser, sealed = self.shown, self.seal.current
+            mask = sealed.secrets.clean_url if sealed else browser.secrets.in_url
+            shown = await shows_sign(await browser.tabs.front(), browser.probe, mask, sign)
             if lease is not self.lease or self._ended:
                 return
             if shown != was_shown:
@@ -297,7 +322,12 @@ class LiveSpace:
             self._last_visit[tab.id] = url
             self._background.start(self._observer.visited(self.lease, url))
 
-    async def _store(self, name: str, content: Path, path: str) -> Json:
-        file = NewFile(secrets.token_hex(10), self.browser.secrets.in_text(name), path)
+    async def _open_sealed(self) -> Browser:
+        browser = await self._open_browser()
+        browser.files.store = partial(self._store, browser)
+        return browser
+
+    async def _store(self, browser: Browser, name: str, content: Path, path: str) -> Json:
+        file = NewFile(secrets.token_hex(10), browser.secrets.in_text(name), path, sealed=browser is not self.browser)
         with content.open("rb") as opened:
             return await self._observer.stored(self.lease, file, opened)

@@ -1,4 +1,4 @@
-"""Encrypting saved logins. The first key encrypts, and every key decrypts."""
+"""Encrypting saved logins, credentials and other stored secrets. The first key encrypts, and every key decrypts."""
 
 import json
 import zlib
@@ -34,16 +34,16 @@ def seal(login: dict[str, Any]) -> bytes:
     return cipher().encrypt(zlib.compress(json.dumps(login).encode(), 1))
 
 
-def unseal(sealed: bytes | memoryview, name: str) -> dict[str, Any]:
-    return json.loads(zlib.decompress(decrypt(sealed, name)))
+def unseal(sealed: bytes | memoryview, name: str, *, what: str = "The profile") -> dict[str, Any]:
+    return json.loads(zlib.decompress(decrypt(sealed, name, what=what)))
 
 
-def decrypt(sealed: bytes | memoryview, name: str) -> bytes:
+def decrypt(sealed: bytes | memoryview, name: str, *, what: str = "The profile") -> bytes:
     try:
         return cipher().decrypt(bytes(sealed))
     except InvalidToken:
         raise Problem(
             "profile_unreadable",
-            f"The profile {name!r} was saved with another encryption key. It is unharmed, and opens once that key "
+            f"{what} {name!r} was saved with another encryption key. It is unharmed, and opens once that key "
             "is back in HANDOVER_PROFILE_KEYS or the data folder's profile.key.",
         ) from None

@@ -1,6 +1,7 @@
 from handover.models.agents import Agent, AgentEvent
 from handover.models.audit import AuditEntry
 from handover.models.conversations import Conversation, Message
+from handover.models.credentials import Credential, TrustedOrigin
 from handover.models.files import File
 from handover.models.hosts import Machine
 from handover.models.notifications import Delivery, PushDevice, Webhook
@@ -16,6 +17,7 @@ __all__ = [
     "AgentEvent",
     "AuditEntry",
     "Conversation",
+    "Credential",
     "Delivery",
     "File",
     "Invitation",
@@ -34,6 +36,7 @@ __all__ = [
     "Task",
     "Team",
     "ToolCall",
+    "TrustedOrigin",
     "User",
     "Webhook",
 ]

@@ -13,9 +13,15 @@ PERMISSIONS = ("script", "desktop", "force")
 class Agent(Record):
     prefix = "agt"
 
+    class Sealing(models.TextChoices):
+        NEVER = "never", "Never"
+        ASKED = "asked", "When the agent or the person asks for it"
+        ALWAYS = "always", "For every hand-off with the reason auth"
+
     team = models.ForeignKey(Team, models.PROTECT, related_name="agents")
     name = models.CharField(max_length=limits.NAME)
     permissions = models.JSONField(default=list, blank=True)
+    sealed = models.CharField(max_length=8, choices=Sealing, default=Sealing.ASKED)
     rate_limit = models.PositiveIntegerField(null=True)  # requests a second, in place of the server's setting
     is_demo = models.BooleanField(default=False, editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)

@@ -28,6 +28,7 @@ class File(Record):
     source = models.CharField(max_length=16, choices=Source)
     added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     content = models.FileField()
+    sealed = models.BooleanField(default=False)  # It belongs to a sealed sign-in, so no agent may have it.
 
     def __str__(self) -> str:
         return self.name

@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from handover.infra import encryption
 from handover.models.base import Record
 from handover.models.people import Invitation, Team, User
 from handover.models.questions import Question
@@ -25,15 +26,24 @@ class Webhook(Record):
 
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="webhooks")
     person = models.ForeignKey(User, models.CASCADE, null=True, related_name="webhooks")
-    url = models.URLField(max_length=2000)
+    sealed_url = models.BinaryField(default=b"")  # The path of a Slack address is a credential.
+    host = models.CharField(max_length=300, default="")
     format = models.CharField(max_length=16, choices=Format)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=Q(team=None) ^ Q(person=None), name="one_webhook_owner")]
 
     def __str__(self) -> str:
-        """Only the host: the path of a Slack address is a credential."""
-        return urlsplit(self.url).netloc.rpartition("@")[2]
+        return self.host
+
+    @property
+    def url(self) -> str:
+        return encryption.decrypt(self.sealed_url, self.host, what="The webhook").decode()
+
+    @url.setter
+    def url(self, url: str) -> None:
+        self.sealed_url = encryption.cipher().encrypt(url.encode())
+        self.host = urlsplit(url).netloc.rpartition("@")[2][:300]
 
     @property
     def secret(self) -> str:

@@ -110,6 +110,7 @@ class LoginCheck(Record):
     sign = models.JSONField()
     every = models.DurationField(null=True)
     due_at = models.DateTimeField(null=True, db_index=True)
+    alive_at = models.DateTimeField(null=True)  # when it last found a login that needed no renewing
     checked_at = models.DateTimeField(null=True)
     result = models.CharField(max_length=8, choices=Result, blank=True)  # Blank since the last sign-in.
     failure = models.CharField(max_length=300, blank=True)  # Why the latest check could not tell.

@@ -3,6 +3,7 @@ from django.db.models import Q
 
 from handover.models.base import Record
 from handover.models.conversations import Conversation, conversation_path
+from handover.models.credentials import Credential
 from handover.models.people import User
 from handover.models.profiles import LoginCheck
 from handover.models.spaces import Space
@@ -39,6 +40,15 @@ class Question(Record):
     space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="questions")
     # It asks for this check's login to be renewed. It gets a space only when somebody takes it.
     login_check = models.ForeignKey(LoginCheck, models.SET_NULL, null=True, related_name="questions")
+    by_check = models.BooleanField(default=False)  # No agent asked it. This stays true if the check is removed.
+    sealed = models.BooleanField(default=False)
+    carry_failed = models.BooleanField(default=False)  # The sealed browser's login did not work in the agent's.
+    credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="questions")
+    has_turn = models.BooleanField(default=False)  # Others that need its credential wait until this one has ended.
+    # While this is set, the credential is being tried and nobody has been told. The process that tries it keeps
+    # moving this time on, so people are asked soon after that process dies.
+    unattended_until = models.DateTimeField(null=True)
+    obstacle = models.CharField(max_length=400, blank=True)  # Why the credential was not enough. Not for the agent.
     kind = models.CharField(max_length=16, choices=Kind)
     reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
     instruction = models.TextField(blank=True)

@@ -118,3 +118,20 @@ def matches(url: str, pattern: str) -> bool:
     pattern = pattern.strip()
     glob = re.sub(r"[?\[]", r"[\g<0>]", pattern)  # In an address these two stand for themselves.
     return fnmatch.fnmatchcase(url, glob) if "*" in pattern else pattern in url
+
+
+def secure_origin(text: str) -> str:
+    """The origin of an address, spelt as a browser spells it. Raises ValueError unless it is https, or loopback."""
+    try:
+        url = web_url(text)
+        (host, port), scheme = endpoint(url), urlsplit(url).scheme
+    except Problem:
+        hint = "Name each one, without *" if "*" in text else "Write it like https://example.com"
+        raise ValueError(f"{text[:100]!r} is not a site's address. {hint}") from None
+    address = literal(host)
+    if scheme != "https" and not (
+        host == "localhost" or host.endswith(".localhost") or (address and address.is_loopback)
+    ):
+        raise ValueError(f"{text[:100]!r} is not https, so a password would cross the network in the clear")
+    shown_port = "" if port == {"http": 80, "https": 443}[scheme] else f":{port}"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}{shown_port}"

@@ -28,6 +28,7 @@ KINDS = {
     "space_lost": Kind(409, "Space lost", "Its browser is gone. Reopen it, or open a new space."),
     "question_closed": Kind(409, "Question closed", ""),
     "question_pending": Kind(409, "Question pending", ""),
+    "not_carried_over": Kind(409, "Not carried over", "Sign in the ordinary way, or press Done again."),
     "already_claimed": Kind(409, "Already claimed", ""),
     "name_conflict": Kind(409, "Name conflict", "Choose another name, or complete that space first."),
     "idempotency_conflict": Kind(409, "Idempotency conflict", "Use a new key for each new request."),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
 from handover.lib.background import BackgroundTasks
+from handover.protocol.sealing import Carried, Typing
 
 Json = dict[str, Any]
 Send = Callable[[bytes | str | Json], Awaitable[None]]
@@ -30,6 +31,12 @@ class Lease:
     abandoned_at: int = 0
     # The `url` and `text` that the page shows once the person's work is done, if the agent has named them.
     done_when: Json | None = None
+    # The epoch at which the sealed sign-in that is under way began, or 0 if there is none.
+    sealed_at: int = 0
+    # The `sealed_at` of the latest one that ended by Done. No other ending moves a login into the agent's browser.
+    carried_seal: int = 0
+    # The person wants what they type in it to be stored as a credential.
+    remembers: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,7 @@ class NewFile:
     key: str  # A report that is sent again has the same key, so the file is stored once.
     name: str
     path: str = ""  # in the workspace
+    sealed: bool = False  # It came from a sealed browser, so no agent may have it.
 
 
 @dataclass
@@ -115,7 +123,23 @@ class Host(Protocol):
     async def visit(self, space: str, url: str) -> None:
         """Start a new space at an address, without waiting for the page."""
 
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None: ...
+    async def front_origin(self, space: str) -> str:
+        """The origin of the front tab in the agent's browser, or nothing if it has none."""
+
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], sealed_at: int = 0) -> None:
+        """A file that a person gave to a sealed browser has its `sealed_at`, and reaches no other."""
+
+    async def sign_in(self, lease: Lease, typing: Typing) -> Json:
+        """Type a credential in this lease's sealed browser, from where the last call stopped.
+
+        Returns an `Outcome` as `outcome`, and `why` if a person is needed.
+        """
+
+    async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
+        """Move the sealed browser's login to the agent's, ahead of Done, and say whether it works there.
+
+        With the `login` of another space's `Carried`, move that instead.
+        """
 
     async def read_login(self, space: str, thorough: bool) -> Json | None:
         """The fields of a `Run`: what has changed in the space's login. Only a `thorough` read packs a workspace."""
@@ -126,7 +150,8 @@ class Host(Protocol):
     async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> Json:
         """Open an address in a short-lived browser, which takes no space's place, and look for the sign.
 
-        Returns `signed_in`, which is None if the site gave no answer, and then `why`; the `run`; and its new `parts`.
+        Returns `signed_in`, which is None if the site gave no answer, and then `why`; the `origin` that it ended at;
+        the `run`; and its new `parts`.
         """
 
     async def set_policy(self, space: str, policy: Policy) -> None: ...
@@ -174,6 +199,14 @@ class Observer(Protocol):
 
     async def sign_changed(self, lease: Lease, shown: bool) -> None:
         """The page has begun, or ceased, to show the lease's `done_when`."""
+
+    async def is_trusted(self, lease: Lease, origin: str) -> bool:
+        """Whether the space's team has signed in to this origin before."""
+
+    async def trusted(self, lease: Lease, origin: str) -> None:
+        """The lease's holder has pressed Trust this site."""
+
+    async def carried(self, lease: Lease, carried: Carried) -> None: ...
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         """Store a file, and describe it as stored."""

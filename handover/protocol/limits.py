@@ -12,7 +12,12 @@ DATABASE_BYTES = 64 * 1024 * 1024  # of all the IndexedDB files in a login
 LOGIN_FILE_BYTES = 50 * 1024 * 1024
 LOGIN_VERSIONS = 10
 LOGIN_CHECKS = 20  # of a profile
+CREDENTIALS = 1000  # of a team
+CREDENTIAL_ORIGINS = 20
+SHARED_LOGIN_BYTES = 2 * 1024 * 1024  # that a sign-in passes on to the spaces that waited for its credential
 
+PASSWORD = 1000
+USERNAME = 300
 NAME = 100
 TITLE = 200
 PROGRESS = 500
@@ -37,6 +42,8 @@ HOLDER_QUIET = timedelta(minutes=10)
 HOLDER_ABSENCE = timedelta(minutes=15)
 REPEATED_FORM = timedelta(minutes=5)
 KEPT_SPACE_IDLE = timedelta(hours=24)
+# A sealed browser that has been used is destroyed once it has been left alone for this long.
+SEALED_BROWSER_IDLE = timedelta(hours=1)
 DONE_COUNTDOWN = timedelta(seconds=5)
 LONGEST_CHECK_INTERVAL = timedelta(days=30)
 REPLAY = timedelta(days=7)

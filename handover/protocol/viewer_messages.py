@@ -139,3 +139,7 @@ def begins_work(message: ViewerMessage) -> bool:
     if isinstance(message, Key):
         return message.down and message.key not in ("Shift", "Control", "Alt", "Meta")
     return isinstance(message, Text | Reply)
+
+
+def enters_text(message: ViewerMessage) -> bool:
+    return isinstance(message, Text) or (isinstance(message, Key) and message.down and len(message.key) == 1)

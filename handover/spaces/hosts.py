@@ -21,6 +21,7 @@ class Hosts:
         self.internet = internet
         self.tool_calls = ToolCallLog()
         self.checks = BackgroundTasks()  # of saved logins
+        self.sign_ins = BackgroundTasks()  # with stored credentials
         self.portal_port: int | None = None  # the practice portal's, which only the demo's spaces may reach
         self._saves_and_closes = BackgroundTasks()  # These run to their end, even if whoever asked has gone.
         self._closing: dict[tuple[str, str], asyncio.Task[None]] = {}
@@ -69,7 +70,7 @@ class Hosts:
 
     async def give_file(self, file: File) -> None:
         with await asyncio.to_thread(file.content.open, "rb") as content:
-            await self.of(file.space).give_file(file.space_id, file.id, file.name, content)
+            await self.of(file.space).give_file(file.space_id, file.id, file.name, content, file.space.sealed_at)
 
     def close(self, host: str, space_id: str) -> asyncio.Task[None]:
         """Start closing a browser on that host, unless that is under way. Its login is saved first."""

@@ -4,12 +4,13 @@ from typing import IO
 
 from django.core.files import File as Content
 
-from handover import serializers
-from handover.actions import files, holding, spaces
+from handover import selectors, serializers
+from handover.actions import files, holding, sealing, spaces
 from handover.infra.db import db
 from handover.models import Space
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json, Lease, NewFile
+from handover.protocol.sealing import Carried
 
 
 class Reports:
@@ -31,6 +32,17 @@ class Reports:
 
     async def sign_changed(self, lease: Lease, shown: bool) -> None:
         await db(holding.note_sign, spaces=self._own_spaces.filter(pk=lease.space), epoch=lease.epoch, shown=shown)
+
+    async def is_trusted(self, lease: Lease, origin: str) -> bool:
+        space = await self._find(lease.space)
+        return space is not None and await db(selectors.is_trusted, space.team_id, origin)
+
+    async def trusted(self, lease: Lease, origin: str) -> None:
+        if space := await self._find(lease.space):
+            await db(sealing.trust_origin, space=space, holder_id=lease.holder, origin=origin)
+
+    async def carried(self, lease: Lease, carried: Carried) -> None:
+        await db(sealing.record_carrying, found=self._own_spaces.filter(pk=lease.space), lease=lease, carried=carried)
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         if (space := await self._find(lease.space)) is None:

@@ -28,11 +28,12 @@ async def hand_off(
     assignee: str = "",
     kind: str = Question.Kind.HAND_OFF,
     done_when: Json | None = None,
+    sealed: bool = False,
 ) -> Json:
     def ask() -> Json:
         person = selectors.teammate(space.team_id, assignee, field="assignee") if assignee else None
-        asked = Ask(kind, instruction, reason, person, timedelta(seconds=timeout), done_when)
-        question = spaces.hand_off(space=space, ask=asked)
+        asked = Ask(kind, instruction, reason, person, timedelta(seconds=timeout), done_when, sealed)
+        question, _ = spaces.hand_off(space=space, ask=asked)
         return DONE | {"question": serializers.question(question)} if question else SKIPPED
 
     return await change_control(caller, space, ask)
@@ -84,13 +85,17 @@ async def wait_for_control(caller: AgentCaller, space: Space, *, wait: float) ->
     return await confirmed(caller, await caller.wait(wait, space.id, read, over), read)
 
 
-async def wait_for_question(caller: AgentCaller, question_id: str, *, wait: float) -> Json:
+async def wait_for_question(caller: AgentCaller, question_id: str, *, wait: float, for_people: bool = True) -> Json:
+    """Without `for_people`, the wait also ends when a stored credential has turned out not to be enough."""
+    is_over = False
+
     def read() -> Reading:
+        nonlocal is_over
         question = selectors.get_or_404(selectors.agent_questions(caller.agent), question_id)
+        is_over = not question.pending or not (for_people or question.unattended_until)
         return question.space, serializers.question(question)
 
-    reading = await caller.wait(wait, question_id, read, lambda reading: reading[1]["status"] != "pending")
-    return await confirmed(caller, reading, read)
+    return await confirmed(caller, await caller.wait(wait, question_id, read, lambda _: is_over), read)
 
 
 async def confirmed(caller: AgentCaller, reading: Reading, read: Callable[[], Reading]) -> Json:

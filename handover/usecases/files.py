@@ -14,7 +14,9 @@ from handover.usecases.paging import Page, page
 
 async def list_files(caller: AgentCaller, space: Space, *, limit: int, cursor: str = "") -> Page:
     await db(require_unlocked, space)
-    return await db(page, space.files.all(), serializers.file, newest_first=False, cursor=cursor, limit=limit)
+    return await db(
+        page, space.files.filter(sealed=False), serializers.file, newest_first=False, cursor=cursor, limit=limit
+    )
 
 
 async def file_to_read(caller: AgentCaller, file_id: str) -> File:

@@ -3,11 +3,11 @@
 import time
 
 from handover import rights, serializers
-from handover.actions import holding, spaces
+from handover.actions import holding, sealing, sign_in_questions, spaces
 from handover.infra import metrics
 from handover.infra.db import db
 from handover.models import Question, Space, User
-from handover.protocol.errors import ignoring_outages
+from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Json
 from handover.spaces.hosts import Hosts
 from handover.usecases import logins
@@ -16,7 +16,8 @@ from handover.usecases import logins
 async def claim(hosts: Hosts, *, user: User, question: Question) -> Json:
     """Returns once the host takes this person's input."""
     if question.login_check_id and question.space_id is None:
-        question = await logins.open_space_for(hosts, user=user, question=question)
+        await db(sign_in_questions.require_may_take, user=user, question=question)
+        question = await logins.open_space_for(hosts, question)
 
     def act() -> tuple[Space, Json]:
         space, claimed = holding.claim(user=user, question=question)
@@ -31,21 +32,36 @@ async def answer(hosts: Hosts, *, user: User, task_id: str, question_id: str, ac
     """Done or Cancel."""
     pressed = time.monotonic()
 
-    def act() -> tuple[holding.Answered, Json]:
-        answered = holding.answer(user=user, task_id=task_id, question_id=question_id, action=action)
+    def act(*, has_carried_over: bool) -> tuple[holding.Answered, Json]:
+        about = {"task_id": task_id, "question_id": question_id, "action": action}
+        answered = holding.answer(user=user, **about, has_carried_over=has_carried_over)
         return answered, serializers.question(answered.question)
 
-    answered, question = await db(act)
-    handed_back = answered.ended_now and action == "done"
-    await finish_on_host(hosts, answered.space, signed_in_by=user if handed_back else None, pressed=pressed)
+    answered, question = await db(act, has_carried_over=False)
+    if answered.must_carry_over:
+        await carry_over(hosts, answered)
+        answered, question = await db(act, has_carried_over=True)
+    await finish_on_host(hosts, answered.space, handed_back=answered.ended_now and action == "done", pressed=pressed)
     return question
+
+
+async def carry_over(hosts: Hosts, answered: holding.Answered) -> None:
+    """If the login does not work in the agent's browser, the person hears of it once, while they can still choose."""
+    try:
+        arrived = await hosts.of(answered.space).carry_over(answered.space.lease)
+    except Problem as problem:
+        if problem.code in ("question_closed", "space_lost"):
+            return  # Answering says why, or finds that this was a second press.
+        raise
+    if not arrived and not answered.question.carry_failed:
+        raise Problem("not_carried_over", sealing.NOT_CARRIED_OVER)
 
 
 async def give_to_agent(hosts: Hosts, *, user: User, space: Space) -> None:
     """Hand over a space that was the person's own."""
     pressed = time.monotonic()
     space = await db(holding.give_to_agent, user=user, space=space)
-    await finish_on_host(hosts, space, signed_in_by=user, pressed=pressed)
+    await finish_on_host(hosts, space, handed_back=True, pressed=pressed)
 
 
 async def give_back(hosts: Hosts, *, user: User, space: Space) -> None:
@@ -61,14 +77,14 @@ async def close_as_admin(hosts: Hosts, *, user: User, space: Space) -> None:
     await finish_on_host(hosts, await db(spaces.close_space, actor=user, space=space, why=f"{user} closed it."))
 
 
-async def finish_on_host(hosts: Hosts, space: Space, *, signed_in_by: User | None = None, pressed: float = 0) -> None:
+async def finish_on_host(hosts: Hosts, space: Space, *, handed_back: bool = False, pressed: float = 0) -> None:
     """The second half of ending a person's turn: wait for the host, then start saving the login if they handed back.
 
     The first half is committed and stands even if the host is away. The reconciler tells the host when it is back.
     """
     with ignoring_outages():
         await hosts.wait_for_host_or_close(space)
-        if signed_in_by:
+        if handed_back and pressed:
             metrics.HAND_BACK.observe(time.monotonic() - pressed)
-            if space.profile_id and space.is_open:
-                hosts.save_login(space, thorough=True)
+        if handed_back and space.profile_id and space.is_open:
+            hosts.save_login(space, thorough=True)

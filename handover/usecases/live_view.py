@@ -34,7 +34,7 @@ class LiveView:
         self._hosts, self._space_id, self._signed_in_user, self._send = hosts, space_id, signed_in_user, send
         self._inbox = Inbox()
         self._refreshing = asyncio.Lock()
-        self._driving = False
+        self._driving = self._saw_a_seal = False
         self._claimable: Question | None = None
         self._present_at = float("-inf")
         self._present = asyncio.Event()
@@ -102,7 +102,10 @@ class LiveView:
         if not space.is_open:
             raise Problem(f"space_{space.state}", space.end_reason)
         role, question = selectors.role(user, space.team_id), space.pending_question()
-        self._claimable = question if rights.claims_by_touch(user, role, space, question) else None
+        # An agent could end a sealed sign-in and ask again at once, to get the rest of a password in its own page.
+        self._saw_a_seal |= bool(space.sealed_at)
+        by_touch = rights.claims_by_touch(user, role, space, question) and self._saw_a_seal == bool(space.sealed_at)
+        self._claimable = question if by_touch else None
         holds = space.holder_id == user.pk and role in rights.WORKERS
         quiet_for = timezone.now() - space.holder_seen_at if holds and space.holder_seen_at else timedelta()
         if is_quiet := quiet_for > limits.HOLDER_QUIET:

@@ -7,18 +7,21 @@ from typing import Any
 from django.utils import timezone
 
 from handover import selectors, serializers
-from handover.actions import login_checks, login_saving, login_versions, sign_in_questions, spaces
+from handover.actions import credential_use, login_checks, login_saving, login_versions, sign_in_questions, spaces
 from handover.infra.db import db
-from handover.models import LoginCheck, Profile, Question, User
+from handover.models import LoginCheck, Profile, Question
 from handover.protocol.addresses import web_url
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, is_credential, kind_of, site_of
 from handover.protocol.logins.merging import Run
 from handover.spaces.hosts import Hosts
-from handover.usecases import opening
+from handover.usecases import opening, signing_in
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
+
+# A check waits this long for a credential to mend the login. The sign-in goes on afterwards.
+RENEWAL_SECONDS = 15
 
 
 async def list_profiles(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
@@ -59,9 +62,10 @@ async def run_due_checks(hosts: Hosts) -> None:
 async def run_check(hosts: Hosts, check: LoginCheck) -> None:
     profile, began = check.profile, timezone.now()
 
-    async def record(signed_in: bool | None, why: str, before: Login, after: Login) -> None:
-        found: Json = {"signed_in": signed_in, "why": why, "before": before, "after": after}
-        await db(login_checks.record_result, check=check, began=began, **found)
+    async def record(signed_in: bool | None, why: str, before: Login, after: Login, ended_at: str = "") -> None:
+        found: Json = {"signed_in": signed_in, "why": why, "before": before, "after": after, "ended_at": ended_at}
+        if question := await db(login_checks.record_result, check=check, began=began, **found):
+            await renew_with_credential(hosts, question)
 
     try:
         seed, beside = await opening.freshest_login(hosts, profile)
@@ -77,12 +81,20 @@ async def run_check(hosts: Hosts, check: LoginCheck) -> None:
     after = await db(
         lambda: login_versions.login_of(Profile.objects.filter(pk=profile.pk).first() or profile, profile.name)
     )
-    await record(found["signed_in"], found["why"], Login(**seed["login"]), after)
+    await record(found["signed_in"], found["why"], Login(**seed["login"]), after, found["origin"])
 
 
-async def open_space_for(hosts: Hosts, *, user: User, question: Question) -> Question:
+async def renew_with_credential(hosts: Hosts, question: Question) -> None:
+    try:
+        question = await open_space_for(hosts, question)
+    except Problem as problem:
+        await db(credential_use.ask_person, question=question, why=problem.cause)
+    else:
+        await asyncio.wait([hosts.sign_ins.start(signing_in.try_credential(hosts, question))], timeout=RENEWAL_SECONDS)
+
+
+async def open_space_for(hosts: Hosts, question: Question) -> Question:
     """Give the question of a dead login a browser, at its check's address. Returns the question with its space."""
-    await db(sign_in_questions.require_may_take, user=user, question=question)
     check = await db(LoginCheck.objects.select_related("profile__agent").get, pk=question.login_check_id)
 
     def is_expiring(key: str, value: Any) -> bool:

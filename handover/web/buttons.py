@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from handover import selectors
-from handover.actions import dispatch, tasks, transcript
+from handover.actions import dispatch, sealing, tasks, transcript
 from handover.actions import holding as holding_actions
 from handover.models import Question, Space
 from handover.protocol.errors import Problem
@@ -24,6 +24,10 @@ ACTIONS: dict[str, Callable[..., object]] = {
     "stay": holding_actions.stop_countdown,
     "keep-login": partial(holding_actions.choose_keeping_login, keep=True),
     "decline-login": partial(holding_actions.choose_keeping_login, keep=False),
+    "seal": sealing.seal,
+    "unseal": sealing.unseal,
+    "remember": partial(sealing.choose_remembering, remember=True),
+    "do-not-remember": partial(sealing.choose_remembering, remember=False),
 }
 USE_CASES: dict[str, Callable[..., Any]] = {
     "give": holding.give_to_agent,

@@ -42,7 +42,9 @@ def open_spaces(roles: dict[int, Role]) -> QuerySet[Space]:
 
 def pending_questions(roles: dict[int, Role]) -> list[Question]:
     related = ("conversation", "task__agent", "task__owner", "space__holder", "assignee")
-    return list(selectors.pending_questions(list(roles)).select_related(*related)[:QUESTIONS])
+    return list(
+        selectors.pending_questions(list(roles)).filter(unattended_until=None).select_related(*related)[:QUESTIONS]
+    )
 
 
 def group_of(question: Question, user: User) -> str:

@@ -43,7 +43,8 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     live = list(conversation.tasks.filter(ended_at=None).order_by("created_at")[:20])
     items, more = timeline(conversation, EVERYTHING if everything else RECENT)
     paused = composer_is_locked(conversation)
-    sign_ins = conversation.questions.filter(ended_at=None, space=None).exclude(login_check=None).select_related("task")
+    sign_ins = conversation.questions.filter(ended_at=None, space=None).exclude(login_check=None)
+    sign_ins = sign_ins.filter(unattended_until=None).select_related("task")
     overlaid = space.task_id if space and space.agent_drives else None  # This task's Stop button is on the overlay.
     context = {
         "conversation": conversation,
@@ -88,6 +89,8 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "may_take": space.holder_id is None and rights.may_claim(user, role, space.task, question),
         "may_answer": rights.may_answer(user, role, space.task, question, space.holder_id),
         "may_cancel": rights.may_manage(user, role, space.task, question, space.holder_id),
+        "may_seal": rights.may_seal(space, question),
+        "may_unseal": rights.may_unseal(role, space),
         "may_stop": rights.may_stop(user, role, space.task.owner_id),
     }
 

@@ -6,12 +6,14 @@ from urllib.parse import urlsplit
 
 from allauth.account import forms
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.conf import settings
 from django.http import HttpRequest
 
 from handover import selectors
 from handover.actions import people, subscriptions
+from handover.infra import encryption
 from handover.protocol.errors import Problem
 from handover.web.requests import PUSH_DEVICE, person
 
@@ -47,6 +49,14 @@ class Accounts(DefaultAccountAdapter):
             super().send_mail(*args)
         except OSError:
             raise Problem("unavailable", "The mail server did not take the message. Try again later.") from None
+
+
+class SecondFactors(DefaultMFAAdapter):
+    def encrypt(self, text: str) -> str:
+        return encryption.cipher().encrypt(text.encode()).decode()
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return encryption.decrypt(encrypted_text.encode(), "this account", what="The second factor of").decode()
 
 
 class LoginForm(forms.LoginForm):

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from handover.models import AuditEntry, Conversation, File, Message
+from handover.models import AuditEntry, Conversation, File, Message, Question
 
 SENTENCES = {
     "space.hand_off": "{actor} asked for help",
@@ -27,11 +27,20 @@ SENTENCES = {
     "task.failed": "“{task}” failed",
     "profile.saved": "The login was saved as {profile}",
     "profile.save_failed": "Saving the login {profile} went wrong. {why}",
+    "space.sealed": "{actor} sealed the sign-in",
+    "space.unsealed": "{actor} went on in the agent’s own page",
+    "seal.carried": "The agent did not get {left_out}",
+    "seal.not_carried": "The sealed login did not work in the agent’s browser. This site needs an ordinary hand-off",
+    "credential.needs_person": "{why}",
+    "credential.remembered": "{actor}’s password is stored as the credential {credential}",
+    "credential.not_remembered": "The password was not stored. {why}",
     "question.withdrawn": "The question was withdrawn",
     "profile.workspace_too_large": "The workspace was too large to keep in {profile}",
     "profile.too_large": "The login was too large to save as {profile}",
 }
 BY_SIGN = "The page showed that it was done, so it was handed back"
+BY_CREDENTIAL = "Signed in with the stored credential {credential}. Nobody had to be asked"
+SIGN_IN = "{actor} asked to be signed in"
 FOLLOW_UP = "{actor}’s last message came too late for that task, so it is the next one"
 ABSENT = "The controls were released, because nobody was using them"
 FORCED = "{actor} took the page from {person} by force"
@@ -52,6 +61,7 @@ def timeline(conversation: Conversation, most: int) -> tuple[list[Item], bool]:
     files = File.objects.filter(space__conversation=conversation).select_related("added_by").order_by("-created_at")
     told_here = Q(action__in=SENTENCES) | Q(detail__has_any_keys=["forced", "was_follow_up"])
     entries = conversation.audit.filter(told_here).exclude(action="profile.saved", person=None)
+    entries = entries.exclude(action="seal.carried", detail__left_out="")
     entries = entries.select_related("person", "agent", "space", "task", "question").order_by("-pk")
     items = [Item(message.created_at, message=message) for message in messages[: most + 1]]
     items += [Item(file.created_at, file=file) for file in files[: most + 1]]
@@ -65,6 +75,10 @@ def sentence_for(entry: AuditEntry) -> str:
         return FORCED
     if entry.detail.get("by_sign"):
         return BY_SIGN
+    if entry.action == "space.done" and "credential" in entry.detail:
+        return BY_CREDENTIAL
+    if entry.action == "space.hand_off" and entry.question and entry.question.kind == Question.Kind.SIGN_IN:
+        return SIGN_IN
     if entry.detail.get("was_follow_up"):
         return FOLLOW_UP
     return ABSENT if entry.action == "space.release" and not entry.person else SENTENCES[entry.action]
@@ -77,4 +91,5 @@ def told(entry: AuditEntry) -> Item:
     past = (
         entry.question if entry.action == "space.hand_off" and entry.question and not entry.question.pending else None
     )
-    return Item(entry.created_at, sentence=text, quote=past.instruction if past else "")
+    was_seen = past and (past.answered_by_id or past.obstacle or not past.credential_id)
+    return Item(entry.created_at, sentence=text, quote=past.instruction if past and was_seen else "")

@@ -3,7 +3,17 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from handover.web import accounts, buttons, login_import, notification_pages, pages, probes, saved_logins, team_pages
+from handover.web import (
+    accounts,
+    buttons,
+    credential_pages,
+    login_import,
+    notification_pages,
+    pages,
+    probes,
+    saved_logins,
+    team_pages,
+)
 from handover.web.once import acting_once
 
 signing_in = [
@@ -50,6 +60,9 @@ own_pages: list[URLPattern | URLResolver] = [
     path("logins", saved_logins.profiles, name="profiles"),
     path("logins/import", login_import.import_login, name="import_login"),
     path("logins/<id>", saved_logins.change_profile, name="profile"),
+    path("credentials", credential_pages.credentials, name="credentials"),
+    path("credentials/<id>", credential_pages.credential, name="credential"),
+    path("trusted/<id>", credential_pages.distrust, name="distrust"),
     path("team", team_pages.team, name="team"),
     path("team/members/<int:id>", team_pages.change_member, name="member"),
     path("team/invitations/<id>", team_pages.withdraw_invitation, name="invitation"),

@@ -12,6 +12,7 @@ import httpx
 from websockets.sync.client import connect
 
 from tests.support.pictures import as_rgb
+from tests.support.waiting import eventually
 
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Loading the authorities for each client is slow.
 
@@ -161,6 +162,14 @@ class Space:
     def hand_off(self, **fields):
         return ok(self.post("hand-off", **{"instruction": "Please sign in"} | fields))["question"]
 
+    def sign_in(self, **fields):
+        """The question, once it is done or people have been asked."""
+        from handover.models import Question
+
+        id = ok(self.post("sign-in", **fields))["question"]["id"]
+        eventually(lambda: not Question.objects.get(pk=id).unattended_until, seconds=45)
+        return ok(self.agent.get(f"/questions/{id}"))
+
     def files(self):
         return ok(self.agent.get(f"{self.path}/files"))["results"]
 
@@ -192,6 +201,16 @@ class Cast:
     def add_agent(self, name, *permissions):
         self.agents.append(Agent(self.server, self.team, name, permissions))
         return self.agents[-1]
+
+    def add_credential(self, *origins, name="portal", username="ada", agents=None, **secrets):
+        from handover.actions import credentials
+
+        details = credentials.Details(name, list(origins), username, agents or [self.agent.row], **secrets)
+        return credentials.add_credential(user=self.owner.row, team=self.team, details=details)
+
+    def trust(self, *origins):
+        for origin in origins:
+            self.team.trusted_origins.get_or_create(origin=origin)
 
     def open_space(self, name="main", agent=None, **fields):
         agent = agent or self.agent

@@ -91,8 +91,21 @@ class FakeHost:
     async def visit(self, space, url):
         raise NotImplementedError("A visit needs a real browser")
 
-    async def give_file(self, space, id, name, content):
+    async def front_origin(self, space):
         self._find(space)
+        return ""
+
+    async def give_file(self, space, id, name, content, sealed_at=0):
+        self._find(space)
+
+    async def sign_in(self, lease, typing):
+        raise NotImplementedError("A sign-in needs a real browser")
+
+    async def carry_over(self, lease, login=None):
+        (space := self._find(lease.space)).move(lease)
+        if not space.lease.sealed_at or space.lease.sealed_at != lease.sealed_at:
+            raise Problem("question_closed", "This sealed sign-in has ended.")
+        return True
 
     async def read_login(self, space, thorough):
         if space in self._spaces and self._spaces[space].login:

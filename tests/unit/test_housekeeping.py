@@ -30,7 +30,7 @@ def after(row, **delay):
 
 
 def test_a_holder_who_is_gone_for_15_minutes_is_released_but_the_agent_stays_locked_out(row, person):
-    holding.claim(user=person, question=spaces.hand_off(space=row, ask=Ask("browser_handoff")))
+    holding.claim(user=person, question=spaces.hand_off(space=row, ask=Ask("browser_handoff"))[0])
     assert after(row, minutes=14).holder == person
     row = after(row, minutes=16)
     assert (row.holder, row.ownership) == (None, "agentDelegatedToUser")

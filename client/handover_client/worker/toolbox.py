@@ -36,7 +36,7 @@ class Toolbox:
     async def tools(self) -> list[Tool[Any]]:
         listed = await self._client.tools()
         self._kind = "desktop" if any(tool["name"] == "exec" for tool in listed) else "browser"
-        own: list[Any] = [self.hand_off, self.report_progress, self.fetch]
+        own: list[Any] = [self.sign_in, self.hand_off, self.report_progress, self.fetch]
         return [Tool(each, sequential=True) for each in own] + [self._from_listing(tool) for tool in listed]
 
     async def news(self) -> list[str]:
@@ -45,12 +45,27 @@ class Toolbox:
         self._last_message = messages[-1]["id"] if messages else self._last_message
         return [message["text"] for message in messages if message["author_kind"] == "person"]
 
+    async def sign_in(self, instruction: str, credential: str | None = None) -> ToolReturn:
+        """Get the page signed in, with a stored credential or else by a person, and wait for that.
+
+        Args:
+            instruction: One sentence for the person, in case one is needed: which site and which account.
+            credential: A stored credential's name. Leave it out, unless an error has asked for one.
+        """
+
+        async def ask() -> Json:
+            space = await self._open()
+            question = await (await space.sign_in(credential, instruction)).wait()
+            return {"next_step": question["next_step"], "page": await space.snapshot()}
+
+        return await self._attempt(ask)
+
     async def hand_off(self, instruction: str, reason: Literal["auth", "captcha", "payment", "other"]) -> ToolReturn:
         """Ask a person to work in the live page or desktop, and wait until they hand it back.
 
         Args:
             instruction: One or two sentences that tell the person what to do.
-            reason: With auth or payment, what they type is hidden from you.
+            reason: With auth or payment, what they type is masked in what you read.
         """
 
         async def ask() -> Json:

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from agents import tokens
 from handover.actions import teams
+from handover.models import Agent
 from handover.models.agents import PERMISSIONS
 from handover.protocol.errors import Problem
 
@@ -18,11 +19,14 @@ class Command(BaseCommand):
         parser.add_argument("name")
         parser.add_argument("--team", required=True)
         parser.add_argument("--allow", action="append", choices=PERMISSIONS, default=[], type=str.lower)
+        parser.add_argument("--sealed", choices=Agent.Sealing.values, default="asked", type=str.lower)
 
-    def handle(self, *args: Any, name: str, team: str, allow: list[str], **options: Any) -> None:
+    def handle(self, *args: Any, name: str, team: str, allow: list[str], sealed: str, **options: Any) -> None:
         try:
             with transaction.atomic():
-                _, token = tokens.add_agent(actor=None, team=teams.team_named(team), name=name, permissions=allow)
+                _, token = tokens.add_agent(
+                    actor=None, team=teams.team_named(team), name=name, permissions=allow, sealed=sealed
+                )
         except Problem as problem:
             raise CommandError(problem.cause) from None
         self.stdout.write(token)

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from egosite.management.lookups import find_agent
 from handover import selectors
-from handover.actions import login_versions, teams
-from handover.models import Agent
+from handover.actions import login_versions
 from handover.protocol import limits
 from handover.protocol.errors import Problem
 from handover.protocol.logins.importing import read_login_file
@@ -41,14 +41,3 @@ class Command(BaseCommand):
         except Problem as problem:
             raise CommandError(problem.cause) from None
         self.stdout.write(f"Imported into {profile}: {', '.join(sorted(hosts))}")
-
-
-def find_agent(team_name: str, name: str) -> Agent:
-    if (team := teams.find_team(team_name)) is None:
-        raise CommandError(f"There is no team called {team_name!r}.")
-    agents = {selectors.folded(agent.name): agent for agent in team.agents.filter(revoked_at=None)}
-    if selectors.folded(name) not in agents:
-        raise CommandError(
-            f"{team} has no agent called {name!r}. It has: {', '.join(map(str, agents.values())) or 'none'}."
-        )
-    return agents[selectors.folded(name)]

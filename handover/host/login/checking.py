@@ -55,7 +55,7 @@ async def check(browser: Browser, url: str, sign: Json) -> Verdict:
 
     deadline = time.monotonic() + LONGEST_LOOK
     while True:
-        shown = await shows_sign(await browser.tabs.front(), browser.probe, browser.secrets, sign)
+        shown = await shows_sign(await browser.tabs.front(), browser.probe, browser.secrets.in_url, sign)
         if open_requests:
             active_at = time.monotonic()
         if time.monotonic() > min(deadline, active_at + (QUIET_IF_SHOWN if shown else QUIET_IF_MISSING)):

@@ -14,32 +14,42 @@ from handover.protocol.logins.entries import cookie_entry, kind_of
 PATIENCE = 5
 
 
+def get_cookies(pipe: Pipe) -> asyncio.Future[Json]:
+    return pipe.root.send("Storage.getCookies", **pipe.context)
+
+
+async def set_cookies(pipe: Pipe, cookies: list[Json]) -> None:
+    try:
+        await pipe.root.send("Storage.setCookies", cookies=cookies, **pipe.context)
+    except CdpError:  # One that Chromium refuses makes it refuse them all.
+        for cookie in cookies:
+            with contextlib.suppress(CdpError):
+                await pipe.root.send("Storage.setCookies", cookies=[cookie], **pipe.context)
+
+
 class Cookies:
     def __init__(self, pipe: Pipe, journal: Journal) -> None:
-        self._root, self._journal = pipe.root, journal
+        self._pipe, self._journal = pipe, journal
         self._writes = 0
 
     async def restore(self, cookies: list[Json]) -> None:
-        try:
-            await self._root.send("Storage.setCookies", cookies=cookies)
-        except CdpError:  # One that Chromium refuses makes it refuse them all.
-            for cookie in cookies:
-                with contextlib.suppress(CdpError):
-                    await self._root.send("Storage.setCookies", cookies=[cookie])
+        await set_cookies(self._pipe, cookies)
         others = {key: value for key, value in self._journal.entries.items() if kind_of(key) != "cookie"}
-        self._journal.entries = others | dict(
-            map(cookie_entry, (await self._root.send("Storage.getCookies"))["cookies"])
-        )
+        self._journal.entries = others | dict(map(cookie_entry, (await get_cookies(self._pipe))["cookies"]))
 
     def adopt(self, key: str, cookie: Json) -> None:
         """Take a cookie from another space, without counting it as this one's change."""
         self._journal.entries[key] = cookie
+        self.expect_write()
+        self._pipe.root.send("Storage.setCookies", cookies=[cookie], **self._pipe.context)
+
+    def expect_write(self) -> None:
+        """The host is about to set cookies, so a look that has already begun would see the old ones."""
         self._writes += 1
-        self._root.send("Storage.setCookies", cookies=[cookie])
 
     def look(self) -> Coroutine[Any, Any, bool]:
         """Record how the cookies are at this very moment. Resolves to whether they could be read."""
-        return self._record(self._root.send("Storage.getCookies"), time.time(), self._writes)
+        return self._record(get_cookies(self._pipe), time.time(), self._writes)
 
     async def _record(self, asking: asyncio.Future[Json], at: float, writes: int) -> bool:
         [reply] = await replies_within(asking, timeout=PATIENCE)

@@ -60,6 +60,15 @@ class Journal:
         elif is_chosen and (method != "GET" or SIGNING_IN.search(parts.path)):
             self._signed_out_at.pop(site, None)
 
+    def record_sign_in(self, entries: Json) -> None:
+        """Put these down to the latest turn in which the agent did not drive, even if that has just ended."""
+        turn, at = self._turns[-1], time.time()
+        if not turn.epoch and len(self._turns) > 1:
+            turn, at = self._turns[-2], turn.began_at - 1e-6
+        turn.first_input_at, turn.is_for_a_login = min(turn.first_input_at, at), True
+        for key, value in entries.items():
+            self.record(key, value, at)
+
     def record(self, key: str, value: Any, at: float | None = None) -> None:
         """Note an entry's new value, or with None that it is gone."""
         if (old := self.entries.get(key)) == value:

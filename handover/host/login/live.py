@@ -116,6 +116,17 @@ class LiveLogin:
         if has_the_old and renewal.change.at > self._saved_at.get(key, 0):
             (self._cookies if kind_of(key) == "cookie" else self._storage).adopt(key, value)
 
+    def note_sign_in(self, entries: Json) -> None:
+        """These are about to be written, from a sealed sign-in. They count as a person's doing in their last turn."""
+        self._has_typed_secret = True
+        self._cookies.expect_write()
+        self._journal.record_sign_in(entries)
+
+    def adopt_passkey(self, passkey: Json) -> None:
+        if passkey not in self._browser.passkeys.kept:
+            self._browser.passkeys.kept.append(passkey)
+            self.note_sign_in({key_of("passkey", passkey["rpId"], passkey["credentialId"]): passkey})
+
     def _begin_to_follow(self) -> None:
         browser = self._browser
         browser.pipe.on("Network.requestWillBeSent", self._requested)

@@ -39,7 +39,9 @@ class StoragePage:
     @contextlib.asynccontextmanager
     async def _opened(self) -> AsyncIterator[Session]:
         root = self._pipe.root
-        target = await root.send("Target.createTarget", url=STORAGE_PAGE, background=True, hidden=True)
+        target = await root.send(
+            "Target.createTarget", url=STORAGE_PAGE, background=True, hidden=True, **self._pipe.context
+        )
         try:
             session = Session(
                 self._pipe, (await root.send("Target.attachToTarget", **target, flatten=True))["sessionId"]

@@ -83,9 +83,8 @@ class Files:
 
     async def start(self) -> None:
         folder = str(self._folders.as_seen_inside(self._folders.downloads))
-        await self._pipe.root.send(
-            "Browser.setDownloadBehavior", behavior="allowAndName", downloadPath=folder, eventsEnabled=True
-        )
+        behaviour = {"behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": True}
+        await self._pipe.root.send("Browser.setDownloadBehavior", **behaviour, **self._pipe.context)
 
     async def close(self) -> None:
         await self._background.finish()
@@ -176,7 +175,7 @@ class Files:
             self._background.start(self._keep(self._running.pop(guid), self._folders.downloads / Path(guid).name))
 
     def _fail(self, guid: str, reason: str) -> None:
-        self._pipe.root.send("Browser.cancelDownload", guid=guid)
+        self._pipe.root.send("Browser.cancelDownload", guid=guid, **self._pipe.context)
         self._running.pop(guid).outcome.set_result({"error": reason})
         (self._folders.downloads / Path(guid).name).unlink(missing_ok=True)
 

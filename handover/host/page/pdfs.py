@@ -82,7 +82,9 @@ class Pdfs:
 
     async def _print_copy(self, html: str, cleanup: contextlib.AsyncExitStack) -> AsyncIterator[bytes]:
         root = self._tabs.pipe.root
-        id = (await root.send("Target.createTarget", url=STORAGE_PAGE, background=True))["targetId"]
+        id = (await root.send("Target.createTarget", url=STORAGE_PAGE, background=True, **root.pipe.context))[
+            "targetId"
+        ]
         cleanup.callback(root.send, "Target.closeTarget", targetId=id)
         session = Session(root.pipe, (await root.send("Target.attachToTarget", targetId=id, flatten=True))["sessionId"])
         await session.send("Emulation.setScriptExecutionDisabled", value=True)

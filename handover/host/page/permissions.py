@@ -36,7 +36,10 @@ class Permissions:
         return [self._set(site, name, allowed) for (site, name), allowed in self._decided.items()]
 
     def _set(self, site: str, name: str, allowed: bool) -> asyncio.Future[Json]:
-        setting = {"permission": {"name": name}, "setting": "granted" if allowed else "denied"}
+        setting = {
+            "permission": {"name": name},
+            "setting": "granted" if allowed else "denied",
+        } | self._tabs.pipe.context
         return self._tabs.pipe.root.send("Browser.setPermission", **setting, **({"origin": site} if site else {}))
 
     def _requested(self, frame: Frame, report: Json) -> None:

@@ -29,7 +29,7 @@ def script(*names: str) -> str:
     return "\n".join(["(() => {", f'const CHANNEL = "{CHANNEL}";', *parts, "})();"])
 
 
-PROBE = script("secret", "closed_roots", "dom", "conceal", "hints", "activity", "paper")
+PROBE = script("secret", "closed_roots", "dom", "conceal", "hints", "activity", "paper", "sign_in")
 # This runs in the isolated world in which Playwright carries out the tools.
 TOOL_SCRIPT = script("secret", "closed_roots", "snapshot_mask", "text", "elements")
 PAGE_SCRIPT = script("page_apis")

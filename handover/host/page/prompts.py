@@ -63,6 +63,7 @@ class Prompts:
         # In a space with a profile: its user names and passwords by origin and realm, and where a new one goes.
         self.http_logins: dict[tuple[str, str], Json] = {}
         self.keep_http_login: Callable[[tuple[str, str], Json | None], object] | None = None
+        self.on_password: Callable[[Prompt, str], object] = lambda prompt, password: None
         # A request for a page waits for whatever this returns.
         self.before_document: Callable[[str], asyncio.Future[None] | None] = lambda url: None
         self._answered_for: deque[str] = deque(maxlen=100)  # the requests that were given a kept one
@@ -109,6 +110,8 @@ class Prompts:
 
     def answer(self, prompt: Prompt, answer: Answer) -> asyncio.Future[Json] | None:
         self._open.remove(prompt)
+        if prompt.kind == AUTHENTICATION and answer.accept:
+            self.on_password(prompt, answer.password)
         if prompt.kind in DIALOGS:
             self._last_dialog = (prompt.tab, time.monotonic())
         self._tabs.changed()

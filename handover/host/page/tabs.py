@@ -127,7 +127,7 @@ class Tabs:
     async def open(self) -> None:
         if len(self._tabs) >= MAX_TABS:
             raise Problem("tool_failed", f"A space may have {MAX_TABS} tabs. Close one first.")
-        await self.pipe.root.send("Target.createTarget", url=BLANK)
+        await self.pipe.root.send("Target.createTarget", url=BLANK, **self.pipe.context)
 
     async def close(self, tab: Tab) -> None:
         if len(self._tabs) == 1:
@@ -229,7 +229,7 @@ class Tabs:
         if not self._tabs:
             self.active = None
             self._present.clear()
-            self.pipe.root.send("Target.createTarget", url=BLANK)
+            self.pipe.root.send("Target.createTarget", url=BLANK, **self.pipe.context)
         elif tab is self.active:
             self.select(self._tabs.get(tab.opener or "") or list(self)[-1])
         self.changed()

@@ -14,10 +14,11 @@ from handover.host.rpc.wire import OPTIONS, CutOffError, Peer, exposed, pack, un
 from handover.lib.background import BackgroundTasks, first_of
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Inbox, Json, Lease, Observer, Policy, Send
+from handover.protocol.sealing import Typing
 
 logger = logging.getLogger(__name__)
 
-REPORTS = ("lost", "visited", "sign_changed", "stored", "removed")
+REPORTS = ("lost", "visited", "sign_changed", "stored", "removed", "is_trusted", "trusted", "carried")
 RECONNECT_SECONDS = 0.25
 GRACE_SECONDS = 2  # A call waits this long for a link that has just dropped.
 
@@ -70,8 +71,17 @@ class RemoteHost:
     async def visit(self, space: str, url: str) -> None:
         await self._ask("visit", space=space, url=url)
 
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes]) -> None:
-        await self._ask("give_file", space=space, id=id, name=name, content=content)
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], sealed_at: int = 0) -> None:
+        await self._ask("give_file", space=space, id=id, name=name, content=content, sealed_at=sealed_at)
+
+    async def front_origin(self, space: str) -> str:
+        return await self._ask("front_origin", space=space)
+
+    async def sign_in(self, lease: Lease, typing: Typing) -> Json:
+        return await self._ask("sign_in", lease=lease, typing=typing)
+
+    async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
+        return await self._ask("carry_over", lease=lease, login=login)
 
     async def read_login(self, space: str, thorough: bool) -> Json | None:
         return await self._ask("read_login", space=space, thorough=thorough)

@@ -17,10 +17,12 @@ from handover.host.rpc.wire import OPTIONS, CutOffError, Peer, exposed, pack, un
 from handover.lib.background import BackgroundTasks, first_of
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Inbox, Json, Lease, NewFile
+from handover.protocol.sealing import Carried
 
 CALLS = (
     *("status", "open", "move", "call", "visit", "give_file", "set_policy", "end", "close"),
     *("read_login", "read_login_part", "check_login"),
+    *("front_origin", "sign_in", "carry_over"),
 )
 REPORT_RETRY_SECONDS = 300  # how long a report is retried while no web process takes it
 SHUTDOWN_SECONDS = 20
@@ -41,6 +43,15 @@ class Reports:
 
     async def sign_changed(self, lease: Lease, shown: bool) -> None:
         await self._tell("sign_changed", lease=lease, shown=shown)
+
+    async def is_trusted(self, lease: Lease, origin: str) -> bool:
+        return await self._tell("is_trusted", lease=lease, origin=origin)
+
+    async def trusted(self, lease: Lease, origin: str) -> None:
+        await self._tell("trusted", lease=lease, origin=origin)
+
+    async def carried(self, lease: Lease, carried: Carried) -> None:
+        await self._tell("carried", lease=lease, carried=carried)
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         return await self._tell("stored", content, lease=lease, file=file)

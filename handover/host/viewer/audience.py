@@ -23,11 +23,16 @@ class Audience:
         self._holder: int | None = None
         self._only: int | None = None  # the one person who may see, if it is not everyone
         self._waiting = False  # The next holder is waiting for the agent's last action to finish.
+        self._changing_browser = False
         self._background = BackgroundTasks()
         self._reopening: asyncio.TimerHandle | None = None
         self._finding_fields: asyncio.Task[None] | None = None
         self._fields_wanted = False
         view.on_change, view.on_message = self._describe, self.tell_holder
+
+    @property
+    def view(self) -> BrowserView:
+        return self._view
 
     @property
     def controls(self) -> Controls:
@@ -101,9 +106,15 @@ class Audience:
         if next_holder is not None and self._only is None:
             self._restrict(next_holder)
 
+    def expect_another_browser(self) -> None:
+        """Take no input even from a holder who stays, since it would reach the wrong one. `give_controls` ends this."""
+        self._holder, self._changing_browser = None, True
+        self.controls.in_use = False
+        self._describe()
+
     def give_controls(self, holder: int | None) -> None:
         """Control has changed: take this person's input, or nobody's, and let those see the page who now may."""
-        self._holder, self._waiting = holder, False
+        self._holder, self._waiting, self._changing_browser = holder, False, False
         self.controls.in_use = holder is not None
         self._follow_sound()
         if self._only not in (None, holder):
@@ -144,7 +155,7 @@ class Audience:
             for_watchers, for_holder = described
             for connection in self._connections:
                 page = for_holder if connection.person == self._holder else for_watchers
-                connection.tell(page | {"waiting": self._waiting})
+                connection.tell(page | {"waiting": self._waiting, "changing_browser": self._changing_browser})
 
     async def _find_fields(self) -> None:
         while self._fields_wanted:

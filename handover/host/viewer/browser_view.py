@@ -63,6 +63,7 @@ class BrowserView:
             "loading": tab.loading,
             "document": f"{tab.id} {tab.documents}",
             "layout": self.controls.layout.as_json(),
+            "seal": self.describe_seal(),
             "has_sound": self.sound is not None,
             "problem": problem or None,
             "needs_reload": problem in (CRASHED, HANGS),
@@ -73,6 +74,9 @@ class BrowserView:
             ],
         }
         return page, (page | {"url": tab.url} if origin(tab.url) else page)
+
+    def describe_seal(self) -> Json | None:
+        return None
 
     async def text_fields(self) -> list[Json]:
         """Where the text fields are, so that a phone can open its keyboard on the very tap that chooses one."""

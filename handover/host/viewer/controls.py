@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError, replies_within
@@ -32,6 +32,7 @@ from handover.protocol.viewer_messages import (
     Text,
     Wheel,
     begins_work,
+    enters_text,
 )
 
 MAX_WAITING = 2000
@@ -44,6 +45,8 @@ class Controls:
         self.in_use = False
         self.page_hangs = False
         self.layout = Layout(browser)
+        # Each key that could enter text waits for this, if it is set. A refusal drops the keys behind it too.
+        self.allows_typing: Callable[[], Awaitable[bool]] | None = None
         self._browser = browser
         self._tabs = browser.tabs
         self._tell = tell
@@ -124,6 +127,9 @@ class Controls:
             await self._pointer.landed(to_type=isinstance(message, Key | Text))
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
             await self._let_go()
+            return
+        if self.allows_typing and enters_text(message) and not await self.allows_typing():
+            self._waiting = deque(each for each in self._waiting if not isinstance(each, Key | Text))
             return
         if isinstance(message, Point | Wheel | Drop) and (ratio := self.layout.ratio) != 1:
             message = message.model_copy(update={"x": message.x * ratio, "y": message.y * ratio})

@@ -71,6 +71,8 @@
  * @property {PageLayout | null} layout
  * @property {boolean} has_sound
  * @property {boolean} waiting The agent's last action has yet to finish, so nobody's input is taken.
+ * @property {boolean} changing_browser A sealed browser is being opened or closed, so nobody's input is taken.
+ * @property {{ origins: string[] } | null} seal Set if this is a sealed browser, with the origins that got a secret.
  * @property {string | null} problem Why the page could not be loaded, or what it could not do.
  * @property {boolean} needs_reload The problem is that the page has crashed or hangs.
  * @property {Prompt | null} prompt

@@ -1,9 +1,9 @@
 // Reports what is typed in the page, and keeps secrets out of screenshots. The host's side is secrets.py.
 // A "hold" is the time during which a person has control of the browser.
 
-/* global SECRET_MARK, isTextField, isCredential, isSecret, onClosedRoot */
+/* global SECRET_MARK, isTextField, isCredential, isSecret, onClosedRoot, filledByHost, isPasswordField, isCodeField */
 /* global probe, report, listen, targetOf, textOf, idOf, focusedElement, allRoots, textFields */
-/* exported recordTyping */
+/* exported recordTyping, shownPasswords */
 
 /** @type {Set<TextField>} The fields that have been typed in since the last hold began. */
 const typedFields = new Set();
@@ -30,16 +30,17 @@ function recordTyping(field) {
   const credential = isCredential(field);
   if (credential) markSecret(field, "credential");
   // Whoever is typing needs to read the field. The host has it covered again before anyone else looks.
-  if (field.hasAttribute(SECRET_MARK)) field.style.removeProperty("-webkit-text-security");
+  if (field.hasAttribute(SECRET_MARK) && !filledByHost.has(field)) field.style.removeProperty("-webkit-text-security");
   typedFields.add(field);
-  report("typed", { field: idOf(field), value: textOf(field).slice(0, 1000), credential });
+  const role = isPasswordField(field) ? "password" : credential || isCodeField(field) ? "secret" : "plain";
+  report("typed", { field: idOf(field), value: textOf(field).slice(0, 1000), credential, role });
   // For a code that has one box for each character, also report the whole code, as a field with the id 0.
   if (field.maxLength === 1) {
     const code = textFields()
       .filter((box) => box.maxLength === 1)
       .map(textOf)
       .join("");
-    report("typed", { field: 0, value: code, credential });
+    report("typed", { field: 0, value: code, credential, role: "secret" });
   }
 }
 
@@ -68,10 +69,15 @@ onClosedRoot.push((root) => {
   }
 });
 
+/** @type {WeakSet<Node>} */
+const shownPasswords = new WeakSet();
+
 // A "Show password" button changes the field's type to text. Mark the field, so that it still counts as a credential.
 const typeChanges = new MutationObserver((changes) => {
   for (const change of changes) {
-    if (change.oldValue === "password") markSecret(/** @type {Element} */ (change.target), "credential");
+    if (change.oldValue !== "password") continue;
+    markSecret(/** @type {Element} */ (change.target), "credential");
+    shownPasswords.add(change.target);
   }
 });
 

@@ -4,9 +4,12 @@
 
 /* exported writeLocalStorage, digestRecords, writeRecords */
 
-/** @param {Record<string, string>} items */
+/** @param {Record<string, string | null>} items An item that is null is removed. */
 function writeLocalStorage(items) {
-  for (const [key, value] of Object.entries(items)) localStorage.setItem(key, value);
+  for (const [key, value] of Object.entries(items)) {
+    if (value === null) localStorage.removeItem(key);
+    else localStorage.setItem(key, value);
+  }
 }
 
 // 1. Values as JSON. Everything but a string, a boolean, null and an ordinary number becomes [type, ...content].

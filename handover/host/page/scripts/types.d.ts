@@ -33,6 +33,16 @@ interface FieldInfo {
   focused: boolean;
 }
 
+type SignInRole = "username" | "password" | "code";
+
+/** What a frame shows of a sign-in. sealed/forms.py has the same shape. */
+interface SignInPage {
+  asks_for: SignInRole[];
+  obstacle: "" | "captcha" | "sent_code" | "approval" | "new_password" | "other_field";
+  offers_sign_out: boolean;
+  is_empty: boolean;
+}
+
 /** What the host calls, through `Frame.call` and `Frame.evaluate` in probe.py. */
 interface Probe {
   beginHold(): void;
@@ -52,6 +62,11 @@ interface Probe {
   showsText(wanted: string): boolean;
   isAsPrinted(): boolean;
   download(url: string): void;
+  focusIsSecret(): boolean | null;
+  signInPage(): SignInPage;
+  fillSignIn(origins: string[], values: Partial<Record<SignInRole, string>>): boolean;
+  submitSignIn(): Promise<boolean>;
+  openSignIn(hosts: string[]): boolean;
   /** This exists once a menu has been opened. */
   pick?(value: string): void;
 }

@@ -17,9 +17,12 @@ const HEADINGS = {
   authentication: "asks you to sign in",
   file: "asks for a file from this device",
   permission: "asks for a permission",
+  trust: "is new to your team",
 };
 /** @type {Partial<Record<string, string>>} */
-const ACCEPT_LABELS = { beforeunload: "Leave", authentication: "Sign in", permission: "Allow" };
+const ACCEPT_LABELS = { beforeunload: "Leave", authentication: "Sign in", permission: "Allow", trust: "Trust this site" };
+/** @type {Partial<Record<string, string>>} */
+const REFUSAL_LABELS = { permission: "Block", trust: "Not this site" };
 // A control's name is its key in the reply.
 const ANSWER_CONTROL = { name: "text", ariaLabel: "Your answer" };
 
@@ -58,8 +61,8 @@ export class Prompts {
     this.#container.hidden = !prompt;
     this.#container.replaceChildren(...(prompt ? [this.#buildForm(prompt, enabled)] : []));
     if (!prompt && hadFocus) this.#onDone();
-    // A site may ask for a permission at any moment, and the next key that was meant for the page must not grant it.
-    if (!prompt || !takeFocus || prompt.kind === "permission") return;
+    // These may come at any moment, and the next key that was meant for the page must not say yes to one.
+    if (!prompt || !takeFocus || prompt.kind in REFUSAL_LABELS) return;
     this.#first("input, select, .primary")?.focus();
     // A browser opens its file chooser only just after a click. The click that opened the remote page's chooser was
     // made in this page, so it usually still counts.
@@ -83,9 +86,9 @@ export class Prompts {
     const reply = (answer) => this.#send({ type: "reply", prompt: prompt.id, ...answer });
     const asks = prompt.folder ? "asks for a folder from this device" : (HEADINGS[prompt.kind] ?? "asks you to choose");
     const heading = `${prompt.origin || "This page"} ${asks}`;
-    const message = prompt.kind === "beforeunload" ? "Changes that you made may not be saved." : prompt.message;
+    const message = messageOf(prompt);
     const accept = element("button", { className: "primary" }, ACCEPT_LABELS[prompt.kind] ?? "OK");
-    const refusal = prompt.kind === "permission" ? "Block" : "Dismiss";
+    const refusal = REFUSAL_LABELS[prompt.kind] ?? "Dismiss";
     const dismiss = element("button", { type: "button", onclick: () => reply({ accept: false }) }, refusal);
     dismiss.dataset.dismiss = "";
     dismiss.hidden = prompt.kind === "alert";
@@ -121,6 +124,7 @@ export class Prompts {
       case "confirm":
       case "beforeunload":
       case "permission":
+      case "trust":
         return [];
       case "authentication": {
         const username = element("input", { name: "username", autocomplete: "off", autocapitalize: "off" });
@@ -166,6 +170,19 @@ export class Prompts {
     if (files) reply({ accept: true, files, paths: chosen.map((file) => file.webkitRelativePath) });
     else Object.assign(input, { disabled: false, value: "" });
   }
+}
+
+/** @param {Prompt} prompt */
+function messageOf({ kind, origin, message }) {
+  if (kind === "beforeunload") return "Changes that you made may not be saved.";
+  if (kind !== "trust") return message;
+  return [
+    "The agent chose this page. Check its address letter by letter before you give it a password or code.",
+    origin.includes("xn--") && "Its name has letters from another alphabet, which may imitate a site that you know.",
+    origin.startsWith("http:") && "It does not use https.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /**

@@ -53,7 +53,7 @@ const placeOf = (page) => `${page?.document} ${page?.url.split(/[?#]/)[0]}`;
 export class Viewer {
   #root;
   #canvas;
-  #isDesktop;
+  #kind;
   #viewport;
   #painter;
   #keyboard;
@@ -95,8 +95,8 @@ export class Viewer {
     const frame = find(root, ".frame", HTMLElement);
     const canvas = (this.#canvas = find(root, "canvas", HTMLCanvasElement));
     const keyInput = find(root, ".keys", HTMLInputElement);
-    // A desktop has other windows than the browser's, so what the page reports of its fields and cursor is ignored.
-    this.#isDesktop = root.classList.toggle("desktop", kind === "desktop");
+    this.#kind = kind;
+    root.classList.toggle("desktop", this.#isDesktop);
 
     const canSendInput = () => this.#canSendInput();
     const onDone = () => this.startTyping();
@@ -212,9 +212,18 @@ export class Viewer {
     this.#viewport.reset();
   }
 
+  // A desktop has other windows than the browser's, so what the page reports of its fields and cursor is ignored.
+  get #isDesktop() {
+    return this.#kind === "desktop" && !this.#page?.seal;
+  }
+
   // This is also true for a person who does not have control yet, but whose first click or key would take it.
   #canSendInput() {
-    return this.#connection === "live" && this.#control.input !== "no" && !this.#page?.waiting;
+    return this.#connection === "live" && this.#control.input !== "no" && !this.#isHeldUp;
+  }
+
+  get #isHeldUp() {
+    return Boolean(this.#page?.waiting || this.#page?.changing_browser);
   }
 
   #hasControl() {
@@ -320,6 +329,8 @@ export class Viewer {
     const cover = find(this.#root, ".cover", HTMLElement);
     cover.replaceChildren(element("span", {}, ...this.#whyCovered()));
     cover.hidden = !cover.textContent;
+    this.#root.classList.toggle("desktop", this.#isDesktop);
+    this.#showSeal();
     this.#root.dataset.input = canSendInput ? input : "no";
     this.#root.classList.toggle("drivable", canSendInput);
     if (canSendInput) this.#fields.refresh();
@@ -334,11 +345,20 @@ export class Viewer {
     this.#prompts.show(this.#page?.prompt, { enabled: input !== "no", takeFocus: this.#hasControl() });
   }
 
+  // Only the browser that gets the keys can say that it is sealed. The rest of the page may be ahead of it, or behind.
+  #showSeal() {
+    const [banner, seal] = [find(this.#root, ".seal", HTMLElement), this.#page?.seal];
+    if (banner.hidden === Boolean(seal)) changeSteadily(() => (banner.hidden = !seal));
+    const named = seal?.origins.length ? `Secrets typed for ${seal.origins.join(" and ")}` : "No secret has been typed yet.";
+    find(banner, "[data-secret-origins]", HTMLElement).textContent = named;
+  }
+
   /** @returns {(string | HTMLElement)[]} */
   #whyCovered() {
     if (this.#closing?.refused) return explain(this.#closing);
     if (this.#control.hidden_by) return [`${this.#control.hidden_by} is working in this page. Only they can see it.`];
     if (this.#closing) return [`${this.#closing.reason} `, CONNECTION_TEXTS.reconnecting];
+    if (this.#page?.changing_browser) return [this.#page.seal ? "Closing the sealed browser…" : "Opening a sealed browser…"];
     if (this.#page?.needs_reload && this.#hasControl()) {
       this.#reloadButton.onclick = () => this.#socket.send({ type: "reload" });
       return [`${this.#page.problem} `, this.#reloadButton];

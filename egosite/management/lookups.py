@@ -1,0 +1,18 @@
+"""Finding what a command's arguments name."""
+
+from django.core.management import CommandError
+
+from handover import selectors
+from handover.actions import teams
+from handover.models import Agent
+
+
+def find_agent(team_name: str, name: str) -> Agent:
+    if (team := teams.find_team(team_name)) is None:
+        raise CommandError(f"There is no team called {team_name!r}.")
+    agents = {selectors.folded(agent.name): agent for agent in team.agents.filter(revoked_at=None)}
+    if selectors.folded(name) not in agents:
+        raise CommandError(
+            f"{team} has no agent called {name!r}. It has: {', '.join(map(str, agents.values())) or 'none'}."
+        )
+    return agents[selectors.folded(name)]

@@ -1,0 +1,73 @@
+"""Everything that is encrypted with the profile keys, for rotating them and for checking that they are there."""
+
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from handover.infra import encryption
+from handover.models import Credential, Profile, ProfilePart, ProfileVersion, Webhook
+from handover.protocol.errors import Problem
+
+# The items of an authenticator's data that allauth passes through its adapter: a key, and the seed of recovery codes.
+AUTHENTICATOR_SECRETS = ("secret", "seed")
+
+
+def rotate_key() -> int:
+    """Encrypt everything with the newest key, and return how many saved logins there are.
+
+    The key file keeps the old keys until that is committed, so an interrupted run leaves everything readable.
+    """
+    from_file = not settings.PROFILE_KEYS
+    saved = Profile.objects.exclude(sealed=b"")
+    with transaction.atomic():
+        if from_file:
+            encryption.store_keys(encryption.new_key(), *encryption.keys())
+        for id, name in list(saved.values_list("pk", "name")):
+            list(saved.select_for_update(no_key=True).filter(pk=id).values("pk"))
+            encrypt_again(saved.filter(pk=id), name)
+            encrypt_again(ProfileVersion.objects.filter(profile=id), name)
+            encrypt_again(ProfilePart.objects.filter(profile=id), name)
+        for credential in Credential.objects.select_for_update(no_key=True):
+            sealed = rotated(credential.sealed, credential.name, "The credential")
+            Credential.objects.filter(pk=credential.pk).update(sealed=sealed, shared_login=b"", shared_at=None)
+        for webhook in Webhook.objects.select_for_update(no_key=True):
+            webhook.sealed_url = rotated(webhook.sealed_url, webhook.host, "The webhook")
+            webhook.save(update_fields=["sealed_url"])
+        for authenticator in Authenticator.objects.select_for_update(no_key=True):
+            for item in authenticator.data.keys() & AUTHENTICATOR_SECRETS:
+                sealed = authenticator.data[item].encode()
+                authenticator.data[item] = rotated(sealed, str(authenticator.user), "The second factor of").decode()
+            authenticator.save(update_fields=["data"])
+    if from_file:
+        encryption.store_keys(encryption.keys()[0])
+    return saved.count()
+
+
+def rotated(sealed: bytes | memoryview, name: str, what: str) -> bytes:
+    return encryption.cipher().encrypt(encryption.decrypt(sealed, name, what=what))
+
+
+def encrypt_again(rows: QuerySet[Any], profile_name: str) -> None:
+    for id in list(rows.values_list("pk", flat=True)):
+        sealed = rows.values_list("sealed", flat=True).get(pk=id)
+        rows.filter(pk=id).update(sealed=rotated(sealed, profile_name, "The profile"))
+
+
+def has_the_key() -> bool:
+    """Whether the newest of each kind can be decrypted."""
+    samples = [
+        *Profile.objects.exclude(saved_at=None).order_by("-saved_at").values_list("sealed", flat=True)[:1],
+        *Credential.objects.order_by("-changed_at").values_list("sealed", flat=True)[:1],
+        *Webhook.objects.order_by("-created_at").values_list("sealed_url", flat=True)[:1],
+    ]
+    for data in Authenticator.objects.order_by("-created_at").values_list("data", flat=True)[:1]:
+        samples += [data[item].encode() for item in data.keys() & AUTHENTICATOR_SECRETS]
+    try:
+        for sample in samples:
+            encryption.decrypt(sample, "")
+    except Problem:
+        return False
+    return True

@@ -1,0 +1,177 @@
+"""A sealed browser: a fresh Chromium that has the agent's cookies and address, and nothing else of the agent's.
+
+Its pages run in a browser context that exists only in memory. So no history, cookie or storage reaches the disk, even
+if a site copies the password there and the host is then killed. Neither Playwright nor a CDP client is attached.
+"""
+
+import asyncio
+import contextlib
+import time
+from collections import deque
+
+from handover.host.browser import Browser
+from handover.host.cdp import CdpError
+from handover.host.login.cookies import Cookies, get_cookies
+from handover.host.login.journal import Journal
+from handover.host.login.storage_page import StoragePage
+from handover.host.login.web_storage import WebStorage
+from handover.host.page.probe import Frame
+from handover.host.sealed import forms
+from handover.host.sealed.cleaning import SecretFinder
+from handover.host.sealed.traffic import Traffic
+from handover.host.sealed.trust import Trust
+from handover.host.sealed.typed import Typed
+from handover.host.viewer.browser_view import BrowserView
+from handover.protocol.addresses import origin, without_query
+from handover.protocol.host import Json, Lease, Observer
+from handover.protocol.logins.entries import Login, content_of, cookie_entry, is_credential, key_of, kind_of
+
+MOST_ORIGINS = 10  # whose databases are read: the latest ones
+MOST_RECORDS = {"records": 5000, "characters": 5_000_000}  # of one origin
+KINDS = {"cookie": "a cookie", "local": "a stored item", "session": "a stored item", "record": "a stored item"}
+
+
+class SealedBrowser:
+    def __init__(self, browser: Browser, lease: Lease, observer: Observer) -> None:
+        self.browser, self.lease = browser, lease
+        self.typed, self.traffic = Typed(), Traffic(browser.tabs)
+        self.trust = Trust(browser, observer, lambda: self.lease)
+        self.view = SealedView(self)
+        self.began_at = ""  # the origin of its first page
+        self.used_at: float | None = None
+        self._journal, self._storage_page = Journal({}), StoragePage(browser.pipe)
+        self._cookies = Cookies(browser.pipe, self._journal)
+        self._storage = WebStorage(browser.tabs, self._journal, self._storage_page)
+        self._visited: deque[str] = deque(maxlen=200)
+        self._sign_in_pages: set[str] = set()
+        browser.probe.on("typed", self._typed)
+        browser.on_persons_input.append(self.note_use)
+        browser.tabs.on_visit.append(lambda tab: self._visited.append(origin(tab.url)))
+        browser.prompts.on_password = lambda prompt, password: self.typed.add_secret(prompt, password, prompt.origin)
+
+    async def start(self, agents: Browser) -> None:
+        browser, pipe = self.browser, self.browser.pipe
+        browser.requests.record(False)
+        browser.console.record(False)
+        browser.passkeys.kept = list(agents.passkeys.kept)
+        first, url = await browser.tabs.front(), (await agents.tabs.front()).url
+        reading = get_cookies(agents.pipe)
+        pipe.context = await pipe.root.send("Target.createBrowserContext")
+        # With no Playwright to do it, the host makes pages believe that their window has the focus.
+        browser.tabs.on_session.append(lambda each: each.send("Emulation.setFocusEmulationEnabled", enabled=True))
+        await asyncio.gather(
+            browser.playwright.close(),
+            browser.files.start(),
+            *browser.permissions.apply(),
+            self._storage.restore(Login()),
+            self._cookies.restore([cookie_entry(cookie)[1] for cookie in (await reading)["cookies"]]),
+            browser.tabs.open(),
+        )
+        tab = await browser.tabs.front()
+        if url.startswith("http"):
+            await self.visit(url)
+        await asyncio.gather(browser.tabs.close(first), browser.runtime.fit_window(tab))
+
+    async def visit(self, url: str) -> None:
+        """Go to its first page, without waiting for that."""
+        self.began_at = origin(url)
+        self._sign_in_pages.add(without_query(url))
+        tab = await self.browser.tabs.front()
+        await tab.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
+        tab.session.send("Page.navigate", url=url)
+        self.traffic.stir()
+
+    def follow(self, lease: Lease) -> None:
+        self.lease = lease
+        self.browser.secrets.begin_hold(lease)
+        self.trust.ask_early()
+
+    def note_use(self) -> None:
+        self.used_at = time.monotonic()
+
+    @property
+    def secrets(self) -> SecretFinder:
+        return SecretFinder(self.typed.secrets)
+
+    async def login_marks(self) -> Json:
+        """The entries that look like a login. If they change, somebody may have signed in."""
+        await self._cookies.look()
+        return {
+            key: content_of(key, value) for key, value in self._journal.entries.items() if is_credential(key, value)
+        }
+
+    async def read_login(self) -> tuple[Json, list[str]]:
+        """The cleaned login, as `carrying.py` takes it, and what was left out, in words."""
+        tab = await self.browser.tabs.front()
+        await (
+            self.browser.closed_roots.finish()
+        )  # The person may have just typed in one that is still being looked for.
+        page, (records, lacking), _ = await asyncio.gather(
+            forms.look(self.browser), self._records(), self._cookies.look()
+        )
+        changed = {change.key: self._journal.entries[change.key] for change in self._journal.changes} | records
+        secrets, url = self.secrets, tab.url
+        entries = await asyncio.to_thread(without_secrets, changed, secrets) if self.typed.is_complete else {}
+        cleaned_url = secrets.clean_url(url) if self.typed.is_complete else ""
+        left_out = {f"{KINDS[kind_of(key)]} that held what was typed" for key in changed.keys() - entries.keys()}
+        if origin(url) and cleaned_url != url:
+            left_out.add("a part of the address that held what was typed")
+        login = {
+            "entries": entries,
+            "url": cleaned_url,
+            "began_at": self.began_at,
+            "sign_in_pages": [each for each in self._sign_in_pages if not secrets.is_in(each)],
+            "is_unfinished": page.asks_for_a_secret,
+        }
+        return login, sorted(left_out | lacking)
+
+    async def _records(self) -> tuple[Json, set[str]]:
+        """Every record in IndexedDB, as entries; and in words, what cannot be written anywhere else."""
+        entries, lacking = {}, set()
+        for place in list(filter(None, dict.fromkeys(reversed(self._visited))))[:MOST_ORIGINS]:
+            try:
+                if not await self._has_databases(place):
+                    continue
+                found = await self._storage_page.call(place, "digestRecords", {}, MOST_RECORDS)
+            except (CdpError, TimeoutError):
+                lacking.add("a database that could not be read")
+                continue
+            kept = {id: data for id, data in found["changed"].items() if data is not None}
+            entries |= {key_of("record", place, id): data for id, data in kept.items()}
+            if len(kept) < len(found["digests"]):
+                lacking.add("a key or a large record that the site has bound to the sealed browser")
+        return entries, lacking
+
+    async def _has_databases(self, place: str) -> bool:
+        """Most origins have none, and asking this way is much quicker than opening a page on them."""
+        with contextlib.suppress(CdpError):
+            session = (await self.browser.tabs.front()).session
+            return bool((await session.send("IndexedDB.requestDatabaseNames", securityOrigin=place))["databaseNames"])
+        return True
+
+    def _typed(self, frame: Frame, report: Json) -> None:
+        known = len(self.typed.origins)
+        self.typed.note(frame, report)
+        if report["role"] != "plain":
+            self._sign_in_pages.add(without_query(frame.tab.url))
+        if len(self.typed.origins) > known:
+            self.browser.tabs.changed()
+
+
+def without_secrets(entries: Json, secrets: SecretFinder) -> Json:
+    def text_of(key: str, value: Json | str | None) -> str:
+        return f"{key}\n{value['value'] if isinstance(value, dict) else value}"
+
+    return {key: value for key, value in entries.items() if not secrets.is_in(text_of(key, value))}
+
+
+class SealedView(BrowserView):
+    """A viewer says that typing is kept from the agent only when it is told so by the browser that gets the keys."""
+
+    def __init__(self, sealed: SealedBrowser) -> None:
+        super().__init__(sealed.browser)
+        self._sealed = sealed
+        self.controls.allows_typing = sealed.trust.allows_typing
+
+    def describe_seal(self) -> Json:
+        return {"origins": self._sealed.typed.origins}

@@ -1,0 +1,155 @@
+"""One space's sealed sign-ins: each one's browser is opened, shown, carried over at Done, and destroyed."""
+
+import asyncio
+import contextlib
+import functools
+import time
+from collections.abc import Awaitable, Callable
+
+from handover.host.browser import Browser
+from handover.host.cdp import CdpError
+from handover.host.login.live import LiveLogin
+from handover.host.sealed.browser import SealedBrowser
+from handover.host.sealed.carrying import Carrier
+from handover.host.sealed.typist import Result, Typist, needs_person
+from handover.host.viewer.audience import Audience
+from handover.lib.background import BackgroundTasks
+from handover.protocol import limits
+from handover.protocol.errors import Problem, ignoring_outages
+from handover.protocol.host import Json, Lease, Observer
+from handover.protocol.sealing import Carried, Outcome, Typing
+
+WATCH_SECONDS = 0.25
+MOST_RESTARTS = 5  # of one sign-in
+CRASHED = "The sealed browser stopped, and what was entered in it is gone. This is a new one."
+
+
+class Seal:
+    def __init__(
+        self,
+        agents: Browser,
+        login: LiveLogin | None,
+        audience: Audience,
+        observer: Observer,
+        open_browser: Callable[[], Awaitable[Browser]],
+        on_failure: Callable[[], object],
+    ) -> None:
+        self.current: SealedBrowser | None = None
+        self._agents, self._login, self._audience, self._observer = agents, login, audience, observer
+        self._agents_view = audience.view
+        self._open_browser, self._on_failure = open_browser, on_failure
+        self._typist: Typist | None = None
+        self._typing: asyncio.Task[Result] | None = None
+        self._carried: tuple[float | None, bool] | None = None  # the browser's `used_at` then, and the verdict
+        self._restarts = 0
+        self._lock = asyncio.Lock()
+        self._background, self._closing = BackgroundTasks(), BackgroundTasks()
+
+    @functools.cached_property
+    def _carrier(self) -> Carrier:
+        return Carrier(self._agents, self._login)
+
+    async def follow(self, lease: Lease, *, may_open: bool) -> None:
+        """Show the browser that this lease is for. `may_open` is False if a newer lease has ended its seal already."""
+        async with self._lock:
+            if (old := self.current) and old.lease.sealed_at != lease.sealed_at:
+                await self._background.stop()
+                if lease.carried_seal == old.lease.sealed_at:
+                    await self._carry(old)
+                await self._replace(None)
+            if lease.sealed_at and may_open and not self.current:
+                self._restarts = 0
+                await self._replace(await self._open(lease))
+                self._background.every(WATCH_SECONDS, self._restart_if_due)
+            if self.current:
+                self.current.follow(lease)
+                self.current.browser.passkeys.may_enrol = self._agents.passkeys.may_enrol
+
+    def interrupt(self) -> None:
+        if self._typing:
+            self._typing.cancel()
+
+    async def type(self, typing: Typing) -> Result:
+        if not self._typist or (self._typing and not self._typing.done()):
+            return Result(Outcome.INTERRUPTED)
+        work = self._typing = self._background.start(self._type(self._typist, typing))
+        await asyncio.wait([work])
+        return Result(Outcome.INTERRUPTED) if work.cancelled() else work.result()
+
+    async def carry_over(self, lease: Lease, login: Json | None) -> bool:
+        async with self._lock:
+            if not (sealed := self.current) or sealed.lease.sealed_at != lease.sealed_at:
+                raise Problem("question_closed", "This sealed sign-in has ended.")
+            if login is None:
+                return await self._carry(sealed)
+            arrived = login["began_at"] == sealed.began_at and await self._carrier.carry(login, is_lacking=False)
+            self._carried = (sealed.used_at, True) if arrived else None
+            return arrived
+
+    async def close(self) -> None:
+        async with self._lock:
+            await self._background.stop()
+            await self._replace(None)
+        await self._closing.finish()
+
+    async def _type(self, typist: Typist, typing: Typing) -> Result:
+        try:
+            return await typist.go_on(typing)
+        except CdpError:
+            return needs_person("The sealed browser stopped.")
+
+    async def _carry(self, sealed: SealedBrowser) -> bool:
+        """Done asks for this twice: before it is recorded, and with its lease. Only new input makes it happen again."""
+        if self._carried and self._carried[0] == sealed.used_at:
+            return self._carried[1]
+        if sealed.browser.pipe.closed.is_set():
+            return False
+        used_at = sealed.used_at
+        login, left_out = await sealed.read_login()
+        if self._login:
+            for passkey in sealed.browser.passkeys.kept:
+                self._login.adopt_passkey(passkey)
+        arrived = await self._carrier.carry(login, is_lacking=bool(left_out))
+        self._carried = (used_at, arrived)
+        typed = sealed.typed.credential if sealed.lease.remembers and not login["is_unfinished"] else None
+        with ignoring_outages():
+            await self._observer.carried(sealed.lease, Carried(arrived, left_out, sealed.typed.origins, login, typed))
+        return arrived
+
+    async def _open(self, lease: Lease) -> SealedBrowser:
+        async with contextlib.AsyncExitStack() as on_failure:
+            browser = await self._open_browser()
+            on_failure.push_async_callback(browser.close)
+            sealed = SealedBrowser(browser, lease, self._observer)
+            browser.cleanup.push_async_callback(sealed.view.close)
+            await sealed.start(self._agents)
+            on_failure.pop_all()
+        return sealed
+
+    async def _replace(self, new: SealedBrowser | None) -> None:
+        self.interrupt()
+        old, self.current, self._carried = self.current, new, None
+        self._typist = new and Typist(new)
+        if old or new:
+            await self._audience.show(new.view if new else self._agents_view)
+        if old:
+            self._closing.start(old.browser.close())
+
+    async def _restart_if_due(self) -> None:
+        """A browser that has died, or was left with secrets in it, gives way to a new one. The question goes on."""
+        if not (old := self.current):
+            return
+        has_died = old.browser.pipe.closed.is_set()
+        if has_died or (old.used_at and time.monotonic() - old.used_at > limits.SEALED_BROWSER_IDLE.total_seconds()):
+            async with self._lock:
+                self._restarts += has_died
+                try:
+                    if self._restarts > MOST_RESTARTS:
+                        raise Problem("host_unavailable")
+                    await self._replace(new := await self._open(old.lease))
+                except (Problem, CdpError):
+                    self._on_failure()  # This comes first, so that no key falls through to the agent's browser.
+                    await self._replace(None)
+                    return
+                new.follow(old.lease)
+                self._audience.tell_holder({"type": "notice", "text": CRASHED})

@@ -1,0 +1,67 @@
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from handover.models.agents import Agent
+from handover.models.base import Record
+from handover.models.people import Team, User
+from handover.protocol import limits
+
+
+class Credential(Record):
+    """A user name and password that a host may type in a sealed browser. No page or route shows its secrets."""
+
+    prefix = "crd"
+
+    class Status(models.TextChoices):
+        READY = "ready"
+        REFUSED = "refused"
+        EXPIRED = "expired"
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="credentials")
+    name = models.CharField(max_length=limits.NAME)
+    origins = models.JSONField()
+    username = models.CharField(max_length=limits.USERNAME, blank=True)
+    sealed = models.BinaryField()  # the `password`, and the `authenticator` as an otpauth:// address
+    has_authenticator = models.BooleanField(default=False)
+    agents = models.ManyToManyField(Agent, related_name="credentials")
+    added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    expires_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(default=timezone.now)  # when it was last given a password
+    refused_at = models.DateTimeField(null=True)
+    used_at = models.DateTimeField(null=True)
+    codes_used_until = models.BigIntegerField(default=0)  # the end, in Unix time, of the last code that was typed
+    # The login that its latest sign-in made, encrypted, for the spaces that were waiting. It is erased within minutes.
+    shared_login = models.BinaryField(default=b"")
+    shared_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("team", Lower("name"), name="one_credential_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/credentials/{self.id}"
+
+    @property
+    def status(self) -> str:
+        if self.expires_at and self.expires_at <= timezone.now():
+            return self.Status.EXPIRED
+        return self.Status.REFUSED if self.refused_at else self.Status.READY
+
+
+class TrustedOrigin(Record):
+    """An origin that somebody has confirmed in a sealed sign-in, so that their teammates are not asked about it."""
+
+    prefix = "org"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="trusted_origins")
+    origin = models.CharField(max_length=300)
+    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "origin"], name="one_trust_an_origin")]
+
+    def __str__(self) -> str:
+        return self.origin
