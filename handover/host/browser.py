@@ -68,6 +68,11 @@ class Browser:
         await self.emulation.use(options, own_user_agent=self.runtime.has_own_user_agent)
         await self.permissions.grant_everywhere(options.permissions)
 
+    async def front_url(self) -> str:
+        """Where the front tab is, or is going if that waits for HTTP authentication."""
+        tab, prompt = await self.tabs.front(), self.prompts.current
+        return (prompt and prompt.url) or tab.url
+
     def problem_of(self, tab: Tab) -> str:
         """Why the tab's page could not be loaded, or what it could not do."""
         if failure := self.proxy.failure(tab.url):

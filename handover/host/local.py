@@ -137,7 +137,7 @@ class LocalHost:
             (await live.browser.tabs.front()).session.send("Page.navigate", url=web_url(url))
 
     async def front_origin(self, space: str) -> str:
-        return origin((await (await self._find(space)).browser.tabs.front()).url)
+        return origin(await (await self._find(space)).browser.front_url())
 
     async def give_file(self, space: str, id: str, name: str, content: IO[bytes], sealed_at: int = 0) -> None:
         live = await self._find(space)

@@ -11,6 +11,7 @@ from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
 from tests.support.documents import pdf_saying
 from tests.support.mcp import connected
+from tests.support.sign_ins import SignInSite
 from tests.support.uploads import DROP_ZONE
 
 PLAYWRIGHT_MCP = {
@@ -55,7 +56,8 @@ def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, s
             question["id"],
         )
 
-        locked = [name for name in model.tools() if name.startswith("browser_") and name != "browser_handoff"]
+        asking = ("browser_handoff", "browser_sign_in")
+        locked = [name for name in model.tools() if name.startswith("browser_") and name not in asking]
         assert len(locked) == sum(tool.needs != "desktop" for tool in TOOLS.values())
         for name in (*locked, "list_files", "upload_file"):
             problem = model.refusal(name, **here, **{"name": "a", "text": "a"} if name == "upload_file" else {})
@@ -81,6 +83,19 @@ def test_a_model_adds_a_file_gives_it_to_a_page_and_reads_it(used_space, site):
         site.expect("files", [["März.csv", " a;ü\n"]])
         assert "base64" in model.refusal("upload_file", name="a", base64="not base64!", **here)["errors"]
         assert "text" in model.refusal("upload_file", name="a", **here)["errors"]
+
+
+def test_a_model_signs_in_with_a_stored_credential_and_sees_the_saved_login(cast, agent, site):
+    cast.add_credential(site.origin, password=(login := SignInSite(site)).password)
+    with connected(agent) as model:
+        assert model.tools()["browser_sign_in"].description.startswith("Call this first")
+        assert [each["name"] for each in model.call("list_credentials")["results"]] == ["portal"]
+        model.call("open_space", name="a", profile="bills")
+        model.call("browser_navigate", space="a", url=login.after)
+        assert model.call("browser_sign_in", space="a")["status"] == "done"
+        assert "Welcome" in model.raw("browser_snapshot", space="a").content[1].text
+        model.call("complete_space", space="a")
+        assert model.call("get_profile", name="bills")["status"] == "saved"
 
 
 def test_a_wait_ends_inside_a_clients_limit():

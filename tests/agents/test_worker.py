@@ -10,6 +10,7 @@ from tests.support.cast import Space, ok
 from tests.support.portal import PASSWORD, Portal, come_and_help
 from tests.support.programs import started
 from tests.support.provider import THOUGHT, Provider, Use
+from tests.support.sign_ins import SignInSite
 from tests.support.waiting import eventually
 
 WORKER = [sys.executable, "-c", "from handover_client.worker.command import main; main()"]
@@ -60,6 +61,20 @@ def test_it_does_a_whole_job_with_a_hand_off(model, cast, agent, site):
     assert all(text in last for text in ("Get my invoices", THOUGHT, "Show all", "image/png"))
     assert PASSWORD[:9] not in last
     assert agent.server.stores(THOUGHT) == []
+
+
+def test_it_signs_in_with_a_stored_credential_that_the_model_never_sees(cast, agent, site):
+    cast.add_credential(site.origin, password=(login := SignInSite(site).be_careless()).password)
+    provider = Provider(
+        site,
+        Use("navigate", {"url": f"{login.url}/home"}),
+        Use("sign_in", {"instruction": "Please sign in to the portal"}),
+        Use("finish", {"status": "done", "result": "I am in."}),
+    )
+    with working(cast, provider) as worker:
+        worker.result()
+    last = json.dumps(provider.requests[-1])
+    assert "Welcome" in last and login.marker not in last and "call sign_in" in last
 
 
 def test_it_stops_at_its_step_limit(cast, agent, site):

@@ -48,6 +48,7 @@ ROUTES = {
     "spaces/<id>/extend": post(WORKERS, "spaces/{space}/extend"),
     "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/reopen")
     + post(ADMIN, "spaces/{space}/release")
+    + post(NOBODY, "spaces/{space}/seal")  # It is no sign-in.
     + post(WORKERS, "spaces/{space}/give-back"),
     "questions/<id>/reassign": post(WORKERS, "questions/{question}/reassign"),
     "questions/<id>/extend": post(WORKERS, "questions/{question}/extend"),
@@ -59,6 +60,9 @@ ROUTES = {
     "logins/<id>": post(ADMIN, "logins/{profile}", change="share")
     + post(ADMIN, "logins/{profile}", change="forget")
     + post(WORKERS, "logins/{profile}", change="forget"),  # It is empty by now.
+    "credentials": get(TEAM, f"credentials{OWN_TEAM}"),
+    "credentials/<id>": get(ADMIN, "credentials/{credential}") + post(ADMIN, "credentials/{credential}", do="remove"),
+    "trusted/<id>": post(ADMIN, "trusted/{trusted}"),
     "team": get(TEAM, f"team{OWN_TEAM}")
     + post(ADMIN, f"team{OWN_TEAM}", do="invite", role="admin")
     + post(ADMIN, f"team{OWN_TEAM}", do="escalate", minutes="5")
@@ -115,6 +119,7 @@ ROUTES = {
     "api/v1/^schema/?$": get(EVERYONE, "api/v1/schema"),
     "api/v1/^docs/?$": get(EVERYONE, "api/v1/docs"),
     "api/v1/tools": get(AGENTS),
+    "api/v1/credentials": get(AGENTS),
     "api/v1/profiles": get(AGENTS),
     "api/v1/profiles/<str:name>": get(AGENT, "api/v1/profiles/own"),
     "api/v1/profiles/<str:name>/check": [
@@ -130,7 +135,10 @@ ROUTES = {
     f"{TASK}/finish": api(AGENT, status="done"),
     "api/v1/spaces": get(AGENTS) + api(AGENT, name="main", task="{task}"),
     **{f"{SPACE}{route}": get(AGENT) for route in ("", "/control", "/files")},
-    **{f"{SPACE}/{route}": api(AGENT) for route in ("hand-off", "box-help", "cdp", "cdp/revoke", "batch", "reopen")},
+    **{
+        f"{SPACE}/{route}": api(AGENT)
+        for route in ("hand-off", "sign-in", "box-help", "cdp", "cdp/revoke", "batch", "reopen")
+    },
     **{f"{SPACE}/tools/{tool}": api(AGENT) for tool in TOOLS},
     f"{SPACE}/tools/<str:tool>": api(NOBODY, "api/v1/spaces/{space}/tools/unknown"),
     "api/v1/files/<str:id>/content": get(AGENT, "api/v1/files/{file}/content"),
@@ -195,6 +203,8 @@ def scene(cast, server, site):
         "invitation": cast.team.invitations.get().id,
         "webhook": cast.team.webhooks.create(url=site.serve(""), format="slack").id,
         "viewers_webhook": Webhook.objects.create(person=cast.viewer.row, url=site.serve(""), format="slack").id,
+        "credential": cast.add_credential("bank.example", password="secret").id,
+        "trusted": cast.team.trusted_origins.create(origin="https://bank.example").id,
         "page": site.serve("Public"),
     }
     # Those with the most rights go last, since what they do may change things.

@@ -3,7 +3,7 @@
 import pytest
 
 from handover.models import Agent, Question
-from tests.support.cast import Cast, ok, refused
+from tests.support.cast import Cast, ok, refused, refused_on_page
 from tests.support.cdp import Cdp
 from tests.support.sign_ins import GREEN, USER, YELLOW, SignInSite, sign_in_by_hand
 from tests.support.viewer import Remote
@@ -28,7 +28,7 @@ def story(cast, space):
 
 def test_done_moves_the_login_without_what_was_typed_and_the_agents_connection_lives_on(runtime, cast, site):
     login, space = SignInSite(site, code="one box").be_careless(), cast.open_space(profile="bills")
-    space.visit(login.after)
+    space.visit(f"{login.url}/home")
     with Cdp(space) as cdp:
         question = space.hand_off(sealed=True)
         assert question["sealed"] and refused(space.post("tools/snapshot"), 423, "user_in_control")
@@ -63,8 +63,8 @@ def test_the_sealed_browser_has_the_cookies_and_options_and_no_storage(cast, sit
 @pytest.mark.parametrize("ending", ["forced", "kept", "cancelled", "expired"])
 def test_no_ending_but_done_moves_anything_and_no_later_key_reaches_the_agent(cast, site, clock, ending):
     login, space = SignInSite(site), cast.open_space()
+    sealed = cast.server.next_browser()
     question = sealed_at(space, login.after, timeout=60)
-    [*_, sealed] = eventually(lambda: len(found := cast.server.browsers()) > 2 and found[:-1])
     with Remote(cast.owner, space) as hands:
         sign_in_by_hand(hands, login)
         if ending == "expired":
@@ -85,7 +85,7 @@ def test_no_ending_but_done_moves_anything_and_no_later_key_reaches_the_agent(ca
         hands.type("the rest of a password")
     assert space.get()["holder"] is None and site.heard("") == []
     ok(space.post("take-over"))
-    space.visit(login.after)
+    space.visit(f"{login.url}/home")
     assert "Welcome" not in space.text()
 
 
@@ -93,23 +93,26 @@ def test_a_new_origin_gets_no_key_in_a_secret_field_until_it_is_trusted(runtime,
     login, space = SignInSite(site, origin=site.other), cast.open_space()
     question = sealed_at(space, login.after)
 
-    def asked(hands):
-        return hands.until("page", lambda page: page["prompt"])["prompt"]
+    answered = []
+
+    def answer(hands, accept):
+        prompt = hands.until("page", lambda page: page["prompt"] and page["prompt"]["id"] not in answered)["prompt"]
+        assert (prompt["kind"], prompt["origin"], site.last("")) == ("trust", site.other, USER)
+        answered.append(prompt["id"])
+        hands.send("reply", prompt=prompt["id"], accept=accept)
 
     with Remote(cast.owner, space) as hands:
         hands.until_colour(900, 600, YELLOW)
         hands.type(USER)
+        site.expect("", USER)
         hands.press("Tab")
+        answer(hands, False)  # The focus is enough to be asked, and each later key asks again.
         hands.send("text", text="not here")
-        prompt = asked(hands)
-        assert (prompt["kind"], prompt["origin"]) == ("trust", site.other)
-        hands.send("reply", prompt=prompt["id"], accept=False)
+        answer(hands, False)
         hands.sync()
         hands.send("paste", text=login.password)
         hands.press("Enter")
-        prompt = hands.until("page", lambda page: page["prompt"] and page["prompt"]["id"] != prompt["id"])["prompt"]
-        assert site.last("") == USER
-        hands.send("reply", prompt=prompt["id"], accept=True)
+        answer(hands, True)
         hands.until_colour(900, 600, GREEN)
     assert login.passwords == [login.password]
     ok(cast.owner.answer(question))
@@ -119,7 +122,7 @@ def test_a_new_origin_gets_no_key_in_a_secret_field_until_it_is_trusted(runtime,
     with Remote(cast.owner, space) as hands:
         sign_in_by_hand(hands, again)
     trusted = cast.team.trusted_origins.get(origin=site.other)
-    refused(cast.teammate.submit(f"/trusted/{trusted.id}"), 403, "forbidden")
+    refused_on_page(cast.teammate.submit(f"/trusted/{trusted.id}"), 403, "forbidden")
     assert cast.owner.submit(f"/trusted/{trusted.id}").status_code == 302
     assert site.other not in cast.owner.page("/credentials").text
 
@@ -134,7 +137,7 @@ def test_a_trusted_form_inside_a_new_page_and_a_form_out_of_sight_ask_too(cast, 
         hands.click(*((200, 28) if around == "frame" else (50, 18)))
         hands.press("Tab")
         hands.send("text", text="x")
-        assert hands.until("page", lambda page: page["prompt"])["prompt"]["origin"] == site.other
+        assert hands.prompt()["origin"] == site.other
 
 
 def test_a_popup_at_an_identity_provider(runtime, cast, site):
@@ -185,7 +188,7 @@ def test_http_authentication_cannot_be_moved_and_a_second_done_hands_back_anyway
     space = cast.open_space()
     question = sealed_at(space, site.route(guarded))
     with Remote(cast.owner, space) as hands:
-        prompt = hands.until("page", lambda page: page["prompt"])["prompt"]
+        prompt = hands.prompt()
         hands.send("reply", prompt=prompt["id"], accept=True, username=USER, password="a long password")
         hands.until_colour(900, 600, GREEN)
     refused(cast.owner.answer(question), 409, "not_carried_over")
@@ -194,11 +197,11 @@ def test_http_authentication_cannot_be_moved_and_a_second_done_hands_back_anyway
 
 def test_a_person_seals_an_ordinary_sign_in_and_a_sign_ends_it(cast, site, clock):
     login, space = SignInSite(site), cast.open_space()
-    space.visit(login.after)
+    space.visit(f"{login.url}/home")
     question = space.hand_off(reason="auth", done_when={"url": "/home"})
     with Remote(cast.owner, space) as hands:
         hands.type("half", "typed")
-        refused(cast.teammate.press(space, "seal"), 409, "already_claimed")
+        refused_on_page(cast.teammate.press(space, "seal"), 409, "already_claimed")
         for _ in range(2):
             ok(cast.owner.press(space, "seal"), 204)
         hands.until("page", lambda page: page["seal"] and not page["changing_browser"] and not page["loading"])
@@ -231,7 +234,7 @@ def test_files_of_a_sealed_sign_in_are_the_persons_alone(cast, site):
     with Remote(cast.owner, space) as hands:
         hands.until_colour(900, 600, YELLOW)
         hands.press("Enter")
-        prompt = hands.until("page", lambda page: page["prompt"])["prompt"]
+        prompt = hands.prompt()
         key = ok(
             cast.owner.http.post(f"{cast.server.url}/spaces/{space.id}/files", files={"file": ("id.pem", b"k")}), 201
         )
@@ -250,8 +253,8 @@ def test_files_of_a_sealed_sign_in_are_the_persons_alone(cast, site):
 
 def test_a_sealed_browser_that_dies_gives_way_to_a_new_one(cast, site):
     login, space = SignInSite(site), cast.open_space()
+    sealed = cast.server.next_browser()
     question = sealed_at(space, login.after)
-    [*_, sealed] = eventually(lambda: len(found := cast.server.browsers()) > 2 and found[:-1])
     with Remote(cast.owner, space) as hands:
         hands.until_colour(900, 600, YELLOW)
         hands.type("half")
@@ -266,6 +269,7 @@ def test_a_sealed_browser_that_dies_gives_way_to_a_new_one(cast, site):
 def test_the_sealed_browser_keeps_to_the_teams_network_rules(cast, site):
     space = cast.open_space()
     sealed_at(space, site.page("<body style=background:yellow>"))
+    becomes(lambda: len(site.heard("ready")), 2)
     assert cast.admin.submit(f"/network?team={cast.team.pk}", do="save", deny="127.0.0.1").status_code == 302
     ok(cast.owner.press(space, "take-control"), 204)
     with Remote(cast.owner, space) as hands:
@@ -288,14 +292,14 @@ def test_an_admin_decides_when_an_agents_hand_offs_are_sealed(cast):
     assert Agent.objects.get(pk=cast.agent.row.id).sealed == "asked"
     refused(ask("asked", sealed=True, done_when={"text": "Welcome"}), 400, "invalid")
     assert not ok(ask("asked", reason="payment"))["question"]["sealed"]
-    refused(cast.owner.press(space, "seal"), 403, "forbidden")
+    refused_on_page(cast.owner.press(space, "seal"), 403, "forbidden")
     refused(ask("never", sealed=True), 403, "forbidden")
     refused(space.post("sign-in"), 403, "forbidden")
     ok(ask("never", reason="auth"))
-    refused(cast.owner.press(space, "seal"), 403, "forbidden")
+    refused_on_page(cast.owner.press(space, "seal"), 403, "forbidden")
     assert not ok(ask("always", reason="captcha"))["question"]["sealed"]
     assert ok(ask("always", reason="auth", done_when={"text": "Welcome"}))["question"]["sealed"]
     assert cast.agent.row.spaces.get().done_when is None
-    refused(cast.owner.press(space, "unseal"), 403, "forbidden")
+    refused_on_page(cast.owner.press(space, "unseal"), 403, "forbidden")
     ok(cast.admin.press(space, "unseal"), 204)
     assert not space.control()["question"]["sealed"]

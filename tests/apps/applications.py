@@ -6,12 +6,15 @@ Each has one account, and keeps its data in a new folder. scripts/setup-apps ins
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import textwrap
+import time
 
 import httpx
+import pyotp
 
 from tests.support.cast import NO_TLS
 from tests.support.engines import listening
@@ -91,6 +94,15 @@ class Gitea(Application):
         headers = {"Authorization": f"token {token}"}
         self.api = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, verify=NO_TLS, timeout=30)
         return (*gitea, "web")
+
+    def turn_on_second_factor(self):
+        with httpx.Client(base_url=self.url, follow_redirects=True, verify=NO_TLS, timeout=30) as web:
+            web.post("/user/login", data={"user_name": USER, "password": PASSWORD})
+            page = web.get(enrol := "/user/settings/security/two_factor/enroll").text
+            totp = pyotp.TOTP(re.search(r"\b[A-Z2-7]{32,}\b", page)[0])
+            form = {"passcode": totp.at(time.time() - totp.interval + 2), "_csrf": web.cookies.get("_csrf", "")}
+            assert web.post(enrol, data=form).url.path == "/user/settings/security"
+        return totp
 
     def add_repository(self, name):
         self.api.post(

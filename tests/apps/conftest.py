@@ -1,7 +1,10 @@
 import json
+import time
 
 import pytest
+from playwright.sync_api import expect
 
+from handover.models import Question
 from tests.apps.applications import PASSWORD, USER
 from tests.apps.steps import Steps
 from tests.browser.conftest import browser, desk_of  # noqa: F401
@@ -74,3 +77,38 @@ def signed_in(cast, desk_of):  # noqa: F811
         return run
 
     return signed_in
+
+
+@pytest.fixture
+def signs_in_both_ways(cast, desk_of):  # noqa: F811
+    """A person signs a new space in, sealed. Then a stored credential signs another one in, with nobody asked."""
+
+    def signs_in_both_ways(url, *, sign, totp=None):
+        by_hand, unattended = cast.open_space("by hand"), cast.open_space("unattended")
+        for space in (by_hand, unattended):
+            space.visit(url)
+        by_hand.sign_in()
+        desk = desk_of(cast.owner)
+        desk.open(by_hand.url, "claims")
+        expect(desk.viewer).to_contain_text("kept from the agent")
+        *names, password = eventually(lambda: places_of_fields(by_hand))[-2:]
+        for name in names:
+            desk.click(*name)
+            desk.keyboard.type(USER)
+        desk.click(*password)
+        desk.button("Trust this site").click()
+        desk.keyboard.type(f"{PASSWORD}\n")
+        eventually(lambda: password not in places_of_fields(by_hand))
+        if totp:
+            desk.click(*eventually(lambda: places_of_fields(by_hand))[0])
+            desk.keyboard.type(f"{totp.at(time.time() + totp.interval)}\n")  # The credential will use the current one.
+            eventually(lambda: len(places_of_fields(by_hand)) != 1)
+        desk.done()
+        by_hand.tool("wait_for", text=sign)
+
+        cast.add_credential(url, username=USER, password=PASSWORD, authenticator=totp.secret if totp else "")
+        question = unattended.sign_in()
+        assert question["status"] == "done", Question.objects.get(pk=question["id"]).obstacle
+        unattended.tool("wait_for", text=sign)
+
+    return signs_in_both_ways

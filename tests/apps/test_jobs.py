@@ -1,4 +1,7 @@
-"""A whole job in each application, checked in the application's own data. A second run then starts signed in."""
+"""A whole job in each application, checked in the application's own data. A second run then starts signed in.
+
+Each test ends with the two sealed sign-ins, because starting its application takes longer than they do.
+"""
 
 import io
 import json
@@ -17,7 +20,7 @@ CODE = (
 )
 
 
-def test_gitea_commit_a_file_label_an_issue_and_download_the_archive(cast, signed_in, tmp_path):
+def test_gitea_commit_a_file_label_an_issue_and_download_the_archive(cast, signed_in, signs_in_both_ways, tmp_path):
     with Gitea(tmp_path, PORT) as gitea:
         repository = gitea.add_repository("books")
         run = signed_in(repository, sign="Add File")
@@ -31,9 +34,10 @@ def test_gitea_commit_a_file_label_an_issue_and_download_the_archive(cast, signe
         run.tool("select_option", target="[role=combobox]:has-text('Labels')", values="Question")
         run.click('heading "Totals are wrong')
         assert gitea_job.result_in(gitea, "books")[1] == ["bug", "question"]
+        signs_in_both_ways(repository, sign="Add File", totp=gitea.turn_on_second_factor())
 
 
-def test_jupyterlab_run_a_cell_and_download_the_notebook(cast, signed_in, tmp_path):
+def test_jupyterlab_run_a_cell_and_download_the_notebook(cast, signed_in, signs_in_both_ways, tmp_path):
     code, table = "for n in (1, 20):\n    print(f'{n:>4}  {n * n:>5}')", "   1      1\n  20    400\n"
     with JupyterLab(tmp_path, PORT) as lab:
         run = signed_in(f"{lab.url}/lab", sign="Python 3 (ipykernel)")
@@ -58,9 +62,10 @@ def test_jupyterlab_run_a_cell_and_download_the_notebook(cast, signed_in, tmp_pa
         run = Run(cast)
         run.space.visit(f"{lab.url}/lab/tree/squares.ipynb")
         assert run.space.tool("read_text", target=".jp-OutputArea-output", timeout=30)["text"] == table
+        signs_in_both_ways(f"{lab.url}/lab", sign="squares.ipynb")
 
 
-def test_wagtail_publish_a_page_with_rich_text_and_an_image(cast, signed_in, tmp_path):
+def test_wagtail_publish_a_page_with_rich_text_and_an_image(cast, signed_in, signs_in_both_ways, tmp_path):
     Image.new("RGB", (64, 48), "green").save(picture := io.BytesIO(), "PNG")
     with Wagtail(tmp_path, PORT) as wagtail:
         run = signed_in(f"{wagtail.url}/admin/pages/3/", sign="Home")
@@ -93,9 +98,10 @@ def test_wagtail_publish_a_page_with_rich_text_and_an_image(cast, signed_in, tmp
         run = Run(cast)
         run.space.visit(f"{wagtail.url}/admin/pages/3/")
         assert 'link "Spring sale"' in run.space.snapshot()
+        signs_in_both_ways(f"{wagtail.url}/admin/pages/3/", sign="Spring sale")
 
 
-def test_node_red_drag_wire_and_deploy_a_flow(cast, signed_in, tmp_path):
+def test_node_red_drag_wire_and_deploy_a_flow(cast, signed_in, signs_in_both_ways, tmp_path):
     def middle_of(picture, colour, *, left=0, right=960, top=90, bottom=680):
         """A model looks at the screenshot. This looks for a kind of node's colour in it."""
         rows, columns = (picture[top:bottom, left:right] == colour).all(axis=2).nonzero()
@@ -122,3 +128,4 @@ def test_node_red_drag_wire_and_deploy_a_flow(cast, signed_in, tmp_path):
         run.space.visit(node_red.url)
         run.tool("wait_for", text="debug 1")
         assert httpx.get(f"{node_red.url}/flows").status_code == 401
+        signs_in_both_ways(node_red.url, sign="debug 1")

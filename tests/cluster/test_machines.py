@@ -18,6 +18,7 @@ from tests.support.cast import Space, Visitor, next_of, ok, refused
 from tests.support.cdp import Cdp
 from tests.support.cluster import TOKEN, via
 from tests.support.server import handover
+from tests.support.sign_ins import GREEN, USER, YELLOW, SignInSite
 from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
 
@@ -59,6 +60,27 @@ def test_the_agent_the_person_and_the_browser_are_in_three_processes(cluster, ca
     assert gauges(first)["handover_spaces", agent.row.spaces.get().host] == 1
     logged = [json.loads(line) for line in second.log.splitlines() if line.startswith("{")]
     assert any(line["message"] == "space.done" and line["question"] == question["id"] for line in logged)
+
+
+def test_a_sealed_sign_in_by_a_person_and_then_by_what_they_had_remembered(cluster, cast, site):
+    login, person = SignInSite(site).be_careless(), via(cluster.webs[1], cast.owner)
+    first, second = cast.open_space("first"), cast.open_space("second")
+    assert len({space.host for space in cast.agent.row.spaces.all()}) == 2
+    for space in (first, second):
+        space.visit(f"{login.url}/home")
+    question = first.sign_in()
+    with Remote(person, first) as hands:
+        hands.until_colour(900, 600, YELLOW)
+        hands.type(USER)
+        hands.press("Tab")
+        hands.send("reply", prompt=hands.prompt()["id"], accept=True)
+        hands.type(login.password)
+        hands.press("Enter")
+        hands.until_colour(900, 600, GREEN)
+    ok(person.press(first, "remember"), 204)
+    ok(person.answer(question))
+    assert second.sign_in()["status"] == "done" and "Welcome" in first.text() and "Welcome" in second.text()
+    assert cluster.webs[0].stores(login.marker, skipping=()) == []  # The hosts' folders and logs are in this one's.
 
 
 def test_a_host_takes_nobody_without_its_token(cluster):

@@ -104,6 +104,15 @@ async def test_a_viewer_brings_its_lease_and_is_answered(host, lease):
     watching.cancel()
 
 
+async def test_only_the_seal_of_the_newest_lease_is_carried_over(host, lease):
+    assert await host.front_origin(lease.space) == ""
+    sealed = replace(held(lease), sealed_at=1)
+    assert await host.carry_over(sealed) is True
+    assert await refusal(host.call(sealed, SNAPSHOT)) == ("user_in_control", False)
+    await host.call(replace(lease, epoch=2), SNAPSHOT)
+    assert (await refusal(host.carry_over(sealed)))[0] == "question_closed"
+
+
 async def test_a_space_that_is_not_there(host):
     gone = Lease("spc_gone")
     for harmless in (host.move(gone), host.end(gone.space), host.set_policy(gone.space, Policy(version=1))):

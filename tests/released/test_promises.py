@@ -1,11 +1,17 @@
 """The two promises: a program written against a release keeps working, and what a release stored opens whole."""
 
+import base64
+import contextlib
 import copy
 import json
+import secrets
+import sqlite3
 import tarfile
 from pathlib import Path
 
+import pyotp
 import pytest
+from cryptography.fernet import Fernet
 
 from tests.released.compatibility import api_breaks, request_breaks
 from tests.released.record import FILE, PASSWORD, mcp_tools
@@ -49,6 +55,9 @@ def test_what_a_release_stored_opens_whole(release, source, site, tmp_path):
         (row["model"], row["pk"]): row
         for row in json.loads(handover("dumpdata", "handover", "agents", **settings).stdout)
     }
+    cipher = Fernet((data / "profile.key").read_text())
+    for webhook in (row["fields"] for row in rows.values() if row["model"] == "handover.webhook"):
+        webhook["url"] = cipher.decrypt(base64.b64decode(webhook["sealed_url"])).decode()
     assert [old for old in release["rows"] if not keeps(rows.get((old["model"], old["pk"])), old)] == []
     assert rows["handover.question", release["held"]]["fields"]["held_since"]
 
@@ -65,6 +74,26 @@ def test_what_a_release_stored_opens_whole(release, source, site, tmp_path):
         ok(agent.post("/spaces", name="again", profile="portal"), 201)
         ok(agent.post("/spaces/again/tools/navigate", url=(url := site.page("Again"))))
         assert site.requests_to(url)[0].headers["Cookie"] == "session=kept"
+    finally:
+        server.stop()
+
+
+def test_secrets_that_were_stored_as_text_are_encrypted_and_still_work(release):
+    data, key, seed = release["folder"] / "data", pyotp.random_base32(), secrets.token_hex(20)
+    [address] = [row["fields"]["url"] for row in release["rows"] if row["model"] == "handover.webhook"]
+    with contextlib.closing(sqlite3.connect(data / "handover.sqlite3")) as database, database:
+        database.executemany(
+            "INSERT INTO mfa_authenticator (type, data, created_at, user_id) "
+            "SELECT ?, ?, '2026-12-01', id FROM handover_user WHERE username = 'admin'",
+            [("totp", json.dumps({"secret": key})), ("recovery_codes", json.dumps({"seed": seed, "used_mask": 0}))],
+        )
+    assert handover("rotatekey", HANDOVER_DATA_DIR=data, DATABASE_URL="").returncode == 0
+    server = Server(HANDOVER_DATA_DIR=data, DATABASE_URL="")
+    try:
+        person = Visitor(server)
+        person.post(person.sign_in("admin", PASSWORD).url.path, code=pyotp.TOTP(key).now())
+        assert person.signed_in and person.get("/accounts/2fa/recovery-codes/").status_code == 200
+        assert server.stores(key) == server.stores(seed) == server.stores(address) == []
     finally:
         server.stop()
 

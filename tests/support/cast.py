@@ -31,6 +31,10 @@ def refused(response, status, code):
     return problem
 
 
+def refused_on_page(response, status, code):
+    assert (response.status_code, response.json()["code"]) == (status, code), response.text
+
+
 class Caller:
     def __init__(self, server, headers):
         self.server = server

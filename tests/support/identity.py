@@ -7,13 +7,17 @@ import secrets
 import time
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import httpx
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.support.cast import NO_TLS
 
 
 class Identity:
     def __init__(self, site):
         self.claims = {}
+        self.login = None  # A SignInSite, if people are to sign in first.
         self._key = rsa.generate_private_key(65537, 2048)
         self._challenges = {}
         self.issuer = site.route(None)
@@ -35,16 +39,19 @@ class Identity:
         site.routes[path] = lambda request: reply(request, discovery)
 
     def _authorize(self, request):
+        if self.login and not self.login.is_signed_in(request):
+            self.login.after = request.path
+            return request.respond("", 302, Location=f"{self.login.url}/login")
         query, code = dict(parse_qsl(urlsplit(request.path).query)), secrets.token_hex()
         self._challenges[code] = query["code_challenge"]
-        request.respond(
+        return request.respond(
             "", 302, Location=f"{query['redirect_uri']}?{urlencode({'code': code, 'state': query['state']})}"
         )
 
     def _token(self, request):
         form = dict(parse_qsl(request.body.decode()))
-        proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).rstrip(b"=")
-        assert (self._challenges.pop(form["code"]), form["client_secret"]) == (proof.decode(), "client-secret")
+        proof = challenge_of(form["code_verifier"])
+        assert (self._challenges.pop(form["code"]), form["client_secret"]) == (proof, "client-secret")
         claims = self.claims | {"iss": self.issuer, "aud": "handover", "exp": int(time.time()) + 60}
         token = jwt.encode(claims, self._key, "RS256", {"kid": "1"})
         reply(request, {"access_token": "access", "token_type": "Bearer", "id_token": token})
@@ -52,3 +59,28 @@ class Identity:
 
 def reply(request, data):
     request.respond(json.dumps(data), Content_Type="application/json")
+
+
+def relying_party(site, identity):
+    """The address of an application on the site's other origin, which people sign in to through the provider."""
+    verifier, session = secrets.token_hex(), secrets.token_hex()
+    endpoints = httpx.get(f"{identity.issuer}/.well-known/openid-configuration", verify=NO_TLS).json()
+
+    def serve(request):
+        if code := dict(parse_qsl(urlsplit(request.path).query)).get("code"):
+            form = {"code": code, "code_verifier": verifier, "client_secret": "client-secret"}
+            httpx.post(endpoints["token_endpoint"], data=form, verify=NO_TLS).raise_for_status()
+            request.respond("", 302, Location=url, Set_Cookie=f"app_session={session}; HttpOnly")
+        elif session in request.headers.get("Cookie", ""):
+            request.respond('<body style="background:lime">Welcome to the application')
+        else:
+            query = urlencode({"redirect_uri": url, "state": "1", "code_challenge": challenge_of(verifier)})
+            link = f'href="{endpoints["authorization_endpoint"]}?{query}"'
+            request.respond(f'<body style="background:red"><a autofocus {link}>Sign in with Example ID</a>')
+
+    url = site.route(serve, site.other)
+    return url
+
+
+def challenge_of(verifier):
+    return base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).rstrip(b"=").decode()

@@ -78,6 +78,14 @@ class Server:
                     found.append(process)
         return sorted(found, key=lambda process: process.create_time())
 
+    def next_browser(self):
+        """The spare, once every browser that was closing has gone. The next space or sealed sign-in gets it."""
+        from handover.models import Space
+
+        return eventually(
+            lambda: len(found := self.browsers()) == Space.objects.filter(state="open").count() + 1 and found
+        )[-1]
+
     def crash_the_looping_page(self):
         """End the process of a page that is in an endless loop, as the system does when memory runs out."""
 
@@ -106,14 +114,15 @@ class Server:
         mine = set(self.descendants())
         return [each for each in psutil.process_iter(["name"]) if each.info["name"] == "Xtigervnc" and each in mine]
 
-    def stores(self, secret):
+    def stores(self, secret, *, skipping=("spaces",)):
         """The files in the data folder that hold this text, the database and the logs among them."""
         found = []
         for folder, folders, names in os.walk(self.folder):
-            folders[:] = set(folders) - {"spaces"}
+            folders[:] = set(folders) - set(skipping)
             for path in (Path(folder, name) for name in names):
                 with contextlib.suppress(FileNotFoundError):  # The server is still running.
-                    found += [path.name] * (path.is_file() and secret.encode() in path.read_bytes())
+                    content = path.read_bytes() if path.is_file() else b""
+                    found += [path.name] * (secret.encode() in content or secret.encode("utf-16-le") in content)
         if url := os.environ.get("DATABASE_URL"):
             found += ["database"] * (secret.encode() in subprocess.check_output(["pg_dump", url]))
         return found

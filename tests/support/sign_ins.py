@@ -9,7 +9,7 @@ import pyotp
 
 from tests.support.site import HEAD
 
-USER, KEY = "ada", "JBSWY3DPEHPK3PXPJBSWY3DP"
+USER, KEY = "ada", "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP"
 NAME = '<label>Email or name <input name="who" autofocus></label>'
 PASSWORD = '<label>Password <input name="secret" type="password"></label>'
 FORM = '<form method="post" action="login">%s<button>Sign in</button></form>'
@@ -40,9 +40,11 @@ FORMS = {
     + FORM % f'{NAME}{PASSWORD}<button type="button">Sign in with a passkey</button>',
     "captcha": FORM % f'{NAME}{PASSWORD}<label>Type the word <input name="captcha"></label>',
 }
+ONE_BOX = """<input name="code" autocomplete="one-time-code" autofocus
+  oninput="event.stopPropagation(); fetch('/statistics', {method: 'POST', body: 'a key'})"><button>Verify</button>"""
 CODE_FORMS = {
-    "one box": 'Open your authenticator app. <input name="code" autocomplete="one-time-code" autofocus><button>Verify</button>',
-    "texted": 'We sent a code to your phone. <input name="code" autocomplete="one-time-code" autofocus><button>Verify</button>',
+    "one box": f"Open your authenticator app. {ONE_BOX}",
+    "texted": f"We sent a code to your phone. {ONE_BOX}",
     "six boxes": '<input type="hidden" name="code">'
     + '<input maxlength="1" size="1">' * 6
     + """<script>const [form] = document.forms, [code, ...boxes] = form.elements;
@@ -106,7 +108,7 @@ class SignInSite:
 
     def _let_in(self, request):
         self.sessions.add(session := secrets.token_hex())
-        cookie = f"session{self._id}={session}; HttpOnly; Path=/{self._id}; Max-Age=86400"
+        cookie = f"session{self._id}={session}; HttpOnly; Path=/; Max-Age=86400"
         request.respond("", 303, Location=self.after, Set_Cookie=cookie)
 
     def _show(self, request, html):

@@ -41,6 +41,11 @@ class Remote:
             assert time.monotonic() < deadline, f"no such {type} came"
         return message
 
+    def prompt(self):
+        """What the page is asking, or will next."""
+        pages = [message for message in self.messages if message["type"] == "page"]
+        return (pages and pages[-1]["prompt"]) or self.until("page", lambda page: page["prompt"])["prompt"]
+
     def until_colour(self, x, y, colour):
         if not self.frames or tuple(self.canvas.pixels[y, x]) != colour:
             self.until("frame", lambda _: tuple(self.canvas.pixels[y, x]) == colour)

@@ -38,6 +38,7 @@ class Prompt:
     reply: Callable[[Answer], asyncio.Future[Json] | None]
     details: Json = field(default_factory=dict)
     id: int = field(default_factory=numbers.__next__)
+    url: str = ""  # of the page that its tab cannot load until this is answered
 
     @property
     def blocks(self) -> bool:
@@ -172,7 +173,8 @@ class Prompts:
             respond(self.http_logins[realm])
         elif target := self._tabs.target(session):
             details = {"message": challenge["realm"][:200]} | ({"can_remember": True} if self.keep_http_login else {})
-            self.ask(Prompt(AUTHENTICATION, target.tab, challenge["origin"], reply, details))
+            url = event["request"]["url"] if self._tabs.get(event["frameId"]) else ""
+            self.ask(Prompt(AUTHENTICATION, target.tab, challenge["origin"], reply, details, url=url))
 
     def _navigated(self, session: Session, event: Json) -> None:
         if self._tabs.get(event["frame"]["id"]):

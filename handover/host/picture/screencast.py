@@ -7,10 +7,12 @@ import io
 import numpy as np
 from PIL import Image
 
-from handover.host.cdp import Session
+from handover.host.cdp import CdpError, Session
 from handover.host.page.tabs import Tab, Tabs
 from handover.host.picture.screen import Pixels, Rect, Screen
 from handover.protocol.host import Json
+
+RETRY_SECONDS = 0.02
 
 
 class Screencast(Screen):
@@ -28,8 +30,18 @@ class Screencast(Screen):
     def _start(self) -> None:
         self._tab = self._tabs.active
         if self._tab:
-            # PNG, because JPEG's noise would hide which tiles are unchanged or only moved.
-            self._tab.session.send("Page.startScreencast", format="png", sendLastFrame=True)
+            self._background.start(self._cast(self._tab))
+
+    async def _cast(self, tab: Tab) -> None:
+        """Chromium refuses to start while a tab is between two documents, so this asks until it agrees."""
+        while tab is self._tab and not self._tabs.pipe.closed.is_set():
+            try:
+                # PNG, because JPEG's noise would hide which tiles are unchanged or only moved.
+                await tab.session.send("Page.startScreencast", format="png", sendLastFrame=True)
+            except CdpError:
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                return
 
     def _stop(self) -> None:
         if self._tab:

@@ -54,7 +54,7 @@ class SealedBrowser:
         browser.requests.record(False)
         browser.console.record(False)
         browser.passkeys.kept = list(agents.passkeys.kept)
-        first, url = await browser.tabs.front(), (await agents.tabs.front()).url
+        first, url = await browser.tabs.front(), await agents.front_url()
         reading = get_cookies(agents.pipe)
         pipe.context = await pipe.root.send("Target.createBrowserContext")
         # With no Playwright to do it, the host makes pages believe that their window has the focus.

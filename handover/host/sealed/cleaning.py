@@ -12,6 +12,7 @@ from urllib.parse import unquote, unquote_plus, urlsplit, urlunsplit
 from handover.host.page.masking import SHORTEST, pattern_of
 from handover.protocol.addresses import origin
 
+FOUND_ANYWHERE = 6  # characters
 LAYERS = 4  # of encodings, one inside another
 BASE64_RUN = re.compile(r"[A-Za-z0-9+/_-]{4,}")
 HEX_RUN = re.compile(r"[0-9A-Fa-f]{8,}")
@@ -48,7 +49,9 @@ def decodings(text: str) -> Iterator[str]:
 class SecretFinder:
     def __init__(self, secrets: Collection[str]) -> None:
         written = {each for secret in secrets if len(secret) >= SHORTEST for each in as_characters(secret)}
-        self._pattern = re.compile("|".join(map(pattern_of, written)) or "(?!)")
+        # Masking wants a short value to stand alone. Here a missed copy costs more than a needless loss.
+        anywhere = [re.escape(each) for each in written if len(each) >= FOUND_ANYWHERE]
+        self._pattern = re.compile("|".join([*anywhere, *map(pattern_of, written)]) or "(?!)")
 
     def is_in(self, text: str) -> bool:
         seen, layer = {""}, {text}

@@ -1,6 +1,7 @@
 """Tells when a browser has stopped loading pages and talking to its site."""
 
 import time
+from collections.abc import Callable
 
 from handover.host.cdp import Session
 from handover.host.page.tabs import Tabs
@@ -16,6 +17,7 @@ class Traffic:
     def __init__(self, tabs: Tabs) -> None:
         self.sent = 0  # how many requests there have been, apart from those for scripts
         self.failed_at = 0.0  # when one last failed, or was answered with a server's error
+        self.on_request: Callable[[Json], object] = lambda event: None
         self._tabs = tabs
         self._open: dict[str, tuple[Session, float]] = {}  # each with the time until which it is waited for
         self._active_at = time.monotonic()
@@ -44,6 +46,7 @@ class Traffic:
             self._open[event["requestId"]] = (session, time.monotonic() + patience)
             self.sent += event["type"] != "Script"
             self.stir()
+            self.on_request(event)
 
     def _answered(self, session: Session, event: Json) -> None:
         status = event["response"]["status"]

@@ -4,6 +4,7 @@ It sends each of the user name, the password and the code once at most.
 """
 
 import asyncio
+import re
 import time
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -53,6 +54,8 @@ class Typist:
         self._links_followed = 0
         self._acted_at, self._requests_before = time.monotonic(), 0
         self._marks_before: Json = {}
+        self._code, self._code_has_gone = "", False
+        self._traffic.on_request = self._note_request
 
     async def go_on(self, typing: Typing) -> Result:
         self._sealed.note_use()
@@ -145,6 +148,7 @@ class Typist:
             self._sealed.typed.add_secret(role, values[role], frame.origin)
         await self._begin_step()
         self._sent |= dict.fromkeys(values, frame.origin)
+        self._code = values.get("code", "")
         [filled] = await replies_within(frame.call("fillSignIn", typing.origins, values), timeout=PATIENCE)
         if page.obstacle:
             return needs_person(OBSTACLES[page.obstacle])
@@ -152,7 +156,7 @@ class Typist:
             return needs_person("The form could not be filled in.")
         if "code" in values:  # Many such forms send themselves, and a second time would spoil the code.
             await asyncio.sleep(AUTO_SUBMIT_SECONDS)
-            if self._traffic.sent > self._requests_before:
+            if self._code_has_gone:
                 return None
         [submitted] = await replies_within(frame.evaluate("probe.submitSignIn()", as_gesture=True))
         if value_of(submitted) is False:
@@ -160,6 +164,13 @@ class Typist:
                 await self._browser.runtime.keyboard.key("Enter", "Enter", down=down)
         self._traffic.stir()
         return None
+
+    def _note_request(self, event: Json) -> None:
+        """Pages also report each key to their statistics. Only a new page, or a request with the code, has sent it."""
+        if request := self._code and event["request"]:
+            has_the_code = self._code in re.sub(r"\D", "", request["url"] + request.get("postData", ""))
+            is_unreadable = request.get("hasPostData") and "postData" not in request
+            self._code_has_gone |= bool(event["type"] == "Document" or has_the_code or is_unreadable)
 
     async def _follow_link(self, frame: Frame, typing: Typing) -> bool:
         if self._links_followed >= MOST_LINKS:

@@ -1,0 +1,45 @@
+"""A sealed sign-in, as a person sees it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.desk import DESKTOP, PHONE
+from tests.support.sign_ins import GREEN, USER, YELLOW, SignInSite
+
+PROMISE = "What you type here is kept from the agent"
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desk", "phone"])
+def test_a_person_seals_a_sign_in_trusts_the_site_and_has_it_remembered(cast, site, desk_of, device):
+    login, space, desk = SignInSite(site), cast.open_space(), desk_of(cast.owner, **device)
+    space.visit(login.after)
+    space.hand_off(reason="auth")
+    desk.open(space.url, "claims")
+    expect(desk.page.get_by_text(PROMISE)).to_be_hidden()
+    desk.page.screenshot(path=f"/tmp/shots/{len(device)}-0.png")
+    desk.button("Seal this sign-in").dblclick()
+    expect(desk.page.get_by_text(PROMISE)).to_be_visible()
+    desk.ready()
+    desk.sees(300, 200, YELLOW)
+    desk.click(150, 18)
+    desk.keyboard.type(USER)
+    desk.keyboard.press("Tab")
+    expect(desk.viewer.get_by_role("dialog")).to_contain_text(site.origin)
+    desk.page.screenshot(path=f"/tmp/shots/{len(device)}-1.png")
+    desk.button("Trust this site").click()
+    desk.keyboard.type(f"{login.password}\n")
+    desk.sees(300, 200, GREEN)
+    expect(desk.viewer.locator(".seal")).to_contain_text(site.origin.partition("//")[2])
+    desk.page.get_by_label("Remember this password").check()
+    desk.page.screenshot(path=f"/tmp/shots/{len(device)}-2.png")
+    desk.done()
+    expect(desk.page.get_by_text(PROMISE)).to_be_hidden()
+    assert "Welcome" in space.text()
+    desk.page.screenshot(path=f"/tmp/shots/{len(device)}-3.png")
+
+    desk.page.goto(f"{cast.server.url}/credentials")
+    expect(desk.page.get_by_role("main")).to_contain_text(f"{USER} at {site.origin}")
+    desk.page.screenshot(path=f"/tmp/shots/{len(device)}-4.png", full_page=True)
+    desk.page.get_by_role("link", name="Change localhost").click()
+    desk.confirm("Remove the credential")
+    expect(desk.page.get_by_text("None yet")).to_be_visible()
