@@ -12,6 +12,7 @@ NAMES = (
     "spaces",
     "profiles",
     "month",
+    "sealed",
     "tools",
     "gitea",
     "cdp",

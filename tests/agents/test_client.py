@@ -12,6 +12,7 @@ from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
 from tests.support.relay import Relay
 from tests.support.server import ROOT
+from tests.support.sign_ins import SignInSite
 from tests.support.waiting import eventually
 
 
@@ -175,3 +176,12 @@ def test_the_loop_ends_a_task_whose_child_was_cancelled(client, cast, agent):
 
     client.tasks.work(handle, limit=1)
     assert agent.row.tasks.get(title="root").status == "cancelled"
+
+
+def test_sign_in_uses_a_stored_credential(client, cast, site):
+    login = SignInSite(site)
+    cast.add_credential(site.origin, name="portal", password=login.password)
+    assert [(each["name"], each["status"]) for each in client.credentials()] == [("portal", "ready")]
+    (space := client.spaces.use_or_create("main")).navigate(login.after)
+    assert space.sign_in().wait()["status"] == "done"
+    assert "Welcome" in space.snapshot()["snapshot"]

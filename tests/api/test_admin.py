@@ -29,6 +29,8 @@ def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, s
     eventually(agent.row.tasks.get().tool_calls.exists)
     agent.import_login("portal")
     login_checks.set_check(agent=agent.row, profile=agent.row.profiles.get(), url=site.origin, sign={}, every=None)
+    cast.add_credential(site.origin, password="secret")
+    cast.trust(site.origin)
     outsider = cast.outsider
     for model in [*apps.get_app_config("handover").get_models(), apps.get_model("agents.Token")]:
         path = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"

@@ -15,6 +15,7 @@ from handover.infra import encryption
 from tests.support.cast import Caller, ok, refused
 from tests.support.cluster import TOKEN
 from tests.support.server import MANAGE, Server, free_port, handover
+from tests.support.sign_ins import SignInSite
 from tests.support.waiting import eventually
 
 
@@ -37,6 +38,7 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
     space, stop, written = cast.open_space(profile="portal"), threading.Event(), []
     space.visit(site.page("Signed in", Set_Cookie="session=kept"))
     ok(cast.owner.answer(space.hand_off()))
+    cast.add_credential(site.origin, password=(login := SignInSite(site)).password)
 
     def load():
         for number in itertools.takewhile(lambda _: not stop.wait(0.05), itertools.count()):
@@ -68,6 +70,10 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
         ok(again.post("/spaces/main/tools/navigate", url=(url := site.page("Again"))))
         assert site.requests_to(url)[0].headers["Cookie"] == "session=kept"
         ok(again.http.post("/spaces/main/files", files={"file": ("new.txt", b"new")}), 201)
+        ok(again.post("/spaces/main/tools/navigate", url=login.after))
+        question = ok(again.post("/spaces/main/sign-in"))["question"]
+        assert ok(again.get(f"/questions/{question['id']}", wait=30))["status"] == "done"
+        assert login.passwords == [login.password]
     finally:
         restored.stop()
 

@@ -51,6 +51,21 @@ def test_done_moves_the_login_without_what_was_typed_and_the_agents_connection_l
     assert "Welcome" in later.text() and later.value(stored) == [{"theme": "dark"}, {"step": "2"}, ""]
 
 
+@pytest.mark.parametrize("form", ["one page", "open shadow root"])
+def test_done_right_after_enter_waits_for_the_site(cast, site, form):
+    login, space = SignInSite(site, form), cast.open_space()
+    login.delay = 1
+    question = sealed_at(space, login.after)
+    with Remote(cast.owner, space) as hands:
+        hands.until_colour(900, 600, YELLOW)
+        hands.type(USER, login.password)
+        hands.press("Enter")
+        hands.sync()
+        ok(cast.owner.answer(question))
+    space.visit(login.after)
+    assert "Welcome" in space.text()
+
+
 def test_the_sealed_browser_has_the_cookies_and_options_and_no_storage(cast, site):
     space = cast.open_space(options={"timezone": "Asia/Tokyo"})
     told = "tell('has', [document.cookie, localStorage.length, Intl.DateTimeFormat().resolvedOptions().timeZone])"

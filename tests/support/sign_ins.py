@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import time
 from http.cookies import SimpleCookie
 from urllib.parse import parse_qsl, quote, urlsplit
 
@@ -57,6 +58,8 @@ CODE_FORMS = {
 
 
 class SignInSite:
+    delay = 0  # the seconds that it takes to check a password
+
     def __init__(self, site, form="one page", *, code=None, origin=None, frame_origin=None, extra="", home=""):
         """`extra` is added to the sign-in page, and `home` to the page behind it."""
         self.password = f"pw {secrets.token_hex(5)}&é/+"
@@ -94,6 +97,7 @@ class SignInSite:
             self._show(request, FORM % (name + PASSWORD.replace("type=", "autofocus type=")))
 
     def _check(self, request, form):
+        time.sleep(self.delay * bool(form))
         self.passwords += [form.get("secret")] * bool(form)
         if (form.get("who"), form.get("secret"), form.get("captcha", "word")) != (USER, self.password, "word"):
             shown = FORMS[self.form].replace("%(frame)s", f"{self._frame}/frame")

@@ -103,9 +103,8 @@ class SealedBrowser:
     async def read_login(self) -> tuple[Json, list[str]]:
         """The cleaned login, as `carrying.py` takes it, and what was left out, in words."""
         tab = await self.browser.tabs.front()
-        await (
-            self.browser.closed_roots.finish()
-        )  # The person may have just typed in one that is still being looked for.
+        # The person may have just typed in a shadow root that is still being looked for.
+        await self.browser.closed_roots.finish()
         page, (records, lacking), _ = await asyncio.gather(
             forms.look(self.browser), self._records(), self._cookies.look()
         )

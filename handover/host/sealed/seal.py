@@ -105,6 +105,8 @@ class Seal:
         if sealed.browser.pipe.closed.is_set():
             return False
         used_at = sealed.used_at
+        if sealed.lease.holder is not None and not sealed.browser.prompts.current:
+            await sealed.traffic.finish_sending(last_key_at=used_at or 0)
         login, left_out = await sealed.read_login()
         if self._login:
             for passkey in sealed.browser.passkeys.kept:

@@ -1,7 +1,9 @@
 """Tells when a browser has stopped loading pages and talking to its site."""
 
+import asyncio
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from handover.host.cdp import Session
 from handover.host.page.tabs import Tabs
@@ -11,6 +13,14 @@ WATCHED = ("Document", "XHR", "Fetch", "Script")
 # A script's GET that is open for longer than this is waiting for news, and may never end.
 LONG_POLL_SECONDS = 2
 MAX_OPEN = 1000
+# A page needs a moment to act on a key or an answer. A site gets much longer to check a password.
+MOMENT_SECONDS, LONGEST_SENDING = 0.1, 8
+
+
+class Request(NamedTuple):
+    session: Session
+    waited_for_until: float
+    may_sign_in: bool  # It is for a page, or it sends something.
 
 
 class Traffic:
@@ -19,7 +29,8 @@ class Traffic:
         self.failed_at = 0.0  # when one last failed, or was answered with a server's error
         self.on_request: Callable[[Json], object] = lambda event: None
         self._tabs = tabs
-        self._open: dict[str, tuple[Session, float]] = {}  # each with the time until which it is waited for
+        self._open: dict[str, Request] = {}
+        self._answered_at = 0.0  # when the last that may have signed in ended
         self._active_at = time.monotonic()
         tabs.pipe.on("Network.requestWillBeSent", self._began)
         tabs.pipe.on("Network.responseReceived", self._answered)
@@ -33,17 +44,32 @@ class Traffic:
 
     @property
     def quiet_for(self) -> float:
-        now, tab = time.monotonic(), self._tabs.active
-        self._open = {id: each for id, each in self._open.items() if each[1] > now and self._tabs.target(each[0])}
-        if self._open or tab is None or tab.incomplete:
+        tab = self._tabs.active
+        if self._still_open() or tab is None or tab.incomplete:
             self.stir()
-        return max(0, now - self._active_at)
+        return time.monotonic() - self._active_at
+
+    async def finish_sending(self, *, last_key_at: float) -> None:
+        """People press Enter and then Done at once, while the form is still on its way."""
+        deadline = time.monotonic() + LONGEST_SENDING
+        while (now := time.monotonic()) < deadline:
+            is_sending = any(each.may_sign_in for each in self._still_open())
+            if not is_sending and now - max(last_key_at, self._answered_at) > MOMENT_SECONDS:
+                return
+            await asyncio.sleep(MOMENT_SECONDS / 5)
+
+    def _still_open(self) -> list[Request]:
+        now = time.monotonic()
+        alive = {id: each for id, each in self._open.items() if self._tabs.target(each.session)}
+        self._open = {id: each for id, each in alive.items() if each.waited_for_until > now}
+        return list(self._open.values())
 
     def _began(self, session: Session, event: Json) -> None:
         if event.get("type") in WATCHED and self._tabs.target(session) and len(self._open) < MAX_OPEN:
             may_be_a_poll = event["type"] in ("XHR", "Fetch") and event["request"]["method"] == "GET"
             patience = LONG_POLL_SECONDS if may_be_a_poll else float("inf")
-            self._open[event["requestId"]] = (session, time.monotonic() + patience)
+            may_sign_in = not may_be_a_poll and event["type"] != "Script"
+            self._open[event["requestId"]] = Request(session, time.monotonic() + patience, may_sign_in)
             self.sent += event["type"] != "Script"
             self.stir()
             self.on_request(event)
@@ -56,12 +82,14 @@ class Traffic:
             self._ended(session, event)
 
     def _ended(self, _: Session, event: Json) -> None:
-        if self._open.pop(event["requestId"], None):
+        if request := self._open.pop(event["requestId"], None):
             self.stir()
+            if request.may_sign_in:
+                self._answered_at = time.monotonic()
             if "errorText" in event and not event.get("canceled") and event["type"] != "Script":
                 self.failed_at = time.monotonic()
 
     def _navigated(self, session: Session, event: Json) -> None:
         """Nor does it report the end of what the page before had left open."""
         if self._tabs.get(event["frame"]["id"]):
-            self._open = {id: each for id, each in self._open.items() if each[0].id != session.id}
+            self._open = {id: each for id, each in self._open.items() if each.session.id != session.id}

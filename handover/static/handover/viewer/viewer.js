@@ -348,7 +348,12 @@ export class Viewer {
   // Only the browser that gets the keys can say that it is sealed. The rest of the page may be ahead of it, or behind.
   #showSeal() {
     const [banner, seal] = [find(this.#root, ".seal", HTMLElement), this.#page?.seal];
-    if (banner.hidden === Boolean(seal)) changeSteadily(() => (banner.hidden = !seal));
+    if (banner.hidden === Boolean(seal)) {
+      changeSteadily(() => {
+        banner.hidden = !seal;
+        if (seal) this.#root.scrollIntoView({ block: "nearest" }); // The banner has pushed Done down.
+      });
+    }
     const named = seal?.origins.length ? `Secrets typed for ${seal.origins.join(" and ")}` : "No secret has been typed yet.";
     find(banner, "[data-secret-origins]", HTMLElement).textContent = named;
   }
