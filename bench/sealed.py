@@ -5,6 +5,7 @@ import time
 from playwright.sync_api import Browser, Playwright, sync_playwright
 
 from bench.common import median, milliseconds, serving, table, target, targets, until_quiet
+from handover.host.local import SPARE_DELAY_AFTER_SEAL
 from tests.support.cast import Cast, Space, ok
 from tests.support.desk import Desk, launch
 from tests.support.sign_ins import USER, YELLOW, SignInSite
@@ -16,10 +17,14 @@ SHOWS_YELLOW = """() => { const canvas = document.querySelector(".viewer canvas"
   return canvas?.width > 900 && canvas.getContext("2d").getImageData(900, 600, 1, 1).data.join() === "255,255,0,255" }"""
 
 
+def wait_for_spare() -> None:
+    time.sleep(SPARE_DELAY_AFTER_SEAL)
+    until_quiet()
+
+
 def to_picture(space: Space, desk: Desk | None, *, sealed: bool) -> float:
     """From the agent's request to the form in the picture, for a person who opens the link in that same moment."""
-    time.sleep(0.5)
-    until_quiet()
+    wait_for_spare()
     start = time.perf_counter()
     space.hand_off(reason="auth", sealed=sealed)
     if desk:
@@ -38,8 +43,7 @@ def to_picture(space: Space, desk: Desk | None, *, sealed: bool) -> float:
 
 def unattended(cast: Cast, login: SignInSite) -> float:
     (space := cast.agent.open_space()).visit(login.after)
-    time.sleep(0.5)
-    until_quiet()
+    wait_for_spare()
     start = time.perf_counter()
     question = ok(space.post("sign-in"))["question"]
     status = ok(cast.agent.get(f"/questions/{question['id']}", wait=20))["status"]
@@ -60,7 +64,7 @@ def script(browser: Browser, login: SignInSite) -> None:
 
 def scripted(playwright: Playwright, login: SignInSite) -> tuple[float, float]:
     """With its browser's launch, and without."""
-    until_quiet()
+    wait_for_spare()
     start = time.perf_counter()
     browser = launch(playwright)
     script(browser, login)

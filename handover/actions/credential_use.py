@@ -100,7 +100,7 @@ def keep_trying(*, question: Question) -> None:
     trying.update(unattended_until=timezone.now() + questions.UNATTENDED)
 
 
-def note_refusal(*, question: Question, changed_at: datetime | None) -> None:
+def note_refusal(*, question: Question, changed_at: datetime) -> None:
     """`changed_at` says which password was refused. It may have been mended in the meantime."""
     with lock_question(question) as question:
         refused = Credential.objects.filter(pk=question.credential_id or "", changed_at=changed_at)

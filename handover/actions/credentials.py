@@ -111,8 +111,8 @@ def save(credential: Credential, details: Details, user: User | None, action: st
     credential.username, credential.shared_login, credential.shared_at = details.username.strip(), b"", None
     credential.save()
     credential.agents.set(details.agents)
-    about = {"credential": credential.name, "origins": credential.origins, "agents": sorted(map(str, details.agents))}
-    audit(action, user, credential.team_id, **about)
+    agents = sorted(map(str, details.agents))
+    audit(action, user, credential.team_id, credential=credential.name, origins=credential.origins, agents=agents)
     return credential
 
 

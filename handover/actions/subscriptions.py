@@ -24,9 +24,11 @@ def add_webhook(*, user: User, team: Team | None, url: str, format: str) -> Webh
     if owned.count() >= limits.WEBHOOKS:
         raise invalid("url", f"There may be {limits.WEBHOOKS} webhooks here. Remove one first")
     try:
-        webhook = owned.create(url=web_url(url), format=format)
+        webhook = Webhook(team=team, person=None if team else user, format=format)
+        webhook.url = web_url(url)
     except Problem as problem:
         raise problem if problem.code == "invalid" else invalid("url", "Give an http or https address") from None
+    webhook.save()
     if team:
         audit("webhook.added", user, team.pk, host=str(webhook))
     return webhook

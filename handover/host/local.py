@@ -36,7 +36,8 @@ logger = logging.getLogger(__name__)
 MAX_VIEWERS = 20
 MAX_CHECKS_WAITING = 10
 # The next spare starts a moment after one is taken, so that it does not slow that space's first page.
-SPARE_DELAY = 0.5
+# After a seal it waits longer, because a person's viewer or the typist is only just starting.
+SPARE_DELAY, SPARE_DELAY_AFTER_SEAL = 0.5, 2
 
 
 class LocalHost:
@@ -242,7 +243,9 @@ class LocalHost:
             on_failure.pop_all()
 
         async def open_another() -> Browser:
-            return await self._started(self._browser_for("browser", options), live.policy, options)
+            return await self._started(
+                self._browser_for("browser", options, SPARE_DELAY_AFTER_SEAL), live.policy, options
+            )
 
         live = self._spaces[lease.space] = LiveSpace(browser, lease, self._observer, live_login, open_another)
         live.policy = policy
@@ -265,8 +268,8 @@ class LocalHost:
             raise Problem("host_unavailable", "The browser did not take the saved login.") from None
         return login
 
-    async def _browser_for(self, kind: str, options: Options) -> Browser:
-        if kind == "desktop" or options.needs_own_launch or (browser := await self._take_spare()) is None:
+    async def _browser_for(self, kind: str, options: Options, spare_delay: float = SPARE_DELAY) -> Browser:
+        if kind == "desktop" or options.needs_own_launch or (browser := await self._take_spare(spare_delay)) is None:
             return await launch(Desktop if kind == "desktop" else self.runtime, self.config, self._driver, options)
         if options != browser.options:
             async with contextlib.AsyncExitStack() as on_failure:
@@ -281,7 +284,7 @@ class LocalHost:
             live.end(Problem("space_lost", "This space's browser died."))
             await self._observer.lost(space)
 
-    async def _take_spare(self) -> Browser | None:
+    async def _take_spare(self, next_after: float) -> Browser | None:
         spare, self._spare = self._spare, None
         if spare is None:
             return None
@@ -290,15 +293,15 @@ class LocalHost:
             browser = await spare
         finally:
             self._spare_wanted = asyncio.Event()
-            self._spare = self._background.start(self._warm_spare(self._spare_wanted))
+            self._spare = self._background.start(self._warm_spare(self._spare_wanted, next_after))
         if browser and browser.pipe.closed.is_set():
             await browser.close()
             return None
         return browser
 
-    async def _warm_spare(self, wanted: asyncio.Event) -> Browser | None:
+    async def _warm_spare(self, wanted: asyncio.Event, delay: float) -> Browser | None:
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(wanted.wait(), SPARE_DELAY)
+            await asyncio.wait_for(wanted.wait(), delay)
         with contextlib.suppress(LaunchError, OSError):  # The next space tries again, and reports it.
             return await self._launch()
         return None

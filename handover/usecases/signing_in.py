@@ -88,7 +88,7 @@ async def attempt(hosts: Hosts, question: Question) -> str:
         result = await host.sign_in(lease, turn.typing)
         if result["outcome"] == Outcome.NEEDS_CODE:
             result = await host.sign_in(lease, await with_code(question, turn.typing))
-        if result["outcome"] == Outcome.REFUSED:
+        if result["outcome"] == Outcome.REFUSED and turn.changed_at:
             await db(credential_use.note_refusal, question=question, changed_at=turn.changed_at)
         if result["outcome"] != Outcome.SIGNED_IN:
             return result["why"] or "It was interrupted."

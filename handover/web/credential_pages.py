@@ -54,7 +54,7 @@ class CredentialForm(Form):
 
     @property
     def details(self) -> credential_actions.Details:
-        given = dict(self.cleaned_data, origins=[self.cleaned_data["origins"]])
+        given: dict[str, Any] = dict(self.cleaned_data, origins=[self.cleaned_data["origins"]])
         day = given.pop("expires")
         return credential_actions.Details(
             **given, expires_at=day and timezone.make_aware(datetime.combine(day, time.max))

@@ -126,7 +126,8 @@ class SealedBrowser:
 
     async def _records(self) -> tuple[Json, set[str]]:
         """Every record in IndexedDB, as entries; and in words, what cannot be written anywhere else."""
-        entries, lacking = {}, set()
+        entries: Json = {}
+        lacking = set()
         for place in list(filter(None, dict.fromkeys(reversed(self._visited))))[:MOST_ORIGINS]:
             try:
                 if not await self._has_databases(place):

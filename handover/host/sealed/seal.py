@@ -131,7 +131,7 @@ class Seal:
     async def _replace(self, new: SealedBrowser | None) -> None:
         self.interrupt()
         old, self.current, self._carried = self.current, new, None
-        self._typist = new and Typist(new)
+        self._typist = Typist(new) if new else None
         if old or new:
             await self._audience.show(new.view if new else self._agents_view)
         if old:

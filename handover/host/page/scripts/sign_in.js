@@ -187,8 +187,8 @@ function fillField(field, text) {
 }
 
 probe.fillSignIn = (origins, values) => {
-  const top = [...location.ancestorOrigins].at(-1) ?? origin;
-  if (!foundForm || !origins.includes(origin) || !origins.includes(top)) return false;
+  const top = [...location.ancestorOrigins].at(-1) ?? self.origin;
+  if (!foundForm || !origins.includes(self.origin) || !origins.includes(top)) return false;
   return Object.entries(foundForm.fields).every(([role, fields]) => {
     const value = values[/** @type {SignInRole} */ (role)];
     return fields.every((field, i) => {

@@ -20,7 +20,12 @@ const HEADINGS = {
   trust: "is new to your team",
 };
 /** @type {Partial<Record<string, string>>} */
-const ACCEPT_LABELS = { beforeunload: "Leave", authentication: "Sign in", permission: "Allow", trust: "Trust this site" };
+const ACCEPT_LABELS = {
+  beforeunload: "Leave",
+  authentication: "Sign in",
+  permission: "Allow",
+  trust: "Trust this site",
+};
 /** @type {Partial<Record<string, string>>} */
 const REFUSAL_LABELS = { permission: "Block", trust: "Not this site" };
 // A control's name is its key in the reply.

@@ -354,7 +354,9 @@ export class Viewer {
         if (seal) this.#root.scrollIntoView({ block: "nearest" }); // The banner has pushed Done down.
       });
     }
-    const named = seal?.origins.length ? `Secrets typed for ${seal.origins.join(" and ")}` : "No secret has been typed yet.";
+    const named = seal?.origins.length
+      ? `Secrets typed for ${seal.origins.join(" and ")}`
+      : "No secret has been typed yet.";
     find(banner, "[data-secret-origins]", HTMLElement).textContent = named;
   }
 
@@ -363,7 +365,8 @@ export class Viewer {
     if (this.#closing?.refused) return explain(this.#closing);
     if (this.#control.hidden_by) return [`${this.#control.hidden_by} is working in this page. Only they can see it.`];
     if (this.#closing) return [`${this.#closing.reason} `, CONNECTION_TEXTS.reconnecting];
-    if (this.#page?.changing_browser) return [this.#page.seal ? "Closing the sealed browser…" : "Opening a sealed browser…"];
+    if (this.#page?.changing_browser)
+      return [this.#page.seal ? "Closing the sealed browser…" : "Opening a sealed browser…"];
     if (this.#page?.needs_reload && this.#hasControl()) {
       this.#reloadButton.onclick = () => this.#socket.send({ type: "reload" });
       return [`${this.#page.problem} `, this.#reloadButton];
