@@ -41,7 +41,7 @@ const wordsOf = (...texts) =>
     .trim();
 
 /** @param {HTMLInputElement} field */
-const namesOf = (field) =>
+const fieldWords = (field) =>
   wordsOf(field.name, field.id, field.ariaLabel, field.placeholder, field.labels?.[0]?.textContent);
 
 /** @param {HTMLElement & { value?: string }} button */
@@ -51,7 +51,7 @@ const labelOf = (button) => wordsOf(button.innerText || button.ariaLabel || butt
 function isCodeField(field) {
   if (!(field instanceof HTMLInputElement) || /-password/.test(field.autocomplete)) return false;
   if (field.maxLength === 1 || /one-time-code/.test(field.autocomplete)) return true;
-  const names = namesOf(field);
+  const names = fieldWords(field);
   return CODE_NAME.test(names) && !OTHER_CODE_NAME.test(names) && !/pass ?word/.test(names);
 }
 
@@ -109,7 +109,7 @@ function rolesIn(group) {
   const plain = group.filter((field) => !passwords.includes(field) && !codes.includes(field));
   const named =
     plain.find((field) => /username|email/.test(field.autocomplete)) ??
-    plain.find((field) => field.type === "email" || USERNAME_NAME.test(namesOf(field)));
+    plain.find((field) => field.type === "email" || USERNAME_NAME.test(fieldWords(field)));
   const boxes = codes.filter((field) => field.maxLength === 1);
   const code = boxes.length >= FEWEST_CODE_BOXES ? boxes : codes.filter((field) => !boxes.includes(field)).slice(0, 1);
   if (passwords.length > 1 || (REGISTER_TEXT.test(action) && !SIGN_IN_TEXT.test(action))) return {};
@@ -234,6 +234,7 @@ probe.openSignIn = (hosts) => {
 probe.focusIsSecret = () => {
   const element = focusedElement();
   if (!element || element.matches("body, iframe, frame, a, button, select")) return false;
+  const isInput = element instanceof HTMLInputElement;
   if (isTextField(element)) return isCredential(element) || isCodeField(element);
-  return element instanceof HTMLInputElement ? false : null;
+  return isInput ? false : null;
 };
