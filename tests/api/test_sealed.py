@@ -63,7 +63,7 @@ def test_done_right_after_enter_waits_for_the_site(cast, site, form):
         hands.sync()
         ok(cast.owner.answer(question))
     space.visit(login.after)
-    assert "Welcome" in space.text()
+    assert login.passwords == [login.password] and "Welcome" in space.text()
 
 
 def test_the_sealed_browser_has_the_cookies_and_options_and_no_storage(cast, site):

@@ -81,12 +81,19 @@ def signed_in(cast, desk_of):  # noqa: F811
 
 @pytest.fixture
 def signs_in_both_ways(cast, desk_of):  # noqa: F811
-    """A person signs a new space in, sealed. Then a stored credential signs another one in, with nobody asked."""
+    """A stored credential signs a new space in, with nobody asked. Then a person signs another one in, sealed."""
 
     def signs_in_both_ways(url, *, sign, totp=None):
         by_hand, unattended = cast.open_space("by hand"), cast.open_space("unattended")
         for space in (by_hand, unattended):
             space.visit(url)
+        key = totp.secret if totp else ""
+        credential = cast.add_credential(url, username=USER, password=PASSWORD, authenticator=key)
+        question = unattended.sign_in()
+        assert question["status"] == "done", Question.objects.get(pk=question["id"]).obstacle
+        unattended.tool("wait_for", text=sign)
+
+        credential.delete()
         by_hand.sign_in()
         desk = desk_of(cast.owner)
         desk.open(by_hand.url, "claims")
@@ -101,14 +108,9 @@ def signs_in_both_ways(cast, desk_of):  # noqa: F811
         eventually(lambda: password not in places_of_fields(by_hand))
         if totp:
             desk.click(*eventually(lambda: places_of_fields(by_hand))[0])
-            desk.keyboard.type(f"{totp.at(time.time() + totp.interval)}\n")  # The credential will use the current one.
+            desk.keyboard.type(f"{totp.at(time.time() + totp.interval)}\n")  # The credential has used the one before.
             eventually(lambda: len(places_of_fields(by_hand)) != 1)
         desk.done()
         by_hand.tool("wait_for", text=sign)
-
-        cast.add_credential(url, username=USER, password=PASSWORD, authenticator=totp.secret if totp else "")
-        question = unattended.sign_in()
-        assert question["status"] == "done", Question.objects.get(pk=question["id"]).obstacle
-        unattended.tool("wait_for", text=sign)
 
     return signs_in_both_ways

@@ -46,7 +46,8 @@ def test_a_file_picker_and_a_folder_input(hold, site, folder, page):
 def test_a_request_for_a_permission_is_the_persons_to_answer(hold, site):
     ask = "navigator.requestMIDIAccess().catch((error) => tell('midi', error.name))"
     desk = hold(f"<script>onclick = () => {ask}; onkeydown = () => tell('key')</script>", **PHONE)
-    desk.tap(600, 600)
+    desk.has_picture(780)
+    desk.tap(200, 200)
     expect(desk.viewer.get_by_role("dialog")).to_contain_text(f"{site.origin} asks for a permission")
     expect(desk.button("Allow")).not_to_be_focused()
     desk.button("Block").tap()

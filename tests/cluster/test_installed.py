@@ -87,6 +87,7 @@ def test_a_script_and_an_mcp_client_hand_off_behind_tls(install, desk_of, site):
         page.get_by_label("Script").check()
         page.get_by_label("Desktop").check()
         desk.button("Add agent").click()
+        expect(page.locator("main")).to_contain_text("HANDOVER_TOKEN")
         shell = dict(re.findall(r"export (\w+)=(\S+)", page.locator("main").inner_text()))
         agent = SimpleNamespace(token=shell["HANDOVER_TOKEN"], server=SimpleNamespace(url=shell["HANDOVER_URL"]))
         assert agent.server.url == proxy.url

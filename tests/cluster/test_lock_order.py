@@ -31,7 +31,7 @@ def test_revoking_an_agent_while_somebody_presses_done(tables, pressed_in):
     person = people.add_person(username=f"order-{pressed_in}", password=None, team=f"order-{pressed_in}", role="admin")
     agent = teams.add_agent(actor=None, team=teams.team_named(f"order-{pressed_in}"), name="agent")
     asked = [
-        spaces.hand_off(space=space, ask=Ask("browser_handoff"))
+        spaces.hand_off(space=space, ask=Ask("browser_handoff"))[0]
         for name in "ab"
         for task in [tasks.create_task(agent=agent, title=name)]
         for space in [spaces.record_space(id=Space.new_id(), agent=agent, name=name, task=task, profile=None)]

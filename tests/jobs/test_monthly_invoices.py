@@ -11,7 +11,7 @@ from tests.support.programs import started
 from tests.support.relay import Relay
 from tests.support.server import ROOT
 from tests.support.site import HEAD
-from tests.support.waiting import becomes, eventually
+from tests.support.waiting import becomes
 
 PASSWORD, CODE, CARD = "Inv0ices & Co!", "48091357", "4242424242424242"
 INVOICES = {f"INV-{number}.pdf": f"%PDF-1.4 invoice {number}".encode() * 500 for number in range(101, 115)}
@@ -67,7 +67,7 @@ def test_monthly_invoices_approved_from_a_phone(cast, agent, server, site, mailb
         phone = desk_of(teammate, permissions=["clipboard-write"], **PHONE)
 
         def tap(x, y, on):
-            phone.sees(1200, 700, on)
+            phone.sees(350, 200, on)
             phone.tap(x, y)
 
         def keyboard_is(kind):
@@ -77,6 +77,7 @@ def test_monthly_invoices_approved_from_a_phone(cast, agent, server, site, mailb
         phone.page.goto(link.replace(server.url, relay.url))
         phone.button("Take control").tap()
         phone.ready()
+        phone.has_picture(780)
         tap(150, 430, on=RED)
         tap(150, 30, on=BLUE)
         keyboard_is("password text")
@@ -99,8 +100,8 @@ def test_monthly_invoices_approved_from_a_phone(cast, agent, server, site, mailb
 
         keyboard_is("down")
         tap(150, 30, on=LIME)
-        eventually(lambda: phone.colour(280, 200) != LIME)
-        phone.tap(150, 165)
+        phone.viewer.get_by_label("Your answer").select_option(label="Globex")
+        phone.button("OK").tap()
         site.expect("company", "Globex")
         tap(150, 330, on=LIME)
         keyboard_is("text tel")

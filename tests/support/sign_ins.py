@@ -27,7 +27,7 @@ button.onclick = async () => {
   if (answer.type === "opaqueredirect") setTimeout(() => location = "home", 200);
   else error.textContent = "Wrong";
 };
-secret.onkeydown = (event) => event.key === "Enter" && button.onclick();
+secret.onkeydown = (event) => void (event.key === "Enter" && button.onclick());
 </script>"""
 FORMS = {
     "one page": FORM % (NAME + PASSWORD),

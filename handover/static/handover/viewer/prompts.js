@@ -88,7 +88,14 @@ export class Prompts {
    */
   #buildForm(prompt, enabled) {
     /** @type {Reply} */
-    const reply = (answer) => this.#send({ type: "reply", prompt: prompt.id, ...answer });
+    const reply = (answer) => {
+      this.#send({ type: "reply", prompt: prompt.id, ...answer });
+      // The form stays until the server has answered, and a quick typist's next keys belong to the page.
+      const focused = document.activeElement;
+      if (!(focused instanceof HTMLElement && this.#container.contains(focused))) return;
+      focused.blur();
+      this.#onDone();
+    };
     const asks = prompt.folder ? "asks for a folder from this device" : (HEADINGS[prompt.kind] ?? "asks you to choose");
     const heading = `${prompt.origin || "This page"} ${asks}`;
     const message = messageOf(prompt);
