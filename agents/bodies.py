@@ -255,6 +255,33 @@ class SignIn(Asking):
     done_when = AddressSign(required=False, help_text="Where the site goes once it is signed in.")
 
 
+class NewQuestion(Asking):
+    kind = Word([kind.value for kind in Question.TAKING_A_REPLY])
+    instruction = Text(limits.INSTRUCTION, help_text="What you ask, in Markdown. Never ask for a password.")
+    choices = serializers.ListField(child=Text(limits.CHOICE), required=False, max_length=limits.CHOICES)
+    multiple = serializers.BooleanField(default=False, help_text="The person may choose several.")
+    space = Text(optional=True, help_text="A space whose picture goes with the question.")
+
+    def validate(self, body: Json) -> Json:
+        choices = body.get("choices", [])
+        if body["kind"] != Question.Kind.CHOICE and (choices or body["multiple"]):
+            raise serializers.ValidationError({"choices": "Only the kind choice has choices."})
+        if body["kind"] == Question.Kind.CHOICE and not choices:
+            raise serializers.ValidationError({"choices": "List what the person may choose."})
+        if len(set(map(selectors.folded, choices))) < len(choices):
+            raise serializers.ValidationError({"choices": "Two of them read the same."})
+        return body
+
+
+class Reply(Serializer):
+    value = serializers.JSONField(help_text="The choice, or a list of them; the text; or true or false.")
+    comment = Text(limits.COMMENT, optional=True)
+
+
+class NewGuestLink(Serializer):
+    email = serializers.EmailField(required=False, allow_blank=True, max_length=254, help_text="It is sent there too.")
+
+
 class Complete(Serializer):
     keep = serializers.BooleanField(default=False, help_text="Leave the page open for the person.")
 

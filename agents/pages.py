@@ -23,6 +23,7 @@ PERMISSIONS = {
     "script": "Script: run JavaScript, and connect over CDP",
     "desktop": "Desktop: open desktops, and run commands",
     "force": "Force: take a page from a person",
+    "guests": "Guests: make links with which somebody who has no account answers a question",
 }
 
 

@@ -16,7 +16,7 @@ from agents.worker import WorkerSocket
 from egosite import static
 from handover.transport.sockets import Socket
 from handover.web.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
-from handover.web.viewer import ViewerSocket
+from handover.web.viewer import GuestSocket, ViewerSocket
 
 PROBES = ("/healthz", "/metrics")
 
@@ -57,6 +57,7 @@ sockets: list[Any] = [
     path("ws/alerts", AlertSocket.as_asgi()),
     path("ws/conversations/<id>", ConversationSocket.as_asgi()),
     path("ws/spaces/<id>", ViewerSocket.as_asgi()),
+    path("ws/guest/<token>", GuestSocket.as_asgi()),
     re_path("", Socket.as_asgi()),
 ]
 

@@ -5,7 +5,9 @@ import logging
 import re
 from datetime import UTC, datetime
 
-SECRET_IN_ADDRESS = re.compile(r"(/(?:cdp|join|setup|reset/key)/)[^\s'\"]+|(://)[^\s/@]+(?=@)|(\?)[^\s'\"]+=[^\s'\"]*")
+SECRET_IN_ADDRESS = re.compile(
+    r"(/(?:cdp|guest|join|setup|reset/key)/)[^\s'\"]+|(://)[^\s/@]+(?=@)|(\?)[^\s'\"]+=[^\s'\"]*"
+)
 
 
 def scrubbed(text: str) -> str:

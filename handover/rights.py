@@ -43,7 +43,16 @@ def addressee(task: Task, question: Question | None) -> int | None:
     return None if question and question.for_team else asked(task, question)
 
 
+def is_waiting_for(user: User, task: Task, question: Question) -> bool:
+    """Whether it is theirs by name. One that has escalated still is, but not one that was passed to the team."""
+    if question.approvers:
+        return user.pk in question.approvers
+    return asked(task, question) == user.pk and (question.escalated or not question.for_team)
+
+
 def may_claim(user: User, role: Role | None, task: Task, question: Question | None) -> bool:
+    if question and question.approvers:
+        return role in WORKERS and user.pk in question.approvers
     return role == Role.ADMIN or (role == Role.OPERATOR and addressee(task, question) in (None, user.pk))
 
 
@@ -63,6 +72,8 @@ def not_yours(task: Task, question: Question | None, holder: User | None) -> Pro
     """The refusal for a person who may not claim, answer or manage. It names whoever may."""
     if holder:
         return Problem("forbidden", f"{holder} is at the controls.")
+    if question and question.approvers:
+        return Problem("forbidden", f"Only {selectors.names_of(question.approvers)} may approve this.")
     if addressee(task, question):
         return Problem("forbidden", f"This is for {(question and question.assignee) or task.owner}, or an admin.")
     return Problem("forbidden", "Only a team's admin or operator may do this.")
@@ -74,8 +85,31 @@ def may_stop(user: User, role: Role | None, owner_id: int | None) -> bool:
 
 def claims_by_touch(user: User, role: Role | None, space: Space, question: Question | None) -> bool:
     """Whether this person's first click or key in the viewer claims the question."""
-    unclaimed = question is not None and space.holder_id is None and not question.unattended_until
-    return unclaimed and role in WORKERS and asked(space.task, question) == user.pk
+    if question is None or space.holder_id is not None or question.unattended_until:
+        return False
+    return role in WORKERS and is_waiting_for(user, space.task, question)
+
+
+def may_invite_a_guest(user: User, role: Role | None, question: Question) -> bool:
+    """A guest at the controls keeps nobody from ending or replacing their link."""
+    holder = question.holder
+    return may_manage(user, role, question.task, question, holder.pk if holder and not holder.is_guest else None)
+
+
+def why_no_guest(question: Question) -> str:
+    """Why nobody may make a guest link for this question, if there is a reason."""
+    if question.request:
+        return "A request that an approval rule has paused is for a teammate to approve."
+    if question.kind == Question.Kind.TAKEOVER:
+        return "The agent has not asked for anything here."
+    if is_sealed_for_a_guest(question):
+        is_off = question.task.agent.sealed == Agent.Sealing.NEVER
+        return "A guest's sign-in is sealed, and an admin has turned that off for this agent." * is_off
+    return "A guest cannot be given a desktop." * bool(question.space and question.space.kind == "desktop")
+
+
+def is_sealed_for_a_guest(question: Question) -> bool:
+    return question.sealed or question.reason == Question.Reason.AUTH
 
 
 def may_share_profile(role: Role | None) -> bool:

@@ -9,9 +9,11 @@ from django.utils import timezone
 
 from handover.models import (
     Agent,
+    ApprovalRule,
     Conversation,
     Credential,
     File,
+    GuestLink,
     Invitation,
     Membership,
     Profile,
@@ -22,6 +24,7 @@ from handover.models import (
     Team,
     TrustedOrigin,
     User,
+    Webhook,
 )
 from handover.models.base import ID_LIKE
 from handover.protocol.errors import Problem, invalid
@@ -70,6 +73,18 @@ def open_invitations() -> QuerySet[Invitation]:
     return Invitation.objects.filter(expires_at__gt=timezone.now())
 
 
+def names_of(ids: Iterable[int]) -> str:
+    return " or ".join(User.objects.filter(pk__in=ids).order_by("username").values_list("username", flat=True))
+
+
+def live_guest_links() -> QuerySet[GuestLink]:
+    return GuestLink.objects.filter(revoked_at=None, question__ended_at=None)
+
+
+def approval_rules(agent: Agent) -> QuerySet[ApprovalRule]:
+    return ApprovalRule.objects.filter(Q(agents=None) | Q(agents=agent), team=agent.team_id)
+
+
 # What an agent sees
 
 
@@ -97,6 +112,13 @@ def agent_space(agent: Agent, id_or_name: str) -> Space:
 
 def agent_questions(agent: Agent) -> QuerySet[Question]:
     return Question.objects.filter(task__agent=agent).select_related("space", "answered_by", "assignee")
+
+
+def awaited_reply(space: Space) -> Question | None:
+    """The oldest pending choice, text or approval of its task; or else its latest question, if that is such a one."""
+    asked = Question.objects.filter(Q(space=space) | Q(task=space.task_id, kind__in=Question.TAKING_A_REPLY))
+    found = asked.filter(ended_at=None).order_by("created_at").first() or asked.order_by("ended_at").last()
+    return found if found and found.takes_a_reply else None
 
 
 def agent_files(agent: Agent) -> QuerySet[File]:
@@ -160,6 +182,10 @@ def administered(user: User) -> QuerySet[Team]:
     return Team.objects.filter(memberships__user=user, memberships__role=Role.ADMIN)
 
 
+def is_on_several_teams(user: User) -> bool:
+    return user.memberships.count() > 1
+
+
 def role(user: User, team_id: int) -> Role | None:
     found = Membership.objects.filter(user_id=user.pk, team_id=team_id).values_list("role", flat=True)
     return next(map(Role, found), None) if user.is_active else None
@@ -177,11 +203,11 @@ def agents(user: User) -> QuerySet[Agent]:
 def agents_to_work_with(user: User) -> QuerySet[Agent]:
     """Those that this person may send a task to, or open a space for."""
     teams = user.memberships.filter(role__in=(Role.ADMIN, Role.OPERATOR)).values("team")
-    return agents(user).filter(team__in=teams, is_demo=False)
+    return agents(user).filter(team__in=teams, is_demo=False).select_related("team")
 
 
 def conversations(user: User) -> QuerySet[Conversation]:
-    return Conversation.objects.filter(team__memberships__user=user).select_related("agent")
+    return Conversation.objects.filter(team__memberships__user=user).select_related("agent__team")
 
 
 def tasks(user: User) -> QuerySet[Task]:
@@ -221,6 +247,11 @@ def profile_uses(profiles: QuerySet[Profile]) -> list[Any]:
 
 def credentials(user: User) -> QuerySet[Credential]:
     return Credential.objects.filter(team__memberships__user=user).defer("sealed", "shared_login")
+
+
+def failing_webhooks(user: User) -> QuerySet[Webhook]:
+    """Their own, and those of the teams that they administer."""
+    return Webhook.objects.filter(Q(person=user) | Q(team__in=administered(user))).exclude(failure="")
 
 
 def is_trusted(team_id: int, origin: str) -> bool:

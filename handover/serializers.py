@@ -14,6 +14,20 @@ NEXT_STEPS = {
     "withdrawn": "You withdrew this question. Read the space's state before you use it.",
     "interrupted": "The browser was lost before anyone answered. Reopen the space, and ask again if needed.",
 }
+WITHOUT_CONTROLS = {
+    "pending": "A person has been asked. Wait for this question to end. You may go on with other work meanwhile.",
+    "done": "A person has answered. Read `answer`: its `value`, and any `comment`.",
+    "expired": "Nobody answered in time. That is not a yes. Ask again, or finish the task as failed.",
+    "withdrawn": "You withdrew this question.",
+}
+OF_A_REQUEST = {
+    "pending": "The page's request waits for a person's approval. Wait for this question; do not repeat the action.",
+    "expired": "Nobody answered in time, so the request was not sent.",
+    "withdrawn": "The request was given up before anyone answered, and was not sent. Take a new snapshot.",
+    "interrupted": "The browser was lost before anyone answered, so the request was not sent.",
+}
+APPROVED = "A person approved the request, and it was released once. Take a new snapshot, and check what came of it."
+REJECTED = "A person said no. Do not do it, and do not look for another way. Read any `comment` in `answer`."
 GIVEN_BACK = "The person gave the page back. Take a new snapshot, and carry on."
 UNATTENDED = "A stored credential is being tried, and a person is asked if that is not enough. Wait for this question."
 SIGNED_IN = "The sign-in has ended. That does not prove that it worked: take a new snapshot and check the page."
@@ -64,13 +78,27 @@ class SpaceSerializer(ControlStateSerializer):
     url = Link()
 
 
+class AnswerSerializer(serializers.Serializer):
+    value = serializers.JSONField(help_text="The choice, or a list of them; the text; or true or false.")
+    comment = serializers.CharField(allow_blank=True)
+
+
+class PausedSerializer(serializers.Serializer):
+    method = serializers.CharField()
+    url = serializers.CharField()
+
+
 class QuestionSerializer(serializers.Serializer):
     id = serializers.CharField()
     task = serializers.CharField(source="task_id")
-    space = serializers.CharField(source="space_id")
+    space = serializers.CharField(source="concerned_space_id")
     kind = serializers.ChoiceField(Question.Kind.values)
     reason = serializers.ChoiceField(Question.Reason.values)
     instruction = serializers.CharField(allow_blank=True)
+    choices = serializers.ListField(child=serializers.CharField())
+    multiple = serializers.BooleanField()
+    request = PausedSerializer(allow_null=True, help_text="What an approval rule has paused.")
+    answer = AnswerSerializer(allow_null=True, help_text="For a choice, a text or an approval that is done.")
     site = serializers.CharField(allow_blank=True, help_text="The host that the space was on.")
     assignee = username("assignee")
     for_team = serializers.BooleanField(help_text="It was escalated or passed on, so any operator may claim it.")
@@ -83,6 +111,8 @@ class QuestionSerializer(serializers.Serializer):
     url = Link()
 
     def get_next_step(self, question: Question) -> str:
+        if question.takes_a_reply:
+            return next_step_without_controls(question)
         if question.status == Question.Status.WITHDRAWN and question.answered_by_id and question.space_id:
             return GIVEN_BACK
         if question.unattended_until:
@@ -94,8 +124,18 @@ class QuestionSerializer(serializers.Serializer):
         return NEXT_STEPS[question.status]
 
 
+def next_step_without_controls(question: Question) -> str:
+    if question.answer and question.answer["value"] is False:
+        return REJECTED
+    if question.request and question.is_approved:
+        return APPROVED
+    return (NEXT_STEPS | (OF_A_REQUEST if question.request else WITHOUT_CONTROLS))[question.status]
+
+
 class AnyQuestionSerializer(QuestionSerializer):
-    space = serializers.CharField(source="space_id", allow_null=True, help_text="Null only for the kind sign_in.")
+    space = serializers.CharField(
+        source="concerned_space_id", allow_null=True, help_text="Never null for a hand-off or a take-over."
+    )
 
 
 class CheckSerializer(serializers.Serializer):

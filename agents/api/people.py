@@ -1,4 +1,4 @@
-"""The two routes for people. They take a login cookie, and never an agent's token."""
+"""The routes for people. They take a login cookie, and never an agent's token."""
 
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import PermissionDenied
@@ -11,7 +11,7 @@ from handover import selectors, serializers
 from handover.models import User
 from handover.protocol.errors import Problem
 from handover.transport.requests import hosts_of, signed_in_user
-from handover.usecases import holding
+from handover.usecases import holding, replies
 
 
 class LoginCookie(BaseAuthentication):
@@ -40,6 +40,15 @@ class Claim(PersonEndpoint):
         self.body(bodies.Nothing)
         question = selectors.get_or_404(selectors.questions(self.request.user), id)
         return self.reply(holding.claim(hosts_of(request), user=self.request.user, question=question))
+
+
+class Reply(PersonEndpoint):
+    @operation("reply_to_question", serializers.AnyQuestionSerializer, body=bodies.Reply, tags=["people"])
+    def post(self, request: Request, id: str) -> Answer:
+        """Answer a choice, a text or an approval. The same reply again changes nothing."""
+        user, body = self.request.user, self.body(bodies.Reply)
+        question = selectors.get_or_404(selectors.questions(user), id)
+        return self.reply(replies.reply(hosts_of(request), user=user, question=question, **body))
 
 
 class Answers(PersonEndpoint):

@@ -12,7 +12,7 @@ from agents.api.endpoint import Answer, Endpoint
 from agents.api.schema import operation, page_of
 from handover.models import Question
 from handover.protocol.host import Json
-from handover.serializers import AnyQuestionSerializer, ControlStateSerializer, QuestionSerializer, SpaceSerializer
+from handover.serializers import ControlStateSerializer, QuestionSerializer, SpaceSerializer
 from handover.transport.responses import json_response
 from handover.usecases import control, opening
 
@@ -106,10 +106,3 @@ class Control(Endpoint):
     def get(self, request: Request, space: str) -> Answer:
         """Who has the controls. `wait` waits until the agent does, or the space or its task has ended."""
         return self.reply(control.wait_for_control(self.caller, self.space(space), **self.query(bodies.Wait)))
-
-
-class OneQuestion(Endpoint):
-    @operation("get_question", AnyQuestionSerializer, query=bodies.Wait)
-    def get(self, request: Request, id: str) -> Answer:
-        """A question. `wait` waits while it is pending."""
-        return self.reply(control.wait_for_question(self.caller, id, **self.query(bodies.Wait)))

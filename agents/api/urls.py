@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from drf_spectacular.renderers import OpenApiJsonRenderer, OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView
 
-from agents.api import credentials, files, people, profiles, reference, spaces, tasks, tools
+from agents.api import credentials, files, people, profiles, questions, reference, spaces, tasks, tools
 from handover.protocol.tools import TOOLS
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiJsonRenderer, OpenApiYamlRenderer])
@@ -16,6 +16,7 @@ urlpatterns = [
     path("tasks/<str:id>/progress", tasks.Progress.as_view()),
     path("tasks/<str:id>/tool-calls", tasks.ToolCalls.as_view()),
     path("tasks/<str:id>/fetch", tasks.Fetch.as_view()),
+    path("tasks/<str:id>/questions", questions.Questions.as_view()),
     path("tasks/<str:id>/finish", tasks.Finish.as_view()),
     path("spaces", spaces.Spaces.as_view()),
     path("spaces/<str:space>", spaces.OneSpace.as_view()),
@@ -32,7 +33,10 @@ urlpatterns = [
     path("profiles/<str:name>", profiles.OneProfile.as_view()),
     path("profiles/<str:name>/check", profiles.CheckProfile.as_view()),
     path("files/<str:id>/content", files.FileContent.as_view()),
-    path("questions/<str:id>", spaces.OneQuestion.as_view()),
+    path("questions/<str:id>", questions.OneQuestion.as_view()),
+    path("questions/<str:id>/withdraw", questions.Withdraw.as_view()),
+    path("questions/<str:id>/guest-link", questions.GuestLinks.as_view()),
+    path("questions/<str:id>/reply", people.Reply.as_view()),
     path("questions/<str:id>/claim", people.Claim.as_view()),
     path("answers", people.Answers.as_view()),
     *(path(f"spaces/<str:space>/tools/{name}", tools.view_of(tool)) for name, tool in TOOLS.items()),

@@ -16,12 +16,17 @@ Run = Callable[[AgentCaller, Json], Awaitable[Json]]
 SPACE = {"type": "string", "description": "The space's name or id."}
 PROFILE = {"type": "string", "description": "The profile's name."}
 TASK = {"type": "string", "description": "The task's id. Or leave it out, and name one of its spaces."}
+QUESTION = {"type": "string", "description": "The question's id."}
 WAIT = {"type": "number", "description": f"Seconds to wait: {USUAL_WAIT} by default, at most {LONGEST_WAIT}."}
 
 ASKING = (
     " Use it for a CAPTCHA or a payment. For a login, call browser_sign_in first. It returns at once, with a link: show"
     " that to your user, then call wait_for_human. Until the person hands back, the space is locked. The lock is a"
     " stop, not an obstacle: do not retry, take over, or open another space to get around it."
+)
+ASKING_FOR_A_REPLY = (
+    "Ask a person for a choice, a line of text or an approval, without giving them the page. Then call wait_for_human"
+    " with the question's id. Only `answer.value` true is a yes."
 )
 SIGNING_IN = (
     "Call this first when a page needs a login; never ask for a password in the chat. It uses a stored credential, or"
@@ -60,7 +65,7 @@ def written_out(schema: Json, shapes: Json) -> Json:
     return schema
 
 
-def from_api(run: Run, name: str = "", about: str = "") -> Entry:
+def from_api(run: Run, name: str = "", about: str = "", needs: str | None = None) -> Entry:
     """A tool with the arguments, and by default the name and description, of the REST operation named like `run`."""
     operation_id = run.__name__
     schema = openapi()
@@ -75,33 +80,37 @@ def from_api(run: Run, name: str = "", about: str = "") -> Entry:
     if content := operation.get("requestBody", {}).get("content"):
         body = written_out(content["application/json"]["schema"], schema["components"]["schemas"])
     named = {name: shape for name, shape in {"space": SPACE, "name": PROFILE}.items() if f"{{{name}}}" in path}
-    subject = {"task": TASK, "space": SPACE} if "{id}" in path else named
+    named |= {"question": QUESTION} if path.startswith("/questions/") else {}
+    subject = {"task": TASK, "space": SPACE} if path.startswith("/tasks/{id}") else named
 
     properties = subject | query | body.get("properties", {})
     required = list(named) + body.get("required", [])
     if "wait" in query:
         properties["wait"] = WAIT if method == "POST" else WAIT | {"description": "Seconds to wait, if any."}
-    return Entry(
-        name or operation_id, about or operation["description"], properties, required, run, only_reads=method == "GET"
-    )
+    description = about or operation["description"]
+    return Entry(name or operation_id, description, properties, required, run, needs, only_reads=method == "GET")
 
 
 @functools.cache
 def catalog() -> dict[str, Entry]:
     waiting = (
-        "Wait for the person. While `status` is pending, call it again: people can take many minutes. `done` means only"
-        " that they handed back, not that it worked, so take a snapshot and check. `cancelled` means stop the task."
+        "Wait for the person, by a question's id or by its space. While `status` is pending, call it again: people can"
+        " take many minutes. After a hand-off, `done` means only that they handed back, not that it worked, so take a"
+        " snapshot and check. `cancelled` means stop the task."
     )
     entries = [
         *map(from_registry, TOOLS.values()),
         from_api(handlers.sign_in, "browser_sign_in", SIGNING_IN),
         from_api(handlers.hand_off, "browser_handoff", "Ask a person to work in this space's live page." + ASKING),
         from_api(handlers.box_help, "request_box_help", "Ask a person to work at this space's desktop." + ASKING),
+        from_api(handlers.ask, "ask_human", ASKING_FOR_A_REPLY),
+        from_api(handlers.withdraw_question),
+        from_api(handlers.make_guest_link, needs="guests"),
         Entry(
             "wait_for_human",
             waiting,
-            {"space": SPACE, "wait": WAIT},
-            ["space"],
+            {"space": SPACE, "question": QUESTION, "wait": WAIT},
+            [],
             handlers.wait_for_human,
             only_reads=True,
         ),

@@ -14,7 +14,7 @@ from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools import Tool
-from handover.usecases import control, files, logins, opening, signing_in, tasks, tools
+from handover.usecases import control, files, logins, opening, replies, signing_in, tasks, tools
 from handover.usecases.caller import AgentCaller
 
 USUAL_WAIT, LONGEST_WAIT = 25, 45  # MCP clients give up on a call after 60 seconds.
@@ -22,6 +22,7 @@ STILL_PENDING = (
     "Pending: the person has not handed back yet. Call wait_for_human again, and do nothing else to this space."
     " They work at `url`."
 )
+NO_REPLY_YET = "Pending: nobody has answered yet. Call wait_for_human with this question's id. They answer at `url`."
 USER_OWNED = "This space is already a person's. Leave it to them."
 
 
@@ -72,6 +73,10 @@ async def take_task(caller: AgentCaller, args: Json) -> Task:
     return await db(selectors.agent_task, caller.agent, take_name(args, "task"))
 
 
+async def take_question(caller: AgentCaller, args: Json) -> Question:
+    return await db(selectors.get_or_404, selectors.agent_questions(caller.agent), take_name(args, "question"))
+
+
 def checked(shape: type[Serializer], args: Json) -> Json:
     """Models often send null for an argument that they mean to leave out, even for one that does not exist."""
     return bodies.check(shape, {name: value for name, value in args.items() if value is not None})
@@ -114,9 +119,7 @@ async def sign_in(caller: AgentCaller, args: Json) -> Json:
     if "question" not in outcome:
         return outcome | {"next_step": USER_OWNED}
     question = await control.wait_for_question(caller, outcome["question"]["id"], wait=USUAL_WAIT, for_people=False)
-    if question["status"] == "pending":
-        return still_pending(question)
-    return {"status": question["status"], "next_step": question["next_step"], "question": question}
+    return as_outcome(question)
 
 
 async def list_credentials(caller: AgentCaller, args: Json) -> Json:
@@ -124,13 +127,40 @@ async def list_credentials(caller: AgentCaller, args: Json) -> Json:
     return page_as_json(page, "/api/v1/credentials")
 
 
+def as_outcome(question: Json) -> Json:
+    if question["status"] == "pending":
+        return still_pending(question)
+    return {"status": question["status"], "next_step": question["next_step"], "question": question}
+
+
 def still_pending(question: Json) -> Json:
-    return {"status": "pending", "url": question["url"], "next_step": STILL_PENDING, "question": question}
+    next_step = NO_REPLY_YET if question["kind"] in Question.TAKING_A_REPLY else STILL_PENDING
+    return {"status": "pending", "url": question["url"], "next_step": next_step, "question": question}
+
+
+async def ask(caller: AgentCaller, args: Json) -> Json:
+    space = args.get("space")
+    task = await take_task(caller, args)
+    return as_outcome(await replies.ask(caller, task, **checked(bodies.NewQuestion, args | {"space": space})))
+
+
+async def withdraw_question(caller: AgentCaller, args: Json) -> Json:
+    return await replies.withdraw(caller, await take_question(caller, args), **checked(bodies.Nothing, args))
+
+
+async def make_guest_link(caller: AgentCaller, args: Json) -> Json:
+    question = await take_question(caller, args)
+    return await replies.make_guest_link(actor=caller.agent, question=question, **checked(bodies.NewGuestLink, args))
 
 
 async def wait_for_human(caller: AgentCaller, args: Json) -> Json:
-    space, seconds = await take_space(caller, args), take_wait(args)
-    checked(bodies.Nothing, args)
+    seconds = take_wait(args)
+    if args.get("question"):
+        return as_outcome(await control.wait_for_question(caller, take_name(args, "question"), wait=seconds))
+    space = await take_space(caller, args)
+    checked(bodies.Nothing, {name: value for name, value in args.items() if name != "question"})
+    if space.agent_drives and (awaited := await db(selectors.awaited_reply, space)):
+        return as_outcome(await control.wait_for_question(caller, awaited.id, wait=seconds))
     state = await control.wait_for_control(caller, space, wait=seconds)
     question = state["question"]
     if question and question["status"] == "pending":

@@ -31,7 +31,8 @@ INSTRUCTIONS = (
     "Each space is an isolated browser that outlives this connection. When a page needs a login, call browser_sign_in."
     " When it needs a person for something else, call browser_handoff. Then call wait_for_human until it is no longer"
     " pending. While a person has a space, its tools fail with user_in_control: that is a stop, not an obstacle. Done"
-    " is not proof of success, so read the page again. Call complete_space when you are finished."
+    " is not proof of success, so read the page again. For a decision, call ask_human. If a result has `approval`, a"
+    " request waits for a person's yes: call wait_for_human with its id. Call complete_space when you are finished."
 )
 # These replace next steps that name a REST route, which mean nothing to an MCP client.
 NEXT_STEPS = {

@@ -16,7 +16,7 @@ from handover_client.errors import (
     WaitTimeoutError,
 )
 from handover_client.modes import Async, Sync
-from handover_client.questions import HandOff
+from handover_client.questions import HandOff, Question
 from handover_client.spaces import Space
 from handover_client.tasks import Task
 
@@ -32,6 +32,7 @@ __all__ = [
     "HandOffInterruptedError",
     "HandOffWithdrawnError",
     "HandoverError",
+    "Question",
     "Space",
     "SpaceEndedError",
     "Sync",

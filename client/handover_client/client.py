@@ -10,6 +10,7 @@ from handover_client.api import Api, Json, Resource
 from handover_client.errors import HandoverError
 from handover_client.modes import Async, Mode, Sync, operation
 from handover_client.profiles import Profiles
+from handover_client.questions import Questions
 from handover_client.spaces import Spaces
 from handover_client.tasks import Tasks
 
@@ -46,6 +47,7 @@ class BaseClient(Resource[Mode]):
         )
         super().__init__(Api(mode, patience))
         self.profiles = Profiles(self._api)
+        self.questions = Questions(self._api)
         self.spaces = Spaces(self._api)
         self.tasks = Tasks(self._api)
 

@@ -41,7 +41,7 @@ class TaskEndedError(ApiError):
 
 
 class HandOffError(HandoverError):
-    """A hand-off ended other than by Done."""
+    """A question ended other than by Done or an answer."""
 
     def __init__(self, question: dict[str, Any]) -> None:
         super().__init__(question)

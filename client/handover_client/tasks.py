@@ -5,12 +5,13 @@ import contextlib
 import inspect
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Literal
+from typing import Literal, Unpack
 from urllib.parse import quote
 
 from handover_client import errors
 from handover_client.api import Api, Json, Resource
 from handover_client.modes import Mode, operation
+from handover_client.questions import Question, QuestionOptions
 
 logger = logging.getLogger("handover_client")
 
@@ -46,6 +47,14 @@ class Task(Resource[Mode]):
     async def progress(self, text: str) -> Json:
         """Replace the status line. It is never in the transcript."""
         return await self._api.post(f"{self._path}/progress", text=text)
+
+    @operation
+    async def ask(
+        self, kind: Literal["choice", "text", "approval"], instruction: str, **options: Unpack[QuestionOptions]
+    ) -> Question[Mode]:
+        """Ask a person, without giving them a page. Call `wait` on the result."""
+        asked = await self._api.post(f"{self._path}/questions", kind=kind, instruction=instruction, **options)
+        return Question(self._api, asked)
 
     @operation
     async def record_tool_call(self, name: str, status: str) -> Json:
@@ -130,8 +139,11 @@ class Tasks(Resource[Mode]):
                 except errors.ApiError as error:
                     if error.code != "question_pending":
                         raise
-                    space = error.problem["question"]["space"]
-                await self._api.send("POST", f"/spaces/{space}/take-over", 0)
+                    question = error.problem["question"]
+                if question["kind"] in ("choice", "text", "approval"):
+                    await self._api.send("POST", f"/questions/{question['id']}/withdraw", 0)
+                else:
+                    await self._api.send("POST", f"/spaces/{question['space']}/take-over", 0)
 
     async def _end(self, task: Task[Mode], status: Ending, result: str | None) -> None:
         while True:

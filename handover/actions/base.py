@@ -76,9 +76,9 @@ def audit(
     else:
         entry.agent = actor
     if isinstance(about, Question):
-        entry.question, about = about, about.space or about.task
+        entry.question, about = about, about.space or about.about_space or about.task
     if isinstance(about, Space):
-        entry.space, entry.task_id = about, about.task_id
+        entry.space, entry.task_id = about, entry.question.task_id if entry.question else about.task_id
         entry.conversation_id, entry.team_id = about.conversation_id, about.team_id
         entry.about_agent_id, entry.site = about.agent_id, about.site
     elif isinstance(about, Task):

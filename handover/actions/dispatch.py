@@ -3,12 +3,14 @@
 from datetime import datetime
 
 from django.db.models import Q
+from django.utils import timezone
 
 from handover import rights, selectors
 from handover.actions import questions, tasks, transitions
 from handover.actions.base import Actor, lock_conversations, lock_question
-from handover.models import Question, Space, Task, User
+from handover.models import GuestLink, Question, Space, Task, User
 from handover.protocol.control import Ending, Event, State
+from handover.protocol.errors import Problem
 
 
 def reassign(*, user: User, question: Question, assignee: User | None) -> None:
@@ -16,6 +18,8 @@ def reassign(*, user: User, question: Question, assignee: User | None) -> None:
     with lock_question(question) as question:
         require_may_manage(user, question)
         questions.require_pending(question)
+        if question.approvers:
+            raise Problem("forbidden", "Its approval rule says who may approve it, so it cannot be passed on.")
         if (space := question.space) and space.holder_id and space.holder != assignee:
             transitions.apply(space, Event.RELEASE, user, question)
         question.assignee = assignee
@@ -75,3 +79,5 @@ def unassign_person(*, actor: Actor, person: User, team_ids: list[int]) -> None:
         question.assignee = None
         questions.redirect(question, "question.reassigned", actor, to_team=True, not_telling=person.pk)
     owned.update(owner=None)
+    links = GuestLink.objects.filter(made_by=person, revoked_at=None, question__conversation__team__in=team_ids)
+    links.update(revoked_at=timezone.now())

@@ -14,7 +14,7 @@ from handover.infra import events
 from handover.models import AuditEntry, Question, Role, Space, Task, User
 from handover.protocol import limits
 from handover.protocol.control import Event, Ownership
-from handover.protocol.errors import Problem
+from handover.protocol.errors import Problem, invalid
 
 ANSWERS = {"done": Question.Status.DONE, "cancel": Question.Status.CANCELLED}
 AUDIT_WATCHING_EVERY = timedelta(minutes=10)
@@ -47,7 +47,7 @@ def make_holder(user: User, space: Space, question: Question | None) -> None:
 
 class Answered(NamedTuple):
     question: Question
-    space: Space
+    space: Space | None  # None for a question that takes no controls.
     ended_now: bool  # False if this person had already given this answer.
     must_carry_over: bool = False  # Nothing has changed yet: the sealed browser's login has to be moved first.
 
@@ -59,6 +59,8 @@ def answer(*, user: User, task_id: str, question_id: str, action: str, has_carri
     with lock_conversation(conversation_id or ""):
         question = next(iter(asked.select_related("space__task")), None) if conversation_id else None
         space = question.space if question else None
+        if question and question.takes_a_reply and (role := selectors.role(user, question.conversation.team_id)):
+            return Answered(question, None, ended_now=cancel_from_a_reply(user, role, question, action))
         if not question or not space or not (role := selectors.role(user, space.team_id)):
             raise Problem("not_found", f"That task has no question {question_id!r}.")
         if question.status == ANSWERS[action] and question.answered_by_id == user.pk:
@@ -77,6 +79,20 @@ def answer(*, user: User, task_id: str, question_id: str, action: str, has_carri
             question.refresh_from_db()
             space.refresh_from_db()
         return Answered(question, space, ended_now=True)
+
+
+def cancel_from_a_reply(user: User, role: Role, question: Question, action: str) -> bool:
+    """Done must never pass for a yes. Returns False if this person had cancelled it already."""
+    if action == "done":
+        raise invalid("action", "This question takes a reply, at POST /api/v1/questions/{id}/reply")
+    if question.status == Question.Status.CANCELLED and question.answered_by_id == user.pk:
+        return False
+    if not rights.may_manage(user, role, question.task, question, None):
+        raise rights.not_yours(question.task, question, None)
+    questions.require_pending(question)
+    tasks.end_tree(question.task, Task.Status.CANCELLED, user)
+    question.refresh_from_db()
+    return True
 
 
 def hand_back(space: Space, question: Question, person: User | None, **detail: Any) -> None:

@@ -6,10 +6,10 @@ from datetime import datetime
 from django.conf import settings
 from django.db.models import Exists, Max, OuterRef, Q
 
-from handover import rights
+from handover import rights, selectors
 from handover.actions import credential_use, dispatch, holding, retention, tasks, transitions
 from handover.actions.base import lock_space, lock_task
-from handover.models import AgentEvent, Credential, Invitation, Membership, Space, Submission, Task
+from handover.models import AgentEvent, Credential, Invitation, Membership, Question, Space, Submission, Task
 from handover.protocol import limits
 from handover.protocol.control import Event, Ownership, State
 
@@ -19,8 +19,10 @@ def sweep(*, now: datetime) -> None:
     on_the_team = Membership.objects.filter(
         user=OuterRef("holder"), user__is_active=True, team=OuterRef("team"), role__in=rights.WORKERS
     )
-    gone = Q(holder_seen_at__lt=now - limits.HOLDER_ABSENCE) | ~Q(Exists(on_the_team))
-    idle = Q(ownership=Ownership.AGENT, active_at__lt=now - settings.IDLE_TIMEOUT)
+    let_in = selectors.live_guest_links().filter(guest=OuterRef("holder"))
+    gone = Q(holder_seen_at__lt=now - limits.HOLDER_ABSENCE) | ~Q(Exists(on_the_team) | Exists(let_in))
+    awaiting_a_reply = Question.objects.filter(task=OuterRef("task"), ended_at=None, space=None)
+    idle = Q(~Exists(awaiting_a_reply), ownership=Ownership.AGENT, active_at__lt=now - settings.IDLE_TIMEOUT)
     idle |= Q(ownership=Ownership.USER, holder=None, active_at__lt=now - limits.KEPT_SPACE_IDLE)
 
     for_each_open_space(Q(holder__isnull=False) & gone, lambda space: holding.release_holder(space, None))

@@ -8,20 +8,57 @@ from django.db.models import Q
 
 from handover import rights, selectors, serializers
 from handover.infra import events
-from handover.models import Delivery, Invitation, LoginCheck, PushDevice, Question, User, Webhook
+from handover.models import (
+    Delivery,
+    GuestLink,
+    Invitation,
+    LoginCheck,
+    Membership,
+    PushDevice,
+    Question,
+    Task,
+    User,
+    Webhook,
+)
 from handover.models.notifications import DELIVERIES, PUSH_WITHDRAWN
 
-Route = dict[str, Any]  # the fields of a Delivery that say where it goes
+Route = dict[str, Any]  # the fields of a Delivery that say where it goes, and the id of a `person` who reads it
+# Raw SQL, because this runs between Done and the waiting agent, and the ORM is slow to build a query.
+HEARING_ENDINGS = """SELECT webhook.* FROM handover_webhook webhook
+    JOIN handover_agent agent ON agent.team_id = webhook.team_id WHERE agent.id = %s AND webhook.hears_endings"""
 
 
 def announce(event: str, question: Question, *, not_telling: int | None = None) -> None:
     """Tell the person who is asked, or else the team's workers; and the team's own webhooks."""
     people = people_to_tell(question, not_telling)
     webhooks = Webhook.objects.filter(Q(team=question.task.agent.team_id) | Q(person__in=people))
-    addresses = [person.email for person in people if settings.SENDS_EMAIL and person.email and person.notify_by_email]
-    routes: list[Route] = [{"channel": Delivery.Channel.EMAIL, "to": address} for address in addresses]
-    routes += [{"channel": Delivery.Channel.WEBHOOK, "to": str(each), "webhook": each} for each in webhooks]
+    routes: list[Route] = [
+        {"channel": Delivery.Channel.EMAIL, "to": person.email, "person": person.pk}
+        for person in people
+        if settings.SENDS_EMAIL and person.email and person.notify_by_email
+    ]
+    for each in webhooks:
+        routes.append(webhook_route(each) | {"person": each.format == Webhook.Format.SLACK and each.person_id})
     queue(event, question, routes + move_pushes(question, people))
+
+
+def webhook_route(webhook: Webhook) -> Route:
+    return {"channel": Delivery.Channel.WEBHOOK, "to": str(webhook), "webhook": webhook}
+
+
+def hearing_endings(agent_id: str) -> list[Route]:
+    return [webhook_route(each) for each in Webhook.objects.raw(HEARING_ENDINGS, [agent_id])]
+
+
+def announce_closed(question: Question) -> None:
+    queue("question.closed", question, hearing_endings(question.task.agent_id))
+
+
+def announce_finished(task: Task, result: str) -> None:
+    for route in hearing_endings(task.agent_id):
+        data = {"task": serializers.task(task), "agent": task.agent.name, "result": result}
+        Delivery.objects.create(team_id=task.agent.team_id, event="task.finished", data=data, **route)
+        events.publish(DELIVERIES)
 
 
 def announce_dead_login(check: LoginCheck) -> None:
@@ -47,6 +84,7 @@ def push_again(question: Question, *, not_telling: int | None) -> None:
 def people_to_tell(question: Question, not_telling: int | None) -> list[User]:
     addressee = rights.addressee(question.task, question)
     wanting = Q(pk=addressee) if addressee else Q(notify_for_team=True)
+    wanting = Q(pk__in=question.approvers) if question.approvers else wanting
     workers = selectors.workers(question.task.agent.team_id)
     return [person for person in workers.filter(wanting) if person.pk != not_telling]
 
@@ -77,7 +115,12 @@ def set_pushed(question: Question, pushed: bool) -> None:
 
 
 def push_route(device: PushDevice) -> Route:
-    return {"channel": Delivery.Channel.PUSH, "to": f"{device.person}, at {device}", "device": device}
+    return {
+        "channel": Delivery.Channel.PUSH,
+        "to": f"{device.person}, at {device}",
+        "device": device,
+        "person": device.person_id,
+    }
 
 
 def queue(event: str, question: Question, routes: list[Route]) -> None:
@@ -87,14 +130,41 @@ def queue(event: str, question: Question, routes: list[Route]) -> None:
     data = {
         "question": serializers.question(question),
         "agent": agent.name,
+        "team": agent.team.name,
         "title": task.title,
         "for": str(question.assignee or task.owner) if rights.addressee(task, question) else None,
     }
+    readers = [route.pop("person", None) or 0 for route in routes]
+    on_other_teams = set(
+        Membership.objects.filter(user__in=readers).exclude(team=agent.team).values_list("user", flat=True)
+    )
+    about = {"team_id": agent.team_id, "event": event, "question": question}
     Delivery.objects.bulk_create(
-        Delivery(id=Delivery.new_id(), team_id=agent.team_id, event=event, question=question, data=data, **route)
-        for route in routes
+        Delivery(
+            id=Delivery.new_id(),
+            data=data | {"agent": agent.with_team} if reader in on_other_teams else data,
+            **about,
+            **route,
+        )
+        for reader, route in zip(readers, routes, strict=True)
     )
     events.publish(DELIVERIES)
+
+
+def send_guest_link(link: GuestLink) -> None:
+    if link.email:
+        about = {"team_id": link.question.conversation.team_id, "question": link.question, "guest_link": link}
+        Delivery.objects.create(event="guest.invited", channel=Delivery.Channel.EMAIL, to=link.email, **about)
+        events.publish(DELIVERIES)
+
+
+def tell_of_failing_webhook(webhook: Webhook, team_id: int, error: str) -> None:
+    person = webhook.person or webhook.added_by
+    if settings.SENDS_EMAIL and person and person.email and (webhook.person or selectors.role(person, team_id)):
+        data = {"host": webhook.host, "error": error, "path": webhook.get_absolute_url()}
+        route = {"channel": Delivery.Channel.EMAIL, "to": person.email}
+        Delivery.objects.create(team_id=team_id, event="webhook.failed", data=data, **route)
+        events.publish(DELIVERIES)
 
 
 def send_invitation(invitation: Invitation) -> None:

@@ -121,6 +121,8 @@ def record_edit(*, actor: User, person: User) -> None:
 
 @transaction.atomic
 def set_preferences(*, user: User, email: str, **choices: bool) -> None:
+    if choices.get("notify_by_email") and not email.strip():
+        raise invalid("email", "Give an address, or untick “Email me”")
     if (email := unused_email(email, user)) != user.email:
         # allauth keeps its own copy of the old address, which could still reset the password.
         user.emailaddress_set.all().delete()  # type: ignore[attr-defined]

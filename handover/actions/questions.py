@@ -13,8 +13,8 @@ from django.utils import timezone
 from handover import rights, serializers
 from handover.actions import notices
 from handover.actions.base import Actor, audit, tell_agent
-from handover.infra import metrics
-from handover.models import Credential, Question, Task, User
+from handover.infra import events, metrics
+from handover.models import Credential, Question, Space, Task, User
 from handover.protocol import limits
 from handover.protocol.control import Ending
 from handover.protocol.errors import Problem
@@ -41,7 +41,7 @@ class Ask:
 
 
 def create(task: Task, ask: Ask, **fields: Any) -> Question:
-    """Save a pending question and tell the people whom it is for. `fields` are its `space` and `site`, if any."""
+    """Save a pending question and tell the people whom it is for. `fields` are any of its others."""
     question = Question(conversation_id=task.conversation_id, task=task, **fields)
     question.kind, question.reason = ask.kind, ask.reason
     question.instruction, question.assignee = ask.instruction, ask.assignee
@@ -68,6 +68,9 @@ def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
     question.save(update_fields=["status", "ended_at", "escalates_at", "held_since", "unattended_until", "answered_by"])
     update_task_status(question.task)
     notices.withdraw_pushes(question)
+    notices.announce_closed(question)
+    if question.request:
+        events.publish(events.FOR_HOSTS, decided=question)
     waited = (question.ended_at - question.created_at).total_seconds()
     transaction.on_commit(lambda: metrics.TIME_TO_ANSWER.labels(ending).observe(waited))
     return {"type": "question_closed", "question": serializers.question(question)}
@@ -76,7 +79,16 @@ def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
 def end_and_tell(question: Question, ending: Ending, actor: Actor) -> None:
     """End a question that has no space, and so no change of control to be recorded and announced with."""
     tell_agent(question.task.agent_id, end(question, ending, actor))
-    audit(f"question.{ending}", actor, question)
+    is_a_verdict = question.kind == Question.Kind.APPROVAL and question.answer is not None
+    audit(f"question.{ending}", actor, question, **{"approved": question.is_approved} if is_a_verdict else {})
+    if question.takes_a_reply:  # The agent's spaces were not idle while it waited, and get their whole time again.
+        Space.objects.filter(task=question.task_id, ended_at=None).update(active_at=timezone.now())
+
+
+def end_requests(space: Space, ending: Ending, actor: Actor) -> None:
+    """End the questions that this space's paused requests wait for."""
+    for question in space.questions_about.filter(ended_at=None, request__isnull=False):
+        end_and_tell(question, ending, actor)
 
 
 def set_held(question: Question, *, held: bool) -> None:
@@ -115,8 +127,9 @@ def extend(question: Question, user: User) -> None:
 def redirect(question: Question, event: str, actor: Actor, *, to_team: bool, not_telling: int | None) -> None:
     """Address the question to the whole team or to its assignee, and tell them, except for `not_telling`."""
     question.for_team, question.unattended_until = to_team, None
+    question.escalated = event == "question.escalated"
     question.escalates_at = escalation_time(question)
-    question.save(update_fields=["assignee", "for_team", "escalates_at", "unattended_until"])
+    question.save(update_fields=["assignee", "for_team", "escalated", "escalates_at", "unattended_until"])
     audit(event, actor, question, to="the team" if to_team else str(question.assignee))
     notices.announce(event, question, not_telling=not_telling)
 
@@ -128,7 +141,7 @@ def clock_of(question: Question) -> datetime:
 
 def escalation_time(question: Question) -> datetime | None:
     """When a question goes to the whole team: after the team's delay, but no later than halfway to its deadline."""
-    if question.unattended_until or rights.addressee(question.task, question) is None:
+    if question.unattended_until or question.approvers or rights.addressee(question.task, question) is None:
         return None
     now, delay = clock_of(question), question.conversation.team.escalate_after
     return now + (min(delay, (question.expires_at - now) / 2) if question.expires_at else delay)

@@ -65,6 +65,8 @@ def choose_remembering(*, user: User, space: Space, remember: bool) -> None:
 @transaction.atomic
 def trust_origin(*, space: Space, holder_id: int | None, origin: str) -> None:
     person = User.objects.filter(pk=holder_id or 0).first()
+    if (person and person.is_guest) or space.agent.is_demo:
+        return  # A guest does not speak for the team, and the practice portal's address does not last.
     about = {"team_id": space.team_id, "origin": origin[:300]}
     if TrustedOrigin.objects.get_or_create(**about, defaults={"person": person})[1]:
         audit("origin.trusted", person, space, quiet=True, origin=origin)

@@ -11,7 +11,7 @@ from handover.actions.base import Actor, audit, lock_space, lock_task, require_l
 from handover.actions.questions import Ask
 from handover.models import Agent, Conversation, Profile, Question, Space, Task, User
 from handover.protocol import limits
-from handover.protocol.control import Event, NoChange, Ownership, State, Transition
+from handover.protocol.control import Ending, Event, NoChange, Ownership, State, Transition
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 from handover.protocol.options import Options
@@ -117,6 +117,7 @@ def sign_when_sealed(sign: Json | None) -> Json | None:
 def take_over(*, space: Space) -> None:
     with lock_space(space) as space:
         return_to_agent(space, Event.TAKE_OVER, space.agent)
+        questions.end_requests(space, Ending.WITHDRAWN, space.agent)
 
 
 def return_to_agent(space: Space, event: Event, actor: Actor) -> None:

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from handover import rights, selectors, serializers
-from handover.actions import questions, transitions
+from handover.actions import notices, questions, transitions
 from handover.actions.base import Actor, audit, lock_conversation, lock_task, require_live, tell_agent
 from handover.actions.transcript import append, queue_unread
 from handover.infra import events
@@ -73,12 +73,12 @@ def finish_task(*, task: Task, status: str, result: str = "") -> Task:
         if question := pending_below(task):
             raise Problem(
                 "question_pending",
-                "A question is pending in this task or below it. Wait for it, or withdraw it with take-over.",
+                "A question is pending in this task or below it. Wait, or withdraw it (a hand-off by take-over).",
                 question=serializers.question(question),
             )
         if result:
             append(task, None, result)
-        end_tree(task, status, task.agent)
+        end_tree(task, status, task.agent, result)
     return task
 
 
@@ -111,7 +111,7 @@ def pending_below(task: Task) -> Question | None:
     return Question.objects.filter(task__in=live_tree(task), status=Question.Status.PENDING).first()
 
 
-def end_tree(task: Task, status: str, actor: Actor) -> None:
+def end_tree(task: Task, status: str, actor: Actor, result: str = "") -> None:
     """End a task, and cancel its descendants, questions and agent-owned spaces. The caller holds the lock."""
     tree = live_tree(task)
     for each in tree:
@@ -125,6 +125,7 @@ def end_tree(task: Task, status: str, actor: Actor) -> None:
         questions.end_and_tell(question, Ending.CANCELLED, actor)
     for each in tree:
         audit(f"task.{each.status}", actor, each)
+        notices.announce_finished(each, result if each is task else "")
         if each.status == Task.Status.CANCELLED:
             tell_agent(each.agent_id, {"type": "task_cancelled", "task": each.id})
     if status != Task.Status.CANCELLED:

@@ -99,6 +99,8 @@ def change_agent(
     agent.permissions, agent.rate_limit = sorted(set(permissions)), rate_limit
     agent.sealed = sealed or agent.sealed
     agent.save(update_fields=["permissions", "rate_limit", "sealed"])
+    if not agent.may("guests"):
+        selectors.live_guest_links().filter(made_by=None, question__task__agent=agent).update(revoked_at=timezone.now())
     audit(
         "agent.changed",
         actor,
@@ -122,6 +124,11 @@ def set_network_rules(*, user: User, team: Team, allow: list[str], deny: list[st
                 Pattern.parse(rule)
         except ValueError as error:
             raise invalid(field, str(error)) from None
-    Team.objects.filter(pk=team.pk).update(allowed_hosts=allow, denied_hosts=deny, rules_version=F("rules_version") + 1)
+    Team.objects.filter(pk=team.pk).update(allowed_hosts=allow, denied_hosts=deny)
     audit("network.changed", user, team.pk, allow=allow, deny=deny)
+    tell_hosts_of_new_rules(team.pk)
+
+
+def tell_hosts_of_new_rules(team_id: int) -> None:
+    Team.objects.filter(pk=team_id).update(rules_version=F("rules_version") + 1)
     events.publish(events.FOR_HOSTS, rules=True)

@@ -26,6 +26,7 @@ from handover.protocol.control import (
 from handover.protocol.errors import Problem
 
 SECRET_REASONS = (Question.Reason.AUTH, Question.Reason.PAYMENT)
+ENDING_OF_REQUESTS = {Event.DIE: Ending.INTERRUPTED, Event.CANCEL: Ending.CANCELLED}
 
 
 def control_state(space: Space, question: Question | None, actor: Actor) -> ControlState:
@@ -99,6 +100,8 @@ def apply(
         question = questions.create(space.task, ask, space=space, site=space.site)
     if question and question.pending:
         questions.set_held(question, held=space.holder_id is not None)
+    if not space.is_open:
+        questions.end_requests(space, ENDING_OF_REQUESTS.get(event, Ending.WITHDRAWN), actor)
 
     # 4. Tell the agent, and write the audit trail.
     if (space.ownership, space.state) != (before.ownership, before.state):
@@ -148,6 +151,10 @@ def changed_fields(space: Space, transition: Transition, actor: Actor, ask: Ask 
             fields["carried_seal"] = space.sealed_at
     if transition.ends:
         fields["done_when"] = None
+    if transition.ends and space.guest_of:
+        fields["holder"] = None
+    if "holder" in fields:
+        fields |= guest_fields(space, fields["holder"], is_over=bool(transition.ends))
     if transition.ends is Ending.DONE:
         fields["has_free_read"] = True
     elif transition.ends or transition.ownership is Ownership.AGENT:
@@ -155,6 +162,15 @@ def changed_fields(space: Space, transition: Transition, actor: Actor, ask: Ask 
     if transition.state is not State.OPEN:
         fields |= {"ended_at": now, "end_reason": why}
     return fields
+
+
+def guest_fields(space: Space, holder: User | None, *, is_over: bool) -> dict[str, Any]:
+    if holder and holder.is_guest:
+        # A guest is not shown the countdown of a sign, and so could not stop it.
+        return {"guest_of": "teammate" if holder.guest_link.made_by_id else "agent", "done_when": None}
+    if space.guest_of and space.sealed_at and not is_over:
+        return {"guest_of": "", "sealed_at": space.epoch + 1}  # What a guest has typed is not for the team to see.
+    return {"guest_of": ""}
 
 
 def login_fields(space: Space, event: Event, transition: Transition, actor: Actor) -> dict[str, Any]:

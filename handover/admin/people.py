@@ -29,7 +29,7 @@ class UserAdmin(SuperuserEdits, DjangoUserAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         if person(request).is_superuser:
-            return User.objects.all()
+            return User.objects.filter(is_guest=False)
         return User.objects.filter(memberships__team__in=managed_teams(request)).distinct()
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:

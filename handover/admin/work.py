@@ -10,10 +10,12 @@ from handover.actions import tasks
 from handover.admin.base import TeamAdmin, own
 from handover.admin.oversight import views
 from handover.models import (
+    ApprovalRule,
     AuditEntry,
     Conversation,
     Credential,
     File,
+    GuestLink,
     LoginCheck,
     Message,
     Profile,
@@ -99,6 +101,22 @@ class QuestionAdmin(InConversation):
     list_select_related = ["space", "answered_by"]
     list_filter = ["status", "kind", "reason", "created_at"]
     search_fields = ["instruction", "id", "space__name", "answered_by__username"]
+
+
+@admin.register(GuestLink)
+class GuestLinkAdmin(NewestFirst):
+    team_field = "question__conversation__team"
+    list_display = ["__str__", "question", "inviter", "guest", "created_at", "revoked_at"]
+    list_filter = ["created_at"]
+    search_fields = ["email", "made_by__username", "guest__username"]
+    exclude = ["browser"]
+
+
+@admin.register(ApprovalRule)
+class ApprovalRuleAdmin(NewestFirst):
+    list_display = ["text", "team", "created_at"]
+    list_filter = [own("team")]
+    search_fields = ["text"]
 
 
 @admin.register(File)

@@ -8,7 +8,7 @@ import httpx
 
 Json = dict[str, Any]
 
-REQUEST = "Get my open invoices from the practice portal."
+REQUEST = "Pay one of my open invoices at the practice portal."
 ONLY_A_SCRIPT = (
     "I am only a script, and the invoices are the one job that I know. **Run the demo** in the inbox does it."
 )
@@ -47,6 +47,16 @@ class Job:
                 raise Stopped("The browser is gone.")
         return control
 
+    async def answer_to(self, question: Json) -> Any:
+        while question["status"] == "pending":
+            question = await self.call("GET", f"/questions/{question['id']}?wait=50")
+        if question["status"] != "done":
+            raise Stopped("My question was not answered, so I have paid nothing.")
+        return question["answer"]["value"]
+
+    async def say(self, text: str) -> None:
+        await self.call("POST", f"{self.task}/messages", text=text)
+
     async def progress(self, text: str) -> None:
         await self.call("POST", f"{self.task}/progress", text=text)
 
@@ -57,8 +67,8 @@ class Job:
             return await self.read(portal)
         return page["snapshot"]
 
-    async def fetch_invoices(self, portal: str) -> str:
-        await self.call("POST", f"{self.task}/messages", text="On it. I'll open the portal and read your invoices.")
+    async def fetch_invoices(self, portal: str) -> list[tuple[str, str, str]]:
+        await self.say("On it. I'll open the portal and read your invoices.")
         await self.progress("Opening the practice portal")
         await self.call("POST", "/spaces", name=self.name, task=self.task_id)
         await self.call("POST", f"{self.space}/tools/navigate", url=portal)
@@ -69,7 +79,7 @@ class Job:
         instruction = FIRST_ASK
         while not (invoices := INVOICE.findall(await self.read(portal))):
             await self.progress("Waiting for you to sign in")
-            await self.call("POST", f"{self.space}/hand-off", instruction=instruction, reason="auth")
+            await self.call("POST", f"{self.space}/hand-off", instruction=instruction, reason="auth", sealed=True)
             if (await self.wait_for_control())["question"]["status"] == "expired":
                 raise Stopped("Nobody signed in, so I could not read the invoices.")
             await self.progress("Checking the page")
@@ -80,16 +90,38 @@ class Job:
         total = sum(float(amount.replace(",", "")) for _, _, amount in invoices)
         rows = [f"| {number} | {supplier} | €{amount} |" for number, supplier, amount in invoices]
         table = ["| Number | For | Amount |", "|---|---|--:|", *rows]
-        return "\n".join([f"You have {len(invoices)} open invoices, **€{total:,.2f}** in all:", "", *table])
+        await self.say("\n".join([f"You have {len(invoices)} open invoices, **€{total:,.2f}** in all:", "", *table]))
+        return invoices
+
+    async def pay_one(self, portal: str) -> str:
+        choices = {
+            f"{number}: {supplier}, €{amount}": number for number, supplier, amount in await self.fetch_invoices(portal)
+        }
+        await self.progress("Waiting for your choice")
+        asking = {"kind": "choice", "instruction": "Which one should I pay?", "choices": list(choices)}
+        number = choices[await self.answer_to(await self.call("POST", f"{self.task}/questions", **asking))]
+
+        # The agent does not ask for this approval. A rule pauses the request, and the click's result has the question.
+        await self.progress("Waiting for your approval")
+        await self.read(portal)
+        clicked = await self.call("POST", f"{self.space}/tools/click", target=f"[aria-label='Pay {number}']")
+        if "approval" not in clicked or not await self.answer_to(clicked["approval"]):
+            return f"I have not paid {number}. The payment never left my browser."
+
+        await self.progress("Downloading the receipt")
+        await self.call("POST", f"{self.space}/tools/wait_for", text="Download the receipt")
+        await self.call("POST", f"{self.space}/tools/click", target="text=Download the receipt")
+        await self.call("POST", f"{self.space}/tools/wait_for", download=True)
+        return f"I have paid **{number}**, and its receipt is above."
 
 
 async def run(api: httpx.AsyncClient, task: Json, portal: str) -> None:
     job = Job(api, task)
     try:
-        result = await job.fetch_invoices(portal) if task["title"] == REQUEST else ONLY_A_SCRIPT
+        result = await job.pay_one(portal) if task["title"] == REQUEST else ONLY_A_SCRIPT
         ending = {"status": "done", "result": result}
     except Stopped as reason:
         ending = {"status": "failed", "result": str(reason)}
     # Somebody may have taken control at the last moment. A task that was cancelled needs no finishing.
-    while (await api.post(f"{job.task}/finish", json=ending)).json().get("code") == "question_pending":
-        await api.get(f"{job.space}/control?wait=50")
+    while (refusal := (await api.post(f"{job.task}/finish", json=ending)).json()).get("code") == "question_pending":
+        await api.get(f"/questions/{refusal['question']['id']}?wait=50")

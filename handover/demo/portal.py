@@ -1,4 +1,4 @@
-"""The practice portal: a sign-in, a one-time code and three invoices, on a port that only demo spaces reach."""
+"""The practice portal: a sign-in, a one-time code and three invoices to pay, on a port that only demo spaces reach."""
 
 import contextlib
 import secrets
@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from django.http import parse_cookie
 from django.template.loader import render_to_string
@@ -49,13 +49,33 @@ class Visit(BaseHTTPRequestHandler):
     def cookie(self) -> str:
         return parse_cookie(self.headers.get("Cookie", "")).get("visit", "")
 
+    @property
+    def is_signed_in(self) -> bool:
+        return self.server.visits.get(self.cookie, "") is None
+
     def do_GET(self) -> None:
-        self.show()
+        address = urlsplit(self.path)
+        paid = next((each for each in INVOICES if each[0] == address.query), None) if self.is_signed_in else None
+        if paid and address.path == "/receipt":
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain; charset=utf-8")
+            self.send_header("Content-Disposition", f"attachment; filename=receipt-{paid[0]}.txt")
+            self.end_headers()
+            self.wfile.write("Practice receipt\n\n{}\n{}\n€{}\n\nNo money has moved.\n".format(*paid).encode())
+        else:
+            self.show(paid=paid)
 
     def do_POST(self) -> None:
         length = min(abs(int(self.headers.get("Content-Length", 0))), MAX_FORM_BYTES)
         form, visits, cookie = dict(parse_qsl(self.rfile.read(length).decode())), self.server.visits, self.cookie
-        if form.get("email") and form.get("password"):
+        location = "/"
+        if (
+            self.path == "/pay"
+            and self.is_signed_in
+            and (invoice := form.get("invoice", "")) in (each[0] for each in INVOICES)
+        ):
+            location = f"/paid?{invoice}"
+        elif form.get("email") and form.get("password"):
             if len(visits) >= MAX_VISITS:
                 del visits[next(iter(visits))]
             cookie = secrets.token_hex(16)
@@ -66,13 +86,19 @@ class Visit(BaseHTTPRequestHandler):
             self.show(wrong=True)
             return
         self.send_response(303)
-        self.send_header("Location", "/")
+        self.send_header("Location", location)
         self.send_header("Set-Cookie", f"visit={cookie}; HttpOnly")
         self.end_headers()
 
-    def show(self, *, wrong: bool = False) -> None:
+    def show(self, *, wrong: bool = False, paid: tuple[str, str, str] | None = None) -> None:
         visits, cookie = self.server.visits, self.cookie
-        context = {"known": cookie in visits, "code": visits.get(cookie), "wrong": wrong, "invoices": INVOICES}
+        context = {
+            "known": cookie in visits,
+            "code": visits.get(cookie),
+            "wrong": wrong,
+            "invoices": INVOICES,
+            "paid": paid,
+        }
         self.send_response(200)
         self.send_header("Content-Type", "text/html; charset=utf-8")
         self.end_headers()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import Error
 
+from handover.host.approvals.gate import Gate
 from handover.host.cdp import CdpError, Pipe
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
@@ -44,6 +45,7 @@ class Browser:
     runtime: Runtime
     pipe: Pipe
     proxy: Proxy
+    gate: Gate
     tabs: Tabs
     prompts: Prompts
     probe: Probe
@@ -79,7 +81,11 @@ class Browser:
             return failure.cause
         if scheme := self.requests.app_link:
             return f"The page tried to open an app ({scheme[:30]}:). A space has none: look for a way in the browser."
-        return ""
+        return self.gate.problem
+
+    def forget_problems(self) -> None:
+        """Whoever drives has been told of them."""
+        self.requests.app_link = self.gate.problem = ""
 
     async def close(self) -> None:
         await self.cleanup.aclose()
@@ -96,6 +102,7 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver, options: O
         browser = attach(runtime, process.pipe, proxy, driver, cleanup)
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
+                await browser.gate.start()
                 await browser.tabs.start()
                 await browser.files.start()
                 await runtime.connect(browser.tabs, browser.probe)
@@ -122,6 +129,7 @@ def attach(runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver, cleanup: 
         runtime=runtime,
         pipe=pipe,
         proxy=proxy,
+        gate=Gate(pipe, tabs.changed),
         tabs=tabs,
         prompts=prompts,
         probe=probe,

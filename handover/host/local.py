@@ -98,6 +98,7 @@ class LocalHost:
             state = {"epoch": live.lease.epoch, "rules": live.policy.version} if live else {"epoch": 0, "rules": 0}
             return state | {
                 "age": time.monotonic() - self._opened_at[id],
+                "paused": list(live.approvals.waiting) if live else [],
                 "dead": bool(live and live.is_lost),
                 "login": live.login.revision if live and live.login else 0,
             }
@@ -177,7 +178,7 @@ class LocalHost:
         try:
             async with self._checking, contextlib.AsyncExitStack() as cleanup:
                 chosen = self._known(options)
-                browser = await self._started(launch(self.runtime, self.config, self._driver, chosen), policy, chosen)
+                browser = await self._started(launch(self.runtime, self.config, self._driver, chosen), policy)
                 cleanup.push_async_callback(browser.close)
                 live = await self._restore("check", browser, Seed(**login))
                 verdict = await checking.check(browser, url, sign)
@@ -190,8 +191,14 @@ class LocalHost:
         with contextlib.suppress(Problem):
             if policy.version > (live := await self._find(space)).policy.version:
                 live.policy = policy
-                for browser in (live.browser, live.shown):
-                    browser.proxy.use(Dialer.under(self.config, policy, browser.options.proxy))
+                await asyncio.gather(*(self._put_under(policy, browser) for browser in (live.browser, live.shown)))
+
+    async def decide(self, space: str, question: str, approved: bool) -> None:
+        if live := self._spaces.get(space):
+            await live.approvals.decide(question, approved=approved)
+
+    async def picture(self, lease: Lease) -> bytes:
+        return await (await self._find(lease.space)).picture(lease)
 
     async def end(self, space: str) -> None:
         with contextlib.suppress(Problem):
@@ -210,7 +217,7 @@ class LocalHost:
         live.begin_move(lease)
         if len(live.audience) >= MAX_VIEWERS:
             raise Problem("rate_limited", f"A space may have {MAX_VIEWERS} viewers.")
-        connection = live.audience.join(person, send)
+        connection = live.audience.join(person, send, is_guest=bool(lease.guest_of) and lease.holder == person)
         try:
             await live.move(lease)  # The viewer has joined first, so that it can be told why this takes a while.
             while True:
@@ -236,29 +243,35 @@ class LocalHost:
         return chosen
 
     async def _open(self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Options) -> None:
-        browser = await self._started(self._browser_for(kind, options), policy, options)
+        browser = await self._started(self._browser_for(kind, options), policy)
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.push_async_callback(browser.close)
             live_login = await self._restore(lease.space, browser, Seed(**login)) if login else None
             on_failure.pop_all()
 
         async def open_another() -> Browser:
-            return await self._started(
-                self._browser_for("browser", options, SPARE_DELAY_AFTER_SEAL), live.policy, options
-            )
+            return await self._started(self._browser_for("browser", options, SPARE_DELAY_AFTER_SEAL), live.policy)
 
         live = self._spaces[lease.space] = LiveSpace(browser, lease, self._observer, live_login, open_another)
         live.policy = policy
         self._background.start(self._report_crash(lease.space, browser))
 
-    async def _started(self, starting: Awaitable[Browser], policy: Policy, options: Options) -> Browser:
+    async def _started(self, starting: Awaitable[Browser], policy: Policy) -> Browser:
         try:
             browser = await starting
         except (LaunchError, CdpError, OSError) as error:
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
-        browser.proxy.use(Dialer.under(self.config, policy, options.proxy))
+        async with contextlib.AsyncExitStack() as on_failure:
+            on_failure.push_async_callback(browser.close)
+            await self._put_under(policy, browser)
+            on_failure.pop_all()
         return browser
+
+    async def _put_under(self, policy: Policy, browser: Browser) -> None:
+        browser.proxy.use(Dialer.under(self.config, policy, browser.options.proxy))
+        with contextlib.suppress(CdpError):  # It has died, and is reported as lost.
+            await browser.gate.use(policy.approvals)
 
     async def _restore(self, space: str, browser: Browser, seed: Seed) -> LiveLogin:
         login = LiveLogin(space, browser, seed, self._renewals)

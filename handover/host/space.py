@@ -9,7 +9,7 @@ may arrive twice, late, or with some missing in between.
 
 1. Stop both sides at once, before anything is awaited (`begin_move`). The agent's calls are cancelled, and
    Playwright and the CDP clients are locked. The last holder's input is refused. If a person is about to drive,
-   the picture is hidden from everybody else.
+   the picture is hidden from everybody else, and requests that wait for an approval are failed.
 2. Wait for the previous change of hands to finish, and for the cancelled calls to end.
 3. Undo what the agent left behind: keys and buttons that are down, running commands, and whatever a CDP client
    turned on that could hear the page or hold it up.
@@ -32,6 +32,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
+from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
 from handover.host.cdp_gateway.client import CdpClient
 from handover.host.desktop.workspace_sync import WorkspaceSync
@@ -85,7 +86,10 @@ class LiveSpace:
         self.audience = Audience(BrowserView(browser))
         self._observer, self._open_browser = observer, open_browser
         self.seal = Seal(browser, login, self.audience, observer, self._open_sealed, partial(self.end, SEAL_FAILED))
-        self._tools = ToolMemory(browser)
+        self.approvals = Approvals(
+            browser.gate, browser.tabs, browser.secrets, browser.requests, observer, lambda: self.lease
+        )
+        self._tools = ToolMemory(browser, self.approvals)
         self._calls: set[asyncio.Task[Json]] = set()
         self._cdp_clients: set[CdpClient] = set()
         self._background = BackgroundTasks()
@@ -120,6 +124,10 @@ class LiveSpace:
         if lease.epoch > self.lease.epoch and not self._ended:
             old, self.lease = self.lease, lease
             self._interrupt()
+            if (lease.holder, lease.sealed_at) != (old.holder, old.sealed_at):
+                self.browser.gate.is_open = self.shown.gate.is_open = False
+            if lease.holder is not None:
+                self.approvals.drop_all()
             if self.login:
                 self.login.follow(lease)
             if lease.done_when:
@@ -160,6 +168,13 @@ class LiveSpace:
             raise Problem(self._ended.code, self._ended.cause, outcome="unknown") if self._ended else locked("unknown")
         return running.result()
 
+    async def picture(self, lease: Lease) -> bytes:
+        await self.move(lease)
+        picture = await self.approvals.camera.picture() if self.lease.holder is None else b""
+        if lease.epoch != self.lease.epoch or not lease.agent_drives:
+            raise locked("not_started")
+        return picture
+
     async def _run_command(self, command: asyncio.Task[Json]) -> Json:
         """A hold pauses a command instead of ending it, and its result waits for the hand-back."""
         self._commands.add(command)
@@ -199,12 +214,14 @@ class LiveSpace:
         """
         self._ended = self._ended or why
         self._interrupt()
+        self.approvals.end()
         self.audience.suspend(None)
         self._agents_turn.set()
         for command in self._commands:
             command.cancel()
 
     async def close(self) -> None:
+        await self.approvals.close()
         await self.seal.close()
         await self.audience.close()
         await self._periodic.stop()
@@ -279,7 +296,8 @@ class LiveSpace:
 
         # 7. Let them drive.
         if new is self.lease and not self._ended:
-            self.audience.give_controls(new.holder)
+            self.shown.gate.is_open = new.holder is not None and new.guest_of != "agent"
+            self.audience.give_controls(new.holder, is_guest=bool(new.guest_of))
             if notice:
                 self.audience.tell_holder({"type": "notice", "text": notice})
             browser.playwright.may_act = new.agent_drives

@@ -1,13 +1,15 @@
 from handover.models.agents import Agent, AgentEvent
+from handover.models.approvals import ApprovalRule
 from handover.models.audit import AuditEntry
 from handover.models.conversations import Conversation, Message
 from handover.models.credentials import Credential, TrustedOrigin
 from handover.models.files import File
+from handover.models.guests import GuestLink
 from handover.models.hosts import Machine
 from handover.models.notifications import Delivery, PushDevice, Webhook
 from handover.models.people import Invitation, Membership, Role, Team, User
 from handover.models.profiles import LoginCheck, Profile, ProfilePart, ProfileVersion
-from handover.models.questions import Question
+from handover.models.questions import Question, QuestionPicture
 from handover.models.spaces import Space
 from handover.models.submissions import Submission
 from handover.models.tasks import Task, ToolCall
@@ -15,11 +17,13 @@ from handover.models.tasks import Task, ToolCall
 __all__ = [
     "Agent",
     "AgentEvent",
+    "ApprovalRule",
     "AuditEntry",
     "Conversation",
     "Credential",
     "Delivery",
     "File",
+    "GuestLink",
     "Invitation",
     "LoginCheck",
     "Machine",
@@ -30,6 +34,7 @@ __all__ = [
     "ProfileVersion",
     "PushDevice",
     "Question",
+    "QuestionPicture",
     "Role",
     "Space",
     "Submission",

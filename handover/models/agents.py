@@ -7,7 +7,7 @@ from handover.models.base import Record
 from handover.models.people import Team
 from handover.protocol import limits
 
-PERMISSIONS = ("script", "desktop", "force")
+PERMISSIONS = ("script", "desktop", "force", "guests")
 
 
 class Agent(Record):
@@ -38,6 +38,11 @@ class Agent(Record):
 
     def get_absolute_url(self) -> str:
         return f"/agents/{self.id}"
+
+    @property
+    def with_team(self) -> str:
+        """Its name for a person who is on several teams, each of which may have an agent of that name."""
+        return f"{self.name} ({self.team})"
 
     @property
     def may_run_code(self) -> bool:

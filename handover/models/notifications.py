@@ -1,4 +1,5 @@
 import base64
+import re
 from urllib.parse import urlsplit
 
 from django.db import models
@@ -8,11 +9,16 @@ from django.utils.crypto import salted_hmac
 
 from handover.infra import encryption
 from handover.models.base import Record
+from handover.models.guests import GuestLink
 from handover.models.people import Invitation, Team, User
 from handover.models.questions import Question
+from handover.protocol.errors import Problem
 
 DELIVERIES = "deliveries"  # the topic on which the sender hears of new ones
 PUSH_WITHDRAWN = "push.withdrawn"  # the event of a push that takes an earlier one off the device
+TEST = "test"  # the event of Send a test
+ENDINGS = ("question.closed", "task.finished")
+LONG_WORD = re.compile(r"[^/?&=]{8,}([^/?&=]{4})")
 
 
 class Webhook(Record):
@@ -29,12 +35,19 @@ class Webhook(Record):
     sealed_url = models.BinaryField(default=b"")  # The path of a Slack address is a credential.
     host = models.CharField(max_length=300, default="")
     format = models.CharField(max_length=16, choices=Format)
+    hears_endings = models.BooleanField(default=False)
+    added_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    failure = models.CharField(max_length=300, blank=True)  # why its latest attempt failed, if it did
+    failure_told = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.CheckConstraint(condition=Q(team=None) ^ Q(person=None), name="one_webhook_owner")]
 
     def __str__(self) -> str:
         return self.host
+
+    def get_absolute_url(self) -> str:
+        return f"/notifications?team={self.team_id}" if self.team_id else "/settings"
 
     @property
     def url(self) -> str:
@@ -44,6 +57,16 @@ class Webhook(Record):
     def url(self, url: str) -> None:
         self.sealed_url = encryption.cipher().encrypt(url.encode())
         self.host = urlsplit(url).netloc.rpartition("@")[2][:300]
+
+    @property
+    def shown_url(self) -> str:
+        """Enough of its address to tell it from another. Any long word may be a credential, so only its end shows."""
+        try:
+            parts = urlsplit(self.url)
+        except Problem:
+            return self.host
+        query = re.sub(r"=[^&]*([^&]{2})", r"=…\1", f"?{parts.query}") if parts.query else ""
+        return self.host + LONG_WORD.sub(r"…\1", parts.path + query)
 
     @property
     def secret(self) -> str:
@@ -89,6 +112,7 @@ class Delivery(Record):
     device = models.ForeignKey(PushDevice, models.SET_NULL, null=True, related_name="+")
     question = models.ForeignKey(Question, models.CASCADE, null=True, related_name="deliveries")
     invitation = models.ForeignKey(Invitation, models.SET_NULL, null=True, related_name="+")
+    guest_link = models.ForeignKey(GuestLink, models.SET_NULL, null=True, related_name="+")
     data = models.JSONField(default=dict)
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     attempts = models.PositiveSmallIntegerField(default=0)

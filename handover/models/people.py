@@ -14,6 +14,9 @@ class User(AbstractUser):
     notify_in_browser = models.BooleanField(default=True)
     # If this is off, they are told only of questions that are for them by name.
     notify_for_team = models.BooleanField(default=True)
+    # A guest has a row so that they can hold a space and stand in the audit trail. It is inactive, on no team, and has
+    # no password or address, so it opens nothing. Its `first_name` says who the guest is.
+    is_guest = models.BooleanField(default=False, editable=False)
 
     class Meta:
         constraints = [
@@ -21,6 +24,9 @@ class User(AbstractUser):
                 Lower("username"), name="one_user_a_name", violation_error_message="That name is taken."
             )
         ]
+
+    def __str__(self) -> str:
+        return self.first_name if self.is_guest else self.username
 
 
 class Team(models.Model):

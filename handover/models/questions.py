@@ -20,6 +20,11 @@ class Question(Record):
         BOX_HELP = "box_help"
         TAKEOVER = "takeover"
         SIGN_IN = "sign_in"
+        CHOICE = "choice"
+        TEXT = "text"
+        APPROVAL = "approval"
+
+    TAKING_A_REPLY = (Kind.CHOICE, Kind.TEXT, Kind.APPROVAL)
 
     class Reason(models.TextChoices):
         AUTH = "auth"
@@ -38,6 +43,8 @@ class Question(Record):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="questions")
     task = models.ForeignKey(Task, models.CASCADE, related_name="questions")
     space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="questions")
+    # The space that a choice, a text or an approval is about. Its agent keeps the controls.
+    about_space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="questions_about")
     # It asks for this check's login to be renewed. It gets a space only when somebody takes it.
     login_check = models.ForeignKey(LoginCheck, models.SET_NULL, null=True, related_name="questions")
     by_check = models.BooleanField(default=False)  # No agent asked it. This stays true if the check is removed.
@@ -52,12 +59,20 @@ class Question(Record):
     kind = models.CharField(max_length=16, choices=Kind)
     reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
     instruction = models.TextField(blank=True)
+    choices = models.JSONField(default=list)
+    multiple = models.BooleanField(default=False)
+    # What an approval rule has paused, as the host describes it: `protocol.approvals.PausedRequest.shown`.
+    request = models.JSONField(null=True)
+    approvers = models.JSONField(default=list)  # If it lists any ids, only those people may say yes.
+    has_picture = models.BooleanField(default=False)
+    answer = models.JSONField(null=True)  # its `value` and `comment`
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     site = models.CharField(max_length=255, blank=True)
     expires_at = models.DateTimeField(null=True)
     escalates_at = models.DateTimeField(null=True, db_index=True)  # Null if it will not escalate, or already has.
     for_team = models.BooleanField(default=False)  # Any operator may take it, whoever was asked first.
+    escalated = models.BooleanField(default=False)  # It went to the team because nobody came in time.
     # Set while a person is working on it. It does not expire or escalate meanwhile, and that time does not count.
     held_since = models.DateTimeField(null=True)
     # A notice of it is on somebody's device, and has to be taken away again once it is held or has ended.
@@ -78,7 +93,21 @@ class Question(Record):
         return self.instruction[:60] or self.get_kind_display()
 
     def get_absolute_url(self) -> str:
+        if self.takes_a_reply:
+            return f"{conversation_path(self.conversation_id)}#{self.id}"
         return conversation_path(self.conversation_id) + (f"?space={self.space_id}" if self.space_id else "")
+
+    @property
+    def takes_a_reply(self) -> bool:
+        return self.kind in self.TAKING_A_REPLY
+
+    @property
+    def concerned_space_id(self) -> str | None:
+        return self.space_id or self.about_space_id
+
+    @property
+    def is_approved(self) -> bool:
+        return self.answer is not None and self.answer["value"] is True
 
     @property
     def pending(self) -> bool:
@@ -93,3 +122,13 @@ class Question(Record):
     def holder(self) -> User | None:
         """The person who is working on it now."""
         return self.space.holder if self.space and self.pending else None
+
+
+class QuestionPicture(models.Model):
+    """The page as it was when the question was asked, with its secrets covered. Lists of questions do not load it."""
+
+    question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="picture")
+    jpeg = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"The picture of {self.question_id}"

@@ -33,7 +33,7 @@ class Space(Record):
     ownership = models.CharField(max_length=32, choices=choices(Ownership), default=Ownership.AGENT.value)
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     holder_seen_at = models.DateTimeField(null=True)
-    # The next seven fields, with the ownership and the holder, make up the `Lease` that the host is sent.
+    # The next eight fields, with the ownership and the holder, make up the `Lease` that the host is sent.
     epoch = models.PositiveIntegerField(default=0)
     secret_typing = models.BooleanField(default=False)
     abandoned_at = models.PositiveIntegerField(default=0)
@@ -41,6 +41,7 @@ class Space(Record):
     sealed_at = models.PositiveIntegerField(default=0)
     carried_seal = models.PositiveIntegerField(default=0)
     remembers = models.BooleanField(default=False)
+    guest_of = models.CharField(max_length=8, blank=True)
     done_at = models.DateTimeField(null=True)  # The page shows `done_when`, so the hand-off ends at this time.
     cdp_generation = models.PositiveIntegerField(default=0)  # Raising it revokes the space's CDP addresses.
     has_free_read = models.BooleanField(default=False)
@@ -85,7 +86,7 @@ class Space(Record):
     @property
     def lease(self) -> Lease:
         turn = (self.agent_drives, self.holder_id, self.secret_typing, self.abandoned_at, self.done_when)
-        return Lease(self.id, self.epoch, *turn, self.sealed_at, self.carried_seal, self.remembers)
+        return Lease(self.id, self.epoch, *turn, self.sealed_at, self.carried_seal, self.remembers, self.guest_of)
 
     def pending_question(self) -> "Question | None":
         return self.questions.filter(status="pending").select_related("assignee").first()

@@ -9,7 +9,7 @@ from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 
 from handover.models import Delivery, Invitation, Webhook
-from handover.models.notifications import PUSH_WITHDRAWN
+from handover.models.notifications import PUSH_WITHDRAWN, TEST
 
 Json = dict[str, Any]
 
@@ -36,10 +36,25 @@ def headline(delivery: Delivery) -> str:
     return one_line(f"{opening}{site}: {data['title']}")
 
 
+def test_text(delivery: Delivery) -> str:
+    return one_line(f"{delivery.data['by']} sent this test from Handover. Questions will come here in the same way.")
+
+
 def email(delivery: Delivery) -> EmailMessage:
+    body: str
     if invitation := delivery.invitation:
         subject = one_line(f"{invitation.invited_by} invites you to {delivery.team} on Handover")
         body = render_to_string("email/invitation.txt", {"invitation": invitation, "link": invitation_link(invitation)})
+    elif link := delivery.guest_link:
+        subject = one_line(f"{delivery.team} asks for your help")
+        body = render_to_string(
+            "email/guest.txt", {"link": link, "team": delivery.team, "url": settings.PUBLIC_URL + link.path}
+        )
+    elif delivery.event == TEST:
+        subject, body = "A test from Handover", test_text(delivery)
+    elif delivery.event == "webhook.failed":
+        subject = one_line(f"Your webhook at {delivery.data['host']} is failing")
+        body = f"{delivery.data['error']}\n\nSee it, or send a test: {settings.PUBLIC_URL}{delivery.data['path']}"
     else:
         subject = headline(delivery)
         body = render_to_string("email/question.txt", delivery.data | {"public_url": settings.PUBLIC_URL})
@@ -64,6 +79,8 @@ def push_notice(delivery: Delivery) -> Json:
 def webhook_body(delivery: Delivery, format: str) -> Json:
     if format == Webhook.Format.STANDARD:
         return {"type": delivery.event, "timestamp": delivery.created_at.isoformat(), "data": delivery.data}
+    if delivery.event == TEST:
+        return {"text": html.escape(test_text(delivery), quote=False), "mrkdwn": False}
     question = delivery.data["question"]
     # Slack reads &, < and > as control characters in every text, and takes 3,000 characters in one.
     heading, instruction = (

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
 from handover.lib.background import BackgroundTasks
+from handover.protocol.approvals import PausedRequest
 from handover.protocol.sealing import Carried, Typing
 
 Json = dict[str, Any]
@@ -37,16 +38,19 @@ class Lease:
     carried_seal: int = 0
     # The person wants what they type in it to be stored as a credential.
     remembers: bool = False
+    # If the holder is a guest, who let them in: "teammate" or "agent". An agent can open a link that it has made.
+    guest_of: str = ""
 
 
 @dataclass(frozen=True)
 class Policy:
-    """A team's network rules, and the one loopback port that a demo space may reach."""
+    """A team's network rules, its approval rules for one agent, and the one loopback port that the demo may reach."""
 
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     portal_port: int | None = None
     version: int = 0  # A host ignores a policy that is no newer than the one that it has.
+    approvals: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -99,8 +103,8 @@ class Host(Protocol):
     """What the web side asks of a host, whether that is in its own process or on another machine."""
 
     async def status(self) -> Json:
-        """`capacity`, `why_no_desktop`, and `spaces`: by id, each one's `age`, `epoch`, `rules`, `dead` and
-        `login`, which is the revision of its login.
+        """`capacity`, `why_no_desktop`, and `spaces`: by id, each one's `age`, `epoch`, `rules`, `dead`,
+        `login`, which is the revision of its login, and `paused`, the questions that its requests wait for.
         """
 
     async def open(
@@ -156,6 +160,12 @@ class Host(Protocol):
 
     async def set_policy(self, space: str, policy: Policy) -> None: ...
 
+    async def decide(self, space: str, question: str, approved: bool) -> None:
+        """Send or fail the request that waits for this question. If none does, nothing happens."""
+
+    async def picture(self, lease: Lease) -> bytes:
+        """The front tab as a JPEG, with its secrets covered. It is empty if there is none to be had."""
+
     async def end(self, space: str) -> None:
         """Stop the space's calls and input at once. Its login can still be read until `close`."""
 
@@ -207,6 +217,12 @@ class Observer(Protocol):
         """The lease's holder has pressed Trust this site."""
 
     async def carried(self, lease: Lease, carried: Carried) -> None: ...
+
+    async def paused(self, lease: Lease, request: PausedRequest) -> Json:
+        """Ask people to approve a request. Returns the question, or raises why none is asked."""
+
+    async def dropped(self, space: str, question: str) -> None:
+        """The request that waited for this question is gone, and was not sent."""
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         """Store a file, and describe it as stored."""

@@ -16,6 +16,18 @@ CREDENTIALS = 1000  # of a team
 CREDENTIAL_ORIGINS = 20
 SHARED_LOGIN_BYTES = 2 * 1024 * 1024  # that a sign-in passes on to the spaces that waited for its credential
 
+PENDING_QUESTIONS = 100  # of an agent, not counting hand-offs
+CHOICES = 50
+APPROVAL_RULES = 100  # of a team
+PAUSED_REQUESTS = 5  # of a space at once
+UNAPPROVED_REQUESTS = 20  # of a space within UNAPPROVED_WINDOW
+TESTS = 10  # of webhooks and email, that a team sends in a minute
+GUEST_LINKS = 100  # that a team makes in an hour
+
+CHOICE = 300
+ANSWER = 10_000
+COMMENT = 2000
+APPROVAL_RULE = 500
 PASSWORD = 1000
 USERNAME = 300
 NAME = 100
@@ -44,6 +56,7 @@ REPEATED_FORM = timedelta(minutes=5)
 KEPT_SPACE_IDLE = timedelta(hours=24)
 # A sealed browser that has been used is destroyed once it has been left alone for this long.
 SEALED_BROWSER_IDLE = timedelta(hours=1)
+UNAPPROVED_WINDOW = timedelta(minutes=10)
 DONE_COUNTDOWN = timedelta(seconds=5)
 LONGEST_CHECK_INTERVAL = timedelta(days=30)
 REPLAY = timedelta(days=7)

@@ -4,11 +4,12 @@ import asyncio
 import dataclasses
 import weakref
 
+from handover import selectors
 from handover.actions import login_saving, spaces
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
-from handover.models import Agent, File, Space, Team
-from handover.protocol.errors import Problem
+from handover.models import Agent, File, Question, Space, Team
+from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Host, Internet, Policy
 from handover.protocol.logins.merging import Run
 from handover.spaces.fleet import Fleet
@@ -34,9 +35,28 @@ class Hosts:
         return self._locks.setdefault(name, asyncio.Lock())
 
     async def policy(self, agent: Agent) -> Policy:
-        """The network rules for this agent's spaces and requests."""
-        policy = (await db(Team.objects.get, pk=agent.team_id)).policy
-        return dataclasses.replace(policy, portal_port=self.portal_port) if agent.is_demo else policy
+        """The network and approval rules for this agent's spaces and requests."""
+
+        def read() -> Policy:
+            # The team is read first, so that the rules are never older than the version says.
+            policy = Team.objects.get(pk=agent.team_id).policy
+            return dataclasses.replace(
+                policy, approvals=tuple(selectors.approval_rules(agent).values_list("text", flat=True))
+            )
+
+        policy = await db(read)
+        if agent.is_demo and self.portal_port:
+            paying = f"POST 127.0.0.1:{self.portal_port}/pay"
+            return dataclasses.replace(policy, portal_port=self.portal_port, approvals=(*policy.approvals, paying))
+        return policy
+
+    async def pass_on_decision(self, question: Question) -> None:
+        """If an ended question has a paused request, have its host send or fail that. A repeat changes nothing."""
+        if question.request and not question.pending:
+            space = await db(Space.objects.get, pk=question.about_space_id)
+            with ignoring_outages():  # The reconciler tells a host that is away when it is back.
+                if space.is_open:
+                    await self.of(space).decide(space.id, question.id, question.is_approved)
 
     async def wait_for_host(self, space: Space) -> bool:
         """Tell the space's host who drives it now, or that it has ended, and wait until the host has complied.

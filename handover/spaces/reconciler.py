@@ -12,7 +12,7 @@ from handover.actions import spaces
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
-from handover.models import Space
+from handover.models import Question, Space
 from handover.protocol.control import State
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
@@ -59,6 +59,8 @@ class Reconciler:
     def _on_hint(self, hint: Json) -> None:
         if "rules" in hint:
             self._background.start(self.reconcile())
+        elif "decided" in hint:
+            self._background.start(self._hosts.pass_on_decision(hint["decided"]))
         elif (space := hint["space"]).is_open:
             self._background.start(self._hosts.wait_for_host(space))
         else:
@@ -83,8 +85,14 @@ class Reconciler:
                 self._hosts.save_login(space, thorough=space.login_revision < 0)
             if running["rules"] < space.team.rules_version:
                 await self._fleet[host].set_policy(space.id, await self._hosts.policy(space.agent))
+            if running["paused"]:
+                await self._pass_on_decisions(running["paused"])
         if status["spaces"]:
             await self._close_leftovers(host, status["spaces"])
+
+    async def _pass_on_decisions(self, ids: list[str]) -> None:
+        for question in (await db(Question.objects.in_bulk, ids)).values():
+            await self._hosts.pass_on_decision(question)
 
     async def _close_leftovers(self, host: str, browsers: Json) -> None:
         """Close each of these browsers whose space has ended, is on another host, or was never recorded."""

@@ -5,9 +5,10 @@ from typing import IO
 from django.core.files import File as Content
 
 from handover import selectors, serializers
-from handover.actions import files, holding, sealing, spaces
+from handover.actions import approvals, files, holding, sealing, spaces
 from handover.infra.db import db
-from handover.models import Space
+from handover.models import Question, Space
+from handover.protocol.approvals import PausedRequest
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json, Lease, NewFile
 from handover.protocol.sealing import Carried
@@ -43,6 +44,15 @@ class Reports:
 
     async def carried(self, lease: Lease, carried: Carried) -> None:
         await db(sealing.record_carrying, found=self._own_spaces.filter(pk=lease.space), lease=lease, carried=carried)
+
+    async def paused(self, lease: Lease, request: PausedRequest) -> Json:
+        if (space := await self._find(lease.space)) is None:
+            raise Problem("not_found", "This host has no such space.")
+        return await db(lambda: serializers.question(approvals.ask_about(space=space, request=request)))
+
+    async def dropped(self, space: str, question: str) -> None:
+        own = self._own_spaces.filter(pk=space)
+        await db(approvals.note_dropped, found=Question.objects.filter(pk=question, about_space__in=own))
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         if (space := await self._find(lease.space)) is None:

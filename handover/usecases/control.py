@@ -87,15 +87,19 @@ async def wait_for_control(caller: AgentCaller, space: Space, *, wait: float) ->
 
 async def wait_for_question(caller: AgentCaller, question_id: str, *, wait: float, for_people: bool = True) -> Json:
     """Without `for_people`, the wait also ends when a stored credential has turned out not to be enough."""
-    is_over = False
+    question = Question()
 
     def read() -> Reading:
-        nonlocal is_over
+        nonlocal question
         question = selectors.get_or_404(selectors.agent_questions(caller.agent), question_id)
-        is_over = not question.pending or not (for_people or question.unattended_until)
         return question.space, serializers.question(question)
 
-    return await confirmed(caller, await caller.wait(wait, question_id, read, lambda _: is_over), read)
+    def is_over(_: Reading) -> bool:
+        return not question.pending or not (for_people or question.unattended_until)
+
+    reading = await caller.wait(wait, question_id, read, is_over)
+    await caller.hosts.pass_on_decision(question)
+    return await confirmed(caller, reading, read)
 
 
 async def confirmed(caller: AgentCaller, reading: Reading, read: Callable[[], Reading]) -> Json:

@@ -38,22 +38,23 @@ async def answer(hosts: Hosts, *, user: User, task_id: str, question_id: str, ac
         return answered, serializers.question(answered.question)
 
     answered, question = await db(act, has_carried_over=False)
-    if answered.must_carry_over:
-        await carry_over(hosts, answered)
+    if (space := answered.space) and answered.must_carry_over:
+        await carry_over(hosts, space, answered.question)
         answered, question = await db(act, has_carried_over=True)
-    await finish_on_host(hosts, answered.space, handed_back=answered.ended_now and action == "done", pressed=pressed)
+    if space := answered.space:
+        await finish_on_host(hosts, space, handed_back=answered.ended_now and action == "done", pressed=pressed)
     return question
 
 
-async def carry_over(hosts: Hosts, answered: holding.Answered) -> None:
+async def carry_over(hosts: Hosts, space: Space, question: Question) -> None:
     """If the login does not work in the agent's browser, the person hears of it once, while they can still choose."""
     try:
-        arrived = await hosts.of(answered.space).carry_over(answered.space.lease)
+        arrived = await hosts.of(space).carry_over(space.lease)
     except Problem as problem:
         if problem.code in ("question_closed", "space_lost"):
             return  # Answering says why, or finds that this was a second press.
         raise
-    if not arrived and not answered.question.carry_failed:
+    if not arrived and not question.carry_failed:
         raise Problem("not_carried_over", sealing.NOT_CARRIED_OVER)
 
 

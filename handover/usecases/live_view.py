@@ -26,12 +26,13 @@ class LiveView:
     _user: User
     _space: Space
 
-    def __init__(self, hosts: Hosts, space_id: str, signed_in_user: Callable[[], User], send: Send) -> None:
-        """Refuses a person who may not see the space. Call it in a database thread.
+    def __init__(self, hosts: Hosts, admit: Callable[[], tuple[User, Space]], send: Send) -> None:
+        """Call it in a database thread.
 
-        `signed_in_user` is called again and again, so that the view ends when they sign out.
+        `admit` says who is looking at which space, or refuses them. It is called again and again, so that the view
+        ends when they sign out.
         """
-        self._hosts, self._space_id, self._signed_in_user, self._send = hosts, space_id, signed_in_user, send
+        self._hosts, self._admit, self._send = hosts, admit, send
         self._inbox = Inbox()
         self._refreshing = asyncio.Lock()
         self._driving = self._saw_a_seal = False
@@ -66,12 +67,12 @@ class LiveView:
         while await self._present.wait():
             self._present.clear()
             with ignoring_outages():
-                await db(holding.note_presence, user=self._user, space_id=self._space_id)
+                await db(holding.note_presence, user=self._user, space_id=self._space.id)
                 await self._refresh()
 
     async def _follow_changes(self) -> None:
         wakeup = events.Wakeup()
-        with events.listening(wakeup, self._space_id, events.ACCESS):
+        with events.listening(wakeup, self._space.id, events.ACCESS):
             while True:
                 with ignoring_outages():
                     await self._refresh()
@@ -96,9 +97,7 @@ class LiveView:
             await self._send(state)
 
     def _read_state(self) -> Json:
-        user = self._user = self._signed_in_user()
-        spaces = selectors.spaces(user).select_related("task", "holder")
-        space = self._space = selectors.get_or_404(spaces, self._space_id)
+        user, space = self._user, self._space = self._admit()
         if not space.is_open:
             raise Problem(f"space_{space.state}", space.end_reason)
         role, question = selectors.role(user, space.team_id), space.pending_question()
@@ -106,7 +105,7 @@ class LiveView:
         self._saw_a_seal |= bool(space.sealed_at)
         by_touch = rights.claims_by_touch(user, role, space, question) and self._saw_a_seal == bool(space.sealed_at)
         self._claimable = question if by_touch else None
-        holds = space.holder_id == user.pk and role in rights.WORKERS
+        holds = space.holder_id == user.pk and (role in rights.WORKERS or user.is_guest)
         quiet_for = timezone.now() - space.holder_seen_at if holds and space.holder_seen_at else timedelta()
         if is_quiet := quiet_for > limits.HOLDER_QUIET:
             self._present_at = float("-inf")

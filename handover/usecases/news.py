@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from handover.actions import transcript
 from handover.infra import events
 from handover.infra.db import db
-from handover.models import AgentEvent, Space
+from handover.models import AgentEvent, Question, Space
 from handover.protocol.errors import ignoring_outages
 from handover.protocol.host import Json
 from handover.usecases.caller import AgentCaller
@@ -29,6 +29,9 @@ async def follow(caller: AgentCaller, after: int, send: Callable[[Json], Awaitab
                 for event in unsent:
                     if event.space:
                         await caller.hosts.wait_for_host(event.space)
+                    if event.type == "question_closed" and event.body["question"].get("request"):
+                        for question in (await db(Question.objects.in_bulk, [event.body["question"]["id"]])).values():
+                            await caller.hosts.pass_on_decision(question)
                     await send({"seq": event.seq, **event.body})
                     after = event.seq
                 pause = 0 if len(unsent) == AT_A_TIME else math.inf

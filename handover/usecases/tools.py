@@ -35,17 +35,20 @@ async def while_authorised(caller: AgentCaller, work: Coroutine[Any, Any, Json])
 
 
 async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) -> Json:
-    """Call tools in order. The first failure is raised, with the `results` so far."""
+    """Call tools in order. The first failure is raised, with the `results` so far. An `approval` ends it too."""
     results: list[Json] = []
+    waiting = iter(calls)
 
     async def run() -> Json:
         try:
-            for call in calls:
+            for call in waiting:
                 results.append(await run_call(caller, space, call["tool"], call["args"], earlier_results=results))
+                if "approval" in results[-1]:
+                    break
         except Problem as problem:
             raise Problem(problem.code, problem.cause, **problem.extra, results=results) from None
         finally:
-            for call in calls[len(results) + 1 :]:
+            for call in waiting:
                 if call["tool"] in tools.TOOLS:
                     caller.hosts.tool_calls.add(call["tool"], space.task, space, "skipped")
         return {"results": results}

@@ -13,7 +13,8 @@ from handover.actions import holding as holding_actions
 from handover.models import Question, Space
 from handover.protocol.errors import Problem
 from handover.transport.responses import json_response, uploaded_file
-from handover.usecases import files, holding, opening
+from handover.usecases import files, holding, opening, replies
+from handover.web import cards
 from handover.web.forms import message_text
 from handover.web.requests import person, run_use_case
 
@@ -64,6 +65,15 @@ def act_on_space(request: HttpRequest, id: str, verb: str) -> HttpResponse:
 @require_POST
 def claim(request: HttpRequest, id: str) -> HttpResponse:
     run_use_case(request, holding.claim, user=person(request), question=question_of(request, id))
+    return HttpResponse(status=204)
+
+
+@require_POST
+def reply(request: HttpRequest, id: str) -> HttpResponse:
+    question = question_of(request, id)
+    run_use_case(
+        request, replies.reply, user=person(request), question=question, **cards.posted_reply(request, question)
+    )
     return HttpResponse(status=204)
 
 

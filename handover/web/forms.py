@@ -31,6 +31,17 @@ def form_for(request: HttpRequest, shape: type[F], name: str, **options: Any) ->
     return shape(request.POST if request.POST.get("do") == name else None, auto_id=f"{name}_%s", **options)
 
 
+class AgentField(forms.ModelChoiceField):
+    """If the agents are of several teams, it names each one's."""
+
+    def __init__(self, agents: QuerySet[Agent], *, label: str) -> None:
+        super().__init__(agents, label=label, empty_label=None)
+        self._names_teams = len({agent.team_id for agent in agents}) > 1
+
+    def label_from_instance(self, obj: Agent) -> str:
+        return obj.with_team if self._names_teams else obj.name
+
+
 class NewPersonForm(Form):
     username = forms.CharField(max_length=150, widget=forms.TextInput({"autocomplete": "username", "autofocus": True}))
     password = forms.CharField(
@@ -80,12 +91,12 @@ class PreferencesForm(Form):
 class OwnSpaceForm(Form):
     url = forms.CharField(label="Address", max_length=2000, widget=forms.TextInput({"placeholder": "example.com"}))
     name = forms.CharField(max_length=limits.NAME, help_text="The agent finds the space by this name.")
-    agent = forms.ModelChoiceField(Agent.objects.none(), label="For", empty_label=None)
+    agent = forms.Field()  # It keeps this place in the form.
     profile = forms.CharField(label="Save the login as (optional)", max_length=limits.NAME, required=False)
 
     def __init__(self, *args: Any, agents: QuerySet[Agent], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["agent"].queryset = agents  # type: ignore[attr-defined]
+        self.fields["agent"] = AgentField(agents, label="For")
 
 
 class NetworkForm(Form):

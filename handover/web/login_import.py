@@ -19,7 +19,7 @@ from handover.protocol import limits
 from handover.protocol.errors import Problem
 from handover.protocol.logins.entries import Login, host_of
 from handover.protocol.logins.importing import read_login_file
-from handover.web.forms import Form
+from handover.web.forms import AgentField, Form
 from handover.web.pages import page
 from handover.web.requests import person
 
@@ -30,11 +30,11 @@ MOST_SEALED = limits.BODY_BYTES * 3 // 4
 class FileForm(Form):
     file = forms.FileField(help_text="Playwright’s storage state, a cookies.txt, or the JSON of a cookie extension.")
     name = forms.CharField(label="Save it as", max_length=limits.NAME, help_text="The profile that the agent asks for.")
-    agent = forms.ModelChoiceField(Agent.objects.none(), label="For", empty_label=None)
+    agent = forms.Field()  # It keeps this place in the form.
 
     def __init__(self, *args: Any, agents: QuerySet[Agent]) -> None:
         super().__init__(*args)
-        self.fields["agent"].queryset = agents  # type: ignore[attr-defined]
+        self.fields["agent"] = AgentField(agents, label="For")
 
 
 @never_cache

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from asgiref.sync import async_to_sync
 from django.contrib import messages
 from django.db.models import Q
 from django.forms import model_to_dict
@@ -14,6 +15,7 @@ from handover import selectors
 from handover.actions import people, subscriptions
 from handover.models import Team, Webhook
 from handover.protocol.errors import invalid
+from handover.usecases import notifications as notifying
 from handover.web.forms import PreferencesForm, PushDeviceForm, WebhookForm, form_for
 from handover.web.pages import page
 from handover.web.requests import PUSH_DEVICE, chosen_team, person
@@ -34,7 +36,10 @@ def with_webhooks(request: HttpRequest, team: Team | None, template: str, contex
 @never_cache
 def own_settings(request: HttpRequest) -> HttpResponse:
     user = person(request)
-    form = form_for(request, PreferencesForm, "save", initial=model_to_dict(user, PreferencesForm.base_fields))
+    if request.POST.get("do") == "test":
+        return send_test(request, None)
+    saved = model_to_dict(user, PreferencesForm.base_fields) | ({} if user.email else {"notify_by_email": False})
+    form = form_for(request, PreferencesForm, "save", initial=saved)
     if form.is_valid():
         with form.showing_problems():
             people.set_preferences(user=user, **form.cleaned_data)
@@ -60,13 +65,30 @@ def remove_push_device(request: HttpRequest) -> HttpResponse:
 @never_cache
 def notifications(request: HttpRequest) -> HttpResponse:
     chosen = chosen_team(request, selectors.administered(person(request)), "Only a team's admin may see this.")
-    deliveries = chosen["team"].deliveries.order_by("-created_at")[:DELIVERIES]
+    deliveries = chosen["team"].deliveries.select_related("webhook").order_by("-created_at")[:DELIVERIES]
     return with_webhooks(request, chosen["team"], "notifications.html", chosen | {"deliveries": deliveries})
 
 
 @require_POST
-def remove_webhook(request: HttpRequest, id: str) -> HttpResponse:
+def change_webhook(request: HttpRequest, id: str) -> HttpResponse:
     user = person(request)
     webhook = selectors.get_or_404(Webhook.objects.filter(Q(person=user) | Q(team__in=selectors.teams(user))), id)
-    subscriptions.remove_webhook(user=user, webhook=webhook)
-    return redirect(f"/notifications?team={webhook.team_id}" if webhook.team_id else "settings")
+    match request.POST.get("do", "remove"):
+        case "test":
+            return send_test(request, webhook)
+        case "hear-endings" | "no-endings" as change:
+            subscriptions.choose_endings(user=user, webhook=webhook, hears=change == "hear-endings")
+        case "remove":
+            subscriptions.remove_webhook(user=user, webhook=webhook)
+        case _:
+            raise invalid("form", "That is not a change to a webhook")
+    return redirect(webhook)
+
+
+def send_test(request: HttpRequest, webhook: Webhook | None) -> HttpResponse:
+    to = webhook.shown_url if webhook else person(request).email
+    if error := async_to_sync(notifying.send_test)(user=person(request), webhook=webhook):
+        messages.error(request, f"The test to {to} failed. {error}")
+    else:
+        messages.success(request, f"The test to {to} was {'received' if webhook else 'sent'}.")
+    return redirect(webhook or "settings")

@@ -11,9 +11,10 @@ from django.views.decorators.http import require_POST, require_safe
 from handover import rights, selectors
 from handover.actions import transcript
 from handover.demo.runner import start_demo
+from handover.models import Role
 from handover.transport.responses import attachment, inline
 from handover.usecases import opening
-from handover.web import overview, parts
+from handover.web import cards, overview, parts
 from handover.web.forms import OwnSpaceForm, form_for, message_text
 from handover.web.requests import person, run_use_case
 
@@ -21,7 +22,8 @@ from handover.web.requests import person, run_use_case
 def page(request: HttpRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
     user = person(request)
     here = context["conversation"].id if "conversation" in context else ""
-    frame = {"is_admin": selectors.administered(user).exists(), "sidebar": overview.sidebar(user, here)}
+    roles = selectors.roles(user).values()
+    frame = {"is_admin": Role.ADMIN in roles, "names_teams": len(roles) > 1, "sidebar": overview.sidebar(user, here)}
     return render(request, template, frame | context, status=status)
 
 
@@ -35,6 +37,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "agents": selectors.agents_to_work_with(user),
         "has_demo": not settings.HOSTS,
         "team": selectors.teams(user).first(),
+        "failing_webhooks": selectors.failing_webhooks(user),
     }
     return page(request, "inbox.html", context)
 
@@ -68,6 +71,11 @@ def start_conversation(request: HttpRequest) -> HttpResponse:
 @require_POST
 def run_demo(request: HttpRequest) -> HttpResponse:
     return redirect(start_demo(user=person(request)))
+
+
+@require_safe
+def question_picture(request: HttpRequest, id: str) -> HttpResponse:
+    return cards.picture_of(selectors.get_or_404(selectors.questions(person(request)), id))
 
 
 @require_safe

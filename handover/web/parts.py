@@ -10,6 +10,7 @@ from handover import rights, selectors
 from handover.actions.transcript import composer_is_locked
 from handover.models import Conversation, File, Message, Question, Role, Space, User
 from handover.protocol.control import Ownership, State
+from handover.web import cards
 from handover.web.timeline import timeline
 
 RECENT, EVERYTHING = 200, 5000  # items of a transcript
@@ -28,7 +29,7 @@ def rendered(context: dict[str, Any], *names: str) -> dict[str, str]:
 
 
 def conversation(user: User, conversation: Conversation, pinned: str, *, everything: bool = False) -> View:
-    role = selectors.role(user, conversation.team_id)
+    role = (roles := selectors.roles(user)).get(conversation.team_id)
     spaces = conversation.spaces.filter(ended_at=None).select_related(
         "task__owner", "holder", "agent", "profile__agent"
     )
@@ -43,8 +44,8 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     live = list(conversation.tasks.filter(ended_at=None).order_by("created_at")[:20])
     items, more = timeline(conversation, EVERYTHING if everything else RECENT)
     paused = composer_is_locked(conversation)
-    sign_ins = conversation.questions.filter(ended_at=None, space=None).exclude(login_check=None)
-    sign_ins = sign_ins.filter(unattended_until=None).select_related("task")
+    without_controls = conversation.questions.filter(ended_at=None, space=None, unattended_until=None)
+    others = list(without_controls.select_related("task__agent", "task__owner", "assignee").order_by("created_at"))
     overlaid = space.task_id if space and space.agent_drives else None  # This task's Stop button is on the overlay.
     context = {
         "conversation": conversation,
@@ -56,12 +57,16 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
         ],
         "calls": list(conversation.tool_calls.order_by("-created_at")[:TOOL_CALLS])[::-1],
         "paused": paused,
-        "sign_ins": [(each, rights.may_claim(user, role, each.task, each)) for each in sign_ins],
+        "sign_ins": [(each, rights.may_claim(user, role, each.task, each)) for each in others if each.login_check_id],
+        "cards": [cards.card(user, role, each) for each in others if each.takes_a_reply],
+        "names_teams": len(roles) > 1,
         "lost": None if open_spaces else reopenable(user, role, conversation),
         "spaces": [(each, each.id in questions) for each in open_spaces],
         **(stage(user, role, space, questions.get(space.id)) if space else {}),
     }
-    html = rendered(context, "heading", "transcript", "status", "calls", "ask", "actions", "overlay", "download")
+    html = rendered(
+        context, "heading", "transcript", "status", "cards", "calls", "ask", "actions", "overlay", "download"
+    )
     state = {
         "space": space and space.id,
         "kind": space and space.kind,
@@ -69,6 +74,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
         "paused": paused,
         "newest_message": next((item.message.id for item in reversed(items) if item.message), None),
         "questions": [question.id for question in questions.values()],
+        "cards": [each.id for each in others if each.takes_a_reply],
         "closed_because": closed_because(conversation, role, paused=paused),
         "progress": {task.id: task.progress for task in live},
     }
@@ -89,6 +95,7 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "may_take": space.holder_id is None and rights.may_claim(user, role, space.task, question),
         "may_answer": rights.may_answer(user, role, space.task, question, space.holder_id),
         "may_cancel": rights.may_manage(user, role, space.task, question, space.holder_id),
+        "may_invite": question and not question.unattended_until and cards.may_invite(user, role, question),
         "may_seal": rights.may_seal(space, question),
         "may_unseal": rights.may_unseal(role, space),
         "may_stop": rights.may_stop(user, role, space.task.owner_id),

@@ -30,7 +30,9 @@ def profiles(request: HttpRequest) -> HttpResponse:
 
 def cards(user: User) -> list[dict[str, Any]]:
     versions = Prefetch("versions", ProfileVersion.objects.defer("sealed").select_related("person").order_by("-number"))
-    found = selectors.profiles(user).select_related("agent").prefetch_related("signed_in_by", "checks", versions)
+    found = (
+        selectors.profiles(user).select_related("agent", "team").prefetch_related("signed_in_by", "checks", versions)
+    )
     uses, roles = selectors.profile_uses(selectors.profiles(user)), selectors.roles(user)
     asking = Question.objects.filter(login_check__profile__team__in=roles, ended_at=None)
     questions = {question.login_check_id: question for question in asking}

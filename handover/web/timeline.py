@@ -20,6 +20,11 @@ SENTENCES = {
     "space.deadline": "Nobody answered in time",
     "space.idle": "{space} was closed, because nobody used it",
     "space.die": "{space} was lost. {why}",
+    "question.done": "{actor} answered",
+    "request.not_sent": "The approved request was not sent, because its page had given it up",
+    "guest.invited": "{actor} made a link for {guest}",
+    "guest.started": "{actor} came in, by {let_in_by}’s link",
+    "guest.revoked": "{actor} ended the link for {guest}",
     "question.expired": "Nobody answered in time",
     "question.escalated": "Nobody came in time, so the whole team was asked",
     "question.reassigned": "{actor} passed the question to {to}",
@@ -38,6 +43,7 @@ SENTENCES = {
     "profile.workspace_too_large": "The workspace was too large to keep in {profile}",
     "profile.too_large": "The login was too large to save as {profile}",
 }
+ENDS_A_QUESTION = ("question.done", "question.expired", "question.withdrawn")
 BY_SIGN = "The page showed that it was done, so it was handed back"
 BY_CREDENTIAL = "Signed in with the stored credential {credential}. Nobody had to be asked"
 SIGN_IN = "{actor} asked to be signed in"
@@ -53,6 +59,7 @@ class Item:
     file: File | None = None
     sentence: str = ""
     quote: str = ""
+    question: Question | None = None  # an ended choice, text or approval, which is shown with its answer
 
 
 def timeline(conversation: Conversation, most: int) -> tuple[list[Item], bool]:
@@ -79,6 +86,8 @@ def sentence_for(entry: AuditEntry) -> str:
         return BY_CREDENTIAL
     if entry.action == "space.hand_off" and entry.question and entry.question.kind == Question.Kind.SIGN_IN:
         return SIGN_IN
+    if "approved" in entry.detail:
+        return "{actor} approved" if entry.detail["approved"] else "{actor} rejected"
     if entry.detail.get("was_follow_up"):
         return FOLLOW_UP
     return ABSENT if entry.action == "space.release" and not entry.person else SENTENCES[entry.action]
@@ -87,6 +96,8 @@ def sentence_for(entry: AuditEntry) -> str:
 def told(entry: AuditEntry) -> Item:
     names = {"actor": entry.actor or "Handover", "space": entry.space, "task": entry.task}
     text = sentence_for(entry).format_map(entry.detail | names | {"person": entry.detail.get("from") or "the team"})
+    if entry.action in ENDS_A_QUESTION and entry.question and entry.question.takes_a_reply:
+        return Item(entry.created_at, sentence=text, question=entry.question)
     # While a question is pending, its instruction stands above the live view instead.
     past = (
         entry.question if entry.action == "space.hand_off" and entry.question and not entry.question.pending else None

@@ -3,12 +3,18 @@
 import asyncio
 from typing import Any
 
+from django.http import parse_cookie
+
+from handover import selectors
+from handover.actions import guests
 from handover.lib.background import first_of
+from handover.models import Space, User
 from handover.protocol import viewer_messages
 from handover.protocol.errors import Problem
 from handover.transport.requests import hosts_of, signed_in_user
 from handover.transport.sockets import Socket
 from handover.usecases.live_view import LiveView
+from handover.web.guest_pages import COOKIE
 
 TICK_SECONDS = 1
 # The viewer echoes each tick among its input. If the last echo is this many ticks old, the input behind it was held
@@ -21,8 +27,12 @@ class ViewerSocket(Socket):
 
     def admit(self) -> None:
         self._tick = self._echoed = 0
-        space_id = self.scope["url_route"]["kwargs"]["id"]
-        self._view = LiveView(hosts_of(self), space_id, lambda: signed_in_user(self.header("cookie")), self._forward)
+        self._view = LiveView(hosts_of(self), self.person_and_space, self._forward)
+
+    def person_and_space(self) -> tuple[User, Space]:
+        user = signed_in_user(self.header("cookie"))
+        spaces = selectors.spaces(user).select_related("task", "holder")
+        return user, selectors.get_or_404(spaces, self.scope["url_route"]["kwargs"]["id"])
 
     async def run(self) -> None:
         await first_of(self._view.run(), self._keep_ticking())
@@ -47,3 +57,12 @@ class ViewerSocket(Socket):
 
     async def _forward(self, message: Any) -> None:
         await (self.send(bytes_data=message) if isinstance(message, bytes) else self.send_json(message))
+
+
+class GuestSocket(ViewerSocket):
+    """A guest sees the page only while they hold it. The host limits what they see and do there."""
+
+    def person_and_space(self) -> tuple[User, Space]:
+        link = guests.find_link(self.scope["url_route"]["kwargs"]["token"])
+        browser = parse_cookie(self.header("cookie")).get(COOKIE, "")
+        return guests.require_guest(link, browser), guests.require_holding(link, browser)

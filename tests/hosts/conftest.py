@@ -24,7 +24,7 @@ class Unobserved:
     async def ignore(self, *args, **named):
         pass
 
-    lost = visited = sign_changed = stored = removed = carried = is_trusted = trusted = ignore
+    lost = visited = sign_changed = stored = removed = carried = is_trusted = trusted = paused = dropped = ignore
 
 
 @contextlib.asynccontextmanager

@@ -7,6 +7,7 @@ import json
 import re
 import secrets
 import ssl
+from urllib.parse import urlsplit
 
 import httpx
 from websockets.sync.client import connect
@@ -64,6 +65,12 @@ class Agent(Caller):
     def task(self, **fields):
         return ok(self.post("/tasks", **{"title": "Get the invoices"} | fields), 201)
 
+    def ask(self, task, kind="approval", instruction="May I?", **fields):
+        return ok(self.post(f"/tasks/{task['id']}/questions", kind=kind, instruction=instruction, **fields), 201)
+
+    def question(self, question, **query):
+        return ok(self.get(f"/questions/{question['id']}", **query))
+
     def status_of(self, task):
         return ok(self.get(f"/tasks/{task['id']}"))["status"]
 
@@ -109,6 +116,12 @@ class Person(Caller):
     def answer(self, question, action="done"):
         return self.post("/answers", task_id=question["task"], question_id=question["id"], action=action)
 
+    def reply(self, question, value, **more):
+        return self.post(f"/questions/{question['id']}/reply", value=value, **more)
+
+    def guest_link(self, question, **more):
+        return ok(self.post(f"/questions/{question['id']}/guest-link", **more))["url"]
+
     def page(self, path):
         return self.http.get(self.server.url + path)
 
@@ -118,6 +131,26 @@ class Person(Caller):
 
     def press(self, space, verb):
         return self.submit(f"/spaces/{space.id}/{verb}")
+
+
+class Guest(Caller):
+    """A browser with no account, at a guest link."""
+
+    def __init__(self, server, url):
+        self.path = urlsplit(url).path
+        csrf = secrets.token_hex(16)
+        cookie = f"guest={secrets.token_urlsafe(32)}; csrftoken={csrf}"
+        super().__init__(server, {"Cookie": cookie, "X-CSRFToken": csrf})
+
+    def open(self, part=""):
+        return self.http.get(self.server.url + self.path + part)
+
+    def press(self, verb, **form):
+        return self.http.post(f"{self.server.url}{self.path}/{verb}", data=form, headers={"Accept": "application/json"})
+
+    def start(self):
+        assert (response := self.press("start")).status_code == 302, response.text
+        return self
 
 
 class Space:
@@ -211,6 +244,12 @@ class Cast:
 
         details = credentials.Details(name, list(origins), username, agents or [self.agent.row], **secrets)
         return credentials.add_credential(user=self.owner.row, team=self.team, details=details)
+
+    def add_rule(self, text, agents=(), approvers=()):
+        from handover.actions import approvals
+
+        rows = {"agents": [each.row for each in agents], "approvers": [each.row for each in approvers]}
+        return approvals.add_rule(user=None, team=self.team, text=text, **rows)
 
     def trust(self, *origins):
         for origin in origins:

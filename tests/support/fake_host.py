@@ -58,6 +58,7 @@ class FakeHost:
                 "epoch": each.lease.epoch,
                 "rules": each.rules,
                 "age": time.monotonic() - each.opened_at,
+                "paused": [],
                 "dead": False,
                 "login": 0,
             }
@@ -121,6 +122,12 @@ class FakeHost:
     async def set_policy(self, space, policy):
         if found := self._spaces.get(space):
             found.rules = max(found.rules, policy.version)
+
+    async def decide(self, space, question, approved):
+        pass  # It has no page, so no request of its waits.
+
+    async def picture(self, lease):
+        raise NotImplementedError("A picture needs a real browser")
 
     async def end(self, space):
         if found := self._spaces.get(space):

@@ -15,7 +15,7 @@ import httpx
 import psutil
 
 from tests.support.cast import NO_TLS
-from tests.support.waiting import eventually
+from tests.support.waiting import becomes, eventually
 
 ROOT = Path(__file__).parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
@@ -82,9 +82,8 @@ class Server:
         """The spare, once every browser that was closing has gone. The next space or sealed sign-in gets it."""
         from handover.models import Space
 
-        return eventually(
-            lambda: len(found := self.browsers()) == Space.objects.filter(state="open").count() + 1 and found
-        )[-1]
+        becomes(lambda: len(self.browsers()) - Space.objects.filter(state="open").count(), 1)
+        return self.browsers()[-1]
 
     def crash_the_looping_page(self):
         """End the process of a page that is in an endless loop, as the system does when memory runs out."""

@@ -60,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
             route = site.routes.get(path) or site.routes.get(f"{path[: path.find('/', 1)]}/*")
             route(self) if route else self.respond("Not here", 404)
 
-    do_POST = do_CONNECT = do_GET
+    do_POST = do_PUT = do_CONNECT = do_GET
 
     def log_message(self, *args):
         pass

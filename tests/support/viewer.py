@@ -3,13 +3,15 @@
 import json
 import time
 
+from tests.support.cast import Guest
 from tests.support.pictures import Canvas
 
 
 class Remote:
     def __init__(self, person, space, *, paints=True):
         self.paints = paints
-        self.socket = person.socket(f"/ws/spaces/{space.id}", max_queue=None)
+        path = f"/ws{person.path}" if isinstance(person, Guest) else f"/ws/spaces/{space.id}"
+        self.socket = person.socket(path, max_queue=None)
         self.canvas = Canvas()
         self.messages, self.frames = [], []
 

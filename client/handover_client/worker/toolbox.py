@@ -36,7 +36,7 @@ class Toolbox:
     async def tools(self) -> list[Tool[Any]]:
         listed = await self._client.tools()
         self._kind = "desktop" if any(tool["name"] == "exec" for tool in listed) else "browser"
-        own: list[Any] = [self.sign_in, self.hand_off, self.report_progress, self.fetch]
+        own: list[Any] = [self.sign_in, self.hand_off, self.ask, self.report_progress, self.fetch]
         return [Tool(each, sequential=True) for each in own] + [self._from_listing(tool) for tool in listed]
 
     async def news(self) -> list[str]:
@@ -76,6 +76,30 @@ class Toolbox:
 
         return await self._attempt(ask)
 
+    async def ask(
+        self,
+        kind: Literal["choice", "text", "approval"],
+        instruction: str,
+        choices: list[str] | None = None,
+        multiple: bool = False,
+    ) -> ToolReturn:
+        """Ask a person for a decision or a fact, and wait for the answer. They also see a picture of your page.
+
+        Args:
+            kind: choice: one of your choices. text: a line in their words, never a password. approval: yes or no.
+            instruction: The question, with what they need to know to answer it.
+            choices: For a choice.
+            multiple: They may choose several.
+        """
+
+        async def ask() -> Json:
+            space = self._space.id if self._space else ""
+            asked = await self._task.ask(kind, instruction, choices=choices or [], multiple=multiple, space=space)
+            question = await asked.wait()
+            return {"next_step": question["next_step"], "answer": question["answer"]}
+
+        return await self._attempt(ask)
+
     async def report_progress(self, text: str) -> ToolReturn:
         """Show the teammate a few words on what you are doing now."""
 
@@ -90,12 +114,28 @@ class Toolbox:
 
     def _from_listing(self, tool: Json) -> Tool[Any]:
         async def call(args: Json) -> Json:
-            return await (await self._open()).call(tool["name"], **args)
+            try:
+                result = await (await self._open()).call(tool["name"], **args)
+            except ApiError as error:
+                if "approval" not in error.problem:
+                    raise
+                result = {
+                    "error": "This call did not run, because a request was waiting.",
+                    "approval": error.problem["approval"],
+                }
+            return result | await self._wait_for_approval(result["approval"]) if "approval" in result else result
 
         async def run(**args: Any) -> ToolReturn:
             return await self._attempt(partial(call, args))
 
         return Tool.from_schema(run, tool["name"], tool["description"], tool["parameters"], sequential=True)
+
+    async def _wait_for_approval(self, asked: Json) -> Json:
+        question = await (await self._client.questions.get(asked["id"])).wait()
+        return {
+            "approval": {"request": question["request"], "answer": question["answer"]},
+            "next_step": question["next_step"],
+        }
 
     async def _open(self) -> Space[Async]:
         if self._space is None:

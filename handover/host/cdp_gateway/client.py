@@ -35,6 +35,7 @@ LOCKED = Problem("user_in_control", "A person has this space.")
 @dataclass
 class Attachment:
     target: str
+    is_for_a_page: bool = False  # or for a frame or a worker; and not for the whole browser
     settings: SessionSettings = field(default_factory=SessionSettings)
 
 
@@ -159,6 +160,8 @@ class CdpClient:
                 self._answer(command, result)
                 return
             commands.check(method, params)
+            if self._browser.gate.rules:
+                commands.check_under_approval_rules(method, params, is_for_a_page=self._sessions[session].is_for_a_page)
             self._prepare(self._sessions[session], method, params)
         except Problem as problem:
             self._answer(command, problem)
@@ -196,6 +199,8 @@ class CdpClient:
 
     def _prepare(self, attachment: Attachment, method: str, params: Json) -> None:
         params.pop("browserContextId", None)
+        if method == "Fetch.enable":
+            self._browser.gate.expect_rewriting()
         if method == "DOM.setFileInputFiles":
             names = params["files"] if isinstance(params.get("files"), list) else [""]
             params["files"] = [str(self._browser.files.find(PurePath(str(name)).name)) for name in names]
@@ -247,7 +252,8 @@ class CdpClient:
                 self._send(session, "Runtime.runIfWaitingForDebugger", {})
                 params["waitingForDebugger"] = False
             if shown:
-                self._sessions[session] = Attachment(params["targetInfo"]["targetId"])
+                info = params["targetInfo"]
+                self._sessions[session] = Attachment(info["targetId"], is_for_a_page=info["type"] != "browser")
         elif method == "Target.detachedFromTarget":
             self._asked = {n: each for n, each in self._asked.items() if each.get("sessionId") != params["sessionId"]}
             return self._sessions.pop(params["sessionId"], None) is not None

@@ -52,6 +52,18 @@ def check(method: str, params: Json) -> None:
         raise refusal(method, "every page must be one that a person can see")
 
 
+def check_under_approval_rules(method: str, params: Json, *, is_for_a_page: bool) -> None:
+    """Refuse what could send or change a request after the host has looked at it."""
+    if method == "Network.loadNetworkResource":
+        raise refusal(method, "it would pass the approval rules")
+    if (
+        method == "Fetch.continueRequest"
+        and not is_for_a_page
+        and params.keys() & {"url", "method", "postData", "headers"}
+    ):
+        raise refusal(method, "under approval rules, only a page's own session may change a request")
+
+
 def is_web_address(url: object) -> bool:
     try:
         return url in ("", "about:blank") or (isinstance(url, str) and url[:4].lower() == "http" and bool(origin(url)))

@@ -16,6 +16,7 @@ from w3lib.encoding import html_to_unicode
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
 from handover.protocol.addresses import origin, web_url
+from handover.protocol.approvals import matching
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Json, Policy, WebReply
 
@@ -76,7 +77,7 @@ class Fetcher:
     """An HTTP client whose only way out is an egress proxy of its own."""
 
     def __init__(self, config: Config, policy: Policy) -> None:
-        self._config = config
+        self._config, self._approvals = config, policy.approvals
         self._proxy = Proxy(Dialer.under(config, policy), config.own_ports)
         self._cleanup = contextlib.AsyncExitStack()
         self._cleanup.push_async_callback(self._proxy.close)
@@ -111,6 +112,8 @@ class Fetcher:
     async def follow(self, url: str) -> httpx.Response:
         """Redirects are followed here, because httpx would read each one's body to its end."""
         for _ in range(MAX_REDIRECTS + 1):
+            if rules := matching(self._approvals, "GET", url):
+                raise Problem("address_blocked", "This address needs an approval. Open it in a space.", rule=rules[0])
             response = await self.send("GET", url)
             if response.next_request is None:
                 return response

@@ -107,6 +107,13 @@ class Requests:
     def of(self, tab: Tab) -> list[Request]:
         return [each for each in self._all if each.tab is tab and each.url]
 
+    def note_late_start(self, id: str) -> None:
+        """This request has waited for an approval, and leaves only now. The next read should wait for it."""
+        if request := self._open.get(id):
+            request.began, request.action = time.monotonic(), self.action
+            if request.tab.departing == id:
+                request.tab.loading_since = request.began
+
     def expect_download(self, tab: Tab, since: float) -> None:
         if self._last_download < since:
             self._expect("download", tab)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -54,6 +55,10 @@ class Secrets:
 
     def in_url(self, url: str) -> str:
         return self.in_text(masking.mask_parameters(url, {secret.value for secret in self._secrets.values()}))
+
+    def masker(self) -> Callable[[str], str]:
+        """`in_text` as of now, for use in another thread."""
+        return partial(masking.mask_text, secrets=self._credentials())
 
     def begin_hold(self, lease: Lease) -> None:
         if self._hold is None or self._hold.holder != lease.holder:

@@ -18,7 +18,18 @@ from handover.protocol.sealing import Typing
 
 logger = logging.getLogger(__name__)
 
-REPORTS = ("lost", "visited", "sign_changed", "stored", "removed", "is_trusted", "trusted", "carried")
+REPORTS = (
+    "lost",
+    "visited",
+    "sign_changed",
+    "stored",
+    "removed",
+    "is_trusted",
+    "trusted",
+    "carried",
+    "paused",
+    "dropped",
+)
 RECONNECT_SECONDS = 0.25
 GRACE_SECONDS = 2  # A call waits this long for a link that has just dropped.
 
@@ -94,6 +105,12 @@ class RemoteHost:
 
     async def set_policy(self, space: str, policy: Policy) -> None:
         await self._ask("set_policy", space=space, policy=policy)
+
+    async def decide(self, space: str, question: str, approved: bool) -> None:
+        await self._ask("decide", space=space, question=question, approved=approved)
+
+    async def picture(self, lease: Lease) -> bytes:
+        return await self._ask("picture", lease=lease)
 
     async def end(self, space: str) -> None:
         await self._ask("end", space=space)

@@ -15,6 +15,7 @@ from websockets.http11 import Request, Response
 from handover.host.local import LocalHost
 from handover.host.rpc.wire import OPTIONS, CutOffError, Peer, exposed, pack, unpack
 from handover.lib.background import BackgroundTasks, first_of
+from handover.protocol.approvals import PausedRequest
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Inbox, Json, Lease, NewFile
 from handover.protocol.sealing import Carried
@@ -22,7 +23,7 @@ from handover.protocol.sealing import Carried
 CALLS = (
     *("status", "open", "move", "call", "visit", "give_file", "set_policy", "end", "close"),
     *("read_login", "read_login_part", "check_login"),
-    *("front_origin", "sign_in", "carry_over"),
+    *("front_origin", "sign_in", "carry_over", "decide", "picture"),
 )
 REPORT_RETRY_SECONDS = 300  # how long a report is retried while no web process takes it
 SHUTDOWN_SECONDS = 20
@@ -52,6 +53,12 @@ class Reports:
 
     async def carried(self, lease: Lease, carried: Carried) -> None:
         await self._tell("carried", lease=lease, carried=carried)
+
+    async def paused(self, lease: Lease, request: PausedRequest) -> Json:
+        return await self._tell("paused", lease=lease, request=request)
+
+    async def dropped(self, space: str, question: str) -> None:
+        await self._tell("dropped", space=space, question=question)
 
     async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
         return await self._tell("stored", content, lease=lease, file=file)

@@ -92,6 +92,8 @@ PREFERENCES = {
     "browser": {"enable_spellchecking": False},
     "credentials_enable_service": False,
     "download_bubble": {"partial_view_enabled": False},
+    # A page's speculative prefetch would pass by the approval rules.
+    "net": {"network_prediction_options": 2},
     "plugins": {"always_open_pdf_externally": True},
     "printing": {"enabled": False},
     "profile": {"password_manager_leak_detection": False},

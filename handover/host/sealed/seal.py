@@ -154,4 +154,5 @@ class Seal:
                     await self._replace(None)
                     return
                 new.follow(old.lease)
+                new.browser.gate.is_open = old.browser.gate.is_open
                 self._audience.tell_holder({"type": "notice", "text": CRASHED})

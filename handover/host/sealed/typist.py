@@ -121,6 +121,8 @@ class Typist:
         """Returns None after a step, and otherwise why there is none to take."""
         top, frame = origin((await self._browser.tabs.front()).url), page.frame
         foreign = {top, frame.origin if frame else top} - set(typing.origins)
+        if self._browser.gate.refused_at > self._acted_at:
+            return needs_person("An approval rule covers one of the sign-in's requests.")
         if frame and self._is_new(page) and not foreign:
             return await self._fill_in(frame, page, typing)
         if page.obstacle:

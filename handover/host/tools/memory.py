@@ -3,6 +3,7 @@
 import time
 from collections import deque
 
+from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
 from handover.host.page.files import Download
 from handover.host.page.probe import Frame
@@ -12,8 +13,8 @@ MAX_UNREPORTED = 50
 
 
 class ToolMemory:
-    def __init__(self, browser: Browser) -> None:
-        self.browser = browser
+    def __init__(self, browser: Browser, approvals: Approvals) -> None:
+        self.browser, self.approvals = browser, approvals
         self.snapshot: tuple[Tab, int, str] | None = None  # with its tab, and the number of that tab's document
         self.new_tabs: deque[Tab] = deque(maxlen=MAX_UNREPORTED)
         self.unreported_downloads: deque[Download] = deque(maxlen=MAX_UNREPORTED)

@@ -20,6 +20,7 @@ IN_A_LOOP = "The page keeps opening dialogs. Answer with handle_dialog, or if th
 
 async def result_of(context: ToolContext, own: Json) -> Json:
     browser, memory = context.browser, context.memory
+    approval = await memory.approvals.news()
     downloads = list(memory.unreported_downloads)
     memory.unreported_downloads.clear()
     await replies_within(*(download.outcome for download in downloads), timeout=DOWNLOAD_WAIT)
@@ -39,9 +40,10 @@ async def result_of(context: ToolContext, own: Json) -> Json:
         "new_tabs": [context.describe(tab) for tab in new_tabs if browser.tabs.get(tab.id)],
         "downloads": [d.as_json() | {"name": browser.secrets.in_text(d.as_json()["name"])} for d in downloads],
         "problem": failures.crash(context, tab) if tab.crashed_at else browser.problem_of(tab),
-        "busy": not (prompt and prompt.blocks) and still_doing(context, tab),
+        "busy": not (prompt and prompt.blocks) and (context.progress if approval else still_doing(context, tab)),
+        "approval": approval,
     }
-    browser.requests.app_link = ""
+    browser.forget_problems()
     page = {"url": browser.secrets.in_url(tab.url), "title": browser.secrets.in_url(tab.title)}
     result = page | {name: value for name, value in news.items() if value} | own
     if context.bounded:

@@ -21,6 +21,7 @@ from handover.protocol.tools.registry import Args, Tool, find
 GRACE = 0.5  # seconds past a tool's own time-out, so that a step which has the same one can fail by itself
 NOTHING_DONE = "Nothing was done."
 MAY_BE_DONE = "The action may have happened: check that before you repeat it."
+AWAITS_APPROVAL = "The next page waits for a person's approval. Wait for that question, or give it up with navigate."
 
 Code = Callable[[ToolContext, Any], Awaitable[Json | None]]
 
@@ -94,13 +95,25 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
             raise Problem("tool_failed", f"The page is waiting on a dialog. {dialog['next_step']}", dialog=dialog)
         if tab.crashed_at:
             raise Problem("tool_failed", failures.crash(context, tab))
+        if tool.name != "wait_for" and (approval := await context.memory.approvals.holding_up(tab)):
+            raise Problem("tool_failed", AWAITS_APPROVAL, approval=approval)
+    if acts and browser.gate.rules and not browser.prompts.dialog_open:
+        await context.memory.approvals.camera.cover_secrets()
     if acts:
         begin_action(context)
     result: Json = {}
-    async with until_a_dialog_opens(context, tool):
+    # Playwright would wait for a dialog to close, or for a paused request to be answered. The result reports either.
+    async with (
+        until(browser.prompts.on_block, lambda: not context.is_leaving_page) as by_dialog,
+        until(context.memory.approvals.on_pause, lambda: acts and context.has_acted) as by_rule,
+    ):
         result = await attempt(context, code, args)
         if acts and not ((prompt := browser.prompts.current) and prompt.blocks):
             await settle(context)
+    if by_dialog.expired() or by_rule.expired():
+        context.busy = ""
+    if by_dialog.expired() and tool.reads:
+        raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
     context.bounded &= not tool.reads  # A read that fails is not counted, so only one that succeeds may say more.
     return await reporting.result_of(context, result)
 
@@ -128,22 +141,17 @@ def is_only_loading(context: ToolContext) -> bool:
 
 
 @contextlib.asynccontextmanager
-async def until_a_dialog_opens(context: ToolContext, tool: Tool) -> AsyncIterator[None]:
-    """Leave the block when a dialog opens, since Playwright would wait for it to close. The result then reports it."""
-    prompts = context.browser.prompts
+async def until(listeners: set[Callable[[], object]], stops: Callable[[], bool]) -> AsyncIterator[asyncio.Timeout]:
+    """Leave the block when `listeners` are called, if `stops` then says so. What it yields has expired in that case."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(None) as limit:
 
             def give_up() -> None:
-                if not limit.expired() and not context.is_leaving_page:
+                if not limit.expired() and stops():
                     limit.reschedule(0)
 
-            prompts.on_block.add(give_up)
+            listeners.add(give_up)
             try:
-                yield
+                yield limit
             finally:
-                prompts.on_block.discard(give_up)
-        return
-    context.busy = ""
-    if tool.reads:
-        raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
+                listeners.discard(give_up)

@@ -8,6 +8,7 @@ import asyncio
 from handover.host.viewer.browser_view import BrowserView
 from handover.host.viewer.connection import ViewerConnection
 from handover.host.viewer.controls import Controls
+from handover.host.viewer.guest import GuestTabs
 from handover.lib.background import BackgroundTasks
 from handover.protocol.host import Json, Send
 from handover.protocol.viewer_messages import Ack, Listen, Signal, Tock, ViewerMessage, Visible
@@ -24,6 +25,9 @@ class Audience:
         self._only: int | None = None  # the one person who may see, if it is not everyone
         self._waiting = False  # The next holder is waiting for the agent's last action to finish.
         self._changing_browser = False
+        # The guests that have held this space, and what the one who holds it now may use. The others see nothing.
+        self._guests: set[int] = set()
+        self._guest_tabs: GuestTabs | None = None
         self._background = BackgroundTasks()
         self._reopening: asyncio.TimerHandle | None = None
         self._finding_fields: asyncio.Task[None] | None = None
@@ -47,6 +51,7 @@ class Audience:
             old.sound.listen(None)
         view.on_change, view.on_message = self._describe, self.tell_holder
         view.controls.in_use = self._holder is not None
+        self._guest_tabs = self._guest_tabs and GuestTabs(view.tabs)
         for connection in self._connections:
             connection.show(view.screen)
         self._follow_sound()
@@ -56,7 +61,9 @@ class Audience:
     def __len__(self) -> int:
         return len(self._connections)
 
-    def join(self, person: int, send: Send) -> ViewerConnection:
+    def join(self, person: int, send: Send, *, is_guest: bool = False) -> ViewerConnection:
+        if is_guest:
+            self._guests.add(person)
         connection = ViewerConnection(self._view.screen, person, send)
         self._connections.add(connection)
         self._restrict(self._only)
@@ -91,7 +98,10 @@ class Audience:
             if self._finding_fields is None or self._finding_fields.done():
                 self._finding_fields = self._background.start(self._find_fields())
         elif connection.person == self._holder:
-            self.controls.submit(message)
+            if not self._guest_tabs:
+                self.controls.submit(message)
+            elif self._guest_tabs.keep_in_front() and (permitted := self._guest_tabs.permitted(message)):
+                self.controls.submit(permitted)
         elif message.type == "sync":
             connection.tell({"type": "synced"})
 
@@ -100,9 +110,10 @@ class Audience:
         if self._reopening:
             self._reopening.cancel()
         if next_holder != self._holder:
-            self._holder = None
+            self._holder = self._guest_tabs = None
             self.controls.in_use = False
             self._follow_sound()
+            self._choose_who_sees()
         if next_holder is not None and self._only is None:
             self._restrict(next_holder)
 
@@ -112,8 +123,11 @@ class Audience:
         self.controls.in_use = False
         self._describe()
 
-    def give_controls(self, holder: int | None) -> None:
+    def give_controls(self, holder: int | None, *, is_guest: bool = False) -> None:
         """Control has changed: take this person's input, or nobody's, and let those see the page who now may."""
+        if is_guest and holder is not None:
+            self._guests.add(holder)
+            self._guest_tabs = self._guest_tabs or GuestTabs(self._view.tabs)
         self._holder, self._waiting, self._changing_browser = holder, False, False
         self.controls.in_use = holder is not None
         self._follow_sound()
@@ -125,9 +139,14 @@ class Audience:
 
     def _restrict(self, only: int | None) -> None:
         self._only = only
-        for connection in self._connections:
-            connection.allow(only in (None, connection.person))
+        self._choose_who_sees()
         self._describe()
+
+    def _choose_who_sees(self) -> None:
+        guest = self._holder if self._guest_tabs and self._guest_tabs.keep_in_front() else None
+        for connection in self._connections:
+            person = connection.person
+            connection.allow(self._only in (None, person) and (person not in self._guests or person == guest))
 
     def say_waiting(self) -> None:
         """Show the next holder why the page does not answer yet. `give_controls` ends this."""
@@ -135,6 +154,8 @@ class Audience:
         self._describe()
 
     def tell_holder(self, message: Json) -> None:
+        if self._guest_tabs:
+            message = {name: value for name, value in message.items() if name != "pdf"}  # a file of the space
         for connection in self._connections:
             if connection.person == self._holder:
                 connection.tell(message)
@@ -151,8 +172,12 @@ class Audience:
             connection.play(samples)
 
     def _describe(self) -> None:
+        if self._guest_tabs:
+            self._choose_who_sees()
         if self._connections and (described := self._view.describe()):
             for_watchers, for_holder = described
+            if self._guest_tabs:
+                for_holder = self._guest_tabs.page(for_holder)
             for connection in self._connections:
                 page = for_holder if connection.person == self._holder else for_watchers
                 connection.tell(page | {"waiting": self._waiting, "changing_browser": self._changing_browser})

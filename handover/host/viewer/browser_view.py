@@ -28,6 +28,7 @@ class BrowserView:
     def __init__(self, browser: Browser) -> None:
         self.screen = browser.runtime.screen
         self.sound = browser.runtime.sound
+        self.tabs = browser.tabs
         self.controls = Controls(browser, self._tell_holder)
         self.on_change: Callable[[], None] | None = None
         self.on_message: Callable[[Json], None] | None = None  # for the holder alone

@@ -122,7 +122,7 @@ class Controls:
             # arrive first.
             await replies_within(self._closing, timeout=CLOSING_SECONDS)
         if isinstance(message, Point) and message.buttons:
-            self._browser.requests.app_link = ""  # The notice about the last one has been seen.
+            self._browser.forget_problems()
         if not isinstance(message, Point):
             await self._pointer.landed(to_type=isinstance(message, Key | Text))
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:

@@ -36,6 +36,7 @@ class Outcome(BaseModel):
     downloads: list[DownloadInfo] = Field([], description="Downloads that began.")
     problem: str = Field("", description="Why the front tab's page could not be loaded, or what it could not do.")
     busy: str = Field("", description="The page had not finished when the call ended: what it is still doing.")
+    approval: dict[str, Any] | None = Field(None, description="The Question that a request of the page waits for.")
 
 
 class NavigateResult(Outcome):

@@ -15,6 +15,7 @@ import { sendOnEnter } from "./composer.js";
 import { copyText } from "./copy.js";
 import { randomWord } from "./csrf.js";
 import { findAll } from "./dom.js";
+import { restoreEdits } from "./edits.js";
 import { takeOverForms } from "./forms.js";
 import { showParts, subscribe } from "./live.js";
 import { post, showToast } from "./post.js";
@@ -25,6 +26,7 @@ import { keepTimesCurrent, showTimes } from "./times.js";
 const COPIED_LABEL_MS = 1500;
 
 function prepareContent() {
+  restoreEdits();
   showTimes();
   showPushSwitch();
   findAll(document, ".composer textarea", HTMLTextAreaElement).forEach(sendOnEnter);

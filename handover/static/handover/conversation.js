@@ -48,6 +48,11 @@ function scrollToResult() {
   scroller.scrollTop += Math.min(0, message.getBoundingClientRect().top - scroller.getBoundingClientRect().top - 12);
 }
 
+/** @param {string | undefined} id A question's. */
+function showCard(id) {
+  document.getElementById(id ?? "")?.scrollIntoView({ block: "nearest" });
+}
+
 /** Counts each [data-seconds-left] down. The server gives seconds, since this device's clock may be wrong. */
 function showCountdown() {
   for (const element of findAll(main, "[data-seconds-left]", HTMLElement)) {
@@ -73,6 +78,8 @@ function showProgress() {
 function update(next, html) {
   const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
   const hasNewQuestion = next.questions.some((id) => !state.questions.includes(id));
+  const newCard = next.cards.find((id) => !state.cards.includes(id));
+  const isWriting = Boolean(document.activeElement?.closest(".reply"));
   const mayHaveResult = next.newest_message !== state.newest_message || next.space !== state.space;
   const hadFocus = Boolean(viewer?.hasFocus);
   if (state.holding ? !next.holding : state.paused && !next.paused) viewer?.expand(false);
@@ -91,7 +98,9 @@ function update(next, html) {
     control.disabled = Boolean(state.closed_because);
   }
   textarea.placeholder = state.closed_because || (textarea.dataset.placeholder ?? "");
-  if (hasNewQuestion || wasAtEnd) (mayHaveResult ? scrollToResult : scrollToEnd)();
+  // The live view is below the cards, and following the end would take one that is being read out of sight.
+  if (hasNewQuestion || (wasAtEnd && !state.cards.length)) (mayHaveResult ? scrollToResult : scrollToEnd)();
+  if (newCard && !state.holding && !isWriting) showCard(newCard);
   if (turnEnded && (hadFocus || handingBack)) {
     // Only somebody who ended their own turn gets the composer. Anybody else may still be typing a password.
     (handingBack && !matchMedia("(pointer: coarse)").matches ? textarea : scroller).focus({ preventScroll: true });
@@ -102,6 +111,7 @@ function update(next, html) {
 main.classList.toggle("no-pdf-viewer", !navigator.pdfViewerEnabled);
 update(state, {});
 scrollToResult();
+if (!state.paused || location.hash) showCard(location.hash.slice(1) || state.cards[0]);
 
 subscribe(`/ws${location.pathname}${location.search}`, (/** @type {ConversationMessage} */ message) => {
   if (message.type === "view") changeSteadily(() => update(message.state, message.html));

@@ -2,6 +2,7 @@
 
 import { randomWord } from "./csrf.js";
 import { element, find, findAll } from "./dom.js";
+import { keepEditsBeside } from "./edits.js";
 import { send } from "./post.js";
 
 /**
@@ -33,8 +34,10 @@ export function takeOverForms(onNewContent) {
     form.setAttribute("aria-busy", "true");
     const response = await postForm(form, new FormData(form, event.submitter));
     const next = response?.headers.get("Location");
+    const hasPage = next || (response && response.status !== 204);
+    if (hasPage) keepEditsBeside(form);
     if (next) return location.assign(next); // The form stays busy until the page has gone.
-    if (response) showAnswer(await response.text(), onNewContent);
+    if (response && hasPage) showAnswer(await response.text(), onNewContent);
     form.removeAttribute("aria-busy");
   });
   // Back can bring a page out of the browser's cache just as it was left.
@@ -54,7 +57,8 @@ function showAnswer(html, onNewContent) {
   main.replaceChildren(...find(answer, "main", HTMLElement).childNodes);
   document.title = answer.title;
   const [faulty] = findAll(main, "[aria-invalid=true]", HTMLElement);
-  if (!faulty && !main.querySelector(".error")) main.scrollTop = 0;
-  (faulty ?? main).focus();
+  const [outcome] = findAll(main, "[data-outcome]", HTMLElement);
+  if (!faulty && !outcome && !main.querySelector(".error")) main.scrollTop = 0;
+  (faulty ?? outcome ?? main).focus();
   onNewContent();
 }

@@ -67,32 +67,47 @@ export function explain({ code, reason }) {
  */
 const serverHtml = new WeakMap();
 
+// These are noted before any script has reworded them, so that even the first update leaves them in place.
+for (const each of document.querySelectorAll("[data-keyed] > :not([data-keyed])")) serverHtml.set(each, each.outerHTML);
+
 /** @param {Record<string, string>} parts The new content of elements, by their ids. */
 export function showParts(parts) {
   for (const [id, html] of Object.entries(parts)) {
     const part = document.getElementById(id);
     if (!part || serverHtml.get(part) === html) continue;
     serverHtml.set(part, html);
-    replaceChangedChildren(part, element("template", { innerHTML: html }).content);
+    const byId = new Map([...part.querySelectorAll("[id]")].map((each) => [each.id, each]));
+    replaceChangedChildren(part, element("template", { innerHTML: html }).content, byId);
   }
   showTimes();
 }
 
 /**
- * Children that did not change stay in place, so that an update does not take away the focus, a text selection, or
- * the button that a person is in the middle of clicking.
+ * Children that did not change stay in place, so that an update does not take away the focus, an open menu, what has
+ * been typed, or the button that a person is in the middle of clicking. A child is known by its id, or else by its
+ * place among those that have none. One with data-keyed always stays, and its own children are treated in this way.
  * @param {Element} parent
- * @param {DocumentFragment} content
+ * @param {ParentNode} content
+ * @param {Map<string, Element>} byId
  */
-function replaceChangedChildren(parent, content) {
-  /** @param {Element} child */
-  const htmlOf = (child) => serverHtml.get(child) ?? child.outerHTML;
-  const wanted = [...content.children];
-  wanted.forEach((child, index) => {
+function replaceChangedChildren(parent, content, byId) {
+  const nameless = [...parent.children].filter((child) => !child.id).values();
+  const wanted = [...content.children].map((child) => {
+    const old = child.id ? byId.get(child.id) : nameless.next().value;
+    if (child.hasAttribute("data-keyed")) {
+      const kept = old ?? /** @type {Element} */ (child.cloneNode());
+      replaceChangedChildren(kept, child, byId);
+      return kept;
+    }
+    if (old && (serverHtml.get(old) ?? old.outerHTML) === child.outerHTML) return old;
     serverHtml.set(child, child.outerHTML);
-    const old = parent.children[index];
-    if (!old) parent.append(child);
-    else if (htmlOf(old) !== htmlOf(child)) old.replaceWith(child);
+    return child;
   });
-  for (const surplus of [...parent.children].slice(wanted.length)) surplus.remove();
+  const staying = new Set(wanted);
+  for (const child of [...parent.children]) if (!staying.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of wanted) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
 }

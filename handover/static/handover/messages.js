@@ -24,6 +24,7 @@
  * @property {boolean} paused Whether the agent is stopped for a hand-off.
  * @property {string | null} newest_message The id of the last message.
  * @property {string[]} questions The ids of the questions that wait for an answer.
+ * @property {string[]} cards The ids of the pending choices, texts and approvals.
  * @property {string} closed_because Why the composer is disabled, or "" if it is not.
  * @property {Record<string, string>} progress Each running task's progress text, by task id.
  */

@@ -8,6 +8,7 @@ import { find, findAll } from "./dom.js";
 
 const SETTLE_MS = 700;
 const SAME_PLACE_PIXELS = 24;
+const ACTING = "[data-post], [data-answer], [data-question]";
 
 /** @type {WeakMap<Element, number>} The timer that ends each button's moment of ignoring the pointer. */
 const settling = new WeakMap();
@@ -33,7 +34,7 @@ function settle(button) {
   );
 }
 
-const actingButtons = () => findAll(document, "button:is([data-post], [data-answer])", HTMLElement);
+const actingButtons = () => findAll(document, `button:is(${ACTING})`, HTMLElement);
 
 /**
  * Makes a change to the page under rule 1, and keeps the keyboard's focus on the same button if that is replaced.
@@ -66,7 +67,7 @@ function isSecondHalf({ clientX, clientY, target }) {
   if (Math.hypot(clientX - lastPress.x, clientY - lastPress.y) > SAME_PLACE_PIXELS) return false;
   // A button that changes nothing on the server, such as Back, may well be pressed twice on purpose.
   const button = target instanceof Element && target.closest("button");
-  return button !== lastPress.button || button.matches("[data-post], [data-answer], [data-expand]");
+  return button !== lastPress.button || button.matches(`${ACTING}, [data-expand]`);
 }
 
 /** @param {Event} event */

@@ -8,10 +8,14 @@ const MAX_FILES = 500;
 
 /**
  * Uploads files to the space. Resolves to their ids, or to null after showing what went wrong.
- * @param {string} space
+ * @param {string} space Its id, which a guest is not told.
  * @param {File[]} files
  */
 export async function upload(space, files) {
+  if (!space) {
+    showToast("A guest cannot give this page a file.");
+    return null;
+  }
   if (files.length > MAX_FILES) {
     showToast(`A page can be given ${MAX_FILES} files at once, and these are ${files.length}.`);
     return null;

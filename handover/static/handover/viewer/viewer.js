@@ -87,8 +87,9 @@ export class Viewer {
    * @param {HTMLElement} parent
    * @param {string} space The space's id.
    * @param {string | null} kind The space's kind.
+   * @param {{ path?: string, onRefused?: () => void }} [socket] A guest has a socket of their own.
    */
-  constructor(parent, space, kind) {
+  constructor(parent, space, kind, { path = `/ws/spaces/${space}`, onRefused } = {}) {
     this.space = space;
     parent.replaceChildren(find(document, "#viewer", HTMLTemplateElement).content.cloneNode(true));
     const root = (this.#root = find(parent, ".viewer", HTMLElement));
@@ -139,14 +140,14 @@ export class Viewer {
     document.addEventListener("visibilitychange", sendVisibility, { signal });
     visualViewport?.addEventListener("resize", () => this.#fitVisibleArea(), { signal });
     visualViewport?.addEventListener("scroll", () => this.#fitVisibleArea(), { signal });
-    this.#socket = new ReconnectingSocket(`/ws/spaces/${space}`, {
+    this.#socket = new ReconnectingSocket(path, {
       maxSilenceMs: 10_000,
       onOpen: () => {
         sendVisibility();
         this.#speaker.announce();
       },
       onMessage: (message) => this.#handleMessage(message),
-      onClose: (closing) => this.#handleDisconnect(closing),
+      onClose: (closing) => (closing.refused && onRefused ? onRefused() : this.#handleDisconnect(closing)),
     });
     viewport.layout();
   }

@@ -1,0 +1,70 @@
+"""Questions: asking for a reply, waiting, withdrawing, and letting a guest answer."""
+
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.request import Request
+
+from agents import bodies
+from agents.api.endpoint import Answer, BearerToken, Endpoint
+from agents.api.people import LoginCookie
+from agents.api.schema import operation
+from handover import selectors
+from handover.models import Agent
+from handover.serializers import AnyQuestionSerializer
+from handover.transport.requests import signed_in_user
+from handover.usecases import control, replies
+
+
+class Questions(Endpoint):
+    commits_with_its_key = True
+
+    @operation("ask", {201: AnyQuestionSerializer}, body=bodies.NewQuestion)
+    def post(self, request: Request, id: str) -> Answer:
+        """Ask a person for a choice, a text or an approval. You keep your spaces, and may ask several at once."""
+        return self.reply(replies.ask(self.caller, self.task(id), **self.body(bodies.NewQuestion)), 201)
+
+
+class OneQuestion(Endpoint):
+    @operation("get_question", AnyQuestionSerializer, query=bodies.Wait)
+    def get(self, request: Request, id: str) -> Answer:
+        """A question. `wait` waits while it is pending."""
+        return self.reply(control.wait_for_question(self.caller, id, **self.query(bodies.Wait)))
+
+
+class Withdraw(Endpoint):
+    commits_with_its_key = True
+
+    @operation("withdraw_question", AnyQuestionSerializer)
+    def post(self, request: Request, id: str) -> Answer:
+        """Withdraw a choice, a text or an approval that you no longer need. A request that waits for it fails."""
+        self.body(bodies.Nothing)
+        question = selectors.get_or_404(selectors.agent_questions(self.request.user), id)
+        return self.reply(replies.withdraw(self.caller, question))
+
+
+class GuestLinks(Endpoint):
+    authentication_classes = [BearerToken, LoginCookie]
+    replays = False
+
+    def get_authenticators(self) -> list[BaseAuthentication]:
+        """Both agents and people call this route. The schema, which has no request, names both ways."""
+        if not (request := getattr(self, "request", None)) or getattr(self, "swagger_fake_view", False):
+            return super().get_authenticators()
+        return [BearerToken() if "HTTP_AUTHORIZATION" in request.META else LoginCookie()]
+
+    def check_credential(self) -> None:
+        if self.request.auth:
+            super().check_credential()
+        else:
+            signed_in_user(self.request.META["HTTP_COOKIE"])
+
+    @operation(
+        "make_guest_link", inline_serializer("GuestLink", {"url": serializers.URLField()}), body=bodies.NewGuestLink
+    )
+    def post(self, request: Request, id: str) -> Answer:
+        """A link with which somebody who has no account can answer this one question. It replaces any earlier one."""
+        actor = self.request.user
+        rows = selectors.agent_questions(actor) if isinstance(actor, Agent) else selectors.questions(actor)
+        question = selectors.get_or_404(rows, id)
+        return self.reply(replies.make_guest_link(actor=actor, question=question, **self.body(bodies.NewGuestLink)))

@@ -1,0 +1,65 @@
+"""An agent asks for a choice, a text or an approval, and a person replies."""
+
+from datetime import timedelta
+
+from django.conf import settings
+
+from handover import selectors, serializers
+from handover.actions import guests, replies
+from handover.actions.questions import Ask
+from handover.infra.db import db
+from handover.models import Agent, Question, Task, User
+from handover.protocol.errors import Problem, invalid
+from handover.protocol.host import Json
+from handover.spaces.hosts import Hosts
+from handover.usecases.caller import AgentCaller
+
+
+async def ask(
+    caller: AgentCaller,
+    task: Task,
+    *,
+    kind: str,
+    instruction: str,
+    timeout: float,
+    choices: list[str] | None = None,
+    multiple: bool = False,
+    assignee: str = "",
+    space: str = "",
+) -> Json:
+    about, picture = await db(selectors.agent_space, caller.agent, space) if space else None, b""
+    if about and about.conversation_id != task.conversation_id:
+        raise invalid("space", "That space belongs to another conversation")
+    if about and about.agent_drives:
+        try:
+            picture = await caller.hosts.of(about).picture(about.lease)
+        except Problem:
+            picture = b""  # A person has just taken the page, or it is gone. The question stands without it.
+
+    def create() -> Json:
+        person = selectors.teammate(caller.agent.team_id, assignee, field="assignee") if assignee else None
+        asked = Ask(kind, instruction, assignee=person, timeout=timedelta(seconds=timeout))
+        return serializers.question(
+            replies.ask(task=task, asked=asked, space=about, picture=picture, choices=choices or [], multiple=multiple)
+        )
+
+    return await caller.commit(create)
+
+
+async def withdraw(caller: AgentCaller, question: Question) -> Json:
+    return await caller.commit(lambda: serializers.question(replies.withdraw(question=question)))
+
+
+async def reply(hosts: Hosts, *, user: User, question: Question, value: object, comment: str = "") -> Json:
+    def act() -> tuple[Question, Json]:
+        answered = replies.reply(user=user, question=question, value=value, comment=comment)
+        return answered, serializers.question(answered)
+
+    answered, shown = await db(act)
+    await hosts.pass_on_decision(answered)
+    return shown
+
+
+async def make_guest_link(*, actor: User | Agent, question: Question, email: str = "") -> Json:
+    link = await db(guests.make_link, actor=actor, question=question, email=email)
+    return {"url": settings.PUBLIC_URL + link.path}
