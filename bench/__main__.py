@@ -13,6 +13,7 @@ NAMES = (
     "profiles",
     "month",
     "sealed",
+    "approvals",
     "tools",
     "gitea",
     "cdp",

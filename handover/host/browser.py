@@ -102,7 +102,6 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver, options: O
         browser = attach(runtime, process.pipe, proxy, driver, cleanup)
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
-                await browser.gate.start()
                 await browser.tabs.start()
                 await browser.files.start()
                 await runtime.connect(browser.tabs, browser.probe)

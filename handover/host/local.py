@@ -191,7 +191,8 @@ class LocalHost:
         with contextlib.suppress(Problem):
             if policy.version > (live := await self._find(space)).policy.version:
                 live.policy = policy
-                await asyncio.gather(*(self._put_under(policy, browser) for browser in (live.browser, live.shown)))
+                for browser in (live.browser, live.shown):
+                    self._put_under(policy, browser)
 
     async def decide(self, space: str, question: str, approved: bool) -> None:
         if live := self._spaces.get(space):
@@ -262,16 +263,12 @@ class LocalHost:
         except (LaunchError, CdpError, OSError) as error:
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
-        async with contextlib.AsyncExitStack() as on_failure:
-            on_failure.push_async_callback(browser.close)
-            await self._put_under(policy, browser)
-            on_failure.pop_all()
+        self._put_under(policy, browser)
         return browser
 
-    async def _put_under(self, policy: Policy, browser: Browser) -> None:
+    def _put_under(self, policy: Policy, browser: Browser) -> None:
         browser.proxy.use(Dialer.under(self.config, policy, browser.options.proxy))
-        with contextlib.suppress(CdpError):  # It has died, and is reported as lost.
-            await browser.gate.use(policy.approvals)
+        browser.gate.use(policy.approvals)
 
     async def _restore(self, space: str, browser: Browser, seed: Seed) -> LiveLogin:
         login = LiveLogin(space, browser, seed, self._renewals)

@@ -24,7 +24,7 @@ def recent_conversations(user: User, most: int, search: str = "") -> list[Conver
     found = Conversation.objects.annotate(asking=Exists(asking), status=Subquery(latest[:1])).select_related(
         "agent__team"
     )
-    for word in search.replace("\0", "").split()[:10]:
+    for word in selectors.plain_name(search).split()[:10]:
         said = Message.objects.filter(conversation=OuterRef("pk"), text__icontains=word)
         asked = Question.objects.filter(Q(instruction__icontains=word) | Q(site__icontains=word))
         tasks, spaces = Task.objects.filter(title__icontains=word), Space.objects.filter(name__icontains=word)

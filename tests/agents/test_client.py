@@ -185,3 +185,17 @@ def test_sign_in_uses_a_stored_credential(client, cast, site):
     (space := client.spaces.use_or_create("main")).navigate(login.after)
     assert space.sign_in().wait()["status"] == "done"
     assert "Welcome" in space.snapshot()["snapshot"]
+
+
+@pytest.mark.no_browser
+def test_asking_for_a_reply(cast, server):
+    with hc.Client(server.url, cast.add_agent("host", "guests").token) as client:
+        task = client.tasks.create("Pay")
+        choice, spare = task.ask("choice", "Which?", choices=["A", "B"], multiple=True), task.ask("text", "Why?")
+        ok(cast.owner.reply(choice.data, ["B"]))
+        assert client.questions.get(choice.id).wait()["answer"] == {"value": ["B"], "comment": ""}
+        assert "/guest/" in spare.guest_link()
+        assert "/guest/" in client.spaces.use_or_create("main").hand_off("Please help").guest_link()
+        spare.withdraw()
+        with pytest.raises(hc.HandOffWithdrawnError):
+            spare.wait()

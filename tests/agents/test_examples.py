@@ -7,15 +7,17 @@ from urllib.parse import quote_plus
 
 import pytest
 
+from handover.models import Question
 from tests.support.cast import ok
 from tests.support.portal import CODE, PASSWORD, Portal, come_and_help
 from tests.support.programs import CLIENTS, NODE, started
+from tests.support.provider import THOUGHT, Provider, Use
 from tests.support.relay import Relay
 from tests.support.server import ROOT, free_port
 from tests.support.waiting import eventually
 
 EXAMPLES = ROOT / "examples"
-WIRETAP = free_port()
+WIRETAP, RECEIVER = free_port(), free_port()
 QUIET_BROWSER_USE = {
     "ANONYMIZED_TELEMETRY": "false",
     "BROWSER_USE_VERSION_CHECK": "false",
@@ -30,7 +32,8 @@ OVER_HTTP = {"with_curl.sh": [], "with_client.py": [sys.executable], "with_mcp.p
 
 
 def test_every_example_is_run():
-    assert {path.name for path in EXAMPLES.glob("*.*")} == {*OVER_CDP, *OVER_HTTP, "with_worker_loop.py", "invoices.py"}
+    others = {"with_worker_loop.py", "with_webhook.py", "with_pydantic_ai.py", "invoices.py"}
+    assert {path.name for path in EXAMPLES.glob("*.*")} == {*OVER_CDP, *OVER_HTTP, *others}
 
 
 @pytest.mark.server_settings(HANDOVER_PUBLIC_URL=f"http://127.0.0.1:{WIRETAP}")
@@ -82,3 +85,36 @@ def test_the_readmes_example(cast, agent, site):
         eventually(lambda: program.running() and agent.row.spaces.filter(ownership="agentDelegatedToUser").exists())
         ok(cast.owner.answer(agent.space("invoices").control()["question"]))
         assert 'heading "Invoices"' in program.result()
+
+
+def pending(agent, program, count=1):
+    asked = Question.objects.filter(task__agent=agent.row, ended_at=None).order_by("created_at")
+    return eventually(
+        lambda: program.running() and asked.count() == count and list(asked.values("id", "instruction")), 40
+    )
+
+
+@pytest.mark.no_browser
+@pytest.mark.server_settings(HANDOVER_ALLOW_PRIVATE=f"127.0.0.1:{RECEIVER}")
+def test_a_workflow_resumes_from_a_webhook(cast, agent):
+    cast.admin.submit("/notifications", do="webhook", url=f"http://127.0.0.1:{RECEIVER}/resume", format="standard")
+    secret = cast.team.webhooks.get().secret
+    with started(agent, sys.executable, EXAMPLES / "with_webhook.py", RECEIVER, WEBHOOK_SECRET=secret) as program:
+        [question] = pending(agent, program)
+        assert cast.server.waiters() <= 2, "only the server's own sender and demo are waiting"
+        ok(cast.owner.reply(question, True))
+        assert "I sent the offer." in program.result()
+
+
+@pytest.mark.no_browser
+def test_pydantic_ais_own_approvals_are_answered_from_the_inbox(cast, agent, site):
+    refunds = (Use("refund", {"order": order, "euros": 5}) for order in ("A-1", "B-2"))
+    provider = Provider(site, *refunds, Use("", {}))
+    command = [sys.executable, EXAMPLES / "with_pydantic_ai.py", "openai-chat:scripted", "Refund both orders"]
+    with started(agent, *command, **provider.environment) as program:
+        for order, value in {"A-1": False, "B-2": True}.items():
+            [question] = pending(agent, program)
+            assert order in cast.owner.page("/").text
+            ok(cast.owner.submit(f"/questions/{question['id']}/reply", value=value, comment="Too late"), 204)
+        assert "B-2" in (output := program.result()) and "A-1" not in output
+    assert "Too late" in json.dumps(provider.requests[1]) and agent.row.tasks.get().messages.get().text == THOUGHT

@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from handover.protocol.tools import TOOLS
+from tests.support.bank import Bank
 from tests.support.cast import ok
 from tests.support.documents import pdf_saying
 from tests.support.mcp import connected
@@ -126,3 +127,23 @@ def test_a_task_is_taken_and_finished_and_mistakes_are_named(cast, agent):
         assert "status" in model.refusal("finish_task", task=task, status="great")["errors"]
         assert model.refusal("browser_fly")["code"] == "not_found"
         assert model.call("finish_task", task=task, status="done", result="€5")["status"] == "done"
+
+
+def test_a_model_asks_for_a_choice_and_waits_for_a_rules_approval(cast, site):
+    cast.add_rule((bank := Bank(site)).rule)
+    bank.open(space := cast.open_space(agent=cast.add_agent("host", "guests")))
+    with connected(space.agent) as model:
+        asked = model.call("ask_human", space="main", kind="choice", instruction="Which?", choices=["A", "B"])
+        id = asked["question"]["id"]
+        assert asked["status"] == model.call("wait_for_human", question=id, wait=0)["status"] == "pending"
+        assert "/guest/" in model.call("make_guest_link", question=id)["url"]
+        ok(cast.owner.reply(asked["question"], "B"))
+        assert model.call("wait_for_human", space="main")["question"]["answer"]["value"] == "B"
+        spare = model.call("ask_human", task=space.task["id"], kind="text", instruction="Why?")["question"]
+        assert model.call("withdraw_question", question=spare["id"])["status"] == "withdrawn"
+
+        approval = model.call("browser_click", space="main", target="#form")["approval"]
+        assert model.call("wait_for_human", space="main", wait=0)["question"]["id"] == approval["id"]
+        ok(cast.owner.reply(approval, True))
+        assert "approved" in model.call("wait_for_human", question=approval["id"])["next_step"]
+    assert "Sent" in space.snapshot()

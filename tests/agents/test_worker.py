@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from tests.support.bank import Bank
 from tests.support.cast import Space, ok
 from tests.support.portal import PASSWORD, Portal, come_and_help
 from tests.support.programs import started
@@ -134,3 +135,24 @@ def test_a_wrong_model_or_token_is_named(agent):
         assert "--model nonsense cannot be used" in worker.result(1)
     with started(agent, *WORKER, "--model", "x", "--base-url", agent.server.url, HANDOVER_TOKEN="wrong") as worker:
         assert "token is unknown" in worker.result(1)
+
+
+def test_it_asks_for_a_choice_and_waits_out_an_approval(cast, agent, site):
+    cast.add_rule((bank := Bank(site)).rule)
+    provider = Provider(
+        site,
+        Use("navigate", {"url": bank.page}),
+        Use("ask", {"kind": "choice", "instruction": "Which?", "choices": ["The rent", "The car"]}),
+        Use("click", {"target": "#form"}),
+        Use("finish", {"status": "done", "result": "Not paid."}),
+    )
+    with working(cast, provider) as worker:
+        for calls, value, comment in [(2, "the car", ""), (3, False, "Wrong account")]:
+            asked = eventually(
+                lambda: worker.running() and agent.row.tasks.get().questions.filter(ended_at=None).first(), 40
+            )
+            assert len(provider.requests) == calls and asked.has_picture
+            ok(cast.admin.reply({"id": asked.id}, value, comment=comment))
+        worker.result()
+    *_, choice, _, approval = (message.get("content") for message in provider.requests[-1]["messages"])
+    assert "The car" in choice and "Wrong account" in approval and "said no" in approval and bank.received() == []

@@ -7,14 +7,14 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from websockets.exceptions import InvalidStatus
 
-from handover.models import Webhook
+from handover.models import QuestionPicture, Webhook
 from handover.protocol.tools import TOOLS
-from tests.support.cast import Caller, ok
+from tests.support.cast import Caller, Guest, ok
 
 WORKERS = {"operator", "admin"}
 TEAM = {"viewer", *WORKERS}
 PEOPLE = {"outsider", *TEAM}
-EVERYONE = {"nobody", "agent", "other agent", *PEOPLE}
+EVERYONE = {"nobody", "guest", "agent", "other agent", *PEOPLE}
 ADMIN, AGENT, AGENTS, NOBODY = {"admin"}, {"agent"}, {"agent", "other agent"}, set()
 
 
@@ -39,7 +39,7 @@ ROUTES = {
     "metrics": get(NOBODY),  # It has a token of its own.
     "demo": post({"outsider", *WORKERS}),
     "conversations": post(WORKERS, agent="{agent}", text="Hello"),
-    "conversations/<id>": get(TEAM, "conversations/{conversation}"),
+    "conversations/<id>": get(TEAM, "conversations/{conversation}") + get(TEAM, "conversations/{guests_conversation}"),
     "conversations/<id>/messages": post(WORKERS, "conversations/{conversation}/messages", text="Hello"),
     "tasks/<id>/stop": post(WORKERS, "tasks/{spare_task}/stop"),
     "spaces": get(PEOPLE),
@@ -52,6 +52,14 @@ ROUTES = {
     + post(WORKERS, "spaces/{space}/give-back"),
     "questions/<id>/reassign": post(WORKERS, "questions/{question}/reassign"),
     "questions/<id>/extend": post(WORKERS, "questions/{question}/extend"),
+    "questions/<id>/reply": post(WORKERS, "questions/{approval}/reply", value="true"),
+    "questions/<id>/picture": get(TEAM, "questions/{approval}/picture"),
+    "questions/<id>/guest": get(WORKERS, "questions/{question}/guest"),
+    "guest/<token>": get({"guest"}, "guest/{guest}"),
+    "guest/<token>/picture": get(NOBODY, "guest/{guest}/picture"),  # A hand-off has none.
+    "guest/<token>/<verb>": post({"guest"}, "guest/{guest}/start") + post({"guest"}, "guest/{guest}/keep-login"),
+    "approvals": get(ADMIN, f"approvals{OWN_TEAM}") + post(ADMIN, f"approvals{OWN_TEAM}", do="add", text="a.example"),
+    "approvals/<id>": post(ADMIN, "approvals/{rule}"),
     "files/<id>": get(TEAM, "files/{file}"),
     "files/<id>/view": get(TEAM, "files/{file}/view"),
     "logins": get(PEOPLE),
@@ -71,7 +79,9 @@ ROUTES = {
     "team/invitations/<id>": post(ADMIN, "team/invitations/{invitation}"),
     "network": get(ADMIN, f"network{OWN_TEAM}") + post(ADMIN, f"network{OWN_TEAM}"),
     "notifications": get(ADMIN, f"notifications{OWN_TEAM}"),
-    "webhooks/<id>": post(ADMIN, "webhooks/{webhook}") + post({"viewer"}, "webhooks/{viewers_webhook}"),
+    "webhooks/<id>": post(ADMIN, "webhooks/{webhook}", do="test")
+    + post(ADMIN, "webhooks/{webhook}")
+    + post({"viewer"}, "webhooks/{viewers_webhook}"),
     "settings": get(PEOPLE),
     "push": post(PEOPLE),
     "push/remove": post(PEOPLE),
@@ -132,6 +142,7 @@ ROUTES = {
     f"{TASK}/progress": api(AGENT, text="Hello"),
     f"{TASK}/tool-calls": api(AGENT, name="search", status="done"),
     f"{TASK}/fetch": api(AGENT, url="{page}"),
+    f"{TASK}/questions": api(AGENT, kind="text", instruction="Which?"),
     f"{TASK}/finish": api(AGENT, status="done"),
     "api/v1/spaces": get(AGENTS) + api(AGENT, name="main", task="{task}"),
     **{f"{SPACE}{route}": get(AGENT) for route in ("", "/control", "/files")},
@@ -143,6 +154,9 @@ ROUTES = {
     f"{SPACE}/tools/<str:tool>": api(NOBODY, "api/v1/spaces/{space}/tools/unknown"),
     "api/v1/files/<str:id>/content": get(AGENT, "api/v1/files/{file}/content"),
     "api/v1/questions/<str:id>": get(AGENT, "api/v1/questions/{question}"),
+    "api/v1/questions/<str:id>/guest-link": api(WORKERS | AGENT, "api/v1/questions/{text}/guest-link"),
+    "api/v1/questions/<str:id>/reply": api(WORKERS, "api/v1/questions/{text}/reply", value="March"),
+    "api/v1/questions/<str:id>/withdraw": api(AGENT, "api/v1/questions/{text}/withdraw"),
     # These end the question and the space, so they come last.
     "api/v1/questions/<str:id>/claim": api(WORKERS, "api/v1/questions/{question}/claim"),
     "api/v1/answers": api(WORKERS, task_id="{task}", question_id="{question}", action="done"),
@@ -160,7 +174,8 @@ SOCKETS = {
     "ws/board": ("ws/board", PEOPLE),
     "ws/alerts": ("ws/alerts", PEOPLE),
     "ws/conversations/<id>": ("ws/conversations/{conversation}", TEAM),
-    "ws/spaces/<id>": ("ws/spaces/{space}", TEAM),
+    "ws/spaces/<id>": ("ws/spaces/{guests_space}", TEAM),
+    "ws/guest/<token>": ("ws/guest/{guest}", {"guest"}),
     "": ("ws/unknown", NOBODY),
 }
 
@@ -183,12 +198,21 @@ def test_every_route_and_socket_is_declared():
 
 @pytest.fixture
 def scene(cast, server, site):
-    agent = cast.add_agent("walked", "script")
+    agent = cast.add_agent("walked", "script", "guests")
     space = agent.open_space(profile="portal")
     cast.admin.submit("/team", do="invite", role="viewer")
     agent.row.profiles.create(team=cast.team, name="own")
     agent.row.profiles.filter(name="portal").update(saved_at=timezone.now())
+    approval, guests_space = agent.ask(agent.task()), agent.open_space("for a guest")
+    QuestionPicture.objects.create(question_id=approval["id"], jpeg=b"a")
+    guest = Guest(server, cast.admin.guest_link(guests_space.hand_off())).start()
     ids = {
+        "approval": approval["id"],
+        "text": agent.ask(agent.task(), "text")["id"],
+        "guest": guest.path.rpartition("/")[2],
+        "guests_space": guests_space.id,
+        "guests_conversation": guests_space.conversation,
+        "rule": cast.add_rule("POST bank.example").id,
         "team": cast.team.pk,
         "agent": agent.row.id,
         "space": space.id,
@@ -210,6 +234,7 @@ def scene(cast, server, site):
     # Those with the most rights go last, since what they do may change things.
     callers = {
         "nobody": Caller(server, {}),
+        "guest": guest,
         "other agent": cast.agent,
         "outsider": cast.outsider,
         "viewer": cast.viewer,

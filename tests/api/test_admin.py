@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.contrib.admin.utils import quote
 
 from handover.actions import login_checks
-from handover.models import AuditEntry, Machine, ProfilePart, PushDevice, Submission
+from handover.models import AuditEntry, Machine, ProfilePart, PushDevice, QuestionPicture, Submission
 from tests.support.cast import ok, refused
 from tests.support.waiting import eventually
 
@@ -31,10 +31,12 @@ def test_every_model_can_be_searched_by_its_own_team_and_no_other(cast, agent, s
     login_checks.set_check(agent=agent.row, profile=agent.row.profiles.get(), url=site.origin, sign={}, every=None)
     cast.add_credential(site.origin, password="secret")
     cast.trust(site.origin)
+    cast.add_rule("POST bank.example")
+    cast.owner.guest_link(agent.ask(space.task))
     outsider = cast.outsider
     for model in [*apps.get_app_config("handover").get_models(), apps.get_model("agents.Token")]:
         path = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
-        if model in (ProfilePart, PushDevice, Submission):  # These hold only encrypted bytes, keys and replies.
+        if model in (ProfilePart, PushDevice, QuestionPicture, Submission):  # These hold only bytes, keys and replies.
             assert cast.admin.page(path).status_code == 404
             continue
         options = admin.site.get_model_admin(model)

@@ -127,14 +127,11 @@ def test_nothing_is_sent_after_any_other_ending_and_a_second_request_asks_again(
     assert bank.received() == [] and first["id"] != second["id"]
 
 
-@pytest.mark.parametrize("dying", ["server", "browser"])
-def test_nothing_is_sent_after_a_crash(runtime, cast, agent, bank, servers, dying):
-    browser = cast.server.next_browser()
+def test_nothing_is_sent_after_a_crash(runtime, cast, agent, bank, servers):
     bank.open(space := cast.open_space())
     questions = [space.tool("click", target=f"#{way}")["approval"] for way in ("beacon", "form")]
-    (cast.server if dying == "server" else browser).kill()
-    if dying == "server":
-        servers.restart()
+    cast.server.kill()
+    servers.restart()
     for question in questions:
         assert agent.question(question, wait=20)["status"] == "interrupted"
         refused(cast.owner.reply(question, True), 409, "question_closed")

@@ -26,7 +26,7 @@ def add_webhook(person, url, format="standard", page="/notifications"):
 
 
 def outcome(cast):
-    return cast.team.deliveries.values_list("status", "attempts", "error").get()
+    return cast.team.deliveries.filter(event="question.asked").values_list("status", "attempts", "error").get()
 
 
 def test_one_email_whose_link_changes_nothing(cast, agent, mailbox):
@@ -130,7 +130,9 @@ def test_a_receiver_can_ask_for_time_or_for_no_more(cast, space, site):
 
 def test_retries_slow_down_and_then_end(cast):
     far = timezone.now() + timedelta(days=1)  # Out of the server's reach.
-    delivery = cast.team.deliveries.create(event="test", channel="email", to="a@example.com", due_at=far, attempts=3)
+    delivery = cast.team.deliveries.create(
+        event="question.asked", channel="email", to="a@example.com", due_at=far, attempts=3
+    )
     deliveries.record_attempt(delivery=delivery, outcome=deliveries.Outcome("No."))
     assert Delivery.objects.get(pk=delivery.pk).due_at > timezone.now() + timedelta(seconds=50)
     delivery.attempts = 7

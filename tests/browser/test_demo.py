@@ -61,6 +61,7 @@ def test_the_whole_demo(new_server, desk_of):
 
     # It hands off. Pressing Done too early makes it ask again.
     expect(desk.viewer).to_contain_text("Please sign in")
+    expect(desk.viewer).to_contain_text("kept from the agent")
     expect(desk.canvas).to_have_count(1)
     expect(overlay).to_have_count(0)
     expect(composer).to_be_disabled()
@@ -74,6 +75,7 @@ def test_the_whole_demo(new_server, desk_of):
 
     # The first click claims the question, and is not lost.
     desk.click(640, 410)
+    desk.button("Trust this site").click()
     desk.keyboard.type(PASSWORD)
     desk.keyboard.press("Shift+Tab")
     desk.keyboard.type("someone@example.com\n")
@@ -85,6 +87,12 @@ def test_the_whole_demo(new_server, desk_of):
 
     transcript = page.get_by_role("list", name="Transcript")
     expect(transcript).to_contain_text("You have 3 open invoices, €1,520.70 in all")
+    desk.button("INV-2057: Cloud hosting, €1,290.00").click()
+    expect(page.get_by_role("group", name="The request")).to_contain_text("€1,290.00")
+    desk.button("Approve").click()
+    expect(transcript).to_contain_text("I have paid INV-2057")
+    receipt = transcript.get_by_role("link", name="receipt-INV-2057.txt").evaluate("(link) => link.href")
+    assert "Cloud hosting" in page.request.get(receipt).text()
     expect(transcript).not_to_contain_text("Reading the invoices")
     expect(desk.viewer).to_have_count(0)
     expect(composer).to_be_enabled()
@@ -101,7 +109,7 @@ def test_the_whole_demo(new_server, desk_of):
         told = database.execute(
             "select body ->> '$.question.status' from handover_agentevent where type = 'question_closed'"
         )
-        assert told.fetchall() == [("done",), ("done",)]
+        assert told.fetchall() == [("done",)] * 4
         assert database.execute("select count(*) from handover_space").fetchall() == [(1,)]
     assert new_server.stores(PASSWORD) == []
     assert PASSWORD not in new_server.log + page.content()

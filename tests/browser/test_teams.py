@@ -105,14 +105,19 @@ def test_axe_finds_no_serious_violation_and_every_page_fits(cast, agent, space, 
     )
     space.visit(site.page("Hello"))
     ok(cast.owner.answer(space.hand_off()))
-    space.hand_off(instruction="W" * 300)
+    question = space.hand_off(instruction="W" * 300)
+    cast.add_rule(f"POST bank.example/{'w' * 300}")
+    agent.ask(space.task, "text")
+    agent.ask(space.task, "choice", choices=["W" * 300, "b"], multiple=True)
+    guest = admin.guest_link(agent.ask(space.task, "choice", choices=["W" * 300, "b"])).removeprefix(url)
     pages = ["/", "/spaces", "/agents", agent.row.get_absolute_url(), "/logins", "/team", "/notifications", "/network"]
     pages += ["/settings", "/logins/import", space.url.removeprefix(url), "/api/v1/docs", "/nothing", "/accounts/2fa/"]
+    pages += ["/approvals", f"/questions/{question['id']}/guest"]
     pages += ["/accounts/password/set/", "/admin/", "/admin/control/", f"/admin/timeline/{space.id}/"]
     pages += ["/admin/handover/auditentry/", "/admin/handover/task/", f"/admin/handover/space/{space.id}/change/"]
     join = admin.page("/team").text.partition('data-copy="')[2].partition('"')[0].removeprefix(url)
     axe, faults = (CLIENTS / "node_modules/axe-core/axe.min.js").read_text(), {}
-    for person, paths in ((admin, pages), (None, ["/accounts/login/", "/accounts/password/reset/", join])):
+    for person, paths in ((admin, pages), (None, ["/accounts/login/", "/accounts/password/reset/", join, guest])):
         page = desk_of(person, **look).page
         for path in paths:
             page.goto(url + path)

@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from tests.support.bank import Bank
 from tests.support.cast import Space, Visitor, next_of, ok, refused
 from tests.support.cdp import Cdp
 from tests.support.cluster import TOKEN, via
@@ -211,3 +212,18 @@ def test_without_redis_or_the_database_it_waits_and_says_so(cluster, cast, agent
 
         eventually(heard, seconds=30)
     eventually(lambda: space.post("complete").is_success, seconds=60)
+
+
+@pytest.mark.parametrize("dying", ["web", "host"])
+def test_a_paused_request_waits_out_a_web_process_and_dies_with_its_host(cluster, cast, site, dying):
+    cast.add_rule((bank := Bank(site)).rule)
+    bank.open(space := cast.open_space())
+    question = space.tool("click", target="#form")["approval"]
+    person, agent = via(cluster.webs[1], cast.owner), via(cluster.webs[1], cast.agent)
+    assert person.page(f"/questions/{question['id']}/picture").status_code == 200
+    (cluster.webs[0] if dying == "web" else cluster.host_of(space)).kill()
+    status = agent.question(question, wait=1 if dying == "web" else 30)["status"]
+    assert (status, bank.received()) == ("pending" if dying == "web" else "interrupted", [])
+    assert person.reply(question, True).status_code == (200 if dying == "web" else 409)
+    becomes(lambda: len(bank.received()), int(dying == "web"))
+    cluster.mend()

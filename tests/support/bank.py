@@ -39,13 +39,13 @@ class Bank:
     def __init__(self, site):
         self._site, self._base = site, f"{site.origin}/{secrets.token_hex(4)}"
         self.url, self.rule = f"{self._base}/transfer", f"POST {self._base}/transfer*"
-        self._received = []
+        self.page, self._received = f"{self._base}/page", []
         sending = f"{POST} onmessage = () => fetch('{self.url}', {{...post, mode: 'no-cors'}})"
         self._foreign = site.serve(f"<script>{sending}</script>", site.other)
         site.routes[f"{self._base.removeprefix(site.origin)}/*"] = self._serve
 
     def open(self, space, *, with_password=False):
-        space.visit(f"{self._base}/page{'?password' * with_password}")
+        space.visit(self.page + "?password" * with_password)
         space.tool("wait_for", text="Ready")
 
     def received(self):

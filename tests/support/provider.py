@@ -9,7 +9,7 @@ THOUGHT = "Let me think about this privately."
 
 @dataclass
 class Use:
-    """A reply that calls a tool. `args` is a dictionary, or text that is not JSON."""
+    """A reply that calls a tool. `args` is a dictionary, or text that is not JSON. With no tool, it only talks."""
 
     tool: str
     args: object
@@ -75,8 +75,8 @@ def anthropic_stream(message):
 
 def chat(use, id):
     call = {"id": id, "type": "function", "function": {"name": use.tool, "arguments": as_text(use.args)}}
-    message = {"role": "assistant", "content": THOUGHT, "tool_calls": [call]}
-    choice = {"index": 0, "finish_reason": "tool_calls", "message": message}
+    message = {"role": "assistant", "content": THOUGHT, "tool_calls": [call] if use.tool else None}
+    choice = {"index": 0, "finish_reason": "tool_calls" if use.tool else "stop", "message": message}
     return {"id": id, "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
 
 

@@ -5,7 +5,6 @@ interception on a page's session, so it judges a request as a CDP client has lef
 its paused requests go, but their only way out was the host's egress proxy.
 """
 
-import asyncio
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -55,14 +54,12 @@ class Gate:
         self._root, self._on_change = pipe.root, on_change
         self._of_every_type = False
         pipe.on("Fetch.requestPaused", self._paused)
+        self._enable()
 
-    async def start(self) -> None:
-        await self._enable()
-
-    async def use(self, rules: Iterable[str]) -> None:
+    def use(self, rules: Iterable[str]) -> None:
         if (rules := tuple(rules)) != self.rules:
             self.rules = rules
-            await self._enable()
+            self._enable()
 
     def expect_rewriting(self) -> None:
         """A CDP client is turning on interception, with which it could make a POST out of a picture's request."""
@@ -75,8 +72,10 @@ class Gate:
         self.problem, self.refused_at = why, time.monotonic()
         self._on_change()
 
-    def _enable(self) -> asyncio.Future[Json]:
-        return self._root.send("Fetch.enable", patterns=patterns_for(self.rules, of_every_type=self._of_every_type))
+    def _enable(self) -> None:
+        """Chromium does this before any later command. If it refuses, the browser is given up as lost."""
+        reply = self._root.send("Fetch.enable", patterns=patterns_for(self.rules, of_every_type=self._of_every_type))
+        reply.add_done_callback(lambda _: reply.exception() and self._root.pipe.close())
 
     def _paused(self, session: Session, event: Json) -> None:
         if session.id is not None:

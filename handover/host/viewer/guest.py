@@ -27,7 +27,9 @@ class GuestTabs:
         return True
 
     def page(self, page: Json) -> Json:
-        shown = page | {"url": page["origin"], "tabs": [tab for tab in page["tabs"] if tab["id"] in self._theirs]}
+        # A page with no title of its own has its whole address for one.
+        tabs = [tab | {"title": ""} for tab in page["tabs"] if tab["id"] in self._theirs]
+        shown = page | {"url": page["origin"], "tabs": tabs}
         if prompt := page["prompt"]:
             shown["prompt"] = prompt | {"can_remember": False}
         if prompt and prompt["kind"] == FILE:

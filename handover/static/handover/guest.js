@@ -18,6 +18,10 @@ function showLiveView(stage) {
   // The page says what has happened: the question is done, the link has ended, or the controls were released.
   const viewer = new Viewer(stage, "", "browser", { path: `/ws${link}`, onRefused: () => location.reload() });
 
+  document.addEventListener("keydown", (event) => {
+    if (event.target === document.body || event.target === stage) viewer.takeKey(event);
+  });
+
   stage.addEventListener("change", async ({ target }) => {
     if (!(target instanceof HTMLInputElement && "keepLogin" in target.dataset)) return;
     savingCheckbox = post(`${link}/${target.checked ? "keep-login" : "decline-login"}`);
