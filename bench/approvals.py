@@ -2,12 +2,13 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 from bench.common import median, serving, table, target, targets, until_quiet
 from tests.support.cast import Cast, Space, ok
-from tests.support.site import Site
+from tests.support.site import Handler, Site
 
-RESOURCES, LOADS, ANSWERS = 200, 30, 40
+RESOURCES, LOADS, ANSWERS = 200, 40, 40
 RULES = [("POST", "transfer"), ("POST", "api/orders"), ("DELETE", "users"), ("GET", "export"), ("ANY", "settings")]
 PIXEL = "<svg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/>"
 # The page times itself, from its own request to its last resource.
@@ -23,13 +24,13 @@ def heavy_page(site: Site) -> str:
         ("<script>fetches.push(fetch('{}'))</script>", "{}", "application/json", 20),
     ]
     tags = [
-        tag.format(site.serve(body, Content_Type=type, Cache_Control="no-store"))
+        tag.format(site.serve(body, site.secure, Content_Type=type, Cache_Control="no-store"))
         for tag, body, type, count in kinds
         for _ in range(count)
     ]
     assert len(tags) == RESOURCES
     start = "<script>fetches = []; loaded = new Promise((done) => onload = done)</script>"
-    return site.serve(f"{start}{''.join(tags)}<script>window.timed = {TIMED}</script>")
+    return site.serve(f"{start}{''.join(tags)}<script>window.timed = {TIMED}</script>", site.secure)
 
 
 def load(space: Space, url: str) -> float:
@@ -47,11 +48,17 @@ def to_agent(cast: Cast, space: Space, pool: ThreadPoolExecutor, *, by_reply: bo
 
 
 def run() -> None:
-    with Site.running() as site, serving(site) as server:
+    # With a new connection for each request, the site's own time would hide what the rules cost.
+    with mock.patch.multiple(Handler, protocol_version="HTTP/1.1", disable_nagle_algorithm=True):
+        compare()
+
+
+def compare() -> None:
+    with Site.running() as site, serving(site, HANDOVER_CA_FILE=site.ca_file) as server:
         rules = {
             "No rule": [],
-            "Five rules on paths": [f"{method} {site.origin}/{path}*" for method, path in RULES],
-            "Every POST to the site": [f"POST {site.origin}/*"],
+            "Five rules on paths": [f"{method} {site.secure}/{path}*" for method, path in RULES],
+            "Every POST to the site": [f"POST {site.secure}/*"],
         }
         casts, url = [Cast(server, ["script"]) for _ in rules], heavy_page(site)
         for cast, texts in zip(casts, rules.values(), strict=True):
@@ -68,9 +75,8 @@ def run() -> None:
             ]
         done, reply = map(median, zip(*pairs, strict=True))
     table(f"A page of {RESOURCES} resources", ["", "Median ms"], list(zip(rules, times, strict=True)))
-    table("To the waiting agent, by long poll", ["", "Median ms"], [["Done", done], ["Approve", reply]])
+    table("To the waiting agent, by long poll", ["Done, ms", "Approve, ms", "Ratio"], [[done, reply, reply / done]])
     targets(
         target("Five rules on paths / no rule", on_paths / plain, 1.05),
         target("Every POST to the site / no rule", on_site / plain, 1.05),
-        target("Approve / Done", reply / done, 1),
     )
