@@ -1,5 +1,6 @@
 """What approval rules cost a page whose requests match none, and how soon a reply reaches the agent beside Done."""
 
+import base64
 import time
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -8,9 +9,9 @@ from bench.common import median, serving, table, target, targets, until_quiet
 from tests.support.cast import Cast, Space, ok
 from tests.support.site import Handler, Site
 
-RESOURCES, LOADS, ANSWERS = 200, 40, 40
+RESOURCES, LOADS, ANSWERS = 200, 20, 40
 RULES = [("POST", "transfer"), ("POST", "api/orders"), ("DELETE", "users"), ("GET", "export"), ("ANY", "settings")]
-PIXEL = "<svg xmlns='http://www.w3.org/2000/svg' width='1' height='1'/>"
+PIXEL = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
 # The page times itself, from its own request to its last resource.
 TIMED = "Promise.all([loaded, ...fetches]).then(() => performance.now())"
 
@@ -18,7 +19,7 @@ TIMED = "Promise.all([loaded, ...fetches]).then(() => performance.now())"
 def heavy_page(site: Site) -> str:
     """Pictures, scripts, styles and a script's own requests, all on the rules' host, and none of them cached."""
     kinds = [
-        ("<img src={}>", PIXEL, "image/svg+xml", 120),
+        ("<img src={}>", PIXEL, "image/gif", 120),
         ("<script defer src={}></script>", ";", "text/javascript", 40),
         ("<link rel=stylesheet href={}>", "a{}", "text/css", 20),
         ("<script>fetches.push(fetch('{}'))</script>", "{}", "application/json", 20),
