@@ -75,7 +75,7 @@ class Gate:
     def _enable(self) -> None:
         """Chromium does this before any later command. If it refuses, the browser is given up as lost."""
         reply = self._root.send("Fetch.enable", patterns=patterns_for(self.rules, of_every_type=self._of_every_type))
-        reply.add_done_callback(lambda _: reply.exception() and self._root.pipe.close())
+        reply.add_done_callback(lambda _: self._root.pipe.close() if reply.exception() else None)
 
     def _paused(self, session: Session, event: Json) -> None:
         if session.id is not None:
