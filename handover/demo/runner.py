@@ -70,7 +70,7 @@ class Demo:
         if agent.id not in self._clients:
             headers = {"Authorization": f"Bearer {await db(self._issue_token, agent)}"}
             client = await asyncio.to_thread(
-                httpx.AsyncClient, base_url=f"{self._url}/api/v1", headers=headers, timeout=90, trust_env=False
+                httpx.AsyncClient, base_url=f"{self._url}/api/v1", headers=headers, timeout=None, trust_env=False
             )
             self._clients[agent.id] = await self._cleanup.enter_async_context(client)
         return self._clients[agent.id]

@@ -11,7 +11,7 @@ from handover.models import Question
 from tests.support.cast import ok
 from tests.support.portal import CODE, PASSWORD, Portal, come_and_help
 from tests.support.programs import CLIENTS, NODE, started
-from tests.support.provider import THOUGHT, Provider, Use
+from tests.support.provider import Provider, Use
 from tests.support.relay import Relay
 from tests.support.server import ROOT, free_port
 from tests.support.waiting import eventually
@@ -109,7 +109,7 @@ def test_a_workflow_resumes_from_a_webhook(cast, agent):
 @pytest.mark.no_browser
 def test_pydantic_ais_own_approvals_are_answered_from_the_inbox(cast, agent, site):
     refunds = (Use("refund", {"order": order, "euros": 5}) for order in ("A-1", "B-2"))
-    provider = Provider(site, *refunds, Use("", {}))
+    provider = Provider(site, *refunds, Use("", "I refunded one."))
     command = [sys.executable, EXAMPLES / "with_pydantic_ai.py", "openai-chat:scripted", "Refund both orders"]
     with started(agent, *command, **provider.environment) as program:
         for order, value in {"A-1": False, "B-2": True}.items():
@@ -117,4 +117,7 @@ def test_pydantic_ais_own_approvals_are_answered_from_the_inbox(cast, agent, sit
             assert order in cast.owner.page("/").text
             ok(cast.owner.submit(f"/questions/{question['id']}/reply", value=value, comment="Too late"), 204)
         assert "B-2" in (output := program.result()) and "A-1" not in output
-    assert "Too late" in json.dumps(provider.requests[1]) and agent.row.tasks.get().messages.get().text == THOUGHT
+    assert (
+        "Too late" in json.dumps(provider.requests[1])
+        and agent.row.tasks.get().messages.get().text == "I refunded one."
+    )

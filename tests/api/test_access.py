@@ -7,7 +7,8 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from websockets.exceptions import InvalidStatus
 
-from handover.models import QuestionPicture, Webhook
+from handover.actions import tasks
+from handover.models import QuestionPicture, Task, Webhook
 from handover.protocol.tools import TOOLS
 from tests.support.cast import Caller, Guest, ok
 
@@ -239,7 +240,9 @@ def scene(cast, server, site):
         "outsider": cast.outsider,
         "viewer": cast.viewer,
     }
-    return ids, callers | {"operator": cast.teammate, "admin": cast.admin, "agent": agent}
+    yield ids, callers | {"operator": cast.teammate, "admin": cast.admin, "agent": agent}
+    for demo in Task.objects.filter(agent__is_demo=True, ended_at=None):
+        tasks.cancel_task(actor=None, task=demo)
 
 
 def passes(response):

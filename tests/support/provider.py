@@ -9,7 +9,7 @@ THOUGHT = "Let me think about this privately."
 
 @dataclass
 class Use:
-    """A reply that calls a tool. `args` is a dictionary, or text that is not JSON. With no tool, it only talks."""
+    """A reply that calls a tool. `args` is a dictionary, or text that is not JSON. With no tool, it says that."""
 
     tool: str
     args: object
@@ -75,7 +75,9 @@ def anthropic_stream(message):
 
 def chat(use, id):
     call = {"id": id, "type": "function", "function": {"name": use.tool, "arguments": as_text(use.args)}}
-    message = {"role": "assistant", "content": THOUGHT, "tool_calls": [call] if use.tool else None}
+    message = {"role": "assistant", "content": THOUGHT, "tool_calls": [call]}
+    if not use.tool:
+        message = {"role": "assistant", "content": use.args}
     choice = {"index": 0, "finish_reason": "tool_calls" if use.tool else "stop", "message": message}
     return {"id": id, "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
 

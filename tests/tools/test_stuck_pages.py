@@ -79,7 +79,7 @@ def test_done_on_a_page_that_is_still_stuck_saves_the_login(cast, site, how):
     space.visit(site.page("Signed in", Set_Cookie="session=1"))
     wedge(space, site, how)
     ok(cast.owner.answer(space.hand_off(reason="auth")))
-    assert cast.agent.row.profiles.get().sites
+    eventually(lambda: cast.agent.row.profiles.get().sites)
     space.visit(site.page(BUTTON))
     works(space, site)
 
