@@ -44,7 +44,11 @@ def test_the_agent_the_person_and_the_browser_are_in_three_processes(cluster, ca
     with Cdp(space) as cdp, agent.socket("/ws/agent") as worker, ThreadPoolExecutor() as pool:
         cdp.page("Cloudflare.handoff", instructions="Sign in", reason="auth")
         question = space.control()["question"]
-        assert gauges(second)["handover_questions_waiting",] == Question.objects.filter(ended_at=None).count() > 0
+        assert (
+            gauges(second)["handover_questions_waiting",]
+            == Question.objects.filter(ended_at=None, held_since=None).count()
+            > 0
+        )
         waiting = pool.submit(agent.get, f"/questions/{question['id']}", wait=50)
         with Remote(person, space) as hands:
             hands.until_colour(600, 400, (255, 0, 0))

@@ -39,6 +39,8 @@ FORMS = {
     + '<button>Subscribe</button></form><form><input name="user"><input type="password" autocomplete="new-password">'
     + "<button>Create an account</button></form>"
     + FORM % f'{NAME}{PASSWORD}<button type="button">Sign in with a passkey</button>',
+    "after a pause": f'<p>Loading</p><div id="late" hidden>{FORM % (NAME + PASSWORD)}</div>'
+    + "<script>setTimeout(() => late.hidden = false, 1000)</script>",
     "captcha": FORM % f'{NAME}{PASSWORD}<label>Type the word <input name="captcha"></label>',
 }
 ONE_BOX = """<input name="code" autocomplete="one-time-code" autofocus

@@ -52,6 +52,7 @@ class Typist:
         self._sealed, self._browser, self._traffic = sealed, sealed.browser, sealed.traffic
         self._sent: dict[str, str] = {}  # the origin that got each of "username", "password" and "code"
         self._links_followed = 0
+        self._looks_again = False  # No form was found at first. An application may draw one after a pause.
         self._acted_at, self._requests_before = time.monotonic(), 0
         self._marks_before: Json = {}
         self._code, self._code_has_gone = "", False
@@ -103,7 +104,7 @@ class Typist:
         if page.asks_for or page.is_empty or self._has_failed:
             return False, QUIET_IF_STUCK
         if page.obstacle or not self._sent:
-            return False, QUIET_IF_LIKELY
+            return False, QUIET_IF_STUCK if self._looks_again and not page.obstacle else QUIET_IF_LIKELY
         has_login = {"password", "code"} & set(self._sent) and await self._sealed.login_marks() != self._marks_before
         return (True, QUIET_IF_LIKELY) if has_login else (False, QUIET_IF_STUCK)
 
@@ -133,6 +134,10 @@ class Typist:
             return needs_person(f"The form is at {' and '.join(sorted(foreign))}, which the credential is not for.")
         if self._has_failed:
             return needs_person("The site did not answer, or had an error.")
+        if not self._sent and not self._looks_again:
+            self._looks_again = True
+            self._traffic.stir()
+            return None
         if self._sent and self._traffic.sent == self._requests_before:
             return needs_person("The form was filled in, but the page did not send it.")
         if "code" in page.asks_for and "code" in self._sent:
