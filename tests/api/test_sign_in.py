@@ -57,6 +57,7 @@ def test_nobody_is_told_and_the_login_is_saved_without_the_password(runtime, cas
         ("open shadow root", None),
         ("closed shadow root", None),
         ("beside other forms", None),
+        ("after a pause", None),
     ],
 )
 def test_the_shapes_of_forms(used_space, site, form, code):
