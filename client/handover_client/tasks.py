@@ -11,7 +11,7 @@ from urllib.parse import quote
 from handover_client import errors
 from handover_client.api import Api, Json, Resource
 from handover_client.modes import Mode, operation
-from handover_client.questions import Question, QuestionOptions
+from handover_client.questions import Question, QuestionOptions, answered
 
 logger = logging.getLogger("handover_client")
 
@@ -154,5 +154,5 @@ class Tasks(Resource[Mode]):
                 if error.code != "question_pending":
                     raise
                 # A person is asked, or has taken control. The task cannot end before they are finished.
-                question = f"/questions/{error.problem['question']['id']}"
-            await self._api.wait(question, lambda answer: answer["status"] != "pending", None)
+                question = error.problem["question"]
+            await answered(self._api, question["id"], None)

@@ -1,7 +1,9 @@
 """Guests: people with no account, who are let in to one question."""
 
+import contextlib
 import hashlib
 import secrets
+from collections.abc import Iterator
 from datetime import timedelta
 
 from django.conf import settings
@@ -11,7 +13,7 @@ from django.utils import timezone
 
 from handover import rights, selectors
 from handover.actions import holding, notices, questions, replies, transitions
-from handover.actions.base import Actor, audit, lock_question
+from handover.actions.base import Actor, audit, lock_conversation, lock_question
 from handover.infra import events
 from handover.models import Agent, GuestLink, Question, Space, User
 from handover.models.guests import SIGNER
@@ -78,6 +80,12 @@ def with_question() -> QuerySet[GuestLink]:
     return GuestLink.objects.select_related(*related)
 
 
+@contextlib.contextmanager
+def lock_link(link: GuestLink) -> Iterator[GuestLink]:
+    with lock_conversation(link.question.conversation_id):
+        yield with_question().get(pk=link.pk)
+
+
 def find_link(token: str) -> GuestLink:
     try:
         return with_question().get(pk=SIGNER.unsign(token))
@@ -116,8 +124,8 @@ def require_holding(link: GuestLink, browser: str) -> Space:
 
 def start(*, link: GuestLink, browser: str) -> Space | None:
     """Keep the link for this browser, and give the guest the controls if the question has any."""
-    with lock_question(link.question):
-        require_open(link := with_question().get(pk=link.pk), browser)
+    with lock_link(link) as link:
+        require_open(link, browser)
         question, space = link.question, link.question.space
         if why := rights.why_no_guest(question):
             raise Problem("forbidden", why)
@@ -146,27 +154,27 @@ def new_guest(link: GuestLink) -> User:
 
 
 def reply(*, link: GuestLink, browser: str, value: object, comment: str) -> None:
-    with lock_question(link.question):
-        guest = require_guest(link := with_question().get(pk=link.pk), browser)
+    with lock_link(link) as link:
+        guest = require_guest(link, browser)
         replies.record_answer(link.question, guest, replies.read_answer(link.question, value, comment))
 
 
 def hand_back(*, link: GuestLink, browser: str) -> Space:
-    with lock_question(link.question):
-        space = require_holding(link := with_question().get(pk=link.pk), browser)
+    with lock_link(link) as link:
+        space = require_holding(link, browser)
         holding.hand_back(space, link.question, link.guest)
     return space
 
 
 def choose_keeping_login(*, link: GuestLink, browser: str, keep: bool) -> None:
-    with lock_question(link.question):
-        space = require_holding(link := with_question().get(pk=link.pk), browser)
+    with lock_link(link) as link:
+        space = require_holding(link, browser)
         Space.objects.filter(pk=space.pk).update(keeps_login=keep)
         audit("profile.accepted" if keep else "profile.declined", link.guest, space)
 
 
 def decline(*, link: GuestLink, browser: str) -> None:
     """The question goes on waiting for the team."""
-    with lock_question(link.question):
-        guest = require_guest(link := with_question().get(pk=link.pk), browser)
+    with lock_link(link) as link:
+        guest = require_guest(link, browser)
         end_links(link.question, guest)

@@ -70,9 +70,9 @@ def announce_dead_login(check: LoginCheck) -> None:
         "url": check.url,
         "question": question and serializers.question(question),
     }
-    about = {"team_id": profile.team_id, "event": "profile.needs_sign_in", "channel": Delivery.Channel.WEBHOOK}
+    about = {"team_id": profile.team_id, "event": "profile.needs_sign_in"}
     for webhook in Webhook.objects.filter(team=profile.team_id, format=Webhook.Format.STANDARD):
-        Delivery.objects.create(**about, to=str(webhook), webhook=webhook, data=data)
+        Delivery.objects.create(**about, **webhook_route(webhook), data=data)
     events.publish(DELIVERIES)
 
 

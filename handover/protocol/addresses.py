@@ -116,8 +116,12 @@ class Pattern:
 def matches(url: str, pattern: str) -> bool:
     """A pattern with a * is a glob for the whole address. Any other has only to be somewhere in it."""
     pattern = pattern.strip()
-    glob = re.sub(r"[?\[]", r"[\g<0>]", pattern)  # In an address these two stand for themselves.
-    return fnmatch.fnmatchcase(url, glob) if "*" in pattern else pattern in url
+    return fits(url, pattern) if "*" in pattern else pattern in url
+
+
+def fits(text: str, glob: str) -> bool:
+    """Only * is special. In an address, ? and [ stand for themselves."""
+    return fnmatch.fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", glob))
 
 
 def secure_origin(text: str) -> str:

@@ -3,7 +3,6 @@
 Wherever a server might read an address as the rule's, it matches. A needless question costs less than a missed one.
 """
 
-import fnmatch
 import functools
 import posixpath
 import re
@@ -13,7 +12,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from handover.protocol import limits
-from handover.protocol.addresses import SCHEME, Pattern, endpoint
+from handover.protocol.addresses import SCHEME, Pattern, endpoint, fits
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 EXAMPLE = "Write it like POST https://bank.example/transfer*"
@@ -116,10 +115,6 @@ def readings(path: str) -> set[str]:
     for _ in range(DECODINGS):
         found.add(path := unquote(path))
     return {each.casefold() for path in found for each in (path, tidied(path), f"{tidied(path)}/")}
-
-
-def fits(text: str, glob: str) -> bool:
-    return fnmatch.fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", glob))
 
 
 def matching(rules: Iterable[str], method: str, url: str) -> list[str]:
