@@ -36,6 +36,7 @@ PROFILE_KEY_FILE = DATA_DIR / "profile.key"
 RETENTION = timedelta(days=days) if (days := env.optional_number("HANDOVER_RETENTION_DAYS")) else None
 OIDC = env.identity_provider("HANDOVER_OIDC")
 OIDC_TEAM = env.text("HANDOVER_OIDC_TEAM")
+OIDC_TEAM_DOMAINS = env.domains("HANDOVER_OIDC_TEAM_DOMAINS")
 WORKER_MODEL = "" if (model := env.text("HANDOVER_WORKER_MODEL")).lower() == "off" else model
 WORKER_BASE_URL = env.text("HANDOVER_WORKER_BASE_URL")
 METRICS_TOKEN = env.secret("HANDOVER_METRICS_TOKEN")

@@ -12,10 +12,11 @@ from handover.actions.base import audit, lock_conversations
 from handover.infra import encryption, events
 from handover.models import Agent, Profile, ProfilePart, ProfileVersion, Question, Space, User
 from handover.protocol import limits
+from handover.protocol.addresses import site_of_host
 from handover.protocol.control import State
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
-from handover.protocol.logins.entries import Login, kind_of, site_of_host
+from handover.protocol.logins.entries import Login, kind_of
 from handover.protocol.logins.merging import replace_hosts
 
 Cause = ProfileVersion.Cause

@@ -28,7 +28,7 @@ from handover.lib.background import BackgroundTasks
 from handover.protocol import viewer_messages
 from handover.protocol.addresses import origin, web_url
 from handover.protocol.errors import Problem, invalid
-from handover.protocol.host import Call, Config, Inbox, Json, Lease, Observer, Policy, Seed, Send
+from handover.protocol.host import BROWSER_DIED, Call, Config, Inbox, Json, Lease, Observer, Policy, Seed, Send
 from handover.protocol.options import Options
 from handover.protocol.sealing import Outcome, Typing
 
@@ -98,7 +98,7 @@ class LocalHost:
             return state | {
                 "age": time.monotonic() - self._opened_at[id],
                 "paused": list(live.approvals.waiting) if live else [],
-                "dead": bool(live and live.is_lost),
+                "dead": live.why_lost if live else "",
                 "login": live.login.revision if live and live.login else 0,
             }
 
@@ -294,8 +294,7 @@ class LocalHost:
     async def _report_crash(self, space: str, browser: Browser) -> None:
         await browser.pipe.closed.wait()
         if live := self._spaces.get(space):
-            live.end(Problem("space_lost", "This space's browser died."))
-            await self._observer.lost(space)
+            live.lose(BROWSER_DIED)
 
     def _room_for_spares(self) -> int:
         """All but one of them count against `max_spaces`, so that spares do not raise the most memory a host needs."""

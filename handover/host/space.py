@@ -50,7 +50,7 @@ from handover.host.viewer.browser_view import BrowserView
 from handover.host.visits import Visits
 from handover.lib.background import BackgroundTasks
 from handover.protocol.errors import Problem, ignoring_outages
-from handover.protocol.host import Call, Json, Lease, NewFile, Observer, Policy
+from handover.protocol.host import BROWSER_DIED, Call, Json, Lease, NewFile, Observer, Policy
 
 logger = logging.getLogger(__name__)
 
@@ -58,9 +58,7 @@ MAX_CALLS_AT_ONCE = 16
 MAX_CDP_CLIENTS = 8
 SIGN_SECONDS = 0.3
 WORKSPACE_SYNC_SECONDS = 1
-
-
-SEAL_FAILED = Problem("space_lost", "This space's sealed browser kept stopping, so the space was closed.")
+SEAL_FAILED = "This space's sealed browser kept stopping, so the space was closed."
 
 
 def locked(outcome: str) -> Problem:
@@ -83,7 +81,7 @@ class LiveSpace:
         self.policy = Policy()
         self.audience = Audience(BrowserView(browser))
         self._observer, self._open_browser = observer, open_browser
-        self.seal = Seal(browser, login, self.audience, observer, self._open_sealed, partial(self.end, SEAL_FAILED))
+        self.seal = Seal(browser, login, self.audience, observer, self._open_sealed, partial(self.lose, SEAL_FAILED))
         self.approvals = Approvals(
             browser.gate, browser.tabs, browser.secrets, browser.requests, observer, lambda: self.lease
         )
@@ -113,8 +111,10 @@ class LiveSpace:
         return self.seal.current.browser if self.seal.current else self.browser
 
     @property
-    def is_lost(self) -> bool:
-        return self.browser.pipe.closed.is_set() or bool(self._ended and self._ended.code == "space_lost")
+    def why_lost(self) -> str:
+        if self._ended and self._ended.code == "space_lost":
+            return self._ended.cause
+        return BROWSER_DIED if self.browser.pipe.closed.is_set() else ""
 
     def begin_move(self, lease: Lease) -> None:
         """Start a change of hands if this lease is newer than the current one. This is step 1."""
@@ -217,6 +217,12 @@ class LiveSpace:
         for command in self._commands:
             command.cancel()
 
+    def lose(self, why: str) -> None:
+        """End the space because it cannot go on, and have both sides told why."""
+        if not self._ended:
+            self.end(Problem("space_lost", why))
+            self._periodic.start(self._observer.lost(self.lease.space, why))
+
     async def close(self) -> None:
         await self.recorder.close()
         await self.approvals.close()
@@ -245,7 +251,7 @@ class LiveSpace:
         except Exception:
             if not self._ended and not self.browser.pipe.closed.is_set():
                 logger.exception("Space %s could not change hands", new.space)
-            self.end(Problem("space_lost", "This space's browser could not be handed over safely, so it was closed."))
+            self.lose("This space's browser could not be handed over safely, so it was closed.")
 
     async def _change_hands(self, old: Lease, new: Lease, after: asyncio.Task[None] | None) -> None:
         """Steps 2 to 7 at the top of this file."""

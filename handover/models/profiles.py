@@ -7,7 +7,7 @@ from handover.models.agents import Agent
 from handover.models.base import Record
 from handover.models.people import Team, User
 from handover.protocol import limits
-from handover.protocol.logins.entries import site_of_host
+from handover.protocol.addresses import site_of_host
 
 
 class Profile(Record):

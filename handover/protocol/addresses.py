@@ -1,12 +1,14 @@
 """Reading web addresses and host patterns as people and models write them."""
 
 import fnmatch
+import functools
 import ipaddress
 import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import idna
+from publicsuffixlist import PublicSuffixList
 
 from handover.protocol.errors import Problem, invalid
 
@@ -76,6 +78,17 @@ def origin(url: str) -> str:
 
 def host_of(url: str) -> str:
     return (urlsplit(url).hostname or "")[:255]
+
+
+@functools.cache
+def public_suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
+
+
+def site_of_host(host: str) -> str:
+    """The registrable domain of a host or of a cookie's domain. An address, or a name like localhost, is its own."""
+    host = host.strip("[].").lower()
+    return host if literal(host) else public_suffixes().privatesuffix(host) or host
 
 
 def without_query(url: str) -> str:

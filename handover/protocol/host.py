@@ -16,7 +16,8 @@ Inbox = asyncio.Queue[Any]
 
 WIDTH, HEIGHT = 1280, 720
 # A host outlives the web process that started it. Raise this with any change that an older one would misunderstand.
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
+BROWSER_DIED = "Its browser stopped unexpectedly."
 PORTAL = "practice.localhost"  # In the demo's spaces, this name leads to their host's own practice portal.
 
 
@@ -110,7 +111,8 @@ class Host(Protocol):
 
     async def status(self) -> Json:
         """`capacity`, `why_no_box`, `why_no_desktop`, `own_ports`, and `spaces`: by id, each one's `age`, `epoch`,
-        `rules`, `dead`, `login`, which is its login's revision, and `paused`, the questions that its requests wait for.
+        `rules`, `login`, which is its login's revision, `paused`, the questions that its requests wait for, and `dead`,
+        which is why it is lost, if it is.
         """
 
     async def open(
@@ -212,7 +214,8 @@ class Internet(Protocol):
 class Observer(Protocol):
     """What a host tells the web side unasked."""
 
-    async def lost(self, space: str) -> None: ...
+    async def lost(self, space: str, why: str) -> None:
+        """The space has stopped for good. `why` is a sentence for its agent and for people."""
 
     async def visited(self, lease: Lease, url: str) -> None: ...
 

@@ -15,7 +15,7 @@ from handover.lib.background import BackgroundTasks
 from handover.models import Question, Space
 from handover.protocol.control import State
 from handover.protocol.errors import Problem
-from handover.protocol.host import Json
+from handover.protocol.host import BROWSER_DIED, Json
 from handover.spaces.hosts import Hosts
 from handover.spaces.reports import Reports
 
@@ -74,7 +74,7 @@ class Reconciler:
         for space in recorded:
             running = status["spaces"].pop(space.id, None)
             if running is None or running["dead"]:
-                await Reports(host).lost(space.id)
+                await Reports(host).lost(space.id, running["dead"] if running else BROWSER_DIED)
                 continue
             if running["epoch"] < space.epoch:
                 self._background.start(self._hosts.wait_for_host(space))

@@ -24,9 +24,9 @@ class Reports:
     def __init__(self, host: str) -> None:
         self._own_spaces = Space.objects.filter(host=host)
 
-    async def lost(self, space: str) -> None:
+    async def lost(self, space: str, why: str) -> None:
         if found := await self._find(space):
-            await db(spaces.lose_space, space=found, why="Its browser stopped unexpectedly.")
+            await db(spaces.lose_space, space=found, why=why)
 
     async def visited(self, lease: Lease, url: str) -> None:
         own = self._own_spaces.filter(pk=lease.space)

@@ -50,7 +50,7 @@ async def test_opening_and_closing(host, lease):
     await host.open(lease, Policy(), None, "browser")  # Asking twice opens one browser.
     status = await host.status()
     assert (status["capacity"], list(status["spaces"])) == (1, [lease.space])
-    assert status["spaces"][lease.space].items() >= {"epoch": 0, "rules": 1, "dead": False, "login": 0}.items()
+    assert status["spaces"][lease.space].items() >= {"epoch": 0, "rules": 1, "dead": "", "login": 0}.items()
     assert status["spaces"][lease.space]["age"] >= 0 and isinstance(status["why_no_desktop"], str)
     assert (await refusal(host.open(Lease("spc_other"), Policy(), None, "browser")))[0] == "at_capacity"
     await host.give_file(lease.space, "fil_1", "a.txt", io.BytesIO(b"a"))

@@ -62,7 +62,7 @@ class FakeHost:
                 "rules": each.rules,
                 "age": time.monotonic() - each.opened_at,
                 "paused": [],
-                "dead": False,
+                "dead": "",
                 "login": 0,
             }
             for id, each in self._spaces.items()

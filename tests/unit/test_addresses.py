@@ -9,7 +9,7 @@ import pytest
 
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.rules import Rules, is_public
-from handover.protocol.addresses import Pattern, web_url, without_query
+from handover.protocol.addresses import Pattern, site_of_host, web_url, without_query
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Policy
 
@@ -130,3 +130,20 @@ def test_anything_but_a_web_address_is_refused(text, code):
 
 def test_a_recorded_address_has_no_credentials():
     assert without_query("https://u:p@a.example:1/cb;jsessionid=S?code=X#token=Y") == "https://a.example:1/cb"
+
+
+@pytest.mark.parametrize(
+    ("host", "site"),
+    [
+        (".Accounts.Example.com", "example.com"),
+        ("portal.example.co.uk", "example.co.uk"),
+        ("login.web.de", "web.de"),
+        ("www.acme.github.io", "acme.github.io"),
+        ("id.portal.localhost", "portal.localhost"),
+        ("localhost", "localhost"),
+        ("127.0.0.1", "127.0.0.1"),
+        ("[::1]", "::1"),
+    ],
+)
+def test_a_site_is_a_registrable_domain(host, site):
+    assert site_of_host(host) == site

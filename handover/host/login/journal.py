@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from handover.protocol.addresses import site_of_host
 from handover.protocol.host import Json, Lease
-from handover.protocol.logins.entries import content_of, is_credential, is_passing, kind_of, site_of, site_of_host
+from handover.protocol.logins.entries import content_of, is_credential, is_passing, kind_of, site_of
 from handover.protocol.logins.merging import Change
 
 SIGNING_OUT = re.compile(r"(log|sign)[-_]?(out|off)\b", re.IGNORECASE)

@@ -51,8 +51,8 @@ class Reports:
         self.peers: list[Peer] = []
         self.patience = REPORT_RETRY_SECONDS
 
-    async def lost(self, space: str) -> None:
-        await self._tell("lost", space=space)
+    async def lost(self, space: str, why: str) -> None:
+        await self._tell("lost", space=space, why=why)
 
     async def visited(self, lease: Lease, url: str) -> None:
         await self._tell("visited", lease=lease, url=url)
@@ -137,7 +137,7 @@ class HostServer:
         with contextlib.suppress(Problem, TimeoutError):
             async with asyncio.timeout(SHUTDOWN_SECONDS):
                 for space in self.host.spaces():
-                    await self._reports.lost(space)
+                    await self._reports.lost(space, "Its host was stopped.")
                 while self.host.spaces():
                     await asyncio.sleep(0.05)
         await self.host.stop()

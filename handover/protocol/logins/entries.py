@@ -22,6 +22,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from handover.protocol.addresses import site_of_host
+
 Json = dict[str, Any]
 
 # Sites do not say which of their entries hold a login, so it is guessed from their names.
@@ -50,15 +52,6 @@ def host_of(key: str) -> str:
 
 def site_of(key: str) -> str:
     return site_of_host(host_of(key))
-
-
-def site_of_host(host: str) -> str:
-    """The part of a host that its sign-in pages are likely to share: example.com, or example.co.uk."""
-    if ":" in host or host[-1:].isdigit():
-        return host
-    labels = host.split(".")
-    has_long_suffix = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3
-    return ".".join(labels[-3 if has_long_suffix else -2 :])
 
 
 def cookie_entry(cookie: Json) -> tuple[str, Json]:
