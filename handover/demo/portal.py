@@ -12,6 +12,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from django.template import Context, Engine
 
+from handover.lib import local_peers
+
 INVOICES = [
     ("INV-2041", "Office supplies", "184.20"),
     ("INV-2057", "Cloud hosting", "1,290.00"),
@@ -37,6 +39,9 @@ class Portal(ThreadingHTTPServer):
                 yield portal
             finally:
                 portal.shutdown()
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return local_peers.is_own(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Browsers often drop connections, so that is not logged as an error."""

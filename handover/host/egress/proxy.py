@@ -9,6 +9,7 @@ import h11
 
 from handover.host.egress.dialer import MAX_HEAD_BYTES, Dialer, Link
 from handover.host.egress.rules import authority
+from handover.lib import local_peers
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import endpoint
 from handover.protocol.errors import Problem
@@ -35,7 +36,7 @@ class Proxy:
         self._server = await asyncio.start_unix_server(self._accept, path, limit=MAX_HEAD_BYTES)
 
     async def listen_on_loopback(self) -> int:
-        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0, limit=MAX_HEAD_BYTES)
+        self._server = await asyncio.start_server(self._accept_own_user, "127.0.0.1", 0, limit=MAX_HEAD_BYTES)
         self._port = port = int(self._server.sockets[0].getsockname()[1])
         self._own_ports.add(port)
         return port
@@ -65,6 +66,13 @@ class Proxy:
         try:
             await self.dialer.permitted(host, port)
         except Problem:
+            writer.transport.abort()
+
+    def _accept_own_user(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Anybody else would get the private networks that the rules allow, and the use of the upstream proxy."""
+        if local_peers.is_own(writer.get_extra_info("socket")):
+            self._accept(reader, writer)
+        else:
             writer.transport.abort()
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -10,12 +10,21 @@ from playwright.async_api import Browser, Playwright, async_playwright
 from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.http11 import Request, Response
 
+from handover.lib import local_peers
+
 Relay = Callable[[ServerConnection], Awaitable[None]]
 
 # A selector engine is the one way that Playwright offers to run code on an element in its isolated world, where the
 # page cannot interfere and secrets are masked. This one calls the functions of page/scripts/elements.js.
 ENGINE = "handover"
 ENGINE_SCRIPT = "({ queryAll: (element, call) => globalThis.callOnElement(element, call) })"
+
+
+class OwnUsersConnection(ServerConnection):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        if not local_peers.is_own(transport.get_extra_info("socket")):
+            self.transport.abort()
 
 
 class Driver:
@@ -32,6 +41,7 @@ class Driver:
             self._serve,
             "127.0.0.1",
             0,
+            create_connection=OwnUsersConnection,
             process_request=self._check,
             compression=None,
             max_size=None,
