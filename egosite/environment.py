@@ -45,6 +45,10 @@ def switch(name: str, default: bool) -> bool:
     return words[value]
 
 
+def optional_switch(name: str) -> bool | None:
+    return switch(name, False) if text(name) else None
+
+
 def origin(name: str, *schemes: str, example: str) -> str:
     return checked_origin(text(name), name, schemes, example)
 

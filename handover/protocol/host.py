@@ -97,7 +97,7 @@ class Config:
     allow_private: tuple[str, ...] = ()
     upstream_proxy: str = ""
     proxies: dict[str, str] = field(default_factory=dict)  # the ones that a space may choose, by their names
-    webgl: bool = True
+    webgl: bool | None = None  # Unless the operator has chosen, it is on only where a box surrounds the browser.
     audio: bool = True
     ca_file: str = ""
     public_url: str = ""

@@ -47,10 +47,15 @@ def test_pages_frames_workers_and_servers_all_see_the_options(runtime, cast, sit
     assert space.picture().shape == (840, 412, 3)
 
 
-def test_a_plain_space_has_client_hints_and_webgl(runtime, space, site):
+def test_a_plain_space_has_client_hints_and_webgl_only_in_a_box(runtime, space, site):
     draw = "const gl = c.getContext('webgl2'); gl.clearColor(0, 1, 0, 1); gl.clear(gl.COLOR_BUFFER_BIT)"
     space.visit(url := site.page(f"<canvas id=c></canvas><script>{draw}</script>"))
-    assert tuple(space.picture()[50, 50]) == (0, 255, 0)
+    assert tuple(space.picture()[50, 50]) == ((0, 255, 0) if runtime == "box" else (255, 255, 255))
+    offscreen = "['webgl', 'webgl2'].map((kind) => !!new OffscreenCanvas(1, 1).getContext(kind))"
+    worker = f"new Worker(URL.createObjectURL(new Blob([`postMessage({offscreen})`])))"
+    in_a_worker = f"new Promise((told) => {worker}.onmessage = (event) => told(event.data))"
+    assert space.value(offscreen) == space.value(in_a_worker) == [runtime == "box"] * 2
+    assert not space.value("navigator.gpu?.requestAdapter({forceFallbackAdapter: true}).then(Boolean)")
     hints = space.value("navigator.userAgentData.getHighEntropyValues(['fullVersionList', 'architecture'])")
     major = next(each["version"] for each in hints["brands"] if each["brand"] == "Chromium")
     assert hints["architecture"] and len(hints["fullVersionList"]) == len(hints["brands"])

@@ -29,6 +29,8 @@ class Runtime(ABC):
     """One running browser, with a screen to watch and a pointer to move."""
 
     name: str
+    # Whether a sandbox surrounds all of Chromium, including the process in which it compiles a page's shaders.
+    is_boxed = False
     # Whether menus and pickers show in the picture. If not, the viewer draws them.
     shows_menus: bool
     # Whether other windows can have the focus. If so, Playwright must not make every page believe that it has it.
@@ -59,7 +61,8 @@ class Runtime(ABC):
         return self.options.is_phone
 
     async def flags(self, program: str, *, profile: Path, proxy_port: int) -> list[str]:
-        flags = chromium.flags(profile=profile, proxy_port=proxy_port, webgl=self.config.webgl)
+        webgl = self.is_boxed if self.config.webgl is None else self.config.webgl
+        flags = chromium.flags(profile=profile, proxy_port=proxy_port, webgl=webgl)
         if not self.sound:
             flags.append("--mute-audio")
         if self.options.locale:

@@ -39,6 +39,7 @@ POLICY = {
 
 class Box(Runtime):
     name = "box"
+    is_boxed = True
     shows_menus = True
     window_flags: tuple[str, ...] = ("--kiosk",)
     screen: Display

@@ -66,6 +66,9 @@ RENDERING_FLAGS = (
     "--force-device-scale-factor=1",
 )
 
+# With the first alone, a headless browser still gives WebGL to an OffscreenCanvas.
+NO_WEBGL_FLAGS = ("--disable-3d-apis", "--disable-software-rasterizer")
+
 BEHAVIOUR_FLAGS = (
     # A page in this cache would come back with what a person typed in it.
     "--disable-back-forward-cache",
@@ -133,7 +136,7 @@ def authorities(ca_file: str) -> list[str]:
 def flags(*, profile: Path, proxy_port: int, webgl: bool) -> list[str]:
     return [
         # There is no graphics card, so WebGL is drawn by SwiftShader. docs/security.md says what that costs.
-        "--enable-unsafe-swiftshader" if webgl else "--disable-3d-apis",
+        *(["--enable-unsafe-swiftshader"] if webgl else NO_WEBGL_FLAGS),
         *QUIET_FLAGS,
         *RENDERING_FLAGS,
         *BEHAVIOUR_FLAGS,
