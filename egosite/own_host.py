@@ -79,7 +79,7 @@ class OwnHost(RemoteHost):
 
     async def status(self) -> Json:
         """`fetch` and webhooks go out from the web process, and must keep away from the host's ports too."""
-        status = await super().status()
+        status = await self._send("status", {})
         self._config.own_ports -= self._hosts_ports
         self._hosts_ports = set(status["own_ports"])
         self._config.own_ports |= self._hosts_ports

@@ -48,7 +48,7 @@ from handover.host.tools.runner import run_tool
 from handover.host.viewer.audience import Audience
 from handover.host.viewer.browser_view import BrowserView
 from handover.host.visits import Visits
-from handover.lib.background import BackgroundTasks
+from handover.lib.background import BackgroundTasks, cancel
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import BROWSER_DIED, Call, Json, Lease, NewFile, Observer, Policy
 
@@ -156,7 +156,7 @@ class LiveSpace:
             return await self._run_command(running)
         self._calls.add(running)
         running.add_done_callback(self._calls.discard)
-        await asyncio.wait([running])
+        await self._until_done(running)
         failed = running.cancelled() or running.exception()
         if failed and self.browser.pipe.closed.is_set() and not self._ended:
             raise Problem("space_lost", "The browser died during this call.", outcome="unknown")
@@ -172,11 +172,21 @@ class LiveSpace:
             raise locked("not_started")
         return picture
 
+    async def _until_done(self, running: asyncio.Task[Json]) -> None:
+        """A call that its caller has given up must not go on, or a click that waits could land much later."""
+        try:
+            await asyncio.wait([running])
+        except asyncio.CancelledError:
+            await cancel([running])
+            if self.lease.agent_drives and not self._calls:
+                await self.browser.playwright.let_go()
+            raise
+
     async def _run_command(self, command: asyncio.Task[Json]) -> Json:
         """A hold pauses a command instead of ending it, and its result waits for the hand-back."""
         self._commands.add(command)
         command.add_done_callback(self._commands.discard)
-        await asyncio.wait([command])
+        await self._until_done(command)
         await self._workspace_sync.catch_up()
         while not self._agents_turn.is_set():
             await self._agents_turn.wait()

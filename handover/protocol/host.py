@@ -17,6 +17,8 @@ Inbox = asyncio.Queue[Any]
 WIDTH, HEIGHT = 1280, 720
 # A host outlives the web process that started it. Raise this with any change that an older one would misunderstand.
 PROTOCOL_VERSION = 3
+# These calls stop on the host when their caller is cancelled or cut off. Any other runs to its end.
+CANCELLABLE = ("call",)
 BROWSER_DIED = "Its browser stopped unexpectedly."
 PORTAL = "practice.localhost"  # In the demo's spaces, this name leads to their host's own practice portal.
 
@@ -130,7 +132,10 @@ class Host(Protocol):
         """
 
     async def call(self, lease: Lease, call: Call) -> Json:
-        """Run a tool. It is refused unless this lease is the newest, and lets the agent drive."""
+        """Run a tool. It is refused unless this lease is the newest, and lets the agent drive.
+
+        If the caller is cancelled, the tool has stopped, and its keys and buttons are up, by the time that this ends.
+        """
 
     async def visit(self, space: str, url: str) -> None:
         """Start a new space at an address, without waiting for the page."""

@@ -14,6 +14,7 @@ from handover.protocol.host import Json
 from handover.spaces.hosts import Hosts
 
 T = TypeVar("T")
+RECHECK_SECONDS = 1  # No hint tells of a token that a command has revoked, and a tool can do harm in the meantime.
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class AgentCaller:
         with events.listening(wakeup, events.ACCESS):
             try:
                 while True:
-                    await wakeup.wait()
+                    await wakeup.wait(RECHECK_SECONDS)
                     with ignoring_outages():
                         await db(self.check_credential)
             except Problem as problem:

@@ -55,3 +55,22 @@ def test_every_kind_of_wait_ends_with_its_token(server, cast, agent, space):
         assert "revoked" in over_mcp.result(15).text
     eventually(lambda: agent.row.tasks.get(pk=busy.task["id"]).tool_calls.filter(status="running").count() == 0)
     agent.http.headers["Authorization"] = f"Bearer {tokens.issue(agent.row)}"  # The cast closes its spaces with this.
+
+
+@pytest.mark.needs_browser
+def test_a_click_that_waits_for_its_button_never_lands_once_its_token_has_ended(cast, agent, space, site):
+    page = """<button disabled onclick="tell('paid')">Pay</button>
+    <script>onhashchange = () => document.querySelector("button").disabled = false</script>"""
+    space.visit(url := site.page(page))
+    with ThreadPoolExecutor() as pool:
+        clicking = pool.submit(space.post, "tools/click", target="button", timeout=45)
+        eventually(lambda: agent.row.spaces.get().tool_calls.filter(name="click", status="running").exists())
+        on_its_page(cast, "rotate")
+        refused(clicking.result(15), 401, "unauthenticated")
+    agent.http.headers["Authorization"] = f"Bearer {tokens.issue(agent.row)}"
+    space.visit(f"{url}#ready")
+    space.tool("wait_for", target="button:enabled")
+    space.tool("wait_for", time=1.5)  # Playwright looks at a disabled button twice a second.
+    assert site.heard("paid") == []
+    space.tool("click", target="button")
+    eventually(lambda: len(site.heard("paid")) == 1)

@@ -5,39 +5,27 @@ import contextlib
 import logging
 import time
 from collections.abc import AsyncIterator
-from typing import IO, Any
+from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidHandshake, WebSocketException
 
 from handover.host.egress.fetching import authorities
-from handover.host.rpc.wire import OPTIONS, VERSION_HEADER, CutOffError, Peer, exposed, mismatch, pack, unpack
+from handover.host.rpc.interface import StandIn, exposed
+from handover.host.rpc.wire import OPTIONS, VERSION_HEADER, CutOffError, Peer, mismatch, pack, unpack
 from handover.lib.background import BackgroundTasks, first_of
 from handover.protocol.errors import Problem
-from handover.protocol.host import PROTOCOL_VERSION, Call, Inbox, Json, Lease, Observer, Policy, Send
-from handover.protocol.sealing import Typing
+from handover.protocol.host import PROTOCOL_VERSION, Host, Inbox, Json, Lease, Observer, Send
 
 logger = logging.getLogger(__name__)
 
-REPORTS = (
-    "lost",
-    "visited",
-    "refused",
-    "stepped",
-    "sign_changed",
-    "stored",
-    "removed",
-    "is_trusted",
-    "trusted",
-    "carried",
-    "paused",
-    "dropped",
-)
 RECONNECT_SECONDS = 0.25
 GRACE_SECONDS = 2  # A call waits this long for a link that has just dropped.
 
 
-class RemoteHost:
+class RemoteHost(StandIn):
+    interface = Host
+
     def __init__(self, url: str, token: str, *, web_port: int, ca_file: str = "") -> None:
         """`web_port` is this process's own, which the host keeps its spaces away from."""
         self.url = url
@@ -58,7 +46,7 @@ class RemoteHost:
                 await self._before_linking()
                 async with self._connection() as socket:
                     await socket.send(pack(self._opening))
-                    self._peer, self.trouble = Peer(socket, exposed(observer, Observer, REPORTS), reports), ""
+                    self._peer, self.trouble = Peer(socket, exposed(observer, Observer), reports), ""
                     self._linked.set()
                     await self._peer.run()
             except (OSError, WebSocketException) as error:
@@ -71,14 +59,6 @@ class RemoteHost:
                     self._linked.clear()
             await asyncio.sleep(RECONNECT_SECONDS)
 
-    async def status(self) -> Json:
-        return await self._ask("status")
-
-    async def open(
-        self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json | None = None
-    ) -> None:
-        await self._ask("open", lease=lease, policy=policy, login=login, kind=kind, options=options)
-
     async def move(self, lease: Lease) -> None:
         """The person's request, the reconciler and the waiting agent all ask for the same move, and share one call."""
 
@@ -88,51 +68,9 @@ class RemoteHost:
                 done.exception()  # Everybody who waited for it may have gone.
 
         if (key := (lease.space, lease.epoch)) not in self._moves:
-            self._moves[key] = asyncio.create_task(self._ask("move", lease=lease))
+            self._moves[key] = asyncio.create_task(self._send("move", {"lease": lease}))
             self._moves[key].add_done_callback(forget)
         await asyncio.shield(self._moves[key])
-
-    async def call(self, lease: Lease, call: Call) -> Json:
-        return await self._ask("call", lease=lease, call=call)
-
-    async def visit(self, space: str, url: str) -> None:
-        await self._ask("visit", space=space, url=url)
-
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], sealed_at: int = 0) -> None:
-        await self._ask("give_file", space=space, id=id, name=name, content=content, sealed_at=sealed_at)
-
-    async def front_origin(self, space: str) -> str:
-        return await self._ask("front_origin", space=space)
-
-    async def sign_in(self, lease: Lease, typing: Typing) -> Json:
-        return await self._ask("sign_in", lease=lease, typing=typing)
-
-    async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
-        return await self._ask("carry_over", lease=lease, login=login)
-
-    async def read_login(self, space: str, thorough: bool) -> Json | None:
-        return await self._ask("read_login", space=space, thorough=thorough)
-
-    async def read_login_part(self, space: str, digest: str) -> bytes | None:
-        return await self._ask("read_login_part", space=space, digest=digest)
-
-    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> Json:
-        return await self._ask("check_login", policy=policy, login=login, options=options, url=url, sign=sign)
-
-    async def set_policy(self, space: str, policy: Policy) -> None:
-        await self._ask("set_policy", space=space, policy=policy)
-
-    async def decide(self, space: str, question: str, approved: bool) -> None:
-        await self._ask("decide", space=space, question=question, approved=approved)
-
-    async def picture(self, lease: Lease) -> bytes:
-        return await self._ask("picture", lease=lease)
-
-    async def end(self, space: str) -> None:
-        await self._ask("end", space=space)
-
-    async def close(self, space: str) -> None:
-        await self._ask("close", space=space)
 
     async def watch(self, lease: Lease, person: int, send: Send, inbox: Inbox) -> None:
         await self._stream({"stream": "watch", "lease": lease, "person": person}, send, inbox)
@@ -151,7 +89,7 @@ class RemoteHost:
                 raise InvalidHandshake(why)
             yield socket
 
-    async def _ask(self, method: str, /, **args: Any) -> Any:
+    async def _send(self, method: str, args: Json) -> Any:
         if self._peer is None:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._linked.wait(), self._dropped_at + GRACE_SECONDS - time.monotonic())

@@ -8,94 +8,53 @@ import socket
 import ssl
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import IO, Any
+from typing import Any
 
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from handover.host.local import LocalHost
+from handover.host.rpc.interface import StandIn, exposed, from_plain
 from handover.host.rpc.wire import (
     ON_ONE_MACHINE,
     OPTIONS,
     VERSION_HEADER,
     CutOffError,
     Peer,
-    exposed,
     mismatch,
     pack,
     unpack,
 )
 from handover.lib.background import BackgroundTasks, first_of
-from handover.protocol.approvals import PausedRequest
 from handover.protocol.errors import Problem
-from handover.protocol.host import PROTOCOL_VERSION, Config, Host, Inbox, Json, Lease, NewFile, Observer
-from handover.protocol.sealing import Carried
+from handover.protocol.host import PROTOCOL_VERSION, Config, Host, Inbox, Json, Observer
 
 logger = logging.getLogger(__name__)
 
 MakeHost = Callable[[Config, Observer], LocalHost]
-CALLS = (
-    *("status", "open", "move", "call", "visit", "give_file", "set_policy", "end", "close"),
-    *("read_login", "read_login_part", "check_login"),
-    *("front_origin", "sign_in", "carry_over", "decide", "picture"),
-)
 REPORT_RETRY_SECONDS = 300  # how long a report is retried while no web process takes it
 SHUTDOWN_SECONDS = 20
 
 
-class Reports:
+class Reports(StandIn):
     """The host's observer: it tells any one web process, and tries again until one has taken it."""
+
+    interface = Observer
 
     def __init__(self) -> None:
         self.peers: list[Peer] = []
         self.patience = REPORT_RETRY_SECONDS
 
-    async def lost(self, space: str, why: str) -> None:
-        await self._tell("lost", space=space, why=why)
-
-    async def visited(self, lease: Lease, url: str) -> None:
-        await self._tell("visited", lease=lease, url=url)
-
-    async def refused(self, lease: Lease, url: str, rule: str) -> None:
-        await self._tell("refused", lease=lease, url=url, rule=rule)
-
-    async def stepped(self, space: str, steps: list[Json], pictures: dict[str, bytes]) -> None:
-        await self._tell("stepped", space=space, steps=steps, pictures=pictures)
-
-    async def sign_changed(self, lease: Lease, shown: bool) -> None:
-        await self._tell("sign_changed", lease=lease, shown=shown)
-
-    async def is_trusted(self, lease: Lease, origin: str) -> bool:
-        return await self._tell("is_trusted", lease=lease, origin=origin)
-
-    async def trusted(self, lease: Lease, origin: str) -> None:
-        await self._tell("trusted", lease=lease, origin=origin)
-
-    async def carried(self, lease: Lease, carried: Carried) -> None:
-        await self._tell("carried", lease=lease, carried=carried)
-
-    async def paused(self, lease: Lease, request: PausedRequest) -> Json:
-        return await self._tell("paused", lease=lease, request=request)
-
-    async def dropped(self, space: str, question: str) -> None:
-        await self._tell("dropped", space=space, question=question)
-
-    async def stored(self, lease: Lease, file: NewFile, content: IO[bytes]) -> Json:
-        return await self._tell("stored", content, lease=lease, file=file)
-
-    async def removed(self, space: str, path: str) -> None:
-        await self._tell("removed", space=space, path=path)
-
-    async def _tell(self, report: str, content: IO[bytes] | None = None, **args: Any) -> Any:
+    async def _send(self, method: str, args: Json) -> Any:
         began = (loop := asyncio.get_running_loop()).time()
         while True:
             for peer in list(self.peers):
-                if content:
+                if content := args.get("content"):
                     content.seek(0)
                 try:
                     with contextlib.suppress(CutOffError):
-                        return await peer.call(report, content, **args)
+                        return await peer.call(method, **args)
                 except Problem as problem:
                     if problem.code != "unavailable":
                         raise
@@ -113,7 +72,7 @@ class HostServer:
         self._reports = Reports()
         self._peers_changed = asyncio.Event()
         self.host = make_host(config, self._reports)
-        self._methods = exposed(self.host, Host, CALLS)
+        self._methods = exposed(self.host, Host)
         self._authorization = f"Bearer {token}".encode()
         self._calls = BackgroundTasks()
 
@@ -162,7 +121,7 @@ class HostServer:
                 return
             opening = unpack(await connection.recv())
             if stream := opening.pop("stream", None):
-                await self._stream(connection, stream, opening | {"lease": Lease(**opening["lease"])})
+                await self._stream(connection, stream, from_plain(getattr(Host, stream), opening))
                 return
             self.host.config.own_ports.add(opening["port"])
             self.host.config.public_url = opening.get("public_url") or self.host.config.public_url

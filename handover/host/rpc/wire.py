@@ -6,17 +6,17 @@ import dataclasses
 import itertools
 import logging
 import tempfile
-from collections.abc import Awaitable, Callable, Iterable
-from typing import IO, Any, get_type_hints
+from typing import IO, Any
 
 import msgpack
 from pydantic import BaseModel
 from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed
 
-from handover.lib.background import BackgroundTasks
+from handover.host.rpc.interface import Method
+from handover.lib.background import BackgroundTasks, cancel
 from handover.protocol.errors import Problem
-from handover.protocol.host import PROTOCOL_VERSION, Json
+from handover.protocol.host import CANCELLABLE, PROTOCOL_VERSION, Json
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ OPTIONS: Json = {"compression": None, "max_size": 256 << 20, "ping_interval": 5,
 # The system tells of a death there, so a peer that is only slow or suspended is waited for.
 ON_ONE_MACHINE: Json = {"ping_interval": None, "open_timeout": None}
 VERSION_HEADER = "Handover-Protocol"
-Methods = dict[str, Callable[..., Awaitable[Any]]]
+CANCEL_SECONDS = 2  # for the other side to say that a cancelled call has stopped
 
 
 class CutOffError(Exception):
@@ -56,26 +56,16 @@ def unpack(frame: bytes | str) -> Any:
     return msgpack.unpackb(frame, unicode_errors="surrogatepass")
 
 
-def exposed(target: object, interface: type, names: Iterable[str]) -> Methods:
-    """The named methods of `target`. A dictionary is turned into the dataclass that `interface` declares for it."""
-
-    def taking_plain_data(name: str) -> Callable[..., Awaitable[Any]]:
-        method, declared = getattr(target, name), get_type_hints(getattr(interface, name))
-        shapes: Json = {each: shape for each, shape in declared.items() if dataclasses.is_dataclass(shape)}
-        return lambda **args: method(**args | {each: shape(**args[each]) for each, shape in shapes.items()})
-
-    return {name: taking_plain_data(name) for name in names}
-
-
 class Peer:
-    def __init__(self, socket: Connection, methods: Methods, background: BackgroundTasks) -> None:
-        """Incoming calls run in `background`, so that they finish even if the connection drops."""
+    def __init__(self, socket: Connection, methods: dict[str, Method], background: BackgroundTasks) -> None:
+        """Incoming calls run in `background`, so that all but the cancellable ones outlast the connection."""
         self._socket = socket
         self._methods = methods
         self._background = background
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[Json | None]] = {}
         self._contents: dict[int, IO[bytes]] = {}
+        self._cancellable: dict[int, asyncio.Task[None]] = {}
 
     async def call(self, method: str, /, content: IO[bytes] | None = None, **args: Any) -> Any:
         answer = self._answers[id := next(self._ids)] = asyncio.get_running_loop().create_future()
@@ -85,9 +75,15 @@ class Peer:
                 chunk = await asyncio.to_thread(content.read, CHUNK)
                 await self._socket.send(pack({"id": id, "chunk": chunk}))
             await self._socket.send(pack({"id": id, "method": method, "args": args}))
-            reply = await answer
+            reply = await asyncio.shield(answer)
         except ConnectionClosed:
             reply = None
+        except asyncio.CancelledError:
+            if method in CANCELLABLE:
+                with contextlib.suppress(ConnectionClosed):
+                    await self._socket.send(pack({"id": id, "cancel": True}))
+                    await asyncio.wait([answer], timeout=CANCEL_SECONDS)
+            raise
         finally:
             del self._answers[id]
         if reply is None:
@@ -103,6 +99,8 @@ class Peer:
                 async for frame in self._socket:
                     self._receive(unpack(frame))
         finally:
+            for running in self._cancellable.values():
+                running.cancel()
             for content in self._contents.values():
                 content.close()
             for answer in self._answers.values():
@@ -115,9 +113,20 @@ class Peer:
             self._contents[id] = self._contents.get(id) or tempfile.TemporaryFile()  # noqa: SIM115
             self._contents[id].write(message["chunk"])
         elif "method" in message:
-            self._background.start(self._carry_out(message, self._contents.pop(id, None)))
+            running = self._background.start(self._carry_out(message, self._contents.pop(id, None)))
+            if message["method"] in CANCELLABLE:
+                self._cancellable[id] = running
+                running.add_done_callback(lambda _: self._cancellable.pop(id))
+        elif "cancel" in message:
+            self._background.start(self._cancel(id))
         elif (answer := self._answers.get(id)) and not answer.done():
             answer.set_result(message)
+
+    async def _cancel(self, id: int) -> None:
+        if running := self._cancellable.get(id):
+            await cancel([running])
+        with contextlib.suppress(ConnectionClosed):
+            await self._socket.send(pack({"id": id, "result": None}))
 
     async def _carry_out(self, message: Json, content: IO[bytes] | None) -> None:
         try:
