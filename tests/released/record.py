@@ -1,7 +1,7 @@
 """Record what a release stores and offers, for test_promises.py. Run it once for each new format version:
 
     git worktree add ../release COMMIT
-    .venv/bin/python -m tests.released.record ../release tests/released/format-1.tar.xz
+    .venv/bin/python -m tests.released.record ../release tests/released/format-2.tar.xz
 
 It uses only that release's command and its HTTP routes. The keys and passwords in the result guard nothing else.
 """
@@ -15,41 +15,17 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.support.cast import Caller, Visitor, ok
+from tests.released.activity import PASSWORD, Activity, TokenHolder
+from tests.support.cast import ok
 from tests.support.server import Server
 from tests.support.site import Site
 
-PASSWORD = "a password for the record"
-FILE = "Rechnung März.csv", "Betrag;Währung\n12,50;€\n".encode()
-SIGN_IN = "<script>localStorage.token = 'stored'</script>"
-
-
-def use(server, token, site):
-    """Leave a little of everything behind. Returns what the agent could read afterwards."""
-    agent, person = Caller(server, {"Authorization": f"Bearer {token}"}), Visitor(server)
-    person.sign_in("admin", PASSWORD)
-    person.post("/notifications", do="webhook", url=site.serve(""), format="standard")
-    person.post("/team", do="invite", role="viewer")
-
-    def as_person(path, **body):
-        return ok(
-            person.http.post(f"/api/v1{path}", json=body, headers={"X-CSRFToken": person.http.cookies["csrftoken"]})
-        )
-
-    task = ok(agent.post("/tasks", title="Rechnungen für März", owner="admin", read_limit=9), 201)["id"]
-    space = ok(agent.post("/spaces", name="portal", task=task, profile="portal"), 201)["id"]
-    ok(agent.post(f"/spaces/{space}/tools/navigate", url=site.page(SIGN_IN, Set_Cookie="session=kept")))
-    question = ok(agent.post(f"/spaces/{space}/hand-off", instruction="Sign in", reason="auth"))["question"]["id"]
-    as_person("/answers", task_id=task, question_id=question, action="done")
-    file = ok(agent.http.post(f"/spaces/{space}/files", files={"file": FILE}), 201)["id"]
-    ok(agent.post(f"/tasks/{task}/finish", status="done", result="Here they are"))
-    paths = [f"/tasks/{task}", f"/tasks/{task}/messages", f"/spaces/{space}", f"/spaces/{space}/files"]
-    answers = {path: ok(agent.get(path)) for path in [*paths, f"/questions/{question}"]}
-
-    ok(agent.post("/spaces", name="held"), 201)  # The server is killed while a person holds this one.
-    held = ok(agent.post("/spaces/held/hand-off"))["question"]["id"]
-    as_person(f"/questions/{held}/claim")
-    return {"answers": answers, "file": file, "held": held, "url": server.url}
+APPS = ("handover", "agents", "mfa")
+AGENTS = {
+    "scout": ("--allow=script", "--allow=force", "--allow=desktop", "--allow=guests", "--replay"),
+    "careful": ("--sealed=always",),
+    "careless": ("--sealed=never",),
+}
 
 
 def mcp_tools(agent):
@@ -64,20 +40,22 @@ def record(checkout, scratch):
 
     def command(*words, stdin=""):
         settings = os.environ | {"HANDOVER_DATA_DIR": str(data)}
-        return subprocess.check_output([*program, *words], input=stdin, env=settings, text=True)
+        return subprocess.check_output([*program, *words], input=stdin, env=settings, cwd=checkout, text=True)
 
     command("adduser", "admin", "--team", "Acme", "--role", "admin", "--password-stdin", stdin=PASSWORD)
-    token = command("addagent", "scout", "--team", "Acme", "--allow=script", "--allow=force", "--allow=desktop").strip()
+    command("adduser", "ada", "--team", "Acme", "--password-stdin", stdin=PASSWORD)
+    tokens = {name: command("addagent", name, "--team", "Acme", *flags).strip() for name, flags in AGENTS.items()}
     with Site.running() as site:
-        server = Server(program=program, HANDOVER_DATA_DIR=data, HANDOVER_ALLOW_PRIVATE=site.allow_private)
+        reach = {"HANDOVER_ALLOW_PRIVATE": site.allow_private, "HANDOVER_CA_FILE": site.ca_file}
+        server = Server(program=program, options={"cwd": checkout}, HANDOVER_DATA_DIR=data, **reach)
         try:
-            agent = Caller(server, {"Authorization": f"Bearer {token}"})
-            facts = {"token": token, "schema": ok(agent.get("/schema")), "mcp": mcp_tools(agent)}
-            facts |= use(server, token, site)
+            agent = TokenHolder(server, tokens["scout"])
+            facts = {"token": tokens["scout"], "schema": ok(agent.get("/schema")), "mcp": mcp_tools(agent)}
+            facts |= Activity(server, site, command, tokens).do_everything()
         finally:
             server.kill()
     command("backup", str(data.parent / "backup.tar"))
-    facts["rows"] = json.loads(command("dumpdata", "handover", "agents"))
+    facts["rows"] = json.loads(command("dumpdata", *APPS))
     shutil.rmtree(data / "spaces", ignore_errors=True)
     (data.parent / "facts.json").write_text(json.dumps(facts))
     return data.parent

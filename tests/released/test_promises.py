@@ -1,46 +1,44 @@
 """The two promises: a program written against a release keeps working, and what a release stored opens whole."""
 
-import base64
 import contextlib
 import copy
 import json
 import secrets
 import sqlite3
 import tarfile
+import zlib
 from pathlib import Path
 
 import pyotp
 import pytest
-from cryptography.fernet import Fernet
 
+from tests.released.activity import FILE, PASSKEY, PASSWORD, READING, TokenHolder
 from tests.released.compatibility import api_breaks, request_breaks
-from tests.released.record import FILE, PASSWORD, mcp_tools
-from tests.support.cast import Caller, Visitor, ok
+from tests.released.migrated import Today, keeps
+from tests.released.record import APPS, mcp_tools
+from tests.support.cast import Visitor, ok
+from tests.support.cdp import Cdp
 from tests.support.server import Server, handover
+from tests.support.waiting import becomes, eventually
 
-# Format 1's schema gave these tools the arguments of the browser tools with like names. They never took those.
-CORRECTED = tuple(
-    f"POST /api/v1/spaces/{{space}}/tools/desktop_{name} body" for name in ("click", "type", "scroll", "drag")
-)
+# For each format, the starts of the lines from `api_breaks` that break no program.
+NO_BREAKS = {
+    1: (
+        # Its schema gave these tools the arguments of the browser tools with like names. They never took those.
+        *(f"POST /api/v1/spaces/{{space}}/tools/desktop_{name} body" for name in ("click", "type", "scroll", "drag")),
+        # Only a question of a kind that it could not make has no space.
+        "GET /api/v1/questions/{id} 200.space may have another type",
+    ),
+    2: (),
+}
+only_format_1 = pytest.mark.parametrize("release", [1], indirect=True)
 
-# Only a question of a kind that format 1 could not make has no space.
-NEW_KINDS = "GET /api/v1/questions/{id} 200.space may have another type"
 
-
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*.tar.xz")), ids=lambda path: path.name.split(".")[0])
+@pytest.fixture(params=NO_BREAKS, ids="format-{}".format)
 def release(request, tmp_path):
-    with tarfile.open(request.param) as archive:
+    with tarfile.open(Path(__file__).with_name(f"format-{request.param}.tar.xz")) as archive:
         archive.extractall(folder := tmp_path / "release")
-    return json.loads((folder / "facts.json").read_text()) | {"folder": folder}
-
-
-def keeps(new, old):
-    """Whether everything in `old` is in `new`, which may have more fields."""
-    if isinstance(old, dict):
-        return isinstance(new, dict) and all(key in new and keeps(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return isinstance(new, list) and len(new) == len(old) and all(map(keeps, new, old))
-    return new == old
+    return json.loads((folder / "facts.json").read_text()) | {"folder": folder, "format": request.param}
 
 
 @pytest.mark.parametrize("source", ["data folder", "backup"])
@@ -51,33 +49,71 @@ def test_what_a_release_stored_opens_whole(release, source, site, tmp_path):
         assert (result := handover("restore", str(release["folder"] / "backup.tar"), **settings)).returncode == 0, (
             result
         )
-    rows = {
-        (row["model"], row["pk"]): row
-        for row in json.loads(handover("dumpdata", "handover", "agents", **settings).stdout)
-    }
-    cipher = Fernet((data / "profile.key").read_text())
-    for webhook in (row["fields"] for row in rows.values() if row["model"] == "handover.webhook"):
-        webhook["url"] = cipher.decrypt(base64.b64decode(webhook["sealed_url"])).decode()
-    assert [old for old in release["rows"] if not keeps(rows.get((old["model"], old["pk"])), old)] == []
-    assert rows["handover.question", release["held"]]["fields"]["held_since"]
+    today = Today(json.loads(handover("dumpdata", *APPS, **settings).stdout), (data / "profile.key").read_text())
+    assert [loss for old in release["rows"] for loss in today.losses(old)] == []
+    assert today.one("handover.question", pk=release["held"])["held_since"]
 
     server = Server(**settings, HANDOVER_ALLOW_PRIVATE=site.allow_private)
     try:
-        agent, person = Caller(server, {"Authorization": f"Bearer {release['token']}"}), Visitor(server)
+        agent, person = TokenHolder(server, release["token"]), Visitor(server)
         for path, answer in json.loads(json.dumps(release["answers"]).replace(release["url"], server.url)).items():
             assert keeps(ok(agent.get(path)), answer), path
         assert agent.get(f"/files/{release['file']}/content").content == FILE[1]
         assert ok(agent.get(f"/questions/{release['held']}"))["status"] == "interrupted"
         assert "Rechnungen für März" in person.sign_in("admin", PASSWORD).text
-        assert "whsec_" in person.get("/notifications").text
+        assert release.get("webhook_secret", "whsec_") in person.get("/notifications").text
 
-        ok(agent.post("/spaces", name="again", profile="portal"), 201)
-        ok(agent.post("/spaces/again/tools/navigate", url=(url := site.page("Again"))))
+        (space := agent.open_space("again", profile="portal")).visit(url := site.page(PASSKEY))
         assert site.requests_to(url)[0].headers["Cookie"] == "session=kept"
+        if release["format"] >= 2:
+            check_what_was_cut_short(release, person, data)
+            check_the_secrets(release, agent, today)
+            check_the_rest_of_the_login(release, space, site)
     finally:
         server.stop()
 
 
+def check_what_was_cut_short(release, person, data):
+    """The sealed hand-off and the paused request ended with their browsers, and their stories can still be read."""
+    with contextlib.closing(sqlite3.connect(data / "handover.sqlite3")) as database:
+        for id in (release["sealed"], release["paused"]):
+            [(status, conversation)] = database.execute(
+                "SELECT status, conversation_id FROM handover_question WHERE id = ?", [id]
+            )
+            assert next(row for row in release["rows"] if row["pk"] == id)["fields"]["status"] == "pending"
+            assert status == "interrupted" and person.get(f"/conversations/{conversation}").status_code == 200
+
+
+def check_the_secrets(release, agent, today):
+    stored = zlib.decompress(today.decrypted(today.one("handover.credential", name="bills")["sealed"]))
+    assert json.loads(stored)["password"] == release["credential_password"]
+    steps = [step for path, page in release["answers"].items() if path.endswith("/steps") for step in page["results"]]
+    picture = next(step for step in steps if step["picture"])
+    assert agent.get(f"/steps/{picture['id']}/picture").content[8:12] == b"WEBP"
+    ada = Visitor(agent.server)
+    asked = ada.sign_in("ada", PASSWORD)
+    assert not ada.signed_in
+    ada.post(asked.url.path, code=pyotp.TOTP(release["second_factor"]).now())
+    assert ada.signed_in
+
+
+def check_the_rest_of_the_login(release, space, site):
+    space.tool("click", target="text=Use")
+    assert eventually(lambda: site.last("get")) == release["passkey"]
+    # Storage belongs to the recorded site's port, which is refused now. The CDP client turns that into a page.
+    with Cdp(space) as cdp:
+        cdp.page("Fetch.enable", patterns=[{"urlPattern": f"{release['origin']}/*", "requestStage": "Response"}])
+        going = cdp.start("Page.navigate", cdp.session, url=f"{release['origin']}/")
+        paused = cdp.event("Fetch.requestPaused")["requestId"]
+        html = [{"name": "Content-Type", "value": "text/html"}]
+        cdp.page("Fetch.fulfillRequest", requestId=paused, responseCode=200, responseHeaders=html, body="T2s=")
+        cdp.reply(going)
+        becomes(lambda: cdp.value("origin + ' ' + document.readyState"), f"{release['origin']} complete")
+        read = cdp.page("Runtime.evaluate", expression=f"({READING})()", awaitPromise=True, returnByValue=True)
+    assert read["result"]["value"] == ["stored", "in IndexedDB"]
+
+
+@only_format_1
 def test_secrets_that_were_stored_as_text_are_encrypted_and_still_work(release):
     data, key, seed = release["folder"] / "data", pyotp.random_base32(), secrets.token_hex(20)
     [address] = [row["fields"]["url"] for row in release["rows"] if row["model"] == "handover.webhook"]
@@ -98,6 +134,7 @@ def test_secrets_that_were_stored_as_text_are_encrypted_and_still_work(release):
         server.stop()
 
 
+@only_format_1
 def test_past_holds_are_added_up_and_a_replaced_address_is_forgotten(release):
     data = release["folder"] / "data"
     with contextlib.closing(sqlite3.connect(data / "handover.sqlite3")) as database:
@@ -123,7 +160,7 @@ def test_past_holds_are_added_up_and_a_replaced_address_is_forgotten(release):
 @pytest.mark.no_browser
 def test_the_api_still_takes_and_gives_what_it_did(release, agent):
     breaks = api_breaks(release["schema"], ok(agent.get("/schema")))
-    assert [each for each in breaks if not each.startswith((*CORRECTED, NEW_KINDS))] == []
+    assert [each for each in breaks if not each.startswith(NO_BREAKS[release["format"]])] == []
 
 
 @pytest.mark.no_browser

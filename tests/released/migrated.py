@@ -1,0 +1,54 @@
+"""Where each field that a release stored has gone since. A migration that moves or changes one adds a line here."""
+
+import base64
+
+from cryptography.fernet import Fernet
+
+# A field that is no longer in its row as it was: how to read the old value from today's row, and `Today`.
+MOVED = {
+    ("handover.webhook", "url"): lambda row, today: today.decrypted(row["sealed_url"]).decode(),
+}
+
+# A field whose values were changed on purpose: what each old value has become.
+REPLACED = {}
+
+
+class Today:
+    """The rows that `dumpdata` gives now. Each is a dict of its fields, and its `pk`."""
+
+    def __init__(self, dump, key):
+        self.rows = {(row["model"], row["pk"]): row["fields"] | {"pk": row["pk"]} for row in dump}
+        self._cipher = Fernet(key)
+
+    def one(self, model, **fields):
+        """The row of this table that has these values, or None."""
+        found = [row for (name, _), row in self.rows.items() if name == model and fields.items() <= row.items()]
+        assert len(found) <= 1, found
+        return next(iter(found), None)
+
+    def decrypted(self, binary_field):
+        return self._cipher.decrypt(base64.b64decode(binary_field))
+
+    def losses(self, old):
+        """What is gone or different, of a row that a release stored."""
+        model, pk = old["model"], old["pk"]
+        if (row := self.rows.get((model, pk))) is None:
+            yield f"{model} {pk} is gone"
+            return
+        for field, stored in old["fields"].items():
+            expected = REPLACED[model, field].get(stored, stored) if (model, field) in REPLACED else stored
+            if (model, field) not in MOVED and field not in row:
+                yield f"{model}.{field} is gone"
+            elif not keeps(
+                found := MOVED[model, field](row, self) if (model, field) in MOVED else row[field], expected
+            ):
+                yield f"{model}.{field} of {pk} is {found!r}, not {expected!r}"
+
+
+def keeps(new, old):
+    """Whether everything in `old` is in `new`, which may have more fields."""
+    if isinstance(old, dict):
+        return isinstance(new, dict) and all(key in new and keeps(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return isinstance(new, list) and len(new) == len(old) and all(map(keeps, new, old))
+    return new == old
