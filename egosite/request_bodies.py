@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import tempfile
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
@@ -13,6 +14,7 @@ from django.urls import Resolver404, ResolverMatch, resolve
 from agents import tokens
 from handover import selectors
 from handover.infra.db import db
+from handover.lib import disk_reserve
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
 from handover.protocol.errors import Problem
@@ -21,6 +23,8 @@ from handover.transport.requests import signed_in_user
 CHUNK = 256 * 1024
 LINGER_SECONDS = 5
 UPLOAD_ROUTES = ("api_upload", "upload")
+# Until it is stored, an upload is among the temporary files three times: as Twisted's, Django's and the parsed one.
+TEMPORARY_COPIES = 3
 
 checks = BackgroundTasks()
 
@@ -40,10 +44,12 @@ class LimitedRequest(WebRequest):
     def gotLength(self, length: int | None) -> None:
         super().gotLength(length)
         self._check_size(length or 0)
+        self._check_room(length or 0)
 
     def handleContentChunk(self, data: bytes) -> None:
         self._received += len(data)
         self._check_size(self._received)
+        self._check_room(self._received)
         if not self._refused:
             super().handleContentChunk(data)
 
@@ -68,6 +74,12 @@ class LimitedRequest(WebRequest):
                 return
         self._refuse(Problem("too_large", f"A request here may have {self._limit >> 20} MiB."))
 
+    def _check_room(self, size: int) -> None:
+        if size <= limits.BODY_BYTES or self._refused:
+            return
+        if TEMPORARY_COPIES * size - self._received > disk_reserve.room(tempfile.gettempdir()):
+            self._refuse(Problem("storage_full", disk_reserve.ReserveError.CAUSE))
+
     async def _check_uploader(self, route: ResolverMatch, transport: Any) -> None:
         """Nothing more is read from the connection until this is done."""
         try:
@@ -83,6 +95,8 @@ class LimitedRequest(WebRequest):
         self._refused = True
         status, body = HTTPStatus(problem.kind.status), json.dumps(problem.as_json())
         head = f"HTTP/1.1 {status.value} {status.phrase}\r\n"
+        if problem.kind.retry_after:
+            head += f"Retry-After: {problem.kind.retry_after}\r\n"
         head += "Content-Type: application/problem+json\r\nConnection: close\r\n"
         self.channel.write(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
         asyncio.get_event_loop().call_later(LINGER_SECONDS, self.channel.loseConnection)

@@ -5,10 +5,10 @@ import re
 import secrets
 import unicodedata
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from django.core.files import File as Content
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
 
@@ -16,6 +16,7 @@ from handover.actions import transitions
 from handover.actions.base import Actor, audit, lock_space
 from handover.infra import events
 from handover.infra.db import outage
+from handover.lib import disk_reserve
 from handover.models import Agent, File, ReplayPicture, Space, User
 from handover.protocol import limits
 from handover.protocol.errors import Problem
@@ -61,10 +62,24 @@ def remove_from_workspace(*, space: Space, path: str) -> None:
         events.publish(space.conversation_id)
 
 
+def withdraw(*, file: File) -> None:
+    """Remove an upload that its browser had no room for, so that sending it again does not leave two."""
+    with lock_space(file.space) as space:
+        discard(space.files.filter(pk=file.pk))
+        events.publish(space.conversation_id)
+
+
 def discard(files: QuerySet[File] | QuerySet[ReplayPicture]) -> None:
     for name in files.values_list("content", flat=True):
         transaction.on_commit(partial(default_storage.delete, name), robust=True)
     files.delete()
+
+
+def require_room(size: int) -> None:
+    """Raises ReserveError if the file store is a folder, and that many more bytes would reach its disk's reserve."""
+    if isinstance(default_storage, FileSystemStorage):
+        (folder := Path(default_storage.location)).mkdir(parents=True, exist_ok=True)
+        disk_reserve.require_room(folder, size)
 
 
 def add(file: File, content: Content, actor: Actor) -> File:
@@ -72,8 +87,9 @@ def add(file: File, content: Content, actor: Actor) -> File:
     file.added_by = actor if isinstance(actor, User) else None
     check(space, file)
     file.sha256 = sha256_of(content)
-    # Written before the transaction, so that a large file holds no lock.
-    stored = f"{space.id}/{secrets.token_hex(10)}"
+    require_room(file.size)
+    # Written before the transaction, so that a large file holds no lock. A host on this machine finds it by its id.
+    stored = f"{space.id}/{file.id}-{secrets.token_hex(10)}"
     try:
         file.content = default_storage.save(stored, content)
         with lock_space(space) as space:

@@ -10,7 +10,9 @@ from django.utils import timezone
 
 from handover import rights
 from handover.actions.base import audit
+from handover.actions.files import require_room
 from handover.infra import encryption, events
+from handover.lib.disk_reserve import ReserveError
 from handover.models import Agent, AuditEntry, Replay, ReplayPicture, Space, Step, Task, User
 from handover.protocol import limits
 from handover.protocol.replay import RecordedStep
@@ -43,6 +45,12 @@ def store_pictures(replay: Replay, pictures: dict[str, bytes]) -> dict[str, str]
     if replay.lacks_pictures or replay.lacks_steps:
         return {}
     new = pictures.keys() - set(replay.pictures.filter(key__in=pictures).values_list("key", flat=True))
+    try:
+        if new:
+            require_room(sum(len(pictures[key]) for key in new))
+    except ReserveError:
+        Replay.objects.filter(pk=replay.pk).update(lacks_pictures=True)
+        return {}
     return {
         key: default_storage.save(
             f"replays/{replay.task_id}/{secrets.token_hex(10)}",

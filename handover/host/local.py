@@ -251,6 +251,9 @@ class LocalHost:
             live_login = await self._restore(lease.space, browser, Seed(**login)) if login else None
             on_failure.pop_all()
 
+        # On a single machine, the file store is beside the spaces' folders unless HANDOVER_FILES has moved it.
+        browser.files.stored_in = self.config.folder.with_name("files") / lease.space
+
         async def open_another() -> Browser:
             return await self._started(self._browser_for("browser", options, SPARE_DELAY_AFTER_SEAL), live.policy)
 

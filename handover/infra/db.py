@@ -9,6 +9,7 @@ from typing import ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
+from handover.lib.disk_reserve import ReserveError
 from handover.protocol.errors import Problem
 
 P = ParamSpec("P")
@@ -38,6 +39,8 @@ def outage(error: Exception) -> Problem | None:
     """Turn an error that comes from an outage, such as a full disk or a database that is down, into a refusal."""
     if type(error).__module__.partition(".")[0] in ("redis", "requests"):
         return Problem("unavailable", "A service that signing in needs cannot be reached.")
+    if isinstance(error, ReserveError):
+        return Problem("storage_full", ReserveError.CAUSE)
     database = isinstance(error, OperationalError | InterfaceError)
     if not database and not (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
         return None

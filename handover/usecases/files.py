@@ -6,6 +6,7 @@ from handover import selectors, serializers
 from handover.actions import files, transitions
 from handover.infra.db import db
 from handover.models import Agent, File, Space, User
+from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 from handover.spaces.hosts import Hosts
 from handover.usecases.caller import AgentCaller
@@ -31,7 +32,12 @@ async def file_to_read(caller: AgentCaller, file_id: str) -> File:
 async def upload(hosts: Hosts, *, actor: Agent | User, space: Space, content: Content) -> Json:
     """Store a file from whoever drives the space, and put it where the browser can offer it to a page."""
     file = await db(files.upload, actor=actor, space=space, content=content)
-    await hosts.give_file(file)
+    try:
+        await hosts.give_file(file)
+    except Problem as problem:
+        if problem.code == "storage_full":
+            await db(files.withdraw, file=file)
+        raise
     return serializers.file(file)
 
 

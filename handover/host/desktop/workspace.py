@@ -4,10 +4,10 @@ import contextlib
 import io
 import os
 import secrets
-import shutil
 import zipfile
 from pathlib import Path
 
+from handover.lib import disk_reserve
 from handover.lib.untrusted_folder import UntrustedFolder
 
 WORKSPACE = Path("/workspace")
@@ -30,7 +30,8 @@ class Workspace(UntrustedFolder):
 
     def put(self, name: str, source: Path) -> os.stat_result:
         """Renamed into place, which replaces a link and does not write through it."""
-        draft = Path(shutil.copyfile(source, self.path.parent / secrets.token_hex(8)))
+        with source.open("rb") as content:
+            disk_reserve.copy(content, draft := self.path.parent / secrets.token_hex(8), most=MAX_BYTES)
         try:
             written = draft.stat()
             draft.rename(self.path / name)

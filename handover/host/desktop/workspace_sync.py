@@ -13,6 +13,8 @@ from pathlib import Path, PurePosixPath
 
 from handover.host.desktop.workspace import WORKSPACE, Workspace
 from handover.host.page.files import Files
+from handover.lib import disk_reserve
+from handover.lib.disk_reserve import ReserveError
 from handover.protocol import limits
 from handover.protocol.errors import Problem
 
@@ -47,8 +49,9 @@ class WorkspaceSync:
                     del self._known[path]
                 for path, found in listed.items():
                     if self._known.get(path) != version(found) and abs(time.time() - found.st_mtime) >= at_rest:
-                        await self._store(path)
-                        self._known[path] = version(found)
+                        with contextlib.suppress(ReserveError):  # It is stored once there is room.
+                            await self._store(path, found.st_size)
+                            self._known[path] = version(found)
 
     def _list(self) -> dict[str, os.stat_result]:
         plain = (
@@ -58,12 +61,16 @@ class WorkspaceSync:
         )
         return dict(itertools.islice(plain, MAX_FILES))
 
-    async def _store(self, path: str) -> None:
+    async def _store(self, path: str, size: int) -> None:
+        # For a moment there are three more copies: this one, one on its way to the web process, and the stored one.
+        disk_reserve.require_room(self._workspace.path, 3 * size)
         copy = self._workspace.path.parent / secrets.token_hex(8)
         try:
             await asyncio.to_thread(self._copy, path, copy)
             stored = await self._files.store(PurePosixPath(path).name, copy, path)
             self._files.offer(stored["id"], WORKSPACE / path, partial(self._workspace.open, path))
+        except ReserveError:
+            raise
         except OSError:
             pass
         except Problem as problem:
@@ -73,10 +80,14 @@ class WorkspaceSync:
             copy.unlink(missing_ok=True)
 
     def _copy(self, path: str, copy: Path) -> None:
-        with self._workspace.open(path) as file, copy.open("wb") as output:
-            os.sendfile(output.fileno(), file.fileno(), 0, limits.FILE_BYTES + 1)
+        with self._workspace.open(path) as file:
+            disk_reserve.copy(file, copy, most=limits.FILE_BYTES + 1)
 
     async def _put(self, name: str, source: Path) -> None:
         async with self._busy:
-            with contextlib.suppress(OSError):  # This fails if a folder in the workspace has the file's name.
+            try:
                 self._known[name] = version(await asyncio.to_thread(self._workspace.put, name, source))
+            except ReserveError:
+                raise
+            except OSError:
+                pass  # A folder in the workspace has the file's name.

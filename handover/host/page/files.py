@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import os
 import secrets
 import shutil
 import unicodedata
@@ -13,13 +14,16 @@ from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
 from handover.host.cdp import CdpError, Pipe, Session
-from handover.lib.background import BackgroundTasks
+from handover.lib import disk_reserve
+from handover.lib.background import BackgroundTasks, cancel
+from handover.lib.disk_reserve import ReserveError
 from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 
 MAX_AT_ONCE = 20
 FOLDER_DEPTH = 16
+ROOM_SECONDS = 0.02  # Chromium reports a download's progress only twice a second, which is too late for a fast one.
 Store = Callable[[str, Path, str], Awaitable[Json]]  # its name, its content, and its path in a workspace
 
 
@@ -54,8 +58,14 @@ class Given(NamedTuple):
 
 def copy_to(path: Path, content: IO[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as copy:
-        shutil.copyfileobj(content, copy)
+    path.unlink(missing_ok=True)  # It may be a link to a stored file, which must not be written through.
+    disk_reserve.copy(content, path, most=limits.FILE_BYTES)
+
+
+def why_not_stored(error: Problem | OSError) -> str:
+    if isinstance(error, Problem):
+        return error.cause
+    return error.CAUSE if isinstance(error, ReserveError) else f"It could not be stored: {error.strerror}."
 
 
 def is_plain_name(name: str) -> bool:
@@ -67,12 +77,15 @@ class Files:
 
     def __init__(self, pipe: Pipe, folders: Folders) -> None:
         self.on_give: Callable[[str, Path], Awaitable[None]] | None = None
+        self.stored_in: Path | None = None  # the space's folder in the file store, if that is on this machine
         self.on_download: list[Callable[[Download], object]] = []
         # These get Chromium's own download events, to pass on to agents' CDP clients.
         self.on_report: list[Callable[[str, Json], object]] = []
         self._pipe = pipe
         self._folders = folders
         self._background = BackgroundTasks()
+        self._watching: asyncio.Task[None] | None = None
+        self._keeping = asyncio.Lock()
         self._running: dict[str, Download] = {}
         self._given: dict[str, Given] = {}
         self._last_folder: Path | None = None
@@ -87,15 +100,31 @@ class Files:
         await self._pipe.root.send("Browser.setDownloadBehavior", **behaviour, **self._pipe.context)
 
     async def close(self) -> None:
+        await cancel([self._watching] if self._watching else [])
         await self._background.finish()
 
     async def give(self, id: str, name: str, content: IO[bytes]) -> None:
         """Let this browser upload a stored file. `name` is a safe file name."""
         path = self._folders.uploads / id / name
-        await asyncio.to_thread(copy_to, path, content)
+        try:
+            await asyncio.to_thread(self._link_or_copy, id, path, content)
+            if self.on_give:
+                await self.on_give(name, path)
+        except ReserveError as error:
+            path.unlink(missing_ok=True)
+            raise Problem("storage_full", error.CAUSE) from None
         self.offer(id, self._folders.as_seen_inside(path), lambda: path.open("rb"))
-        if self.on_give:
-            await self.on_give(name, path)
+
+    def _link_or_copy(self, id: str, path: Path, content: IO[bytes]) -> None:
+        """A file that is stored on the same disk takes no further room. A box cannot write to its uploads."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for stored in self.stored_in.glob(f"{id}-*") if self.stored_in else ():
+            with contextlib.suppress(OSError):  # The store may be on another disk.
+                # A web process that was killed while it stored this file has left a shorter one beside it.
+                if stored.stat().st_size == os.fstat(content.fileno()).st_size:
+                    path.hardlink_to(stored)
+                    return
+        copy_to(path, content)
 
     def offer(self, id: str, inside: Path, open: Callable[[], IO[bytes]]) -> None:
         self._given[id] = Given(id, inside, open)
@@ -124,8 +153,14 @@ class Files:
             await asyncio.to_thread(shutil.rmtree, self._last_folder, ignore_errors=True)
         self._last_folder = parent
         for file, place in zip(files, itertools.chain(places, itertools.repeat([])), strict=False):
-            with contextlib.suppress(OSError), file.open() as content:
-                await asyncio.to_thread(copy_to, folder.joinpath(*place[1:], file.inside.name), content)
+            try:
+                with file.open() as content:
+                    path = folder.joinpath(*place[1:], file.inside.name)
+                    await asyncio.to_thread(self._link_or_copy, file.id, path, content)
+            except ReserveError as error:
+                raise Problem("storage_full", error.CAUSE) from None
+            except OSError:
+                continue  # It has left the workspace, or a folder has its name.
         return self._folders.as_seen_inside(folder)
 
     def add(self, name: str, chunks: AsyncIterator[bytes], *, announce: bool = True) -> Download:
@@ -146,10 +181,12 @@ class Files:
                 async for chunk in chunks:
                     if file.tell() + len(chunk) > limits.FILE_BYTES:
                         raise Problem("too_large", f"A file may have {limits.FILE_BYTES >> 20} MiB.")
+                    disk_reserve.require_room(path.parent, len(chunk))
                     file.write(chunk)
         except (Problem, CdpError, OSError) as error:
             path.unlink(missing_ok=True)
-            download.outcome.set_result({"error": error.cause if isinstance(error, Problem) else "It was interrupted."})
+            reason = why_not_stored(error) if isinstance(error, Problem | ReserveError) else "It was interrupted."
+            download.outcome.set_result({"error": reason})
         else:
             await self._keep(download, path)
 
@@ -162,15 +199,28 @@ class Files:
         self._running[event["guid"]] = download
         if len(self._running) > MAX_AT_ONCE:
             self._fail(event["guid"], f"A space may run {MAX_AT_ONCE} downloads at once.")
+        if not self._watching or self._watching.done():
+            self._watching = asyncio.create_task(self._watch_room())
         for listener in self.on_download:
             listener(download)
+
+    async def _watch_room(self) -> None:
+        while self._running:
+            if disk_reserve.room(self._folders.folder) <= 0:
+                for guid in list(self._running):
+                    self._fail(guid, ReserveError.CAUSE)
+            await asyncio.sleep(ROOM_SECONDS)
 
     def _progressed(self, _: Session, event: Json) -> None:
         guid = event["guid"]
         if guid not in self._running:
+            if event["state"] == "completed":  # It was refused, but had ended before Chromium could cancel it.
+                (self._folders.downloads / Path(guid).name).unlink(missing_ok=True)
             return
         if max(event["receivedBytes"], event["totalBytes"]) > limits.FILE_BYTES:
             self._fail(guid, f"A file may have {limits.FILE_BYTES >> 20} MiB.")
+        elif event["totalBytes"] - event["receivedBytes"] > disk_reserve.room(self._folders.folder):
+            self._fail(guid, ReserveError.CAUSE)
         elif event["state"] == "canceled":
             self._fail(guid, "The download was interrupted.")
         elif event["state"] == "completed":
@@ -189,12 +239,14 @@ class Files:
             path.rename(taken)
             if taken.is_symlink() or not taken.is_file():
                 raise Problem("tool_failed", "The download is not a file.")
-            stored = await self.store(download.name, taken, "")
-            with taken.open("rb") as content:
-                await self.give(stored["id"], stored["name"], content)
+            async with self._keeping:  # One at a time, so that the room which each has found is still there.
+                # For a moment there are two more copies: one on its way to the web process, and the stored one.
+                disk_reserve.require_room(taken.parent, 2 * taken.stat().st_size)
+                stored = await self.store(download.name, taken, "")
+                with taken.open("rb") as content:
+                    await self.give(stored["id"], stored["name"], content)
             download.outcome.set_result(stored)
         except (Problem, OSError) as error:
-            reason = error.cause if isinstance(error, Problem) else f"It could not be stored: {error.strerror}."
-            download.outcome.set_result({"error": reason})
+            download.outcome.set_result({"error": why_not_stored(error)})
         finally:
             taken.unlink(missing_ok=True)
