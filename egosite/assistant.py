@@ -11,6 +11,7 @@ from agents import tokens
 from handover.actions import teams
 from handover.infra.db import db
 from handover.lib import child_processes
+from handover.lib.background import keeps_running
 from handover.models import Agent
 from handover.protocol.errors import ignoring_outages
 
@@ -21,6 +22,7 @@ POLL_SECONDS, FIRST_PAUSE, LONGEST_PAUSE = 1, 2, 600
 INHERITED = ("ANTHROPIC_", "OPENAI_", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "HOME", "LANG")
 
 
+@keeps_running
 async def run_assistant(url: str) -> None:
     """A worker that dies is started again, and picks up its tasks, unless its agent has been revoked."""
     agent, pause = None, FIRST_PAUSE

@@ -13,7 +13,7 @@ from handover.actions import tasks, teams, transcript
 from handover.demo import agent as script
 from handover.infra import events
 from handover.infra.db import db
-from handover.lib.background import BackgroundTasks
+from handover.lib.background import BackgroundTasks, keeps_running
 from handover.models import Agent, Conversation, Task, Team, User
 from handover.models.agents import ANY_QUEUE
 from handover.protocol.errors import Problem
@@ -55,6 +55,7 @@ class Demo:
         await self._background.stop()
         await self._cleanup.aclose()
 
+    @keeps_running
     async def _watch(self) -> None:
         wakeup = events.Wakeup()
         queued = Agent.objects.filter(is_demo=True, tasks__status=Task.Status.QUEUED, tasks__ended_at=None).distinct()

@@ -265,7 +265,9 @@ class LocalHost:
     async def _started(self, starting: Awaitable[Browser], policy: Policy) -> Browser:
         try:
             browser = await starting
-        except (LaunchError, CdpError, OSError) as error:
+        except Problem:
+            raise
+        except Exception as error:  # Playwright raises a bare Exception once its process has died.
             logger.error("A space could not open: %s", error)
             raise Problem("host_unavailable", "The browser did not start.") from None
         self._put_under(policy, browser)

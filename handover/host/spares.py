@@ -6,17 +6,20 @@ job which does so every day finds them all waiting.
 
 import asyncio
 import contextlib
+import logging
 import math
 import time
 from collections.abc import Awaitable, Callable
 
 from handover.host.browser import Browser
-from handover.host.runtimes.chromium import LaunchError
-from handover.lib.background import BackgroundTasks
+from handover.lib.background import BackgroundTasks, keeps_running
+
+logger = logging.getLogger(__name__)
 
 TOGETHER_SECONDS = 1
 REMEMBERED_SECONDS = 25 * 3600
 RECOUNT_SECONDS = 10
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 1, 600
 
 
 class Spares:
@@ -28,6 +31,7 @@ class Spares:
         self._takers = 0
         self._taken = asyncio.Event()
         self._no_start_before = 0.0
+        self._retry_seconds = FIRST_RETRY_SECONDS
         self._asked_at: list[float] = []
         self._crowds: dict[int, float] = {}  # when so many were last asked for together
         self._background = BackgroundTasks()
@@ -65,6 +69,7 @@ class Spares:
         crowds = [size for size, at in self._crowds.items() if time.monotonic() - at < REMEMBERED_SECONDS]
         return max(1, min(self._most(), max(crowds, default=1)))
 
+    @keeps_running
     async def _keep_enough(self) -> None:
         while True:
             self._taken.clear()
@@ -86,5 +91,8 @@ class Spares:
     async def _add(self) -> None:
         try:
             self._ready.append(await self._launch())
-        except (LaunchError, OSError):
-            self._no_start_before = math.inf  # The next space tries again, and reports the failure.
+            self._retry_seconds = FIRST_RETRY_SECONDS
+        except Exception as error:  # Playwright raises a bare Exception once its process has died.
+            logger.warning("A spare browser did not start: %s", error)
+            self._no_start_before = time.monotonic() + self._retry_seconds
+            self._retry_seconds = min(2 * self._retry_seconds, LONGEST_RETRY_SECONDS)

@@ -16,7 +16,7 @@ from channels.layers import get_channel_layer
 from redis import RedisError
 
 from handover.infra import events
-from handover.lib.background import BackgroundTasks
+from handover.lib.background import BackgroundTasks, keeps_running
 
 logger = logging.getLogger(__name__)
 
@@ -52,6 +52,7 @@ class Relay:
                 del self._heard[name]
                 events.wake_all()
 
+    @keeps_running
     async def _send(self) -> None:
         failing = False
         while await self._has_unsent.wait():
@@ -66,6 +67,7 @@ class Relay:
                     logger.warning("Redis cannot be reached, so other processes hear of changes late: %s", error)
                 failing = True
 
+    @keeps_running
     async def _receive(self) -> None:
         while True:
             try:
@@ -74,6 +76,10 @@ class Relay:
                 break
             except (RedisError, OSError):
                 await asyncio.sleep(HEARTBEAT_SECONDS)
+        await self._deliver_from(channel)
+
+    @keeps_running
+    async def _deliver_from(self, channel: str) -> None:
         while True:
             message = await self._layer.receive(channel)
             if message["from"] != self._name:

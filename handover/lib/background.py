@@ -1,16 +1,37 @@
 """Background tasks that have an owner: kept alive, logged when they fail, and awaited at the end."""
 
 import asyncio
+import functools
 import logging
 from collections.abc import Awaitable, Callable, Collection, Coroutine
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
+
+RESTART_SECONDS = 1
 
 
 class ExpectedError(Exception):
     """A failure that is no bug, such as a server being down. It is logged as one line, without a traceback."""
+
+
+def keeps_running(loop: Callable[P, Awaitable[None]]) -> Callable[P, Coroutine[Any, Any, None]]:
+    """For a loop whose end nobody would notice. After an error, that is logged and the loop is started again."""
+
+    @functools.wraps(loop)
+    async def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        while True:
+            try:
+                return await loop(*args, **kwargs)
+            except ExpectedError as error:
+                logger.warning("%s must wait: %s", loop.__qualname__, error)
+            except Exception:
+                logger.exception("%s failed, and is started again", loop.__qualname__)
+            await asyncio.sleep(RESTART_SECONDS)
+
+    return run
 
 
 class BackgroundTasks:

@@ -14,7 +14,7 @@ from handover.actions import deliveries
 from handover.actions.deliveries import Outcome
 from handover.infra import events
 from handover.infra.db import db
-from handover.lib.background import BackgroundTasks
+from handover.lib.background import BackgroundTasks, keeps_running
 from handover.models import Delivery, PushDevice, Webhook
 from handover.models.notifications import DELIVERIES
 from handover.notifying import push, texts
@@ -34,6 +34,7 @@ class Sender:
         self._posts, self._emails = BackgroundTasks(), BackgroundTasks()
         self._mailers = ThreadPoolExecutor(EMAILS_AT_ONCE, thread_name_prefix="mail")
 
+    @keeps_running
     async def run(self) -> None:
         wakeup = events.Wakeup()
         with events.listening(wakeup, DELIVERIES):

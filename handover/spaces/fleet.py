@@ -11,7 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from handover.infra.db import db
-from handover.lib.background import BackgroundTasks
+from handover.lib.background import BackgroundTasks, keeps_running
 from handover.models import Machine
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Host, Json, LinkedHost
@@ -37,13 +37,13 @@ class Fleet:
             return self.local
         if name not in self._remote:
             host = self._remote[name] = self._connect(name)
-            self._links[name] = self._background.start(host.keep_linked(Reports(name), self._reports))
+            self._links[name] = self._background.start(keeps_running(host.keep_linked)(Reports(name), self._reports))
             self._heard_at[name] = time.monotonic()
         return self._remote[name]
 
     async def start(self) -> None:
         if self.local:
-            self._background.start(self.local.keep_linked(Reports(""), self._reports))
+            self._background.start(keeps_running(self.local.keep_linked)(Reports(""), self._reports))
         await db(Machine.objects.bulk_create, [Machine(url) for url in settings.HOSTS], ignore_conflicts=True)
 
     async def stop(self) -> None:

@@ -2,7 +2,8 @@ import asyncio
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
-from handover.lib.background import first_of
+from handover.lib import background
+from handover.lib.background import ExpectedError, first_of, keeps_running
 
 
 def test_first_of_leaves_no_error_to_be_logged_if_it_is_cancelled_while_it_clears_up():
@@ -31,3 +32,18 @@ def test_first_of_leaves_no_error_to_be_logged_if_it_is_cancelled_while_it_clear
         pool.submit(asyncio.run, run()).result()
     gc.collect()
     assert logged == []
+
+
+def test_a_loop_is_started_again_after_an_error_until_it_returns(caplog, monkeypatch):
+    monkeypatch.setattr(background, "RESTART_SECONDS", 0)
+    errors = [ValueError("a bug"), ExpectedError("an outage")]
+
+    @keeps_running
+    async def loop(errors):
+        if errors:
+            raise errors.pop()
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, loop(errors)).result()
+    assert errors == []
+    assert [(each.levelname, bool(each.exc_info)) for each in caplog.records] == [("WARNING", False), ("ERROR", True)]

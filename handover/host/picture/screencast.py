@@ -11,6 +11,7 @@ from PIL import Image
 from handover.host.cdp import CdpError, Session
 from handover.host.page.tabs import Tab, Tabs
 from handover.host.picture.screen import Pixels, Rect, Screen
+from handover.lib.background import keeps_running
 from handover.protocol.host import Json
 
 RETRY_SECONDS = 0.02
@@ -77,6 +78,7 @@ class Screencast(Screen):
             self._newest, self._taken_at = event["data"], taken_at
             self._arrived.set()
 
+    @keeps_running
     async def _decode(self) -> None:
         while await self._arrived.wait():
             self._arrived.clear()

@@ -8,7 +8,7 @@ from handover.host.picture.screen import Rect, Screen
 from handover.host.picture.stream import Stream
 from handover.host.picture.tiles import SMALL_CHANGE
 from handover.host.sound import BYTES_A_SECOND
-from handover.lib.background import BackgroundTasks
+from handover.lib.background import BackgroundTasks, keeps_running
 from handover.protocol.host import Json, Send
 
 # These messages show nothing of the page, so they also reach a person from whom it is hidden.
@@ -79,6 +79,7 @@ class ViewerConnection:
         self._changed = area.joined(self._changed)
         self._wake.set()
 
+    @keeps_running
     async def _run(self) -> None:
         loop = asyncio.get_running_loop()
         while True:
