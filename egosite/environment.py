@@ -31,6 +31,19 @@ def number(name: str, default: int) -> int:
     return int(value)
 
 
+def size(name: str, *, least_mib: int) -> int | None:
+    """In bytes. Its unit counts in 1,024s however it is spelt, as systemd's and Docker's do."""
+    if not (value := text(name)):
+        return None
+    # A comma before three digits separates thousands, and any other is a decimal point.
+    digits = re.sub(r",(?=\d{3}(?!\d))", "", value).replace(",", ".")
+    if not (found := re.fullmatch(r"(\d{1,7}(?:\.\d{1,9})?)\s*([mg])i?b?", digits.lower())):
+        raise ImproperlyConfigured(f"{name} is {value!r}. It must be a size with its unit, such as 800MiB or 4GiB.")
+    if (mib := float(found[1]) * (1024 if found[2] == "g" else 1)) < least_mib:
+        raise ImproperlyConfigured(f"{name} is {value!r}. A browser needs at least {least_mib}MiB.")
+    return int(mib) << 20
+
+
 def choice(name: str, *choices: str) -> str:
     value = text(name, choices[0]).lower()
     if value not in choices:

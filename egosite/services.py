@@ -40,6 +40,8 @@ def host_config(port: int) -> Config:
         runtime=settings.RUNTIME,
         max_spaces=settings.MAX_SPACES,
         max_spares=settings.MAX_SPARES,
+        space_memory=settings.SPACE_MEMORY,
+        space_disk=settings.SPACE_DISK,
         allow_private=settings.ALLOW_PRIVATE,
         upstream_proxy=settings.UPSTREAM_PROXY,
         proxies=settings.PROXIES,

@@ -33,6 +33,8 @@ from handover.host.playwright.relay import PlaywrightRelay
 from handover.host.runtimes import chromium, diagnosis
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import LaunchError
+from handover.host.usage.allowance import Allowance
+from handover.host.usage.watch import WATCH
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Policy
 from handover.protocol.options import Options
@@ -62,6 +64,7 @@ class Browser:
     permissions: Permissions
     passkeys: Passkeys
     emulation: Emulation
+    allowance: Allowance
     cleanup: AsyncExitStack
     options: Options
     on_persons_input: list[Callable[[], object]] = field(default_factory=list)  # a click or a key
@@ -112,7 +115,9 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver, options: O
         cleanup.push_async_callback(proxy.close)
         process = await runtime.launch(program := chromium.find(config.chromium), proxy)
         cleanup.push_async_callback(process.stop)
+        runtime.processes.append(process.child)
         browser = attach(runtime, process.pipe, proxy, driver, cleanup)
+        await cleanup.enter_async_context(WATCH.over(browser.allowance))
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
                 await browser.tabs.start()
@@ -134,6 +139,8 @@ def attach(runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver, cleanup: 
     closed_roots, crashes, choosers = ClosedRoots(probe), Crashes(tabs), Choosers(tabs, prompts, files)
     typed, passkeys = Secrets(probe, prompts, closed_roots), Passkeys(tabs, probe)
     playwright = PlaywrightRelay(tabs, probe, driver, real_focus=runtime.has_other_windows)
+    allowance = Allowance(runtime)
+    allowance.on_stop.append(crashes.expect)
     for close in (files.close, closed_roots.background.stop, crashes.replacing.stop, choosers.background.stop):
         cleanup.push_async_callback(close)
     cleanup.push_async_callback(passkeys.background.stop)
@@ -157,6 +164,7 @@ def attach(runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver, cleanup: 
         permissions=Permissions(tabs, probe, prompts),
         passkeys=passkeys,
         emulation=Emulation(tabs),
+        allowance=allowance,
         cleanup=cleanup,
         options=runtime.options,
     )

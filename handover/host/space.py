@@ -98,6 +98,8 @@ class LiveSpace:
         self._agents_turn = asyncio.Event()
         self._agents_turn.set()
         self._periodic = BackgroundTasks()
+        self._periodic.start(self._lose_once_spent())
+        browser.allowance.on_stop.append(self._report_over_limit)
         self._desktop = browser.runtime if isinstance(browser.runtime, Desktop) else None
         if self._desktop:
             self._workspace_sync = WorkspaceSync(
@@ -351,7 +353,15 @@ class LiveSpace:
         browser = await self._open_browser()
         browser.files.store = partial(self._store, browser)
         self._visits.watch_sealed(browser)
+        browser.allowance.on_stop.append(self._report_over_limit)
         return browser
+
+    async def _lose_once_spent(self) -> None:
+        await self.browser.allowance.spent.wait()
+        self.lose(self.browser.allowance.why_spent)
+
+    def _report_over_limit(self, why: str) -> None:
+        self._periodic.start(self._observer.over_limit(self.lease.space, why))
 
     async def _store(self, browser: Browser, name: str, content: Path, path: str) -> Json:
         file = NewFile(secrets.token_hex(10), browser.secrets.in_text(name), path, sealed=browser is not self.browser)

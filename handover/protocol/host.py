@@ -20,6 +20,7 @@ PROTOCOL_VERSION = 3
 # These calls stop on the host when their caller is cancelled or cut off. Any other runs to its end.
 CANCELLABLE = ("call",)
 BROWSER_DIED = "Its browser stopped unexpectedly."
+SPACE_DISK_BYTES = 2 * 1024 * 1024 * 1024
 PORTAL = "practice.localhost"  # In the demo's spaces, this name leads to their host's own practice portal.
 
 
@@ -96,6 +97,8 @@ class Config:
     runtime: str = "auto"
     max_spaces: int = 10
     max_spares: int = 5
+    space_memory: int | None = None  # in bytes. Unless the operator has chosen, it depends on the host's machine.
+    space_disk: int = SPACE_DISK_BYTES
     allow_private: tuple[str, ...] = ()
     upstream_proxy: str = ""
     proxies: dict[str, str] = field(default_factory=dict)  # the ones that a space may choose, by their names
@@ -221,6 +224,9 @@ class Observer(Protocol):
 
     async def lost(self, space: str, why: str) -> None:
         """The space has stopped for good. `why` is a sentence for its agent and for people."""
+
+    async def over_limit(self, space: str, why: str) -> None:
+        """A page or a program has been stopped for its memory. The space carries on."""
 
     async def visited(self, lease: Lease, url: str) -> None: ...
 

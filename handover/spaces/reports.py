@@ -5,7 +5,7 @@ from typing import IO
 from django.core.files import File as Content
 
 from handover import selectors, serializers
-from handover.actions import approvals, files, holding, replays, sealing, spaces, visits
+from handover.actions import approvals, files, holding, overuse, replays, sealing, spaces, visits
 from handover.infra.db import db
 from handover.models import Question, Space
 from handover.protocol.approvals import PausedRequest
@@ -27,6 +27,10 @@ class Reports:
     async def lost(self, space: str, why: str) -> None:
         if found := await self._find(space):
             await db(spaces.lose_space, space=found, why=why)
+
+    async def over_limit(self, space: str, why: str) -> None:
+        if found := await self._find(space):
+            await db(overuse.record_stop, space=found, why=why)
 
     async def visited(self, lease: Lease, url: str) -> None:
         own = self._own_spaces.filter(pk=lease.space)

@@ -20,6 +20,7 @@ SENTENCES = {
     "space.deadline": "Nobody answered in time",
     "space.idle": "{space} was closed, because nobody used it",
     "space.die": "{space} was lost. {why}",
+    "space.over_limit": "{space}: {why}",
     "question.done": "{actor} answered",
     "request.not_sent": "The approved request was not sent, because its page had given it up",
     "guest.invited": "{actor} made a link for {guest}",

@@ -25,7 +25,7 @@ class Unobserved:
         pass
 
     lost = visited = refused = stepped = sign_changed = stored = removed = carried = ignore
-    is_trusted = trusted = paused = dropped = ignore
+    is_trusted = trusted = paused = dropped = over_limit = ignore
 
 
 @contextlib.asynccontextmanager

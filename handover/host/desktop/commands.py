@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import signal
 import time
+from asyncio.subprocess import Process
 from collections.abc import Iterable
 
 import psutil
@@ -40,8 +41,10 @@ STILL = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP, psutil.STATUS_ZOMBIE
 
 
 class Commands:
-    def __init__(self, sandbox: list[str], proxy_port: int, workspace: Workspace) -> None:
+    def __init__(self, sandbox: list[str], proxy_port: int, workspace: Workspace, processes: list[Process]) -> None:
+        """A command is among `processes` while it runs, and so counts against the limits of its space."""
         self._sandbox = sandbox
+        self._processes = processes
         self._proxy_port = proxy_port
         self._workspace = workspace
         self._running: set[Command] = set()
@@ -51,7 +54,7 @@ class Commands:
     async def run(self, text: str, timeout: float) -> Json:
         if len(self._running) >= MAX_AT_ONCE:
             raise Problem("rate_limited", f"A space runs {MAX_AT_ONCE} commands at once.")
-        self._running.add(command := Command(self._workspace, self._allowed))
+        self._running.add(command := Command(self._workspace, self._allowed, self._processes))
         try:
             # A command that starts in a workspace that is already too full is allowed to run, so that it can delete
             # files.
@@ -78,10 +81,11 @@ class Commands:
 
 
 class Command:
-    def __init__(self, workspace: Workspace, allowed: asyncio.Event) -> None:
+    def __init__(self, workspace: Workspace, allowed: asyncio.Event, processes: list[Process]) -> None:
         self.still = asyncio.Event()
         self._workspace = workspace
         self._allowed = allowed
+        self._processes = processes
         self._stopped = ""
 
     async def run(self, words: list[str], timeout: float, *, may_fill: float) -> Json:
@@ -89,9 +93,11 @@ class Command:
         assert process.stdout and process.stderr
         # bubblewrap keeps both open until it exits.
         ending = asyncio.gather(self._read(process.stdout), self._read(process.stderr))
+        self._processes.append(process)
         try:
             self._stopped = await self._supervise(ending, timeout, may_fill) or self._stopped
         finally:
+            self._processes.remove(process)
             child_processes.kill(process)
             stdout, stderr = await asyncio.shield(ending)
         code = await process.wait()

@@ -13,6 +13,7 @@ from handover.protocol.host import Json
 
 # How long a page may be silent before somebody who wants to leave it has it closed.
 LEAVING_PATIENCE = 2
+CRASH_REPORT_SECONDS = 5  # how long Chromium may take to notice that a page's process has been killed
 
 
 async def answers(target: Target | None, seconds: float) -> bool:
@@ -67,7 +68,12 @@ class Crashes:
     def __init__(self, tabs: Tabs) -> None:
         self.replacing = BackgroundTasks()
         self._tabs = tabs
+        self._expected = ("", 0.0)
         tabs.pipe.on("Target.targetCrashed", self._crashed)
+
+    def expect(self, cause: str) -> None:
+        """The host is about to kill a process. Chromium does not say which tabs are in which, until they crash."""
+        self._expected = (cause, time.monotonic() + CRASH_REPORT_SECONDS)
 
     async def until_replaced(self) -> None:
         """Playwright may hear of a crash before the host does. The browser's next answer comes after its report."""
@@ -76,12 +82,14 @@ class Crashes:
 
     def _crashed(self, _: Session, event: Json) -> None:
         if tab := self._tabs.get(event["targetId"]):
-            self.replacing.start(self._replace(tab))
+            cause, until = self._expected
+            self.replacing.start(self._replace(tab, cause if time.monotonic() < until else ""))
 
-    async def _replace(self, tab: Tab) -> None:
+    async def _replace(self, tab: Tab, cause: str) -> None:
         in_front = self._tabs.active
         with contextlib.suppress(CdpError):  # The whole browser has gone.
-            (await self._tabs.replace(tab)).crashed_at = tab.crashed_at or tab.url
+            blank = await self._tabs.replace(tab)
+            blank.crashed_at, blank.crash_cause = tab.crashed_at or tab.url, cause
             if in_front and self._tabs.get(in_front.id):
                 self._tabs.select(in_front)
             self._tabs.changed()

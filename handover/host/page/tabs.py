@@ -33,6 +33,7 @@ class Tab:
     parsing: bool = False  # The document has begun to arrive, but is not all there yet.
     loading_since: float = field(default_factory=time.monotonic)
     crashed_at: str = ""  # This blank tab stands in for one that crashed at this address.
+    crash_cause: str = ""  # a sentence, if it was the host that stopped that one
     frames: dict[str, str] = field(default_factory=dict)  # the id of each frame in it, and of that frame's parent
     history_is_private: bool = False  # its history has yet to be dropped
     private_frames: set[str] = field(default_factory=set)  # handed back with a secret in a field

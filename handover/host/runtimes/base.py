@@ -19,10 +19,14 @@ from handover.host.picture.screen import Screen
 from handover.host.runtimes import chromium
 from handover.host.runtimes.chromium import Process
 from handover.host.sound import Sound
+from handover.lib import child_processes
 from handover.lib.background import BackgroundTasks
 from handover.lib.child_processes import PATH
-from handover.protocol.host import HEIGHT, WIDTH, Config, Json
+from handover.protocol.host import HEIGHT, SPACE_DISK_BYTES, WIDTH, Config, Json
 from handover.protocol.options import PHONE_HEIGHT, PHONE_WIDTH, Options
+
+# Chromium keeps two caches of up to this share of the disk limit. Left alone, it sizes them by the machine's free disk.
+CACHE_SHARE = 8
 
 
 class Runtime(ABC):
@@ -45,6 +49,7 @@ class Runtime(ABC):
         self.options = options
         self.size = (PHONE_WIDTH, PHONE_HEIGHT) if options.is_phone else (WIDTH, HEIGHT)
         self.cleanup = cleanup
+        self.processes: list[asyncio.subprocess.Process] = []  # those that the host has started for it
         self.downloads = folder / "downloads"
         self.uploads = folder / "uploads"
         self.downloads.mkdir(parents=True)
@@ -60,9 +65,23 @@ class Runtime(ABC):
         """Whether the browser is started with a user agent other than its own."""
         return self.options.is_phone
 
+    @property
+    def disk_limit(self) -> int:
+        return self.config.space_disk
+
+    @property
+    def roots(self) -> list[int]:
+        """The ids of the processes from which all of its others descend."""
+        return [process.pid for process in self.processes]
+
+    def kill(self) -> None:
+        for process in self.processes:
+            child_processes.kill(process)
+
     async def flags(self, program: str, *, profile: Path, proxy_port: int) -> list[str]:
         webgl = self.is_boxed if self.config.webgl is None else self.config.webgl
         flags = chromium.flags(profile=profile, proxy_port=proxy_port, webgl=webgl)
+        flags.append(f"--disk-cache-size={min(self.config.space_disk, SPACE_DISK_BYTES) // CACHE_SHARE}")
         if not self.sound:
             flags.append("--mute-audio")
         if self.options.locale:

@@ -165,7 +165,7 @@ class Process:
 
     def __init__(self, process: asyncio.subprocess.Process, pipe: Pipe) -> None:
         self.pipe = pipe
-        self._process = process
+        self.child = process
         self._stderr_tail = b""
         self._listening = asyncio.create_task(self._listen())
 
@@ -185,12 +185,12 @@ class Process:
         return " ".join(self._stderr_tail.decode(errors="replace").strip().splitlines()[-3:])
 
     async def stop(self) -> None:
-        child_processes.kill(self._process)
+        child_processes.kill(self.child)
         self.pipe.close()
         await asyncio.wait([self._listening], timeout=5)
 
     async def _listen(self) -> None:
-        assert self._process.stderr
-        while chunk := await self._process.stderr.read(4096):
+        assert self.child.stderr
+        while chunk := await self.child.stderr.read(4096):
             self._stderr_tail = (self._stderr_tail + chunk)[-2000:]
-        await self._process.wait()
+        await self.child.wait()

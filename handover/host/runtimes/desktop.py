@@ -49,10 +49,17 @@ class Desktop(Box):
         if "--disable-userns" not in bubblewrap_options():
             raise LaunchError("a desktop needs bubblewrap 0.8 or newer")
 
+    @property
+    def disk_limit(self) -> int:
+        return 2 * super().disk_limit  # It has a workspace too.
+
     async def launch(self, program: str, proxy: Proxy) -> Process:
         self.workspace = Workspace(self.folder)
         self.commands = Commands(
-            sandbox.command(self.config, self.folder) + self._shared(), sandbox.PROXY_PORT, self.workspace
+            sandbox.command(self.config, self.folder) + self._shared(),
+            sandbox.PROXY_PORT,
+            self.workspace,
+            self.processes,
         )
         programs = {"Terminal": "sh /box/terminal.sh"} | self.config.desktop_programs
         buttons = "".join(BUTTON.format(*each) for each in programs.items())

@@ -59,6 +59,7 @@ class Headless(Runtime):
         server = await child_processes.start(
             ["/bin/sh", str(FILES / "sound.sh"), str(self.folder / "run")], {}, redirect=">/dev/null 2>&1"
         )
+        self.processes.append(server)
         self.cleanup.push_async_callback(server.wait)
         self.cleanup.callback(child_processes.kill, server)
         return f"unix:/proc/{server.pid}/cwd/pulse"

@@ -22,6 +22,7 @@ from handover.protocol.sealing import Carried, Outcome, Typing
 WATCH_SECONDS = 0.25
 MOST_RESTARTS = 5  # of one sign-in
 CRASHED = "The sealed browser stopped, and what was entered in it is gone. This is a new one."
+SPENT = "The sealed browser was replaced."
 
 
 class Seal:
@@ -141,7 +142,8 @@ class Seal:
         """A browser that has died, or was left with secrets in it, gives way to a new one. The question goes on."""
         if not (old := self.current):
             return
-        has_died = old.browser.pipe.closed.is_set()
+        why_spent = old.browser.allowance.why_spent
+        has_died = old.browser.pipe.closed.is_set() or bool(why_spent)
         if has_died or (old.used_at and time.monotonic() - old.used_at > limits.SEALED_BROWSER_IDLE.total_seconds()):
             async with self._lock:
                 self._restarts += has_died
@@ -155,4 +157,6 @@ class Seal:
                     return
                 new.follow(old.lease)
                 new.browser.gate.is_open = old.browser.gate.is_open
-                self._audience.tell_holder({"type": "notice", "text": CRASHED})
+                self._audience.tell_holder({"type": "notice", "text": f"{CRASHED} {why_spent}".strip()})
+                if why_spent:
+                    self._background.start(self._observer.over_limit(old.lease.space, f"{SPENT} {why_spent}"))

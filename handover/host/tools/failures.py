@@ -71,6 +71,9 @@ async def explain(error: Exception, context: ToolContext) -> Problem:
 
 def crash(context: ToolContext, tab: Tab) -> str:
     url = context.browser.secrets.in_url(without_query(tab.crashed_at) or tab.crashed_at[:100])
+    if tab.crash_cause:
+        context.browser.allowance.take_news()  # This says the same.
+        return f"{tab.crash_cause} That was {url}, and what was entered in it is lost. Go on with navigate."
     return f"The page at {url} crashed, and what was entered in it is lost. Open it again with navigate."
 
 

@@ -35,11 +35,12 @@ async def result_of(context: ToolContext, own: Json) -> Json:
     with contextlib.suppress(CdpError):
         await browser.tabs.read_title(tab)
     prompt = browser.prompts.current
+    problem = failures.crash(context, tab) if tab.crashed_at else browser.problem_of(tab)
     news = {
         "dialog": prompt and describe(context, prompt),
         "new_tabs": [context.describe(tab) for tab in new_tabs if browser.tabs.get(tab.id)],
         "downloads": [d.as_json() | {"name": browser.secrets.in_text(d.as_json()["name"])} for d in downloads],
-        "problem": failures.crash(context, tab) if tab.crashed_at else browser.problem_of(tab),
+        "problem": f"{browser.allowance.take_news()} {problem}".strip(),
         "busy": not (prompt and prompt.blocks) and (context.progress if approval else still_doing(context, tab)),
         "approval": approval,
     }

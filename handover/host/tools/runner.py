@@ -78,10 +78,13 @@ async def on_desktop(context: ToolContext, tool: Tool, args: Args) -> Json:
         context.browser.pipe.in_flight.sent_without_reply(tab.id)
     try:
         async with asyncio.timeout(None if tool.name == "exec" else args.timeout + GRACE):
-            return await IMPLEMENTATIONS[tool.name].code(context, args) or {}
+            result = await IMPLEMENTATIONS[tool.name].code(context, args) or {}
     except TimeoutError:
         context.note_action()
         raise Problem("tool_failed", f"The desktop did not respond within {args.timeout:g} seconds.") from None
+    if news := context.browser.allowance.take_news():
+        result["problem"] = f"{result.get('problem', '')} {news}".strip()
+    return result
 
 
 async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:

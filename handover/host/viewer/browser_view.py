@@ -39,6 +39,7 @@ class BrowserView:
         self._background.every(HANG_CHECK_SECONDS, self._check_for_hang)
         browser.files.on_download.append(self._announce_download)
         browser.passkeys.on_enrolled.append(lambda _: self._tell_holder({"type": "notice", "text": ENROLLED}))
+        browser.allowance.on_stop.append(lambda why: self._tell_holder({"type": "notice", "text": why}))
         browser.probe.on("cursor", lambda _, report: self._tell_holder({"type": "cursor", **report}))
         browser.probe.on("selection", lambda _, report: self._tell_holder({"type": "selection", **report}))
         self.screen.on_selection = lambda text: self._tell_holder({"type": "selection", "text": text[:MAX_TEXT]})
@@ -56,7 +57,8 @@ class BrowserView:
         if (tab := browser.tabs.active) is None:
             return None
         prompt = browser.prompts.current
-        problem = CRASHED if tab.crashed_at else HANGS if self.controls.page_hangs else browser.problem_of(tab)
+        crash = f"{tab.crash_cause} What was entered in it is lost." if tab.crash_cause else CRASHED
+        problem = crash if tab.crashed_at else HANGS if self.controls.page_hangs else browser.problem_of(tab)
         page = {
             "type": "page",
             "origin": origin(tab.url),
@@ -67,7 +69,7 @@ class BrowserView:
             "seal": self.describe_seal(),
             "has_sound": self.sound is not None,
             "problem": problem or None,
-            "needs_reload": problem in (CRASHED, HANGS),
+            "needs_reload": problem in (crash, HANGS),
             "prompt": {"id": prompt.id, **prompt.as_json()} if prompt else None,
             "tabs": [
                 {"id": t.id, "title": browser.secrets.in_url(t.title), "origin": origin(t.url), "active": t is tab}

@@ -102,6 +102,7 @@ class EvaluateResult(Outcome):
 class DesktopResult(BaseModel):
     width: int = Field(description="Of the screen, in pixels.")
     height: int
+    problem: str = Field("", description="That a page or a program was stopped for its memory.")
 
 
 class DesktopScreenshotResult(DesktopResult):
@@ -114,4 +115,4 @@ class ExecResult(BaseModel):
     stdout: str
     stderr: str
     stopped: str = Field("", description="The limit that it passed: timeout, output, memory, processes or disk.")
-    problem: str = Field("", description="The same in words, or that the workspace is full.")
+    problem: str = Field("", description="The same in words, or that the workspace or the space's memory is full.")
