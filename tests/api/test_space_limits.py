@@ -3,13 +3,16 @@
 The limits here are small, and every page and program stops by itself at about twice as much.
 """
 
+import psutil
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from websockets.exceptions import ConnectionClosed
 
 from egosite import environment
 from tests.api.test_desktop import TERMINAL
 from tests.api.test_profiles import STORE, portal, saved  # noqa: F401
 from tests.support.cast import Cast, ok, refused
+from tests.support.server import alive
 from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
 
@@ -77,8 +80,11 @@ def test_a_space_that_fills_its_disk_is_stopped_and_its_login_is_whole(runtime, 
         store("readwrite").then((s) => s.put("new", "who").transaction.oncomplete = take)"""
     page = site.page(f"<script>{taking(FILE)} onkeydown = () => {{ {renew} }}</script>", Set_Cookie="session=new")
     space.visit(page)
-    space.post("tools/press_key", key="a")
-    becomes(lambda: space.get()["state"], "lost", seconds=30)
+    with Remote(cast.owner, space, paints=False) as watcher:
+        space.post("tools/press_key", key="a")
+        becomes(lambda: space.get()["state"], "lost", seconds=30)
+        with pytest.raises(ConnectionClosed, match=DISK):
+            watcher.until("the end")
     assert DISK in space.get()["end_reason"] and DISK in story(space)
     assert DISK in refused(space.post("tools/snapshot"), 409, "space_lost")["detail"]
     cast.server.next_browser()
@@ -121,6 +127,24 @@ def test_a_desktops_workspace_and_profile_and_deleted_files_count_as_its_disk(ca
     )
     type_in_terminal(desktop, "for n in 7 8 9; do head -c 50M /dev/zero >&$n; done")
     eventually(lambda: "its limit of 128 MiB of disk" in desktop.get()["end_reason"], seconds=30)
+
+
+@pytest.mark.box
+def test_a_stopped_space_that_still_grows_is_killed_though_nobody_comes_to_close_it(cast, server):
+    desktop = cast.open_space(kind="desktop")
+    # Under this name it passes for a part of the box, which is left running so that the login can be read.
+    writer = "trap : HUP; read <go; for n in {1..10}; do fallocate -l 70M .$n; sleep 0.5; done; sleep 60"
+    type_in_terminal(desktop, f"mkfifo go; (exec -a socat bash -c '{writer}')")
+    [program] = eventually(lambda: server.running_with(writer))
+    [go] = eventually(lambda: list(server.folder.glob("spaces/*/workspace/go")))
+    (web := psutil.Process(server.process.pid)).suspend()
+    try:
+        go.write_text("\n")
+        becomes(lambda: alive([program]), [], seconds=30)
+        assert len(list(go.parent.glob(".*"))) >= 5  # It outlived the first stop.
+    finally:
+        web.resume()
+    eventually(lambda: "its limit of 128 MiB of disk" in desktop.get()["end_reason"])
 
 
 @pytest.mark.parametrize("typed", ["1.5GiB", " 1,5 gb ", "1536M", "1,536 MiB"])
