@@ -60,6 +60,10 @@ class Entry:
     needs: str | None = None
     only_reads: bool = False
 
+    @property
+    def waits(self) -> bool:
+        return "round" in self.properties
+
 
 def from_registry(tool: Tool) -> Entry:
     run = functools.partial(handlers.call_tool, tool)

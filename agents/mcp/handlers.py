@@ -7,6 +7,7 @@ from rest_framework.serializers import IntegerField, Serializer, ValidationError
 
 from agents import bodies
 from agents.links import page_as_json
+from agents.mcp.leaving import while_present
 from handover import selectors
 from handover.infra.db import db
 from handover.models import Question, Space, Task
@@ -105,7 +106,7 @@ async def call_tool(tool: Tool, caller: AgentCaller, args: Json) -> Json:
         opened = await open_space(caller, {"name": name})
         space = await db(selectors.agent_space, caller.agent, opened["id"])
     fitted = {"fit": True} if "fit" in tool.args.model_fields else {}
-    return await tools.call_tool(caller, space, tool.name, args | fitted)
+    return await while_present(caller, tools.call_tool(caller, space, tool.name, args | fitted))
 
 
 async def hand_off(caller: AgentCaller, args: Json, kind: str = Question.Kind.HAND_OFF) -> Json:
@@ -265,7 +266,8 @@ async def report_progress(caller: AgentCaller, args: Json) -> Json:
 
 
 async def fetch(caller: AgentCaller, args: Json) -> Json:
-    return await tools.fetch(caller, await take_task(caller, args), **checked(bodies.Fetch, args))
+    task = await take_task(caller, args)
+    return await while_present(caller, tools.fetch(caller, task, **checked(bodies.Fetch, args)))
 
 
 async def finish_task(caller: AgentCaller, args: Json) -> Json:

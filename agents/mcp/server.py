@@ -1,6 +1,7 @@
 """The MCP endpoint: streamable HTTP with no sessions, so any process can answer any request."""
 
 import asyncio
+import contextlib
 import json
 import logging
 from functools import partial
@@ -17,6 +18,7 @@ from agents import tokens
 from agents.api.handler import ApiHandler
 from agents.mcp import handlers
 from agents.mcp.catalog import GROUPS, Entry, catalog, listed_for
+from agents.mcp.leaving import Connection
 from agents.models import Token
 from agents.oauth import grants
 from agents.oauth.addresses import challenge
@@ -60,15 +62,17 @@ def listed(entry: Entry) -> types.Tool:
 
 
 async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-    token = context.request.scope["token"]
-    caller = AgentCaller(hosts_of(context.request), token.agent, partial(tokens.require_still_valid, token))
+    token, connection = context.request.scope["token"], context.request.scope["connection"]
     try:
         if events.shutting_down.is_set():
             raise Problem("unavailable", "This process is stopping.")
         count_request(token.agent)
-        if (entry := (await db(catalog)).get(params.name)) is None:
+        if (entry := catalog().get(params.name)) is None:
             raise Problem("not_found", f"There is no tool {params.name[:60]!r}. List the tools.")
-        return types.CallToolResult(content=content_of(await run(entry, caller, dict(params.arguments or {}))))
+        with connection.watching(context.request_id, can_be_cancelled=entry.waits) as gone:
+            check = partial(tokens.require_still_valid, token)
+            caller = AgentCaller(hosts_of(context.request), token.agent, check, gone=gone)
+            return types.CallToolResult(content=content_of(await run(entry, caller, dict(params.arguments or {}))))
     except Problem as problem:
         return refusal(problem)
     except Exception:
@@ -78,7 +82,7 @@ async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.
 
 async def run(entry: Entry, caller: AgentCaller, args: Json) -> Json:
     """Gemini CLI takes five identical calls for a loop, and stops the agent. So each wait has a number that rises."""
-    if "round" not in entry.properties:
+    if not entry.waits:
         return await entry.run(caller, args)
     following = handlers.take_round(args) + 1
     result: Json = await entry.run(caller, args) | {"next_round": following}
@@ -117,6 +121,7 @@ def admit(authorization: str, groups: str) -> tuple[Token, list[Entry]]:
 
 class Mcp:
     def __init__(self) -> None:
+        catalog()  # Here it is made once. Threads that make it together trip over each other in drf-spectacular.
         server = Server(
             "handover",
             version=str(settings.SPECTACULAR_SETTINGS["VERSION"]),
@@ -156,7 +161,9 @@ class Mcp:
             return
         self._lifespan = self._lifespan or asyncio.create_task(self._live())
         await self._started.wait()
-        await self._sessions.handle_request(scope | {"token": token, "entries": entries}, receive, send)
+        with contextlib.closing(Connection(receive, token)) as connection:
+            scope = scope | {"token": token, "entries": entries, "connection": connection}
+            await self._sessions.handle_request(scope, connection.receive, send)
 
 
 application = Mcp()

@@ -29,6 +29,10 @@ class AgentCaller:
     # Resolves when the client has hung up.
     gone: asyncio.Future[Any] | None = None
 
+    @property
+    def has_gone(self) -> bool:
+        return self.gone is not None and self.gone.done()
+
     async def wait(self, seconds: float, topic: str, read: Callable[[], T], ready: Callable[[T], object]) -> T:
         """Call `read` at each change to `topic` until its result is ready, the time is up, or the client has gone."""
 
@@ -43,7 +47,7 @@ class AgentCaller:
         with events.listening(wakeup, topic, events.ACCESS):
             while not ready(result := await db(check_and_read)) and loop.time() < deadline:
                 await wakeup.wait(deadline - loop.time())
-                if (self.gone and self.gone.done()) or events.shutting_down.is_set():
+                if self.has_gone or events.shutting_down.is_set():
                     break
         return result
 

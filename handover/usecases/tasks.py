@@ -55,11 +55,12 @@ async def take_next_task(caller: AgentCaller, *, wait: float) -> Json | None:
         return serializers.task(task)
 
     deadline, queued = time.monotonic() + wait, selectors.queued_tasks(caller.agent)
-    while True:
+    while not caller.has_gone:
         with contextlib.suppress(NothingQueuedError):
             return await caller.commit(take)
         if not await caller.wait(deadline - time.monotonic(), queue_topic(caller.agent.id), queued.exists, bool):
-            return None
+            break
+    return None
 
 
 async def get_task(caller: AgentCaller, task_id: str, *, wait: float) -> Json:
