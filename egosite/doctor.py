@@ -55,6 +55,8 @@ def checks() -> list[Check]:
         Check("Files", files, "Check HANDOVER_FILES, and that this user may write there."),
         Check("Email", email, "Set HANDOVER_SMTP_URL to a mail server that is running.", settings.SENDS_EMAIL),
     ]
+    if settings.OIDC_TEAM:
+        found.append(Check("Joining", joining, "Set HANDOVER_OIDC_TEAM_DOMAINS, such as example.com,example.org."))
     if settings.REDIS_URL:
         found.append(Check("Redis", redis, "Check REDIS_URL, and that Redis is running."))
     if settings.HOSTS:
@@ -121,6 +123,12 @@ def email() -> str:
         raise RuntimeError("None is sent")
     with mail.get_connection():
         return "the mail server answers"
+
+
+def joining() -> str:
+    if not settings.OIDC_TEAM_DOMAINS:
+        raise RuntimeError(f"Nobody can join {settings.OIDC_TEAM} without an invitation")
+    return f"people at {', '.join(settings.OIDC_TEAM_DOMAINS)} may join {settings.OIDC_TEAM}"
 
 
 def redis() -> str:

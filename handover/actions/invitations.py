@@ -11,6 +11,7 @@ from handover.actions import notices, people, teams
 from handover.actions.base import audit
 from handover.models import Invitation, Role, Team, User
 from handover.protocol import limits
+from handover.protocol.addresses import plain_host
 from handover.protocol.errors import Problem, invalid
 
 
@@ -50,14 +51,15 @@ def accept_invitation(
 
 
 @transaction.atomic
-def add_by_single_sign_on(*, email: str) -> bool:
+def add_by_single_sign_on(*, email: str, managed_by: str | None) -> bool:
     """Make an account for an address that the provider vouched for. Returns whether it used an invitation.
 
-    Without an invitation they join HANDOVER_OIDC_TEAM, and if that is not set they are refused.
+    Without an invitation they join HANDOVER_OIDC_TEAM, if they may. `managed_by` is the domain that controls their
+    account: empty for a personal account, and None if the provider does not tell the two apart.
     """
     invitations = list(selectors.open_invitations().filter(email=email))
-    if not (invitations or settings.OIDC_TEAM):
-        raise Problem("forbidden", f"{email} has not been invited. Ask your team's admin.")
+    if not invitations:
+        require_open_team(email, managed_by)
     name = re.sub(r"[^\w.+-]", "", email.partition("@")[0])
     taken = not name or selectors.person_named(name)
     user = people.create_person(username=email if taken else name, password=None, email=email)
@@ -66,3 +68,25 @@ def add_by_single_sign_on(*, email: str) -> bool:
     if not invitations:
         people.join(None, user, teams.team_named(settings.OIDC_TEAM), Role.OPERATOR)
     return bool(invitations)
+
+
+def require_open_team(email: str, managed_by: str | None) -> None:
+    """A provider such as Google vouches for anybody's address, so its word alone lets nobody join."""
+    uninvited = f"{email} has not been invited. Ask your team's admin."
+    if settings.OIDC_TEAM and not settings.OIDC_TEAM_DOMAINS:
+        raise Problem(
+            "forbidden",
+            f"{uninvited} For people to join by themselves, whoever runs this server must list their domains in"
+            " HANDOVER_OIDC_TEAM_DOMAINS.",
+        )
+    if not (settings.OIDC_TEAM and is_team_domain(email.rpartition("@")[2])):
+        raise Problem("forbidden", uninvited)
+    if managed_by is not None and not is_team_domain(managed_by):
+        raise Problem("forbidden", f"{uninvited} Or sign in with an account of your organisation's Google Workspace.")
+
+
+def is_team_domain(domain: str) -> bool:
+    try:
+        return plain_host(domain) in settings.OIDC_TEAM_DOMAINS
+    except ValueError:
+        return False

@@ -17,6 +17,8 @@ from handover.infra import encryption
 from handover.protocol.errors import Problem
 from handover.web.requests import PUSH_DEVICE, person
 
+GOOGLE = "accounts.google.com"
+
 
 class Accounts(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
@@ -86,7 +88,7 @@ class SingleSignOn(DefaultSocialAccountAdapter):
             return
         if not email:
             raise Problem("forbidden", why_unverified(login))
-        if invitations.add_by_single_sign_on(email=email):
+        if invitations.add_by_single_sign_on(email=email, managed_by=managing_domain(login.account.extra_data)):
             login.state["next"] = "/"  # They came from the invitation's page, which no longer exists.
         login.lookup()
 
@@ -99,6 +101,17 @@ def why_unverified(login: Any) -> str:
         f"The provider did not vouch for {address}. If it controls who gets such an address, whoever runs this server"
         f" can add {address.rpartition('@')[2]} to HANDOVER_OIDC_VERIFIED_DOMAINS."
     )
+
+
+def managing_domain(claims: dict[str, Any]) -> str | None:
+    """Anybody can open a personal Google account with a company's address, and keep it after leaving. Only `hd` says
+    that the company controls the account.
+    """
+    token = claims.get("id_token") or {}
+    issuers = (settings.OIDC["settings"]["server_url"], token.get("iss", ""))
+    if GOOGLE not in (issuer.lower().removeprefix("https://").partition("/")[0] for issuer in issuers):
+        return None
+    return str(token.get("hd") or "")
 
 
 def vouched_address(claims: dict[str, Any]) -> str:

@@ -18,7 +18,9 @@ pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
 
 PASSWORD = "correct horse"
 OPEN_TO_ONE_TEAM = pytest.mark.server_settings(
-    HANDOVER_OIDC_TEAM="Everyone", HANDOVER_OIDC_VERIFIED_DOMAINS="a.example; @Example.ORG"
+    HANDOVER_OIDC_TEAM="Everyone",
+    HANDOVER_OIDC_TEAM_DOMAINS="@EXAMPLE.com, example.org notexample.org;sub.example.org",
+    HANDOVER_OIDC_VERIFIED_DOMAINS="a.example; @Example.ORG",
 )
 
 

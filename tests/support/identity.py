@@ -29,7 +29,7 @@ class Identity:
             "HANDOVER_OIDC_NAME": "Example ID",
         }
         key = jwt.algorithms.RSAAlgorithm.to_jwk(self._key.public_key(), as_dict=True) | {"kid": "1"}
-        discovery = {
+        self._discovery = discovery = {
             "issuer": self.issuer,
             "authorization_endpoint": site.route(self._authorize),
             "token_endpoint": site.route(self._token),
@@ -38,6 +38,10 @@ class Identity:
         }
         path = f"{urlsplit(self.issuer).path}/.well-known/openid-configuration"
         site.routes[path] = lambda request: reply(request, discovery)
+
+    def claim_to_be(self, issuer):
+        """Give another name in tokens. Every address stays on loopback."""
+        self._discovery["issuer"] = issuer
 
     def _authorize(self, request):
         if self.login and not self.login.is_signed_in(request):
@@ -54,7 +58,7 @@ class Identity:
         proof = challenge_of(form["code_verifier"])
         assert (self._challenges.pop(form["code"]), form["client_secret"]) == (proof, "client-secret")
         claims = (self.token_claims or self.claims) | {
-            "iss": self.issuer,
+            "iss": self._discovery["issuer"],
             "aud": "handover",
             "exp": int(time.time()) + 60,
         }
