@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from handover.infra import encryption
-from handover.models import Credential, Profile, ProfilePart, ProfileVersion, Replay, Webhook
+from handover.models import Credential, Profile, ProfilePart, ProfileVersion, PushDevice, Replay, Webhook
 from handover.protocol.errors import Problem
 
 # The items of an authenticator's data that allauth passes through its adapter: a key, and the seed of recovery codes.
@@ -36,6 +36,9 @@ def rotate_key() -> int:
         for webhook in Webhook.objects.select_for_update(no_key=True):
             webhook.sealed_url = rotated(webhook.sealed_url, webhook.host, "The webhook")
             webhook.save(update_fields=["sealed_url"])
+        for device in PushDevice.objects.select_for_update(no_key=True):
+            device.sealed = rotated(device.sealed, device.host, "The push subscription at")
+            device.save(update_fields=["sealed"])
         for id, sealed_key in list(Replay.objects.values_list("pk", "sealed_key")):
             Replay.objects.filter(pk=id).update(sealed_key=rotated(sealed_key, id, "The replay of"))
         for authenticator in Authenticator.objects.select_for_update(no_key=True):
@@ -64,6 +67,7 @@ def has_the_key() -> bool:
         *Profile.objects.exclude(saved_at=None).order_by("-saved_at").values_list("sealed", flat=True)[:1],
         *Credential.objects.order_by("-changed_at").values_list("sealed", flat=True)[:1],
         *Webhook.objects.order_by("-created_at").values_list("sealed_url", flat=True)[:1],
+        *PushDevice.objects.order_by("-created_at").values_list("sealed", flat=True)[:1],
         *Replay.objects.order_by("-task__created_at").values_list("sealed_key", flat=True)[:1],
     ]
     for data in Authenticator.objects.order_by("-created_at").values_list("data", flat=True)[:1]:

@@ -1,6 +1,7 @@
 """Where a person or a team wants to be told of questions: webhooks, and devices that take web push."""
 
 import base64
+import hashlib
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -12,7 +13,7 @@ from django.utils import timezone
 from handover import rights, selectors
 from handover.actions import notices
 from handover.actions.base import audit
-from handover.infra import events
+from handover.infra import encryption, events
 from handover.models import Delivery, PushDevice, Role, Team, User, Webhook
 from handover.models.notifications import DELIVERIES, TEST
 from handover.protocol import limits
@@ -95,8 +96,10 @@ def add_push_device(*, user: User, endpoint: str, p256dh: str, auth: str) -> Pus
         raise invalid("subscription", "Send a push subscription's endpoint and its two keys") from None
     if len(secret) != AUTH_SECRET_BYTES:
         raise invalid("auth", f"The secret has {AUTH_SECRET_BYTES} bytes")
-    fields = {"person": user, "public_key": public_key, "auth_secret": secret}
-    device, _ = PushDevice.objects.update_or_create(endpoint=endpoint, defaults=fields)
+    sealed = encryption.seal({"endpoint": endpoint, "public_key": public_key.hex(), "auth_secret": secret.hex()})
+    fields = {"person": user, "sealed": sealed, "host": urlsplit(endpoint).hostname}
+    digest = hashlib.sha256(endpoint.encode()).hexdigest()
+    device, _ = PushDevice.objects.update_or_create(digest=digest, defaults=fields)
     for surplus in user.push_devices.order_by("-created_at")[limits.PUSH_DEVICES :]:
         surplus.delete()
     return device

@@ -79,13 +79,20 @@ class PushDevice(Record):
     prefix = "dev"
 
     person = models.ForeignKey(User, models.CASCADE, related_name="push_devices")
-    endpoint = models.URLField(max_length=2000, unique=True)
-    public_key = models.BinaryField()
-    auth_secret = models.BinaryField()
+    sealed = models.BinaryField(default=b"")  # its `endpoint`, and its `public_key` and `auth_secret` in hex
+    digest = models.CharField(max_length=64, unique=True)  # of the endpoint, to know a browser that subscribes again
+    host = models.CharField(max_length=300, default="")  # The rest of the endpoint is a credential.
 
     def __str__(self) -> str:
-        """Only the host: the rest of the address is a credential."""
-        return urlsplit(self.endpoint).hostname or ""
+        return self.host
+
+    @property
+    def subscription(self) -> dict[str, str]:
+        return encryption.unseal(self.sealed, self.host, what="The push subscription at")
+
+    @property
+    def endpoint(self) -> str:
+        return self.subscription["endpoint"]
 
 
 class Delivery(Record):

@@ -31,13 +31,14 @@ def public_key() -> str:
 
 def request(delivery: Delivery, device: PushDevice) -> tuple[bytes, dict[str, str]]:
     """The body and headers to post to the device's endpoint."""
+    subscription = device.subscription
     body = http_ece.encrypt(
         json.dumps(texts.push_notice(delivery), ensure_ascii=False).encode(),
         private_key=ec.generate_private_key(ec.SECP256R1()),
-        dh=bytes(device.public_key),
-        auth_secret=bytes(device.auth_secret),
+        dh=bytes.fromhex(subscription["public_key"]),
+        auth_secret=bytes.fromhex(subscription["auth_secret"]),
     )
-    service = urlsplit(device.endpoint)
+    service = urlsplit(subscription["endpoint"])
     # The subject tells a push service whom to contact. It has to be an https or mailto address.
     contact = settings.PUBLIC_URL if settings.PUBLIC_URL.startswith("https:") else "mailto:handover@localhost"
     claims = {"aud": f"{service.scheme}://{service.netloc}", "sub": contact}

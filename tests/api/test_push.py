@@ -1,9 +1,12 @@
 """Web push, to a push service on loopback."""
 
+import base64
+
 import pytest
 
 from tests.support.cast import ok
 from tests.support.push import Device
+from tests.support.server import handover
 from tests.support.waiting import becomes, eventually
 
 pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
@@ -30,6 +33,19 @@ def test_a_question_reaches_the_device_and_goes_when_somebody_takes_it(cast, spa
     ok(space.post("take-over"))
     shows(others, True, False)
     assert {notice["tag"] for notice in phone.notices()} == {question["id"]} and len(phone.notices()) == 4
+
+
+def test_a_subscription_is_stored_encrypted_and_outlives_the_key(cast, space, site):
+    phone = Device(site, cast.teammate)
+    ok(cast.owner.submit("/push", endpoint=phone.endpoint, **phone.keys), 204)  # The browser has changed hands.
+    assert not cast.teammate.row.push_devices.exists()
+    secret = base64.urlsafe_b64decode(phone.keys["auth"] + "==")
+    [row] = cast.owner.row.push_devices.values_list()
+    assert not [value for value in row if isinstance(value, bytes | memoryview) and secret in bytes(value)]
+    assert cast.server.stores(phone.endpoint) == cast.server.stores(phone.keys["auth"]) == []
+    assert handover("rotatekey").returncode == 0
+    space.hand_off()
+    shows(phone, True)
 
 
 def test_an_abandoned_take_over_reaches_the_team_and_has_a_deadline(cast, space, site):

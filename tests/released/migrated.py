@@ -1,12 +1,17 @@
 """Where each field that a release stored has gone since. A migration that moves or changes one adds a line here."""
 
 import base64
+import json
+import zlib
 
 from cryptography.fernet import Fernet
 
 # A field that is no longer in its row as it was: how to read the old value from today's row, and `Today`.
 MOVED = {
     ("handover.webhook", "url"): lambda row, today: today.decrypted(row["sealed_url"]).decode(),
+    ("handover.pushdevice", "endpoint"): lambda row, today: today.unsealed(row["sealed"])["endpoint"],
+    ("handover.pushdevice", "public_key"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["public_key"]),
+    ("handover.pushdevice", "auth_secret"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["auth_secret"]),
 }
 
 # A field whose values were changed on purpose: what each old value has become.
@@ -29,6 +34,9 @@ class Today:
     def decrypted(self, binary_field):
         return self._cipher.decrypt(base64.b64decode(binary_field))
 
+    def unsealed(self, binary_field):
+        return json.loads(zlib.decompress(self.decrypted(binary_field)))
+
     def losses(self, old):
         """What is gone or different, of a row that a release stored."""
         model, pk = old["model"], old["pk"]
@@ -43,6 +51,10 @@ class Today:
                 found := MOVED[model, field](row, self) if (model, field) in MOVED else row[field], expected
             ):
                 yield f"{model}.{field} of {pk} is {found!r}, not {expected!r}"
+
+
+def as_dumped(hexadecimal):
+    return base64.b64encode(bytes.fromhex(hexadecimal)).decode()
 
 
 def keeps(new, old):

@@ -6,7 +6,6 @@ import json
 import secrets
 import sqlite3
 import tarfile
-import zlib
 from pathlib import Path
 
 import pyotp
@@ -85,8 +84,10 @@ def check_what_was_cut_short(release, person, data):
 
 
 def check_the_secrets(release, agent, today):
-    stored = zlib.decompress(today.decrypted(today.one("handover.credential", name="bills")["sealed"]))
-    assert json.loads(stored)["password"] == release["credential_password"]
+    stored = today.unsealed(today.one("handover.credential", name="bills")["sealed"])
+    assert stored["password"] == release["credential_password"]
+    endpoint = today.unsealed(today.one("handover.pushdevice")["sealed"])["endpoint"]
+    assert endpoint.encode() not in b"".join(path.read_bytes() for path in agent.server.folder.glob("*.sqlite3*"))
     steps = [step for path, page in release["answers"].items() if path.endswith("/steps") for step in page["results"]]
     picture = next(step for step in steps if step["picture"])
     assert agent.get(f"/steps/{picture['id']}/picture").content[8:12] == b"WEBP"
