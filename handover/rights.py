@@ -112,7 +112,7 @@ def require_may_replay(viewer: User | Agent, task: Task) -> None:
 
 def claims_by_touch(user: User, role: Role | None, space: Space, question: Question | None) -> bool:
     """Whether this person's first click or key in the viewer claims the question."""
-    if question is None or space.holder_id is not None or question.unattended_until:
+    if question is None or space.holder_id is not None or question.is_unattended:
         return False
     return role in WORKERS and is_waiting_for(user, space.task, question)
 
@@ -152,11 +152,24 @@ def may_change_credential(user: User, role: Role | None, credential: Credential)
     return role == Role.ADMIN or (role in WORKERS and credential.added_by_id == user.pk)
 
 
+def guards_secrets(space: Space) -> bool:
+    """Whether a secret should be kept out of the agent's own page, because the agent has run code there."""
+    return space.has_run_code and space.agent.sealed in (Agent.Sealing.AUTO, Agent.Sealing.ALWAYS)
+
+
+def must_seal(space: Space, kind: str, reason: str) -> bool:
+    """Under `auto`, help at a desktop stays there, since what asks for the password may be no page at all."""
+    if reason != Question.Reason.AUTH:
+        return False
+    return space.agent.sealed == Agent.Sealing.ALWAYS or (guards_secrets(space) and kind != Question.Kind.BOX_HELP)
+
+
 def may_seal(space: Space, question: Question | None) -> bool:
-    """Whether whoever may answer this ordinary hand-off may turn it into a sealed one."""
+    """Whether whoever may answer for this ordinary hold may turn it into a sealed one."""
     is_for_a_login = question is not None and question.reason == Question.Reason.AUTH
-    return is_for_a_login and not space.sealed_at and space.agent.sealed != Agent.Sealing.NEVER
+    is_allowed = not space.hold.seal_epoch and space.agent.sealed != Agent.Sealing.NEVER
+    return is_allowed and (is_for_a_login or guards_secrets(space))
 
 
 def may_unseal(role: Role | None, space: Space) -> bool:
-    return bool(space.sealed_at) and (role == Role.ADMIN or space.agent.sealed != Agent.Sealing.ALWAYS)
+    return bool(space.hold.seal_epoch) and (role == Role.ADMIN or space.agent.sealed != Agent.Sealing.ALWAYS)

@@ -115,11 +115,11 @@ class QuestionSerializer(serializers.Serializer):
             return next_step_without_controls(question)
         if question.status == Question.Status.WITHDRAWN and question.answered_by_id and question.space_id:
             return GIVEN_BACK
-        if question.unattended_until:
+        if question.is_unattended:
             return UNATTENDED
         if question.status == Question.Status.DONE and question.carry_failed:
             return NOT_CARRIED_OVER
-        if question.status == Question.Status.DONE and question.credential_id and not question.answered_by_id:
+        if question.status == Question.Status.DONE and question.attempt and not question.answered_by_id:
             return SIGNED_IN
         return NEXT_STEPS[question.status]
 

@@ -11,7 +11,7 @@ from handover import rights, selectors
 from handover.actions import questions, replies, teams
 from handover.actions.base import audit, lock_question, lock_space
 from handover.actions.questions import Ask
-from handover.models import Agent, ApprovalRule, Question, Role, Space, Team, User
+from handover.models import Agent, ApprovalRule, Question, Role, RuledRequest, Space, Team, User
 from handover.protocol import limits, network_rules
 from handover.protocol.addresses import without_query
 from handover.protocol.approvals import EXAMPLE, PausedRequest, Rule
@@ -60,7 +60,7 @@ def ask_about(*, space: Space, request: PausedRequest) -> Question:
         if not space.is_open:
             raise Problem("space_closed", "Its space has ended.")
         recent = space.questions_about.filter(created_at__gt=timezone.now() - limits.UNAPPROVED_WINDOW)
-        answers = recent.filter(request__isnull=False).values_list("answer", flat=True)
+        answers = recent.filter(ruled_request__isnull=False).values_list("answer", flat=True)
         if sum(not (answer and answer["value"]) for answer in answers) >= limits.UNAPPROVED_REQUESTS:
             raise Problem("rate_limited", "This page has asked for too many that were not approved.")
         method, url = request.shown["method"][:20], request.shown["url"]
@@ -69,13 +69,16 @@ def ask_about(*, space: Space, request: PausedRequest) -> Question:
         instruction = f"May it send `{method} {without_query(url)[:500].replace('`', '%60')}`?"
         return replies.ask(
             task=space.task,
-            asked=Ask(Question.Kind.APPROVAL, instruction, assignee=approvers[0] if len(approvers) == 1 else None),
+            asked=Ask(
+                Question.Kind.APPROVAL,
+                instruction,
+                assignee=approvers[0] if len(approvers) == 1 else None,
+                request=RuledRequest(shown=request.shown, approvers=[each.pk for each in approvers]),
+            ),
             space=space,
             picture=request.picture,
             id=request.question,
             site=(urlsplit(url).hostname or "")[:255],
-            request=request.shown,
-            approvers=[each.pk for each in approvers],
             for_team=len(approvers) > 1,
         )
 

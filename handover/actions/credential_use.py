@@ -11,7 +11,7 @@ from handover.actions import holding, notices, questions
 from handover.actions.base import audit, lock_question
 from handover.actions.credentials import secrets_of
 from handover.infra import encryption
-from handover.models import Agent, Credential, LoginCheck, Question, Space
+from handover.models import Agent, Credential, CredentialAttempt, LoginCheck, Question, Space
 from handover.protocol import authenticators
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
@@ -53,9 +53,9 @@ class Turn(NamedTuple):
 
 def usable_credential(question: Question) -> tuple[Space, Credential]:
     """Locks the credential. Raises a Problem, whose cause is for people, if the attempt has to stop."""
-    if not question.unattended_until or not question.space or not question.space.sealed_at:
+    if not question.is_unattended or not question.space or not question.space.hold.seal_epoch:
         raise Problem("question_closed", "It was interrupted.")
-    theirs = Credential.objects.filter(pk=question.credential_id or "", agents=question.task.agent_id)
+    theirs = Credential.objects.filter(attempts=question.pk, agents=question.task.agent_id)
     if (credential := theirs.select_for_update(no_key=True, of=["self"]).first()) is None:
         raise Problem("forbidden", "It has been taken away from this agent.")
     if credential.status != Credential.Status.READY:
@@ -68,10 +68,10 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
         space, credential = usable_credential(question)
         if wants_shared and credential.shared_at and credential.shared_at > question.created_at:
             return Turn(space, shared_login=encryption.unseal(credential.shared_login, credential.name))
-        if credential.questions.filter(ended_at=None, has_turn=True).exclude(pk=question.pk).exists():
+        if credential.attempts.filter(holds_credential=True, question__ended_at=None).exclude(pk=question.pk).exists():
             return Turn(space)
         typing = Typing(credential.origins, credential.username, secrets_of(credential)["password"])
-        Question.objects.filter(pk=question.pk).update(has_turn=True)
+        questions.update_attempt(question, holds_credential=True)
         note_use(question, credential)
         return Turn(space, typing, changed_at=credential.changed_at)
 
@@ -96,14 +96,14 @@ def take_code(*, question: Question) -> str | float:
 
 
 def keep_trying(*, question: Question) -> None:
-    trying = Question.objects.filter(pk=question.pk).exclude(unattended_until=None)
+    trying = CredentialAttempt.objects.filter(pk=question.pk).exclude(unattended_until=None)
     trying.update(unattended_until=timezone.now() + questions.UNATTENDED)
 
 
 def note_refusal(*, question: Question, changed_at: datetime) -> None:
     """`changed_at` says which password was refused. It may have been mended in the meantime."""
     with lock_question(question) as question:
-        refused = Credential.objects.filter(pk=question.credential_id or "", changed_at=changed_at)
+        refused = Credential.objects.filter(attempts=question.pk, changed_at=changed_at)
         if refused.update(refused_at=timezone.now()):
             audit("credential.refused", None, question, credential=refused.get().name)
 
@@ -120,11 +120,12 @@ def finish(*, question: Question, is_shared: bool) -> Space:
 def ask_person(*, question: Question, why: str) -> None:
     """Tell people of the question at last, unless it has ended or somebody has it already."""
     with lock_question(question) as question:
-        if not question.unattended_until:
+        if not question.is_unattended:
             return
-        question.unattended_until, question.obstacle = None, obstacle_text(question.credential, why)
+        questions.update_attempt(question, unattended_until=None)
+        question.obstacle = obstacle_text(question.credential, why)
         question.escalates_at = questions.escalation_time(question)
-        question.save(update_fields=["unattended_until", "obstacle", "escalates_at"])
+        question.save(update_fields=["obstacle", "escalates_at"])
         audit("credential.needs_person", None, question, why=question.obstacle)
         notices.announce("question.asked", question)
         if (check := question.login_check) and check.result == LoginCheck.Result.DEAD:
@@ -132,5 +133,5 @@ def ask_person(*, question: Question, why: str) -> None:
 
 
 def ask_people_for_abandoned(*, now: datetime) -> None:
-    for question in Question.objects.filter(ended_at=None, unattended_until__lt=now):
+    for question in Question.objects.filter(credential_attempt__unattended_until__lt=now):
         ask_person(question=question, why="The server was restarted while it was being tried.")

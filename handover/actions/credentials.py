@@ -12,9 +12,10 @@ from handover import rights, selectors
 from handover.actions import teams, transitions
 from handover.actions.base import audit, lock_conversations
 from handover.infra import encryption
-from handover.models import Agent, Credential, Space, Team, User
+from handover.models import Agent, Credential, Question, Team, User
 from handover.protocol import authenticators, limits
 from handover.protocol.addresses import secure_origin
+from handover.protocol.control import Event
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.sealing import Typing
@@ -77,11 +78,14 @@ def require_may_change(user: User, credential: Credential) -> None:
 
 def stop_uses(credential: Credential, *, sparing: Collection[Agent]) -> None:
     """Each sealed browser that it is being typed in, or was left in, gives way to a new one."""
-    using = credential.questions.filter(ended_at=None, has_turn=True).exclude(task__agent__in=sparing)
+    holding = Question.objects.filter(
+        credential_attempt__credential=credential, credential_attempt__holds_credential=True
+    )
+    using = holding.filter(ended_at=None).exclude(task__agent__in=sparing)
     lock_conversations(using.values_list("conversation", flat=True))
-    for space in Space.objects.filter(pk__in=using.values("space"), sealed_at__gt=0):
-        transitions.update(space, sealed_at=space.epoch + 1)
-    using.update(has_turn=False)
+    for question in using.select_related("space__task"):
+        if question.space:
+            transitions.apply(question.space, Event.SEAL, None, question)
 
 
 def save(credential: Credential, details: Details, user: User | None, action: str) -> Credential:

@@ -45,7 +45,7 @@ def sha256_of(content: Content) -> str:
 def upload(*, actor: Agent | User, space: Space, content: Content) -> File:
     """Only whoever drives a space may give it a file."""
     source = File.Source.AGENT if isinstance(actor, Agent) else File.Source.PERSON
-    return add(File(id=File.new_id(), space=space, source=source, sealed=bool(space.sealed_at)), content, actor)
+    return add(File(id=File.new_id(), space=space, source=source, sealed=bool(space.hold.seal_epoch)), content, actor)
 
 
 def record_new_file(*, space: Space, holder_id: int | None, new: NewFile, content: Content) -> File:
@@ -111,7 +111,7 @@ def check(space: Space, file: File) -> None:
         transitions.require_agent_control(space)
     if file.source == File.Source.PERSON and space.holder_id != file.added_by_id:
         raise Problem("forbidden", "Take control before you give the page a file.")
-    if file.source == File.Source.PERSON and file.sealed != bool(space.sealed_at):
+    if file.source == File.Source.PERSON and file.sealed != bool(space.hold.seal_epoch):
         raise Problem("forbidden", "The page changed while the file was on its way. Choose it again.")
     if file.size > limits.FILE_BYTES:
         raise Problem("too_large", f"A file may have {limits.FILE_BYTES >> 20} MiB.")

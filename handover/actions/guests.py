@@ -67,7 +67,7 @@ def end_links(question: Question, actor: Actor) -> None:
     for link in question.guest_links.filter(revoked_at=None):
         GuestLink.objects.filter(pk=link.pk).update(revoked_at=timezone.now())
         audit("guest.revoked", actor, question, guest=str(link))
-    if question.pending and question.space and question.space.guest_of:
+    if question.pending and question.space and question.space.hold.guest_of:
         holding.release_holder(question.space, actor if isinstance(actor, User) else None)
     events.publish(events.ACCESS)
 
@@ -138,9 +138,7 @@ def start(*, link: GuestLink, browser: str) -> Space | None:
                 raise Problem("already_claimed", "Somebody on the team is working on this now. Try again in a moment.")
             if rights.is_sealed_for_a_guest(question):
                 # Always a new browser: a stored credential, or a teammate, may have left a password in the old one.
-                transitions.update(space, sealed_at=space.epoch + 1, secret_typing=True, remembers=False)
-                question.sealed, question.carry_failed, question.has_turn = True, False, False
-                question.save(update_fields=["sealed", "carry_failed", "has_turn"])
+                transitions.apply(space, Event.SEAL, None, question)
             transitions.apply(space, Event.TAKE_CONTROL, link.guest, question)
     return space
 

@@ -70,7 +70,7 @@ def answer(*, user: User, task_id: str, question_id: str, action: str, has_carri
             raise rights.not_yours(space.task, question, space.holder)
         questions.require_pending(question)
         require_live(space.task)
-        if action == "done" and space.sealed_at and not has_carried_over:
+        if action == "done" and space.hold.seal_epoch and not has_carried_over:
             return Answered(question, space, ended_now=False, must_carry_over=True)
         if action == "done":
             hand_back(space, question, user)
@@ -104,8 +104,8 @@ def hand_back(space: Space, question: Question, person: User | None, **detail: A
 
 def note_sign(*, spaces: QuerySet[Space], epoch: int, shown: bool) -> None:
     """Start or stop the countdown of a hand-off that ends by itself. `spaces` finds one space, or none."""
-    watched = spaces.filter(epoch=epoch, done_when__isnull=False)
-    if space := watched.first():
+    watched = spaces.filter(epoch=epoch)
+    if (space := watched.first()) and space.hold.done_when:
         with lock_conversation(space.conversation_id):
             watched.update(done_at=timezone.now() + limits.DONE_COUNTDOWN if shown else None)
             events.publish(space.conversation_id)
@@ -120,7 +120,7 @@ def stop_countdown(*, user: User, space: Space) -> None:
     """The person is not finished after all. The hand-off now ends only when they say so."""
     with lock_space(space) as space:
         require_permission(user, space)
-        Space.objects.filter(pk=space.pk).update(done_when=None, done_at=None)
+        transitions.amend_hold(space, done_when=None)
         audit("space.countdown_stopped", user, space)
 
 

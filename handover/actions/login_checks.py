@@ -124,7 +124,7 @@ def record_result(
 
 def credential_for(check: LoginCheck, ended_at: str) -> Credential | None:
     """None if the last one did not mend the login, or a check with a wrong sign would sign in over and over."""
-    last_use = check.questions.exclude(credential=None).order_by("created_at").last()
+    last_use = check.questions.filter(credential_attempt__credential__isnull=False).order_by("created_at").last()
     if last_use and not (check.alive_at and check.alive_at > last_use.created_at):
         return None
     for place in (ended_at, check.origin):

@@ -14,14 +14,14 @@ from handover import rights, serializers
 from handover.actions import notices
 from handover.actions.base import Actor, audit, tell_agent
 from handover.infra import events, metrics
-from handover.models import Credential, Question, Space, Task, User
+from handover.models import Credential, CredentialAttempt, Question, RuledRequest, Space, Task, User
 from handover.protocol import limits
 from handover.protocol.control import Ending
 from handover.protocol.errors import Problem
 
 EXTENSION = timedelta(hours=1)
 UNATTENDED = timedelta(seconds=30)
-CLOCK_FIELDS = ("escalates_at", "held_since", "held_for", "unattended_until")
+CLOCK_FIELDS = ("escalates_at", "held_since", "held_for")
 # Raw SQL, because this runs between Done and the waiting agent, and the ORM is slow to build a query.
 ANY_PENDING = "SELECT 1 FROM handover_question WHERE task_id = %s AND ended_at IS NULL LIMIT 1"
 
@@ -39,6 +39,7 @@ class Ask:
     sealed: bool = False
     credential: Credential | None = None  # It is tried first, and nobody is told meanwhile.
     obstacle: str = ""
+    request: RuledRequest | None = None  # not yet saved
 
 
 def create(task: Task, ask: Ask, **fields: Any) -> Question:
@@ -46,15 +47,20 @@ def create(task: Task, ask: Ask, **fields: Any) -> Question:
     question = Question(conversation_id=task.conversation_id, task=task, **fields)
     question.kind, question.reason = ask.kind, ask.reason
     question.instruction, question.assignee = ask.instruction, ask.assignee
-    question.sealed, question.credential, question.obstacle = ask.sealed, ask.credential, ask.obstacle
+    question.sealed, question.obstacle = ask.sealed, ask.obstacle
     if ask.credential:
-        question.unattended_until = question.created_at + UNATTENDED
+        until = question.created_at + UNATTENDED
+        question.credential_attempt = CredentialAttempt(credential=ask.credential, unattended_until=until)
+    if ask.request:
+        question.ruled_request = ask.request
     # Nobody is asked in a take-over: the person is already there.
     asks_somebody = ask.kind != Question.Kind.TAKEOVER
     if asks_somebody:
         question.expires_at = question.created_at + ask.timeout
     question.escalates_at = escalation_time(question)
     question.save(force_insert=True)
+    if row := question.attempt or question.paused:
+        row.save(force_insert=True)
     update_task_status(task)
     if asks_somebody and not ask.credential:
         notices.announce("question.asked", question)
@@ -65,7 +71,8 @@ def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
     """Give the question its final status. Returns the message that tells its agent."""
     question.status, question.ended_at = ending, timezone.now()
     question.held_for += question.ended_at - (question.held_since or question.ended_at)
-    question.escalates_at = question.held_since = question.unattended_until = None
+    question.escalates_at = question.held_since = None
+    update_attempt(question, unattended_until=None)
     question.answered_by = actor if isinstance(actor, User) else None
     question.save(update_fields=["status", "ended_at", "answered_by", *CLOCK_FIELDS])
     update_task_status(question.task)
@@ -76,6 +83,13 @@ def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
     waited = (question.ended_at - question.created_at).total_seconds()
     transaction.on_commit(lambda: metrics.TIME_TO_ANSWER.labels(ending).observe(waited))
     return {"type": "question_closed", "question": serializers.question(question)}
+
+
+def update_attempt(question: Question, **fields: Any) -> None:
+    """Change the question's attempt with a stored credential, if it has one."""
+    if attempt := question.attempt:
+        vars(attempt).update(fields)
+        attempt.save(update_fields=fields)
 
 
 def end_and_tell(question: Question, ending: Ending, actor: Actor) -> None:
@@ -89,7 +103,7 @@ def end_and_tell(question: Question, ending: Ending, actor: Actor) -> None:
 
 def end_requests(space: Space, ending: Ending, actor: Actor) -> None:
     """End the questions that this space's paused requests wait for."""
-    for question in space.questions_about.filter(ended_at=None, request__isnull=False):
+    for question in space.questions_about.filter(ended_at=None, ruled_request__isnull=False):
         end_and_tell(question, ending, actor)
 
 
@@ -105,7 +119,8 @@ def set_held(question: Question, *, held: bool) -> None:
         question.escalates_at = question.escalates_at and question.escalates_at + paused_for
         # A take-over has had no deadline so far. Without one, it could keep the agent waiting for ever.
         question.expires_at = question.expires_at or now + limits.DEFAULT_DEADLINE
-    question.held_since, question.unattended_until = now if held else None, None
+    question.held_since = now if held else None
+    update_attempt(question, unattended_until=None)
     question.save(update_fields=["expires_at", *CLOCK_FIELDS])
     if held:
         notices.withdraw_pushes(question)
@@ -129,10 +144,11 @@ def extend(question: Question, user: User) -> None:
 
 def redirect(question: Question, event: str, actor: Actor, *, to_team: bool, not_telling: int | None) -> None:
     """Address the question to the whole team or to its assignee, and tell them, except for `not_telling`."""
-    question.for_team, question.unattended_until = to_team, None
+    question.for_team = to_team
+    update_attempt(question, unattended_until=None)
     question.escalated = event == "question.escalated"
     question.escalates_at = escalation_time(question)
-    question.save(update_fields=["assignee", "for_team", "escalated", "escalates_at", "unattended_until"])
+    question.save(update_fields=["assignee", "for_team", "escalated", "escalates_at"])
     audit(event, actor, question, to="the team" if to_team else str(question.assignee))
     notices.announce(event, question, not_telling=not_telling)
 
@@ -144,7 +160,7 @@ def clock_of(question: Question) -> datetime:
 
 def escalation_time(question: Question) -> datetime | None:
     """When a question goes to the whole team: after the team's delay, but no later than halfway to its deadline."""
-    if question.unattended_until or question.approvers or rights.addressee(question.task, question) is None:
+    if question.is_unattended or question.approvers or rights.addressee(question.task, question) is None:
         return None
     now, delay = clock_of(question), question.conversation.team.escalate_after
     return now + (min(delay, (question.expires_at - now) / 2) if question.expires_at else delay)

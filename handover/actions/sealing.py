@@ -5,11 +5,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from handover import rights, selectors
-from handover.actions import credentials, holding, spaces, transitions
+from handover.actions import credentials, holding, transitions
 from handover.actions.base import audit, lock_space
 from handover.infra import encryption
 from handover.models import Credential, Question, Role, Space, TrustedOrigin, User
 from handover.protocol import limits
+from handover.protocol.control import Event
 from handover.protocol.errors import Problem
 from handover.protocol.host import Lease
 from handover.protocol.sealing import Carried, Typing
@@ -18,48 +19,49 @@ NOT_CARRIED_OVER = "You signed in, but this site’s login does not work in the 
 
 
 def seal(*, user: User, space: Space) -> None:
-    """Turn an ordinary hand-off into a sealed one, with this person at its controls."""
+    """Go on in a sealed browser, with this person at its controls."""
     with lock_space(space) as space:
-        question = take_question(user, space)
-        if not space.sealed_at:
+        question = take_controls(user, space)
+        if not space.hold.seal_epoch:
             if not rights.may_seal(space, question):
                 raise Problem(
                     "forbidden", "Only a sign-in can be sealed, and only if an admin allows it for the agent."
                 )
-            sign = spaces.sign_when_sealed(space.done_when)
-            change_seal(user, space, question, sealed_at=space.epoch + 1, done_when=sign)
+            transitions.apply(space, Event.SEAL, user, question)
+
+
+def seal_for_holder(*, found: QuerySet[Space], lease: Lease) -> None:
+    """The holder was stopped before a secret, and has chosen the seal. `found` finds one space, or none."""
+    if space := found.first():
+        with lock_space(space) as space:
+            if space.holder and space.holder_id == lease.holder and space.hold.is_exposed:
+                seal(user=space.holder, space=space)
 
 
 def unseal(*, user: User, space: Space) -> None:
     """Destroy the sealed browser, and go on in the agent's own page."""
     with lock_space(space) as space:
-        question = take_question(user, space)
-        if space.sealed_at:
+        question = take_controls(user, space)
+        if space.hold.seal_epoch:
             if not rights.may_unseal(selectors.role(user, space.team_id), space):
                 raise Problem("forbidden", "This agent's sign-ins are always sealed. Only an admin may lift that.")
-            change_seal(user, space, question, sealed_at=0, done_when=space.done_when)
+            transitions.apply(space, Event.UNSEAL, user, question)
 
 
-def take_question(user: User, space: Space) -> Question:
-    if (question := space.pending_question()) is None:
+def take_controls(user: User, space: Space) -> Question | None:
+    """Returns the pending question. A space that is the person's own has none."""
+    if space.agent_drives or not space.is_open:
         raise Problem("question_closed", "No question is pending in this space.")
-    holding.make_holder(user, space, question)
+    holding.make_holder(user, space, question := space.pending_question())
     return question
-
-
-def change_seal(user: User, space: Space, question: Question, **fields: object) -> None:
-    transitions.update(space, **fields, secret_typing=True, remembers=False, done_at=None)
-    question.sealed, question.carry_failed, question.has_turn = bool(space.sealed_at), False, False
-    question.save(update_fields=["sealed", "carry_failed", "has_turn"])
-    audit("space.sealed" if question.sealed else "space.unsealed", user, question)
 
 
 def choose_remembering(*, user: User, space: Space, remember: bool) -> None:
     with lock_space(space) as space:
-        question = take_question(user, space)
-        if space.sealed_at and space.remembers != remember:
-            transitions.update(space, remembers=remember, done_at=None)
-            audit("credential.wanted" if remember else "credential.not_wanted", user, question)
+        question = take_controls(user, space)
+        if space.hold.seal_epoch and space.hold.remembers != remember:
+            transitions.amend_hold(space, remembers=remember)
+            audit("credential.wanted" if remember else "credential.not_wanted", user, question or space)
 
 
 @transaction.atomic
@@ -85,22 +87,27 @@ def record_carrying(*, found: QuerySet[Space], lease: Lease, carried: Carried) -
     if (space := found.first()) is None:
         return
     with lock_space(space) as space:
-        is_latest = lease.sealed_at == (space.sealed_at or space.carried_seal)
-        if not is_latest or (question := space.questions.filter(sealed=True).order_by("created_at").last()) is None:
+        if lease.hold.seal_epoch != (space.hold.seal_epoch or space.hold.carried_seal_epoch):
             return
         person = User.objects.filter(pk=lease.holder or 0).first()
-        Question.objects.filter(pk=question.pk).update(carry_failed=not carried.arrived)
+        was_asked_for = space.hold.abandoned_epoch < lease.hold.seal_epoch  # A person's own space ends without a Done.
+        question = space.questions.order_by("created_at").last() if was_asked_for else None
         action = "seal.carried" if carried.arrived else "seal.not_carried"
-        audit(action, person, question, origins=carried.origins, left_out=", and ".join(carried.left_out))
-        if carried.arrived and question.has_turn and not carried.login["is_unfinished"]:
+        audit(action, person, question or space, origins=carried.origins, left_out=", and ".join(carried.left_out))
+        if question:
+            Question.objects.filter(pk=question.pk).update(carry_failed=not carried.arrived)
+        if question and carried.arrived and not carried.login["is_unfinished"]:
             share_login(question, carried)
-        if carried.arrived and lease.remembers and person:
+        if carried.arrived and lease.hold.remembers and person:
             remember(person, space, carried)
 
 
 def share_login(question: Question, carried: Carried) -> None:
-    if len(sealed := encryption.seal(carried.login)) <= limits.SHARED_LOGIN_BYTES:
-        Credential.objects.filter(pk=question.credential_id or "").update(shared_login=sealed, shared_at=timezone.now())
+    """Pass a credential's login on to the sign-ins that have waited for it."""
+    if (attempt := question.attempt) and attempt.holds_credential:
+        sealed = encryption.seal(carried.login)
+        if len(sealed) <= limits.SHARED_LOGIN_BYTES:
+            Credential.objects.filter(attempts=attempt).update(shared_login=sealed, shared_at=timezone.now())
 
 
 def remember(person: User, space: Space, carried: Carried) -> None:

@@ -3,8 +3,8 @@
 from handover import rights, selectors
 from handover.actions import tasks, transitions
 from handover.actions.base import lock_question
-from handover.actions.questions import require_pending
-from handover.actions.spaces import sign_when_sealed
+from handover.actions.questions import Ask, require_pending, update_attempt
+from handover.actions.spaces import sealed_if_due
 from handover.models import Question, Space, Task, User
 from handover.protocol.control import Event
 
@@ -22,17 +22,18 @@ def attach_space(*, question: Question, space: Space) -> Question:
         if question.space is None and question.login_check:
             question.space = space = Space.objects.select_related("task").get(pk=space.pk)
             question.save(update_fields=["space"])
-            transitions.apply(space, Event.HAND_OFF, None, question)
-            sign = question.login_check.sign
-            seal = {"sealed_at": space.epoch + 1, "done_when": sign_when_sealed(sign)} if question.sealed else {}
-            transitions.update(space, **{"secret_typing": True, "done_when": sign} | seal)
+            ask = Ask(
+                question.kind, reason=question.reason, done_when=question.login_check.sign, sealed=question.sealed
+            )
+            transitions.apply(space, Event.HAND_OFF, None, question, ask=sealed_if_due(ask, space))
     return question
 
 
 def detach_space(question: Question, space: Space) -> None:
     """Its person has left. The question may wait for days, and its browser would keep an agent from having one."""
-    question.space, question.has_turn = None, False
-    question.save(update_fields=["space", "has_turn"])
+    question.space = None
+    question.save(update_fields=["space"])
+    update_attempt(question, holds_credential=False)
     transitions.apply(space, Event.CLOSE, None, None, why="Nobody was signing in.")
     if question.login_check_id is None:  # Its check was removed in the meantime.
         tasks.end_tree(space.task, Task.Status.CANCELLED, None)

@@ -4,11 +4,12 @@ import dataclasses
 
 from django.db import transaction
 
+from handover import rights
 from handover.actions import questions, tasks, transitions
 from handover.actions.base import Actor, audit, lock_space, lock_task, require_live
 from handover.actions.questions import Ask
 from handover.models import Agent, Conversation, Profile, Question, Space, Task, User
-from handover.protocol.control import Ending, Event, NoChange, Ownership, State, Transition
+from handover.protocol.control import Ending, Event, NoChange, State, Transition
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 from handover.protocol.options import Options
@@ -63,14 +64,14 @@ def record_space(
             task=task,
             name=name,
             kind=kind,
+            has_run_code=kind == "desktop",
             host=host,
             options=options or {},
             profile=profile,
             profile_version=profile.version if profile else 0,
         )
         if person:
-            theirs = {"ownership": Ownership.USER, "holder": person, "holder_seen_at": space.created_at}
-            transitions.update(space, **theirs, secret_typing=True)
+            transitions.open_for_person(space, person)
         audit(
             "space.opened",
             person or agent,
@@ -86,29 +87,44 @@ def record_space(
 def hand_off(*, space: Space, ask: Ask) -> tuple[Question | None, bool]:
     """Ask for a person. Returns the pending question, or None if a person owns the space; and whether it is new."""
     with lock_space(space) as space:
-        question, ask = space.pending_question(), as_its_admin_allows(ask, space.agent)
+        if ask.sealed and not ask.credential and space.agent.sealed == Agent.Sealing.NEVER:
+            raise Problem(
+                "forbidden", "An admin has turned sealed sign-ins off for this agent. Use an ordinary hand-off."
+            )
+        question, ask = space.pending_question(), sealed_if_due(ask, space)
         if transitions.apply(space, Event.HAND_OFF, space.agent, question, ask=ask) is NoChange.SKIPPED:
             return None, False
-        if question and question.unasked and ask.instruction:
-            question.instruction, question.reason = ask.instruction, ask.reason
-            question.save(update_fields=["instruction", "reason"])
-            audit("space.hand_off", space.agent, question)
-        if question and ask.reason in transitions.SECRET_REASONS and not space.secret_typing:
-            transitions.update(space, secret_typing=True)
+        if question:
+            ask_again(space, question, ask)
         return question or space.pending_question(), question is None
 
 
-def as_its_admin_allows(ask: Ask, agent: Agent) -> Ask:
-    if ask.sealed and not ask.credential and agent.sealed == Agent.Sealing.NEVER:
-        raise Problem("forbidden", "An admin has turned sealed sign-ins off for this agent. Use an ordinary hand-off.")
-    if not ask.sealed and ask.reason == Question.Reason.AUTH and agent.sealed == Agent.Sealing.ALWAYS:
-        return dataclasses.replace(ask, sealed=True, done_when=sign_when_sealed(ask.done_when))
-    return ask
+def sealed_if_due(ask: Ask, space: Space) -> Ask:
+    return dataclasses.replace(ask, sealed=True) if rights.must_seal(space, ask.kind, ask.reason) else ask
 
 
-def sign_when_sealed(sign: Json | None) -> Json | None:
-    """A sign with a text would tell the agent what the sealed page shows, so then only a person ends the hand-off."""
-    return None if sign and "text" in sign else sign
+def ask_again(space: Space, question: Question, ask: Ask) -> None:
+    """People have the space already. The question stays, but is made as safe as a new one would have been."""
+    if question.unasked and ask.instruction:
+        question.instruction, question.reason = ask.instruction, ask.reason
+        question.save(update_fields=["instruction", "reason"])
+        audit("space.hand_off", space.agent, question)
+    asked = transitions.secrecy_for(ask.reason)
+    if stricter := {name: True for name, is_asked in asked.items() if is_asked and not getattr(space.hold, name)}:
+        transitions.amend_hold(space, **stricter)
+    if ask.sealed and not space.hold.seal_epoch and not space.hold.was_unsealed:
+        transitions.apply(space, Event.SEAL, space.agent, question)
+
+
+def note_code(*, space: Space) -> Space:
+    """Record, before it happens, that the agent runs code here. Returns the space as it is from then on.
+
+    A hand-off takes the same lock. So either it sees this and is sealed, or the code gets its lease and is refused.
+    """
+    with lock_space(space) as space:
+        space.has_run_code = True
+        space.save(update_fields=["has_run_code"])
+    return space
 
 
 def take_over(*, space: Space) -> None:

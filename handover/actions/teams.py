@@ -71,7 +71,7 @@ def add_agent(
     name: str,
     permissions: Iterable[str] = (),
     is_demo: bool = False,
-    sealed: str = Agent.Sealing.ASKED,
+    sealed: str = Agent.Sealing.AUTO,
     replay: bool = False,
 ) -> Agent:
     if not is_demo:  # Any operator may run the demo, which adds its agent.

@@ -1,11 +1,12 @@
 """Put the control table's decisions into the database. Callers hold the conversation's lock."""
 
 import copy
+import dataclasses
 from typing import Any
 
 from django.utils import timezone
 
-from handover import serializers
+from handover import rights, serializers
 from handover.actions import questions
 from handover.actions.base import Actor, audit, tell_agent
 from handover.actions.questions import Ask
@@ -24,6 +25,7 @@ from handover.protocol.control import (
     intrudes,
 )
 from handover.protocol.errors import Problem
+from handover.protocol.hold import Hold, Terms, hold_after
 
 SECRET_REASONS = (Question.Reason.AUTH, Question.Reason.PAYMENT)
 ENDING_OF_REQUESTS = {Event.DIE: Ending.INTERRUPTED, Event.CANCEL: Ending.CANCELLED}
@@ -73,7 +75,7 @@ def apply(
 ) -> Transition | NoChange:
     """Carry out `event`, or raise the control table's refusal.
 
-    `question` is the space's pending one. `ask` is the question to create, and `why` the reason that the space ends,
+    `question` is the space's pending one. `ask` is what is asked of people, and `why` the reason that the space ends,
     for the events that do those things. `detail` goes into the audit trail.
     """
     # 1. Ask the control table.
@@ -88,6 +90,7 @@ def apply(
         detail |= {"forced": True, "from": space.holder and space.holder.username}
 
     # 2. Change the space.
+    old_hold = space.hold
     update(space, **changed_fields(space, transition, actor, ask, why), **login_fields(space, event, transition, actor))
 
     # 3. End or create its question, and stop or restart that question's clock.
@@ -96,7 +99,9 @@ def apply(
         question.space, question.task = space, space.task
     if transition.ends and question:
         messages.append(questions.end(question, transition.ends, actor))
-    if transition.asks and ask:
+    elif question and space.hold.seal_epoch != old_hold.seal_epoch:
+        follow_seal(question, space.hold)
+    elif transition.asks and ask and not question:
         question = questions.create(space.task, ask, space=space, site=space.site)
     if question and question.pending:
         questions.set_held(question, held=space.holder_id is not None)
@@ -131,46 +136,57 @@ def update(space: Space, **fields: Any) -> None:
     events.publish(events.FOR_HOSTS, space=copy.copy(space))
 
 
+def amend_hold(space: Space, **terms: Any) -> None:
+    """Change terms of the hold that are no matter of who drives, or in which browser."""
+    update(space, hold=dataclasses.replace(space.hold, **terms), done_at=None)
+
+
+def open_for_person(space: Space, person: User) -> None:
+    """A space that a person has just opened is theirs, and they are there to sign in."""
+    hold = Hold(is_for_a_login=True, secret_typing=True)
+    update(space, ownership=Ownership.USER, holder=person, holder_seen_at=space.created_at, hold=hold)
+
+
 def changed_fields(space: Space, transition: Transition, actor: Actor, ask: Ask | None, why: str) -> dict[str, Any]:
     now = timezone.now()
+    if transition.ends and (space.hold.seal_epoch or space.hold.guest_of):
+        # Even a holder who would otherwise stay is released, or their next key would go to the agent's own page.
+        transition = dataclasses.replace(transition, holder=Holder.NOBODY)
+    holder = actor if transition.holder is Holder.ACTOR and isinstance(actor, User) else None
     fields: dict[str, Any] = {
         "ownership": transition.ownership or space.ownership,
         "state": transition.state,
+        "hold": hold_after(space.hold, transition, terms_of(space, ask, holder), space.epoch + 1),
         "active_at": now,
         "done_at": None,  # The host looks for the sign anew at each epoch.
     }
     if transition.holder is not Holder.UNCHANGED:
-        fields |= {"holder": actor if transition.holder is Holder.ACTOR else None, "holder_seen_at": now}
-    if transition.asks and ask:
-        fields |= {"secret_typing": ask.sealed or ask.reason in SECRET_REASONS, "done_when": ask.done_when}
-        fields["sealed_at"] = space.epoch + 1 if ask.sealed else 0
-    if transition.ends and space.sealed_at:
-        # Even a holder who would otherwise stay is released, or their next key would go to the agent's own page.
-        fields |= {"sealed_at": 0, "remembers": False, "holder": None}
-        if transition.ends is Ending.DONE:
-            fields["carried_seal"] = space.sealed_at
-    if transition.ends:
-        fields["done_when"] = None
-    if transition.ends and space.guest_of:
-        fields["holder"] = None
-    if "holder" in fields:
-        fields |= guest_fields(space, fields["holder"], is_over=bool(transition.ends))
+        fields |= {"holder": holder, "holder_seen_at": now}
     if transition.ends is Ending.DONE:
         fields["has_free_read"] = True
-    elif transition.ends or transition.ownership is Ownership.AGENT:
-        fields["abandoned_at"] = space.epoch + 1
     if transition.state is not State.OPEN:
         fields |= {"ended_at": now, "end_reason": why}
     return fields
 
 
-def guest_fields(space: Space, holder: User | None, *, is_over: bool) -> dict[str, Any]:
+def terms_of(space: Space, ask: Ask | None, holder: User | None) -> Terms:
+    terms = Terms(is_exposed=holder is not None and rights.guards_secrets(space))
     if holder and holder.is_guest:
-        # A guest is not shown the countdown of a sign, and so could not stop it.
-        return {"guest_of": "teammate" if holder.guest_link.made_by_id else "agent", "done_when": None}
-    if space.guest_of and space.sealed_at and not is_over:
-        return {"guest_of": "", "sealed_at": space.epoch + 1}  # What a guest has typed is not for the team to see.
-    return {"guest_of": ""}
+        terms = dataclasses.replace(terms, guest_of="teammate" if holder.guest_link.made_by_id else "agent")
+    if ask:
+        terms = dataclasses.replace(terms, **secrecy_for(ask.reason), done_when=ask.done_when, sealed=ask.sealed)
+    return terms
+
+
+def secrecy_for(reason: str) -> dict[str, Any]:
+    return {"is_for_a_login": reason == Question.Reason.AUTH, "secret_typing": reason in SECRET_REASONS}
+
+
+def follow_seal(question: Question, hold: Hold) -> None:
+    """The question's people have another browser now, so what was true of the last one no longer is."""
+    question.sealed, question.carry_failed = bool(hold.seal_epoch), False
+    question.save(update_fields=["sealed", "carry_failed"])
+    questions.update_attempt(question, holds_credential=False)
 
 
 def login_fields(space: Space, event: Event, transition: Transition, actor: Actor) -> dict[str, Any]:

@@ -107,6 +107,7 @@ class QuestionAdmin(InConversation):
     list_select_related = ["space", "answered_by"]
     list_filter = ["status", "kind", "reason", "created_at"]
     search_fields = ["instruction", "id", "space__name", "answered_by__username"]
+    readonly_fields = ["credential", "request", "approvers"]
 
 
 @admin.register(GuestLink)

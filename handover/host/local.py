@@ -141,11 +141,11 @@ class LocalHost:
     async def front_origin(self, space: str) -> str:
         return origin(await (await self._find(space)).browser.front_url())
 
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], sealed_at: int = 0) -> None:
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0) -> None:
         live = await self._find(space)
-        if not sealed_at:
+        if not seal_epoch:
             await live.browser.files.give(id, name, content)
-        elif (sealed := live.seal.current) and sealed.lease.sealed_at == sealed_at:
+        elif (sealed := live.seal.current) and sealed.lease.hold.seal_epoch == seal_epoch:
             await sealed.browser.files.give(id, name, content)
 
     async def sign_in(self, lease: Lease, typing: Typing) -> Json:
@@ -219,7 +219,7 @@ class LocalHost:
         live.begin_move(lease)
         if len(live.audience) >= MAX_VIEWERS:
             raise Problem("rate_limited", f"A space may have {MAX_VIEWERS} viewers.")
-        connection = live.audience.join(person, send, is_guest=bool(lease.guest_of) and lease.holder == person)
+        connection = live.audience.join(person, send, is_guest=bool(lease.hold.guest_of) and lease.holder == person)
         try:
             await live.move(lease)  # The viewer has joined first, so that it can be told why this takes a while.
             while True:

@@ -123,17 +123,17 @@ class LiveSpace:
         if lease.epoch > self.lease.epoch and not self._ended:
             old, self.lease = self.lease, lease
             self._interrupt()
-            if (lease.holder, lease.sealed_at) != (old.holder, old.sealed_at):
+            if (lease.holder, lease.hold.seal_epoch) != (old.holder, old.hold.seal_epoch):
                 self.browser.gate.is_open = self.shown.gate.is_open = False
             if lease.holder is not None:
                 self.approvals.drop_all()
             if self.login:
                 self.login.follow(lease)
-            if lease.done_when:
-                self._periodic.start(self._watch_for_sign(lease, lease.done_when))
+            if lease.hold.done_when:
+                self._periodic.start(self._watch_for_sign(lease, lease.hold.done_when))
             self._agents_turn.clear()
             self.audience.suspend(lease.holder)
-            if lease.sealed_at != old.sealed_at:
+            if lease.hold.seal_epoch != old.hold.seal_epoch:
                 self.audience.expect_another_browser()
             self._moving = self._background.start(self._change_hands_or_end(old, lease, after=self._moving))
 
@@ -268,7 +268,7 @@ class LiveSpace:
     async def _change_hands(self, old: Lease, new: Lease, after: asyncio.Task[None] | None) -> None:
         """Steps 2 to 7 at the top of this file."""
         browser = self.browser
-        person_left = old.holder is not None and (old.holder, old.sealed_at) != (new.holder, new.sealed_at)
+        person_left = old.holder is not None and (old.holder, old.hold.seal_epoch) != (new.holder, new.hold.seal_epoch)
 
         # 2. Wait for the previous change, the cancelled calls, and the replay's last pictures.
         if unfinished := [task for task in (after, *self._calls) if task]:
@@ -283,7 +283,7 @@ class LiveSpace:
 
         # 4. Wait for what it had already sent.
         notice = ""
-        if new.holder is not None and not new.sealed_at:
+        if new.holder is not None and not new.hold.seal_epoch:
             notice = await wait_until_quiet(browser.tabs, browser.prompts, self.audience.say_waiting)
 
         # 5. Clear up after the person.
@@ -296,12 +296,14 @@ class LiveSpace:
             dropping_history = self._background.start(browser.tabs.drop_history())
         if person_left:
             await self.shown.secrets.end_hold()
-        if (new.abandoned_at > old.epoch and new.holder is None) or (person_left and new.sealed_at > old.sealed_at):
+        if (new.hold.abandoned_epoch > old.epoch and new.holder is None) or (
+            person_left and new.hold.seal_epoch > old.hold.seal_epoch
+        ):
             await browser.secrets.wipe()
 
         # 6. Prepare for whoever is next.
-        await self.seal.follow(new, may_open=new.sealed_at == self.lease.sealed_at and not self._ended)
-        if new.holder is not None and not new.sealed_at:
+        await self.seal.follow(new, may_open=new.hold.seal_epoch == self.lease.hold.seal_epoch and not self._ended)
+        if new.holder is not None and not new.hold.seal_epoch:
             browser.secrets.begin_hold(new)
             # A CDP client can undo both of these, even just by disconnecting, so they are set again for each hold.
             browser.permissions.apply()
@@ -314,8 +316,8 @@ class LiveSpace:
 
         # 7. Let them drive.
         if new is self.lease and not self._ended:
-            self.shown.gate.is_open = new.holder is not None and new.guest_of != "agent"
-            self.audience.give_controls(new.holder, is_guest=bool(new.guest_of))
+            self.shown.gate.is_open = new.holder is not None and new.hold.guest_of != "agent"
+            self.audience.give_controls(new.holder, is_guest=bool(new.hold.guest_of))
             if notice:
                 self.audience.tell_holder({"type": "notice", "text": notice})
             browser.playwright.may_act = new.agent_drives

@@ -9,7 +9,7 @@ from handover.models.hosts import Machine
 from handover.models.notifications import Delivery, PushDevice, Webhook
 from handover.models.people import Invitation, Membership, Role, Team, User
 from handover.models.profiles import LoginCheck, Profile, ProfilePart, ProfileVersion
-from handover.models.questions import Question, QuestionPicture
+from handover.models.questions import CredentialAttempt, Question, QuestionPicture, RuledRequest
 from handover.models.replays import Replay, ReplayPicture, Step
 from handover.models.spaces import Space
 from handover.models.submissions import Submission
@@ -22,6 +22,7 @@ __all__ = [
     "AuditEntry",
     "Conversation",
     "Credential",
+    "CredentialAttempt",
     "Delivery",
     "File",
     "GuestLink",
@@ -39,6 +40,7 @@ __all__ = [
     "Replay",
     "ReplayPicture",
     "Role",
+    "RuledRequest",
     "Space",
     "Step",
     "Submission",

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -52,20 +53,12 @@ class Question(Record):
     by_check = models.BooleanField(default=False)  # No agent asked it. This stays true if the check is removed.
     sealed = models.BooleanField(default=False)
     carry_failed = models.BooleanField(default=False)  # The sealed browser's login did not work in the agent's.
-    credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="questions")
-    has_turn = models.BooleanField(default=False)  # Others that need its credential wait until this one has ended.
-    # While this is set, the credential is being tried and nobody has been told. The process that tries it keeps
-    # moving this time on, so people are asked soon after that process dies.
-    unattended_until = models.DateTimeField(null=True)
     obstacle = models.CharField(max_length=400, blank=True)  # Why the credential was not enough. Not for the agent.
     kind = models.CharField(max_length=16, choices=Kind)
     reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
     instruction = models.TextField(blank=True)
     choices = models.JSONField(default=list)
     multiple = models.BooleanField(default=False)
-    # What an approval rule has paused, as the host describes it: `protocol.approvals.PausedRequest.shown`.
-    request = models.JSONField(null=True)
-    approvers = models.JSONField(default=list)  # If it lists any ids, only those people may say yes.
     has_picture = models.BooleanField(default=False)
     answer = models.JSONField(null=True)  # its `value` and `comment`
     assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -105,6 +98,32 @@ class Question(Record):
         return self.kind in self.TAKING_A_REPLY
 
     @property
+    def attempt(self) -> "CredentialAttempt | None":
+        """The kind is looked at first, here and in `paused`, so that no other question costs a query."""
+        return getattr(self, "credential_attempt", None) if self.kind == self.Kind.SIGN_IN else None
+
+    @property
+    def credential(self) -> Credential | None:
+        return self.attempt.credential if self.attempt else None
+
+    @property
+    def is_unattended(self) -> bool:
+        """A credential is being tried, and nobody has been told of the question."""
+        return bool(self.attempt and self.attempt.unattended_until)
+
+    @property
+    def paused(self) -> "RuledRequest | None":
+        return getattr(self, "ruled_request", None) if self.kind == self.Kind.APPROVAL else None
+
+    @property
+    def request(self) -> dict[str, Any] | None:
+        return self.paused.shown if self.paused else None
+
+    @property
+    def approvers(self) -> list[int]:
+        return self.paused.approvers if self.paused else []
+
+    @property
     def concerned_space_id(self) -> str | None:
         return self.space_id or self.about_space_id
 
@@ -125,6 +144,32 @@ class Question(Record):
     def holder(self) -> User | None:
         """The person who is working on it now."""
         return self.space.holder if self.space and self.pending else None
+
+
+class CredentialAttempt(models.Model):
+    """A stored credential's try at a sign-in, before anybody is asked."""
+
+    question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="credential_attempt")
+    credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="attempts")
+    # It has been typed in the question's sealed browser. Other sign-ins wait until that browser is gone.
+    holds_credential = models.BooleanField(default=False)
+    # While this is set, nobody has been told. The process that tries the credential keeps moving this time on, so
+    # people are asked soon after that process dies.
+    unattended_until = models.DateTimeField(null=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"The attempt at {self.question_id}"
+
+
+class RuledRequest(models.Model):
+    """The request that an approval rule has paused until its question is answered."""
+
+    question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="ruled_request")
+    shown = models.JSONField()  # as the host describes it in `protocol.approvals.PausedRequest`
+    approvers = models.JSONField(default=list)  # If it lists any ids, only those people may say yes.
+
+    def __str__(self) -> str:
+        return f"The request of {self.question_id}"
 
 
 class QuestionPicture(models.Model):

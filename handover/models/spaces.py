@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING
+import dataclasses
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.db.models import Q
@@ -12,10 +13,35 @@ from handover.models.profiles import Profile
 from handover.models.tasks import Task
 from handover.protocol import limits
 from handover.protocol.control import Ownership, State
+from handover.protocol.hold import Hold
 from handover.protocol.host import Lease
 
 if TYPE_CHECKING:
     from handover.models.questions import Question
+
+
+class HoldField(models.JSONField):
+    """A `Hold`, stored as a JSON object."""
+
+    def deconstruct(self) -> Any:
+        """Migrations see plain JSON, so that an old one does not depend on what a `Hold` has today."""
+        name, _, args, options = super().deconstruct()
+        return name, "django.db.models.JSONField", args, options | {"default": dict}
+
+    def clone(self) -> Any:
+        return models.JSONField(default=dict)
+
+    def from_db_value(self, *args: Any) -> Hold | None:
+        return self.to_python(super().from_db_value(*args))
+
+    def to_python(self, value: Any) -> Hold | None:
+        return Hold(**value) if isinstance(value, dict) else value
+
+    def get_prep_value(self, value: Any) -> Any:
+        return dataclasses.asdict(value) if isinstance(value, Hold) else value
+
+    def value_to_string(self, space: models.Model) -> Any:
+        return self.get_prep_value(self.value_from_object(space))
 
 
 class Space(Record):
@@ -33,15 +59,11 @@ class Space(Record):
     ownership = models.CharField(max_length=32, choices=choices(Ownership), default=Ownership.AGENT.value)
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     holder_seen_at = models.DateTimeField(null=True)
-    # The next eight fields, with the ownership and the holder, make up the `Lease` that the host is sent.
+    # These two, with the ownership and the holder, make up the `Lease`. Only actions/transitions.py writes them.
     epoch = models.PositiveIntegerField(default=0)
-    secret_typing = models.BooleanField(default=False)
-    abandoned_at = models.PositiveIntegerField(default=0)
-    done_when = models.JSONField(null=True)
-    sealed_at = models.PositiveIntegerField(default=0)
-    carried_seal = models.PositiveIntegerField(default=0)
-    remembers = models.BooleanField(default=False)
-    guest_of = models.CharField(max_length=8, blank=True)
+    hold: Hold = HoldField(default=Hold)  # type: ignore[assignment]
+    # The agent has had a script, a CDP client or a desktop here, and may have left something that sees what is typed.
+    has_run_code = models.BooleanField(default=False)
     done_at = models.DateTimeField(null=True)  # The page shows `done_when`, so the hand-off ends at this time.
     cdp_generation = models.PositiveIntegerField(default=0)  # Raising it revokes the space's CDP addresses.
     has_free_read = models.BooleanField(default=False)
@@ -85,8 +107,7 @@ class Space(Record):
 
     @property
     def lease(self) -> Lease:
-        turn = (self.agent_drives, self.holder_id, self.secret_typing, self.abandoned_at, self.done_when)
-        return Lease(self.id, self.epoch, *turn, self.sealed_at, self.carried_seal, self.remembers, self.guest_of)
+        return Lease(self.id, self.epoch, self.agent_drives, self.holder_id, self.hold)
 
     def pending_question(self) -> "Question | None":
         return self.questions.filter(status="pending").select_related("assignee").first()

@@ -1,4 +1,7 @@
-"""Who may do what to a space, in which state. One table; no Django and no I/O."""
+"""Who may do what to a space, in which state. One table; no Django and no I/O.
+
+`hold.py` says what each transition does to the terms on which people have the space.
+"""
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
@@ -43,6 +46,9 @@ class Event(StrEnum):
     GIVE_BACK = auto()  # "Never mind", after taking control unasked
     GIVE = auto()
     CLOSE = auto()
+    # Anybody's. Sealing a hold that is sealed already puts a new sealed browser in the place of the old one.
+    SEAL = "sealed"
+    UNSEAL = "unsealed"
     # Caused by time, or by a failure
     DEADLINE = auto()
     IDLE = auto()
@@ -55,6 +61,11 @@ class Holder(Enum):
     UNCHANGED = auto()
 
 
+class SealChange(Enum):
+    NEW = auto()
+    OFF = auto()
+
+
 @dataclass(frozen=True)
 class Transition:
     ownership: Ownership | None = None  # None leaves it as it is
@@ -62,6 +73,8 @@ class Transition:
     holder: Holder = Holder.NOBODY
     asks: bool = False
     ends: Ending | None = None
+    hands_back: bool = False  # A person means the agent to have the login that they made.
+    seal: SealChange | None = None
     # Refused while a person is at the controls, unless the agent may force it.
     intrusive: bool = False
 
@@ -90,6 +103,8 @@ LOCKED = Problem("user_in_control", "A person has this space.")
 NO_QUESTION = Problem("question_closed", "No question is pending in this space.")
 CLAIMED = Problem("already_claimed", "A teammate is already at the controls.")
 AGENTS_OWN = Problem("forbidden", "This space belongs to the agent.")
+SEALING = Transition(holder=Holder.UNCHANGED, seal=SealChange.NEW)
+UNSEALING = Transition(holder=Holder.UNCHANGED, seal=SealChange.OFF)
 
 Cell = Transition | NoChange | Problem
 
@@ -109,12 +124,14 @@ TABLE: dict[Event, tuple[Cell, Cell, Cell]] = {
         Transition(holder=Holder.ACTOR),
         Transition(holder=Holder.ACTOR),
     ),
-    Event.DONE: (NO_QUESTION, Transition(AGENT, ends=Ending.DONE), NO_QUESTION),
+    Event.DONE: (NO_QUESTION, Transition(AGENT, ends=Ending.DONE, hands_back=True), NO_QUESTION),
     Event.CANCEL: (Transition(state=CLOSED), Transition(state=CLOSED, ends=Ending.CANCELLED), OK),
     Event.RELEASE: (OK, Transition(), Transition()),
     Event.GIVE_BACK: (OK, Transition(AGENT, ends=Ending.WITHDRAWN), NO_QUESTION),
-    Event.GIVE: (OK, AGENTS_OWN, Transition(AGENT)),
+    Event.GIVE: (OK, AGENTS_OWN, Transition(AGENT, hands_back=True)),
     Event.CLOSE: (Transition(state=CLOSED), Transition(state=CLOSED, ends=Ending.CANCELLED), Transition(state=CLOSED)),
+    Event.SEAL: (NO_QUESTION, SEALING, SEALING),
+    Event.UNSEAL: (NO_QUESTION, UNSEALING, UNSEALING),
     Event.DEADLINE: (OK, Transition(AGENT, ends=Ending.EXPIRED), OK),
     Event.IDLE: (Transition(state=CLOSED), OK, Transition(state=CLOSED)),
     Event.DIE: (Transition(state=LOST), Transition(state=LOST, ends=Ending.INTERRUPTED), Transition(state=LOST)),

@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple, Protocol
 
 from handover.lib.background import BackgroundTasks
 from handover.protocol.approvals import PausedRequest
+from handover.protocol.hold import Hold
 from handover.protocol.sealing import Carried, Typing
 
 Json = dict[str, Any]
@@ -32,21 +33,7 @@ class Lease:
     epoch: int = 0
     agent_drives: bool = True
     holder: int | None = None
-    # The hand-off is for a login or a payment, so every field that the person types in is secret.
-    secret_typing: bool = False
-    # The latest epoch at which a hand-off ended other than by Done. It is kept as a number, so that a host
-    # that never saw that epoch still clears the secret fields.
-    abandoned_at: int = 0
-    # The `url` and `text` that the page shows once the person's work is done, if the agent has named them.
-    done_when: Json | None = None
-    # The epoch at which the sealed sign-in that is under way began, or 0 if there is none.
-    sealed_at: int = 0
-    # The `sealed_at` of the latest one that ended by Done. No other ending moves a login into the agent's browser.
-    carried_seal: int = 0
-    # The person wants what they type in it to be stored as a credential.
-    remembers: bool = False
-    # If the holder is a guest, who let them in: "teammate" or "agent". An agent can open a link that it has made.
-    guest_of: str = ""
+    hold: Hold = field(default_factory=Hold)
 
 
 @dataclass(frozen=True)
@@ -146,8 +133,8 @@ class Host(Protocol):
     async def front_origin(self, space: str) -> str:
         """The origin of the front tab in the agent's browser, or nothing if it has none."""
 
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], sealed_at: int = 0) -> None:
-        """A file that a person gave to a sealed browser has its `sealed_at`, and reaches no other."""
+    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0) -> None:
+        """A file that a person gave to a sealed browser has its `seal_epoch`, and reaches no other."""
 
     async def sign_in(self, lease: Lease, typing: Typing) -> Json:
         """Type a credential in this lease's sealed browser, from where the last call stopped.

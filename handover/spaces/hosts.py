@@ -50,10 +50,10 @@ class Hosts:
 
     async def pass_on_decision(self, question: Question) -> None:
         """If an ended question has a paused request, have its host send or fail that. A repeat changes nothing."""
-        if question.request and not question.pending:
-            space = await db(Space.objects.get, pk=question.about_space_id)
+        if question.kind == Question.Kind.APPROVAL and not question.pending:
+            space = await db(Space.objects.filter(questions_about__ruled_request=question.pk).first)
             with ignoring_outages():  # The reconciler tells a host that is away when it is back.
-                if space.is_open:
+                if space and space.is_open:
                     await self.of(space).decide(space.id, question.id, question.is_approved)
 
     async def wait_for_host(self, space: Space) -> bool:
@@ -88,7 +88,7 @@ class Hosts:
 
     async def give_file(self, file: File) -> None:
         with await asyncio.to_thread(file.content.open, "rb") as content:
-            await self.of(file.space).give_file(file.space_id, file.id, file.name, content, file.space.sealed_at)
+            await self.of(file.space).give_file(file.space_id, file.id, file.name, content, file.space.hold.seal_epoch)
 
     def close(self, host: str, space_id: str) -> asyncio.Task[None]:
         """Start closing a browser on that host, unless that is under way. Its login is saved first."""

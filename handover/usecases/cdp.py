@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from handover import rights
-from handover.actions import tool_calls, transitions
+from handover.actions import spaces, tool_calls, transitions
 from handover.infra.db import db
 from handover.models import Agent, Question, Space
 from handover.protocol.errors import Problem
@@ -33,6 +33,7 @@ async def revoke_addresses(caller: AgentCaller, space: Space) -> Json:
 async def attach(caller: AgentCaller, space: Space, send: Send, inbox: Inbox) -> None:
     """Carry a client's messages to the host and back, until cancelled."""
     await db(tool_calls.record_connection, space=space)
+    space = await db(spaces.note_code, space=space)
     await caller.hosts.of(space).attach(space.lease, send, inbox)
 
 

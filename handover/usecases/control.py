@@ -95,7 +95,7 @@ async def wait_for_question(caller: AgentCaller, question_id: str, *, wait: floa
         return question.space, serializers.question(question)
 
     def is_over(_: Reading) -> bool:
-        return not question.pending or not (for_people or question.unattended_until)
+        return not question.pending or not (for_people or question.is_unattended)
 
     reading = await caller.wait(wait, question_id, read, is_over)
     await caller.hosts.pass_on_decision(question)

@@ -19,7 +19,7 @@ async def start(hosts: Hosts, *, link: GuestLink, browser: str) -> None:
 
 async def hand_back(hosts: Hosts, *, link: GuestLink, browser: str) -> None:
     pressed, space = time.monotonic(), guests.require_holding(link, browser)
-    if space.sealed_at:
+    if space.hold.seal_epoch:
         await holding.carry_over(hosts, space, link.question)
     space = await db(guests.hand_back, link=link, browser=browser)
     await holding.finish_on_host(hosts, space, handed_back=True, pressed=pressed)

@@ -102,8 +102,10 @@ class LiveView:
             raise Problem(f"space_{space.state}", space.end_reason)
         role, question = selectors.role(user, space.team_id), space.pending_question()
         # An agent could end a sealed sign-in and ask again at once, to get the rest of a password in its own page.
-        self._saw_a_seal |= bool(space.sealed_at)
-        by_touch = rights.claims_by_touch(user, role, space, question) and self._saw_a_seal == bool(space.sealed_at)
+        self._saw_a_seal |= bool(space.hold.seal_epoch)
+        by_touch = rights.claims_by_touch(user, role, space, question) and self._saw_a_seal == bool(
+            space.hold.seal_epoch
+        )
         self._claimable = question if by_touch else None
         holds = space.holder_id == user.pk and (role in rights.WORKERS or user.is_guest)
         quiet_for = timezone.now() - space.holder_seen_at if holds and space.holder_seen_at else timedelta()

@@ -67,5 +67,7 @@ async def make_guest_link(*, actor: User | Agent, question: Question, email: str
 
 
 async def list_questions(caller: AgentCaller, task: Task, *, limit: int, cursor: str = "") -> Page:
-    rows = selectors.agent_questions(caller.agent).filter(task=task)
+    rows = (
+        selectors.agent_questions(caller.agent).filter(task=task).select_related("credential_attempt", "ruled_request")
+    )
     return await db(page, rows, serializers.question, newest_first=True, cursor=cursor, limit=limit)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Coroutine, Sequence
 from typing import Any
 
 from handover import rights
-from handover.actions import replays, tool_calls, transitions, visits
+from handover.actions import replays, spaces, tool_calls, transitions, visits
 from handover.actions.base import require_live
 from handover.infra.db import db
 from handover.models import Agent, Space, Task
@@ -107,9 +107,12 @@ async def check_and_call(
         if sum(len(result.get("data", "")) for result in earlier_results) > MAX_BATCH_CHARACTERS:
             raise Problem("too_large", "This batch's screenshots are too large. Send the rest apart.")
         tool.parse(args)
+        lease = space.lease
+        if tool.runs_code and not space.has_run_code:
+            lease = (await db(spaces.note_code, space=space)).lease
         try:
             async with counted_read(task, space) if tool.reads else contextlib.nullcontext():
-                return await caller.hosts.of(space).call(space.lease, Call(name, args, bounded=bool(task.budgets)))
+                return await caller.hosts.of(space).call(lease, Call(name, args, bounded=bool(task.budgets)))
         except Problem as problem:
             if problem.code == "internal":
                 problem.extra.setdefault("outcome", "unknown")

@@ -48,7 +48,9 @@ def open_spaces(roles: dict[int, Role]) -> QuerySet[Space]:
 def pending_questions(roles: dict[int, Role]) -> list[Question]:
     related = ("conversation", "task__agent__team", "task__owner", "space__holder", "assignee")
     return list(
-        selectors.pending_questions(list(roles)).filter(unattended_until=None).select_related(*related)[:QUESTIONS]
+        selectors.pending_questions(list(roles))
+        .filter(credential_attempt__unattended_until=None)
+        .select_related(*related)[:QUESTIONS]
     )
 
 

@@ -44,8 +44,14 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     live = list(conversation.tasks.filter(ended_at=None).order_by("created_at")[:20])
     items, more = timeline(conversation, EVERYTHING if everything else RECENT)
     paused = composer_is_locked(conversation)
-    without_controls = conversation.questions.filter(ended_at=None, space=None, unattended_until=None)
-    others = list(without_controls.select_related("task__agent", "task__owner", "assignee").order_by("created_at"))
+    without_controls = conversation.questions.filter(
+        ended_at=None, space=None, credential_attempt__unattended_until=None
+    )
+    others = list(
+        without_controls.select_related("task__agent", "task__owner", "assignee", "ruled_request").order_by(
+            "created_at"
+        )
+    )
     overlaid = space.task_id if space and space.agent_drives else None  # This task's Stop button is on the overlay.
     context = {
         "conversation": conversation,
@@ -98,7 +104,7 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "may_take": space.holder_id is None and rights.may_claim(user, role, space.task, question),
         "may_answer": rights.may_answer(user, role, space.task, question, space.holder_id),
         "may_cancel": rights.may_manage(user, role, space.task, question, space.holder_id),
-        "may_invite": question and not question.unattended_until and cards.may_invite(user, role, question),
+        "may_invite": question and not question.is_unattended and cards.may_invite(user, role, question),
         "may_seal": rights.may_seal(space, question),
         "may_unseal": rights.may_unseal(role, space),
         "may_stop": rights.may_stop(user, role, space.task.owner_id),

@@ -103,5 +103,5 @@ def told(entry: AuditEntry) -> Item:
     past = (
         entry.question if entry.action == "space.hand_off" and entry.question and not entry.question.pending else None
     )
-    was_seen = past and (past.answered_by_id or past.obstacle or not past.credential_id)
+    was_seen = past and (past.answered_by_id or past.obstacle or not past.attempt)
     return Item(entry.created_at, sentence=text, quote=past.instruction if past and was_seen else "")

@@ -11,12 +11,14 @@ from django.contrib.messages.storage.cookie import CookieStorage
 from handover.actions import login_checks
 from handover.models import (
     AuditEntry,
+    CredentialAttempt,
     Machine,
     ProfilePart,
     PushDevice,
     QuestionPicture,
     Replay,
     ReplayPicture,
+    RuledRequest,
     Step,
     Submission,
     User,
@@ -26,7 +28,8 @@ from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
 # The first four hold only bytes, keys and replies. A replay is seen only where that is audited.
-NOT_LISTED = (ProfilePart, PushDevice, QuestionPicture, Submission, Replay, ReplayPicture, Step)
+PARTS_OF_A_QUESTION = (QuestionPicture, CredentialAttempt, RuledRequest)
+NOT_LISTED = (ProfilePart, PushDevice, *PARTS_OF_A_QUESTION, Submission, Replay, ReplayPicture, Step)
 
 
 def act(person, model, action, id):

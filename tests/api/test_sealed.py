@@ -2,7 +2,7 @@
 
 import pytest
 
-from handover.models import Agent, Question
+from handover.models import Question
 from tests.support.cast import Cast, ok, refused, refused_on_page
 from tests.support.cdp import Cdp
 from tests.support.sign_ins import GREEN, USER, YELLOW, SignInSite, sign_in_by_hand
@@ -304,7 +304,7 @@ def test_an_admin_decides_when_an_agents_hand_offs_are_sealed(cast):
         assert cast.admin.submit(f"/agents/{cast.agent.row.id}", **form).status_code == 302
         return space.post("hand-off", **fields)
 
-    assert Agent.objects.get(pk=cast.agent.row.id).sealed == "asked"
+    assert cast.add_agent("new").row.sealed == "auto"
     refused(ask("asked", sealed=True, done_when={"text": "Welcome"}), 400, "invalid")
     assert not ok(ask("asked", reason="payment"))["question"]["sealed"]
     refused_on_page(cast.owner.press(space, "seal"), 403, "forbidden")
@@ -314,7 +314,7 @@ def test_an_admin_decides_when_an_agents_hand_offs_are_sealed(cast):
     refused_on_page(cast.owner.press(space, "seal"), 403, "forbidden")
     assert not ok(ask("always", reason="captcha"))["question"]["sealed"]
     assert ok(ask("always", reason="auth", done_when={"text": "Welcome"}))["question"]["sealed"]
-    assert cast.agent.row.spaces.get().done_when is None
+    assert cast.agent.row.spaces.get().hold.done_when is None
     refused_on_page(cast.owner.press(space, "unseal"), 403, "forbidden")
     ok(cast.admin.press(space, "unseal"), 204)
     assert not space.control()["question"]["sealed"]

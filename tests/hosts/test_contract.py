@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from handover.protocol.errors import Problem
+from handover.protocol.hold import Hold
 from handover.protocol.host import Call, Inbox, Lease, Policy
 from handover.protocol.logins.entries import Login
 from handover.protocol.logins.merging import Run
@@ -106,7 +107,7 @@ async def test_a_viewer_brings_its_lease_and_is_answered(host, lease):
 
 async def test_only_the_seal_of_the_newest_lease_is_carried_over(host, lease):
     assert await host.front_origin(lease.space) == ""
-    sealed = replace(held(lease), sealed_at=1)
+    sealed = replace(held(lease), hold=Hold(seal_epoch=1))
     assert await host.carry_over(sealed) is True
     assert await refusal(host.call(sealed, SNAPSHOT)) == ("user_in_control", False)
     await host.call(replace(lease, epoch=2), SNAPSHOT)

@@ -6,16 +6,38 @@ import zlib
 
 from cryptography.fernet import Fernet
 
+from handover.protocol.hold import Hold
+
+
+def in_hold(name):
+    return lambda row, today: getattr(Hold(**row["hold"]), name)
+
+
+def in_table(model, name, without_a_row):
+    return lambda row, today: (today.one(model, pk=row["pk"]) or {name: without_a_row})[name]
+
+
 # A field that is no longer in its row as it was: how to read the old value from today's row, and `Today`.
 MOVED = {
     ("handover.webhook", "url"): lambda row, today: today.decrypted(row["sealed_url"]).decode(),
     ("handover.pushdevice", "endpoint"): lambda row, today: today.unsealed(row["sealed"])["endpoint"],
     ("handover.pushdevice", "public_key"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["public_key"]),
     ("handover.pushdevice", "auth_secret"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["auth_secret"]),
+    **{("handover.space", name): in_hold(name) for name in ("secret_typing", "done_when", "guest_of", "remembers")},
+    ("handover.space", "sealed_at"): in_hold("seal_epoch"),
+    ("handover.space", "carried_seal"): in_hold("carried_seal_epoch"),
+    ("handover.space", "abandoned_at"): in_hold("abandoned_epoch"),
+    ("handover.question", "credential"): in_table("handover.credentialattempt", "credential", None),
+    ("handover.question", "has_turn"): in_table("handover.credentialattempt", "holds_credential", False),
+    ("handover.question", "unattended_until"): in_table("handover.credentialattempt", "unattended_until", None),
+    ("handover.question", "request"): in_table("handover.ruledrequest", "shown", None),
+    ("handover.question", "approvers"): in_table("handover.ruledrequest", "approvers", []),
 }
 
 # A field whose values were changed on purpose: what each old value has become.
-REPLACED = {}
+REPLACED = {
+    ("handover.agent", "sealed"): {"asked": "auto"},
+}
 
 
 class Today:

@@ -60,7 +60,9 @@ class Agent(Caller):
         from agents import tokens
         from handover.actions import teams
 
-        self.row = teams.add_agent(actor=None, team=team, name=name, permissions=permissions)
+        # Tests look into ordinary holds with scripts and desktops. test_exposure.py has such agents under the default.
+        policy = {"sealed": "asked"} if {"script", "desktop"} & set(permissions) else {}
+        self.row = teams.add_agent(actor=None, team=team, name=name, permissions=permissions, **policy)
         self.token = tokens.issue(self.row)
         super().__init__(server, {"Authorization": f"Bearer {self.token}"})
 
@@ -204,7 +206,7 @@ class Space:
         from handover.models import Question
 
         id = ok(self.post("sign-in", **fields))["question"]["id"]
-        eventually(lambda: not Question.objects.get(pk=id).unattended_until, seconds=45)
+        eventually(lambda: not Question.objects.get(pk=id).is_unattended, seconds=45)
         return ok(self.agent.get(f"/questions/{id}"))
 
     def files(self):

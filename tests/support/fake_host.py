@@ -100,7 +100,7 @@ class FakeHost:
         self._find(space)
         return ""
 
-    async def give_file(self, space, id, name, content, sealed_at=0):
+    async def give_file(self, space, id, name, content, seal_epoch=0):
         self._find(space)
 
     async def sign_in(self, lease, typing):
@@ -108,7 +108,7 @@ class FakeHost:
 
     async def carry_over(self, lease, login=None):
         (space := self._find(lease.space)).move(lease)
-        if not space.lease.sealed_at or space.lease.sealed_at != lease.sealed_at:
+        if not space.lease.hold.seal_epoch or space.lease.hold.seal_epoch != lease.hold.seal_epoch:
             raise Problem("question_closed", "This sealed sign-in has ended.")
         return True
 

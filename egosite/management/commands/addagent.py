@@ -19,7 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("name")
         parser.add_argument("--team", required=True)
         parser.add_argument("--allow", action="append", choices=PERMISSIONS, default=[], type=str.lower)
-        parser.add_argument("--sealed", choices=Agent.Sealing.values, default="asked", type=str.lower)
+        parser.add_argument("--sealed", choices=Agent.Sealing.values, default="auto", type=str.lower)
         parser.add_argument("--replay", action="store_true", help="Record its steps, with pictures.")
 
     def handle(self, *args: Any, name: str, team: str, allow: list[str], sealed: str, **options: Any) -> None:

@@ -46,7 +46,7 @@ class Journal:
             self._turns = [*self._turns[-100:], Turn(0 if lease.agent_drives else lease.epoch)]
             if not lease.agent_drives:
                 self._signed_out_at.clear()
-        self._turns[-1].is_for_a_login = lease.secret_typing
+        self._turns[-1].is_for_a_login = lease.hold.secret_typing
 
     def note_input(self) -> None:
         turn = self._turns[-1]

@@ -73,7 +73,7 @@ class Secrets:
                     frame.evaluate("probe.emptyClipboard()", as_gesture=True)
         if self._hold:
             await self._closed_roots.finish()  # The person may have just typed in one that is still being looked for.
-            await self._in_every_frame("probe.markTyped();" if self._hold.secret_typing else "", text=True)
+            await self._in_every_frame("probe.markTyped();" if self._hold.hold.secret_typing else "", text=True)
         self._hold, self._copied = None, False
 
     def guard_history(self) -> None:
@@ -85,7 +85,7 @@ class Secrets:
 
         for frame in self._probe.frames():
             frame.tab.private_frames.add(frame.id)
-            reply = frame.call("holdsSecret", bool(self._hold and self._hold.secret_typing))
+            reply = frame.call("holdsSecret", bool(self._hold and self._hold.hold.secret_typing))
             reply.add_done_callback(partial(answered, frame))
 
     async def wipe(self) -> None:
@@ -122,6 +122,6 @@ class Secrets:
         self._copied = self._hold is not None
 
     def _typed(self, frame: Frame, report: Json) -> None:
-        if self._hold and (report["credential"] or self._hold.secret_typing):
+        if self._hold and (report["credential"] or self._hold.hold.secret_typing):
             key = (frame.session.id, frame.context, frame.tab.documents, report["field"])
             self.remember(key, Secret(report["value"], frame.origin, report["credential"]))

@@ -53,12 +53,12 @@ class Seal:
     async def follow(self, lease: Lease, *, may_open: bool) -> None:
         """Show the browser that this lease is for. `may_open` is False if a newer lease has ended its seal already."""
         async with self._lock:
-            if (old := self.current) and old.lease.sealed_at != lease.sealed_at:
+            if (old := self.current) and old.lease.hold.seal_epoch != lease.hold.seal_epoch:
                 await self._background.stop()
-                if lease.carried_seal == old.lease.sealed_at:
+                if lease.hold.carried_seal_epoch == old.lease.hold.seal_epoch:
                     await self._carry(old)
                 await self._replace(None)
-            if lease.sealed_at and may_open and not self.current:
+            if lease.hold.seal_epoch and may_open and not self.current:
                 self._restarts = 0
                 await self._replace(await self._open(lease))
                 self._background.every(WATCH_SECONDS, self._restart_if_due)
@@ -79,7 +79,7 @@ class Seal:
 
     async def carry_over(self, lease: Lease, login: Json | None) -> bool:
         async with self._lock:
-            if not (sealed := self.current) or sealed.lease.sealed_at != lease.sealed_at:
+            if not (sealed := self.current) or sealed.lease.hold.seal_epoch != lease.hold.seal_epoch:
                 raise Problem("question_closed", "This sealed sign-in has ended.")
             if login is None:
                 return await self._carry(sealed)
@@ -114,7 +114,7 @@ class Seal:
                 self._login.adopt_passkey(passkey)
         arrived = await self._carrier.carry(login, is_lacking=bool(left_out))
         self._carried = (used_at, arrived)
-        typed = sealed.typed.credential if sealed.lease.remembers and not login["is_unfinished"] else None
+        typed = sealed.typed.credential if sealed.lease.hold.remembers and not login["is_unfinished"] else None
         with ignoring_outages():
             await self._observer.carried(sealed.lease, Carried(arrived, left_out, sealed.typed.origins, login, typed))
         return arrived

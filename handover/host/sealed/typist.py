@@ -90,7 +90,7 @@ class Typist:
 
     async def _judge(self, page: SignInPage) -> tuple[bool, float]:
         """Whether the page looks signed in, and how long it must have been quiet for its looks to count."""
-        browser, sign = self._browser, self._sealed.lease.done_when
+        browser, sign = self._browser, self._sealed.lease.hold.done_when
         is_sure = page.offers_sign_out and not page.asks_for and not page.obstacle
         if sign and self._sent and not (page.obstacle or self._is_new(page)):
             tab = await browser.tabs.front()
