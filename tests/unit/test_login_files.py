@@ -90,3 +90,21 @@ def test_same_site_and_a_fractional_expiry():
 def test_a_bad_file_names_its_line(content, cause):
     with pytest.raises(Problem, match=cause):
         cookies(content)
+
+
+@pytest.mark.parametrize(
+    ("written", "top_level_site", "is_cross_site"),
+    [
+        ({"partitionKey": {"topLevelSite": "https://shop.example", "hasCrossSiteAncestor": False}}, "shop", False),
+        ({"partitionKey": {"topLevelSite": "https://shop.example", "hasCrossSiteAncestor": True}}, "shop", True),
+        ({"partitionKey": "https://shop.example", "_crHasCrossSiteAncestor": False}, "shop", False),
+        ({"partitionKey": "https://shop.example", "_crHasCrossSiteAncestor": True}, "shop", True),
+        ({"partitionKey": {"sourceOrigin": "https://shop.example", "hasCrossSiteAncestor": False}}, "shop", False),
+        ({"partitionKey": {"topLevelSite": "https://shop.example"}}, "shop", False),
+        ({"partitionKey": "https://news.example"}, "news", True),
+    ],
+)
+def test_a_partitioned_cookie_keeps_its_partition(written, top_level_site, is_cross_site):
+    [cookie] = read_login_file(json.dumps([SESSION | written]).encode(), NOW).entries.values()
+    site = f"https://{top_level_site}.example"
+    assert cookie["partitionKey"] == {"topLevelSite": site, "hasCrossSiteAncestor": is_cross_site}

@@ -34,7 +34,7 @@ class Passkeys:
             reset(session)
             # There is only one, or each would make a passkey of its own. A site may ask for a security key by name.
             [own] = await replies_within(add_authenticator(session, "usb" if wants_key else "internal", verifies=True))
-            for kept in self.kept if own else ():
+            for kept in to_load(self.kept, enrols=enrols) if own else ():
                 session.send("WebAuthn.addCredential", **own, credential=kept | {"signCount": count})
         else:
             refuse_passkeys(frame.tab)
@@ -44,6 +44,16 @@ class Passkeys:
         self.kept.append(event["credential"])
         for listener in self.on_enrolled:
             listener(event["credential"])
+
+
+def to_load(kept: list[Json], *, enrols: bool) -> list[Json]:
+    """`kept` has the oldest first. Each answers to its id, but a site that names none gets only a resident one.
+
+    Chromium's authenticator takes one resident passkey for each account, and enrols no more once it has three. So only
+    an account's newest is resident, and none is during an enrolment.
+    """
+    newest = {(each["rpId"], each.get("userHandle")): each for each in kept if each["isResidentCredential"]}
+    return [each | {"isResidentCredential": not enrols and each in newest.values()} for each in kept]
 
 
 def refuse_passkeys(tab: Tab) -> None:

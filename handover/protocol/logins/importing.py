@@ -9,7 +9,7 @@ from typing import Any
 import charset_normalizer
 
 from handover.protocol import limits
-from handover.protocol.addresses import origin, plain_host
+from handover.protocol.addresses import host_of, origin, plain_host, site_of_host
 from handover.protocol.errors import Problem
 from handover.protocol.logins.entries import Json, Login
 
@@ -132,7 +132,6 @@ def cookie_from(raw: Any) -> Json:
     has_subdomains = not is_true(cookie["hostOnly"]) if "hostOnly" in cookie else domain.startswith(".")
     secure = is_true(cookie.get("secure")) or name.startswith(("__Secure-", "__Host-"))
     same_site = SAME_SITE.get(str(cookie.get("sameSite")).lower() if "sameSite" in cookie else "")
-    partition = cookie.get("partitionKey")
     return {
         "name": name,
         "value": value,
@@ -144,10 +143,19 @@ def cookie_from(raw: Any) -> Json:
         "httpOnly": is_true(cookie.get("httpOnly")),
         # Firefox writes "no restriction" for a cookie that never said. Chromium refuses that unless it is secure.
         "sameSite": None if same_site == "None" and not secure else same_site,
-        "partitionKey": str(site)
-        if (site := partition.get("topLevelSite") if isinstance(partition, dict) else partition)
-        else None,
+        "partitionKey": partition_from(cookie.get("partitionKey"), given.get("_crhascrosssiteancestor"), host),
     }
+
+
+def partition_from(key: Any, is_cross_site: Any, host: str) -> Json | None:
+    """Playwright writes the top-level site as a text, with `is_cross_site` beside it. The others write one object."""
+    if isinstance(key, dict):
+        key, is_cross_site = key.get("topLevelSite") or key.get("sourceOrigin"), key.get("hasCrossSiteAncestor")
+    if not key:
+        return None
+    if is_cross_site is None:  # Firefox does not say. A site's own cookie was then set outside any other site's frame.
+        is_cross_site = site_of_host(host_of(str(key))) != site_of_host(host)
+    return {"topLevelSite": str(key), "hasCrossSiteAncestor": is_true(is_cross_site)}
 
 
 def seconds_of(expiry: Any) -> float:
