@@ -53,7 +53,7 @@ class Databases:
             if is_writable and self._digests.get(place, {}).get(id_of(names)) != record["digest"]:
                 lacking.setdefault(place, {})[id_of(names)] = record["data"]
         for place, records in lacking.items():
-            await self._page.call(place, "writeRecords", records)
+            await self._page.write_records(place, records)
             self._digests[place] = (await self._page.call(place, "digestRecords", {}, {"records": 0}))["digests"]
         self._listings = await asyncio.to_thread(self._list)
 

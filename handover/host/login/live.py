@@ -44,7 +44,8 @@ class LiveLogin:
         self._unread_databases: list[str] = []
         self._databases_rest_until = 0.0
         self._reading_databases = asyncio.Lock()
-        self._has_typed_secret = False
+        self._has_typed_secret = self._people_have_it = False
+        self._after_people: asyncio.Task[None] | None = None  # the look at what they left in localStorage
         self._background = BackgroundTasks()
         browser.cleanup.push_async_callback(self._close)
 
@@ -77,6 +78,9 @@ class LiveLogin:
     def follow(self, lease: Lease) -> None:
         """Call this as soon as control moves, so that each change is put down to the right turn."""
         self._background.start(self._cookies.look())
+        if lease.agent_drives and self._people_have_it:
+            self._after_people = self._background.start(self._storage.look(time.time()))
+        self._people_have_it = not lease.agent_drives
         self._journal.follow(lease)
         self._browser.passkeys.may_enrol = lease.holder is not None
 
@@ -87,7 +91,7 @@ class LiveLogin:
             if not await self._cookies.look():
                 unread.append("the cookies")
             if thorough:
-                await self._look_at_databases()
+                await asyncio.gather(self._look_at_storage(), self._look_at_databases())
         if thorough and self._workspace:
             if packed := await self._pack_workspace():
                 self._journal.record(WORKSPACE, packed)
@@ -120,6 +124,7 @@ class LiveLogin:
         """These are about to be written, from a sealed sign-in. They count as a person's doing in their last turn."""
         self._has_typed_secret = True
         self._cookies.expect_write()
+        self._storage.expect_write(entries)
         self._journal.record_sign_in(entries)
 
     def adopt_passkey(self, passkey: Json) -> None:
@@ -145,6 +150,11 @@ class LiveLogin:
         self._renewals.leave(self._profile, self)
         await self._background.stop()
         await self._storage.background.stop()
+
+    async def _look_at_storage(self) -> None:
+        if self._after_people:
+            await asyncio.wait([self._after_people])
+        await self._storage.look()
 
     async def _look_at_databases_if_due(self) -> None:
         if time.monotonic() > self._databases_rest_until and await self._databases.have_changed():

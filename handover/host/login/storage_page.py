@@ -28,16 +28,26 @@ class StoragePage:
 
     async def call(self, origin: str, function: str, *args: Any) -> Any:
         """Call a function of `storage.js` on that origin. Raises CdpError or TimeoutError."""
-        async with asyncio.timeout(TIMEOUT), self._opened() as session:
-            await session.send("Page.navigate", url=f"{origin}/{STORAGE_MARK}")
-            expression = f"(() => {{ {SCRIPT}\nreturn {function}(...{json.dumps(args)}) }})()"
-            reply = await session.send("Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
-        if "exceptionDetails" in reply:
-            raise CdpError(f"{function} failed")
-        return reply["result"].get("value")
+        async with asyncio.timeout(TIMEOUT), self._opened(origin) as session:
+            return await run(session, function, *args)
+
+    async def write_local_storage(self, origin: str, items: Json) -> None:
+        """Return once every page would find these items. One that is None is removed. Raises as `call` does.
+
+        `setItem` changes only its own process's copy, and sends the change on later. So a second page, which has a
+        process of its own, waits to hear of the last change. They arrive in order.
+        """
+        async with asyncio.timeout(TIMEOUT), self._opened(origin) as witness, self._opened(origin) as writer:
+            await run(witness, "listenForWrites")
+            if (last := await run(writer, "writeLocalStorage", items)) is not None:
+                await run(witness, "untilWritten", last)
+
+    async def write_records(self, origin: str, records: Json) -> None:
+        """IndexedDB needs no witness, since a transaction completes only when the browser's own process has it."""
+        await self.call(origin, "writeRecords", records)
 
     @contextlib.asynccontextmanager
-    async def _opened(self) -> AsyncIterator[Session]:
+    async def _opened(self, origin: str) -> AsyncIterator[Session]:
         root = self._pipe.root
         target = await root.send(
             "Target.createTarget", url=STORAGE_PAGE, background=True, hidden=True, **self._pipe.context
@@ -50,6 +60,7 @@ class StoragePage:
             session.send("Network.enable")
             session.send("Network.setBypassServiceWorker", bypass=True)
             await session.send("Fetch.enable")
+            await session.send("Page.navigate", url=f"{origin}/{STORAGE_MARK}")
             yield session
         finally:
             root.send("Target.closeTarget", **target)
@@ -57,3 +68,11 @@ class StoragePage:
     def _answer(self, session: Session, event: Json) -> None:
         if session.id in self._sessions:
             session.send("Fetch.fulfillRequest", requestId=event["requestId"], **EMPTY_PAGE)
+
+
+async def run(session: Session, function: str, *args: Any) -> Any:
+    expression = f"(() => {{ {SCRIPT}\nreturn {function}(...{json.dumps(args)}) }})()"
+    reply = await session.send("Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True)
+    if "exceptionDetails" in reply:
+        raise CdpError(f"{function} failed")
+    return reply["result"].get("value")

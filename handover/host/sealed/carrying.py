@@ -56,13 +56,16 @@ class Carrier:
         if self._live:  # It finds the databases' changes by itself.
             self._live.note_sign_in({key: value for key, value in login.entries.items() if kind_of(key) != "record"})
         await set_cookies(pipe, [*expired, *filter(None, changed.values())])
-        for kind, function in (("local", "writeLocalStorage"), ("record", "writeRecords")):
+        for kind, write in (
+            ("local", self._storage_page.write_local_storage),
+            ("record", self._storage_page.write_records),
+        ):
             by_origin: dict[str, Json] = {}
             for (place, name), value in login.of_kind(kind):
                 by_origin.setdefault(place, {})[name] = value
             for place, items in by_origin.items():
                 with contextlib.suppress(CdpError, TimeoutError):  # The look at the page shows whether that mattered.
-                    await self._storage_page.call(place, function, items)
+                    await write(place, items)
 
     async def _load(self, url: str, session_items: list[tuple[str, str | None]]) -> None:
         browser = self._browser

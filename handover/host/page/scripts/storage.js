@@ -2,13 +2,39 @@
 //
 // A record's id is the JSON of [database, store, key]. With no store and key, it stands for the database's schema.
 
-/* exported writeLocalStorage, digestRecords, writeRecords */
+/* exported readLocalStorage, writeLocalStorage, listenForWrites, untilWritten, digestRecords, writeRecords */
 
-/** @param {Record<string, string | null>} items An item that is null is removed. */
+function readLocalStorage() {
+  return Array.from({ length: localStorage.length }, (_, i) => String(localStorage.key(i))).map((key) => [
+    key,
+    localStorage.getItem(key),
+  ]);
+}
+
+/**
+ * @param {Record<string, string | null>} items An item that is null is removed.
+ * @returns {string | null} The last key that this changed, if any.
+ */
 function writeLocalStorage(items) {
-  for (const [key, value] of Object.entries(items)) {
-    if (value === null) localStorage.removeItem(key);
-    else localStorage.setItem(key, value);
+  const changes = Object.entries(items).filter(([key, value]) => localStorage.getItem(key) !== value);
+  for (const [key, value] of changes) if (value === null) localStorage.removeItem(key);
+  const added = changes.filter(([, value]) => value !== null);
+  for (const [key, value] of added) localStorage.setItem(key, String(value));
+  return (added.at(-1) ?? changes.at(-1))?.[0] ?? null;
+}
+
+/** Notes each key that another hidden page changes, for `untilWritten`. */
+function listenForWrites() {
+  const written = new Set();
+  Reflect.set(globalThis, "written", written);
+  addEventListener("storage", (event) => event.url === location.href && written.add(event.key));
+  return localStorage.length; // A page hears of changes only once it has used the storage.
+}
+
+/** @param {string} key */
+async function untilWritten(key) {
+  while (!Reflect.get(globalThis, "written").has(key)) {
+    await new Promise((resolve) => addEventListener("storage", resolve, { once: true }));
   }
 }
 
