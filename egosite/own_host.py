@@ -19,8 +19,10 @@ from pathlib import Path
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
+from handover.actions.login_versions import saving_spaces
 from handover.host.rpc.client import RemoteHost
 from handover.host.rpc.wire import ON_ONE_MACHINE, mismatch
+from handover.infra.db import db
 from handover.lib import lock_files
 from handover.protocol.host import PROTOCOL_VERSION, Config, Json
 
@@ -54,7 +56,8 @@ class OwnHost(RemoteHost):
             why_not = mismatch(host=running.get("protocol"))
             if not why_not and running["settings"] != self._fingerprint():
                 why_not = "The settings for browsers, or the secret key, have changed"
-            if has_spaces and not why_not:
+            # A space that has ended may still have the last changes to its login in there.
+            if not why_not and (has_spaces or await db(saving_spaces().exists)):
                 return True
             if has_spaces:
                 logger.warning("The open spaces cannot be kept, and their host is replaced. %s.", why_not)

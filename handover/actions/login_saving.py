@@ -11,14 +11,15 @@ from django.db.models import Min
 
 from handover.actions import login_checks
 from handover.actions.base import audit
-from handover.actions.login_versions import Cause, lock_profile, login_of, open_spaces, store
+from handover.actions.login_versions import Cause, lock_profile, login_of, open_spaces, saving_spaces, store
 from handover.infra import encryption
 from handover.models import LoginCheck, Profile, ProfilePart, Space
 from handover.protocol import limits
+from handover.protocol.control import State
 from handover.protocol.logins.entries import Login, is_credential
 from handover.protocol.logins.merging import Merged, Run, merge
 
-# Hosts and web processes may differ by this many seconds, and a closed space may take as long to be saved.
+# Hosts and web processes may differ by this many seconds.
 CLOCK_MARGIN = 600
 
 
@@ -47,7 +48,7 @@ def draft(profile_id: str, run: Run, parts: Collection[str], given_at: int) -> D
         return None
     saved, lacking = login_of(profile, profile.name), lacking_parts(profile_id=profile.id, run=run) - set(parts)
     changes = [each for each in run.changes if not lacking.intersection(Login({each.key: each.value}).parts)]
-    oldest = open_spaces(profile).aggregate(at=Min("created_at"))["at"]
+    oldest = (open_spaces(profile) | saving_spaces().filter(profile=profile)).aggregate(at=Min("created_at"))["at"]
     merged = merge(
         saved,
         dataclasses.replace(run, changes=changes),
@@ -105,6 +106,11 @@ def save_check(*, check: LoginCheck, run: Run, parts: dict[str, bytes]) -> None:
             if (profile.version, profile.saved_at) == new.made_from:
                 store(profile, new.merged.login, new.sealed, parts, cause=Cause.CHECK)
                 return
+
+
+def note_last_save(*, space_id: str, host: str) -> None:
+    """An ended space has been saved for the last time, or its browser is beyond reach for good."""
+    saving_spaces().filter(pk=space_id, host=host).exclude(state=State.OPEN).update(keeps_login=False)
 
 
 def note_failure(profile: Profile, space: Space, failure: str) -> None:

@@ -89,6 +89,11 @@ def open_spaces(profile: Profile) -> QuerySet[Space]:
     return profile.spaces.filter(state=State.OPEN)
 
 
+def saving_spaces() -> QuerySet[Space]:
+    """Those that may still write to a profile: open ones, and ended ones whose last save is to come."""
+    return Space.objects.filter(keeps_login=True, profile__isnull=False)
+
+
 @transaction.atomic
 def go_back(*, user: User, profile: Profile, number: int) -> None:
     """Make an earlier version the current one. Spaces that are open no longer save over it."""
@@ -102,7 +107,7 @@ def go_back(*, user: User, profile: Profile, number: int) -> None:
     hosts = {"", *earlier.hosts, *current.hosts}
     login = replace_hosts(current, earlier, hosts, time.time())
     store(profile, login, encryption.seal(vars(login)), {}, cause=Cause.RESTORE, person=user)
-    open_spaces(profile).update(keeps_login=False)
+    saving_spaces().filter(profile=profile).update(keeps_login=False)
     events.publish(*in_use)
     audit("profile.restored", user, profile.team_id, profile=profile.name, version=number)
     login_checks.note_sign_in(profile, set(map(site_of_host, hosts)))

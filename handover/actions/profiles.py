@@ -7,10 +7,9 @@ from django.db import transaction
 from handover import rights, selectors
 from handover.actions import login_checks
 from handover.actions.base import Actor, audit, lock_conversations
-from handover.actions.login_versions import lock_profile, open_spaces
+from handover.actions.login_versions import lock_profile, open_spaces, saving_spaces
 from handover.infra import events
 from handover.models import Agent, Profile, User
-from handover.protocol.control import State
 from handover.protocol.errors import Problem
 
 
@@ -53,7 +52,7 @@ def erase(profile: Profile, actor: Actor) -> None:
     empty: dict[str, Any] = {"sealed": b"", "sites": [], "saved_at": None, "options": {}, "save_failure": ""}
     Profile.objects.filter(pk=profile.pk).update(**empty, forgotten=True)
     profile.signed_in_by.clear()
-    open_spaces(profile).update(keeps_login=False)
+    saving_spaces().filter(profile=profile).update(keeps_login=False)
     events.publish(*in_use)
 
 
@@ -70,12 +69,11 @@ def stop_checking(*, user: User, profile: Profile, check_id: str) -> None:
 def share_profile(*, user: User, profile: Profile, shared: bool) -> None:
     if not rights.may_share_profile(selectors.role(user, profile.team_id)):
         raise Problem("forbidden", "Only a team's admin may do this.")
-    in_use = profile.spaces.filter(state=State.OPEN)
-    lock_conversations(in_use.values_list("conversation", flat=True))
+    lock_conversations(open_spaces(profile).values_list("conversation", flat=True))
     others = Profile.objects.filter(team=profile.team_id, name=profile.name, shared=True).exclude(pk=profile.pk)
     if shared and others.exists():
         raise Problem("name_conflict", f"The team already shares a profile called {profile.name}.")
     Profile.objects.filter(pk=profile.pk).update(shared=shared)
     if not shared:
-        in_use.exclude(agent=profile.agent_id).update(keeps_login=False)
+        saving_spaces().filter(profile=profile).exclude(agent=profile.agent_id).update(keeps_login=False)
     audit("profile.shared" if shared else "profile.unshared", user, profile.team_id, profile=profile.name)

@@ -69,6 +69,7 @@ class Space(Record):
     has_free_read = models.BooleanField(default=False)
     profile = models.ForeignKey(Profile, models.PROTECT, null=True, related_name="spaces")
     profile_version = models.PositiveIntegerField(default=0)
+    # It may write to its profile. Once it has ended, this stays true until its last save, so any process can make that.
     keeps_login = models.BooleanField(default=True)
     login_revision = models.IntegerField(default=0)  # the host's count of changes to the login, as last saved
     # The last epoch at which the agent got the space from people, and from whom. What they did before may be saved.
@@ -85,6 +86,7 @@ class Space(Record):
             models.Index(fields=["agent", "name", "-created_at"]),
             models.Index(fields=["state", "team"]),
             models.Index(fields=["team", "ended_at"]),
+            models.Index(fields=["profile"], condition=Q(keeps_login=True, profile__isnull=False), name="still_saving"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["agent", "name"], condition=Q(state="open"), name="one_open_space_a_name"),

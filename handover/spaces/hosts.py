@@ -4,8 +4,11 @@ import asyncio
 import dataclasses
 import weakref
 
+from django.db.models import Q
+
 from handover import selectors
 from handover.actions import login_saving, spaces
+from handover.actions.login_versions import saving_spaces
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
 from handover.models import Agent, File, Question, Space, Team
@@ -83,6 +86,14 @@ class Hosts:
         """Start saving what has changed in the space's login. `Host.read_login` says what `thorough` adds."""
         return self._saves_and_closes.start(self._save_login(space.id, thorough))
 
+    async def save_logins(self, which: Q) -> None:
+        """Wait until what these spaces have changed is saved, also if one has ended or another process had begun.
+
+        A save that fails says so on its profile's card, and is tried again by the reconciler.
+        """
+        if found := await db(lambda: list(saving_spaces().filter(which))):
+            await asyncio.wait([self.save_login(space, thorough=False) for space in found])
+
     def is_saving(self, space: Space) -> bool:
         return self.lock(space.id).locked()
 
@@ -105,15 +116,16 @@ class Hosts:
         except Problem as problem:
             if problem.kind.retry_after:
                 raise  # The browser stays, so that the reconciler's next round can still save its login.
+        await db(login_saving.note_last_save, space_id=space_id, host=host)
         await self.fleet[host].close(space_id)
 
     async def _save_login(self, space_id: str, thorough: bool) -> None:
         async with self.lock(space_id):
-            saving = Space.objects.filter(pk=space_id, keeps_login=True).exclude(profile=None)
-            if (space := await db(saving.first)) is None:
+            if (space := await db(saving_spaces().filter(pk=space_id).first)) is None:
                 return
             try:
-                await self._merge_login(space, thorough)
+                # A save is always thorough after a person's turn, and after the end.
+                await self._merge_login(space, thorough or space.login_revision < 0 or not space.is_open)
             except Problem as problem:
                 await db(
                     login_saving.record_failure, space=space, why=f"Could not save the latest changes. {problem.cause}"

@@ -2,13 +2,15 @@
 
 An action that changes a space publishes a hint, and the host is told at once. Every two seconds each host is also
 compared with the database, to catch what no hint announced: a process that died halfway through a change, a host that
-restarted, or a management command. A space whose login has changed is then saved too.
+restarted, or a management command. A space whose login has changed is then saved too, and so is one that ended
+without its last save.
 """
 
 import asyncio
 import contextlib
 
-from handover.actions import spaces
+from handover.actions import login_saving, spaces
+from handover.actions.login_versions import saving_spaces
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
@@ -42,17 +44,22 @@ class Reconciler:
         with contextlib.suppress(Problem):
             for space in [] if keeping_spaces else await self.lose_local_spaces():
                 self._hosts.close(space.host, space.id)
+            if keeping_spaces and self._fleet.local:  # The next server replaces the host if it cannot adopt it.
+                for space in await db(lambda: list(saving_spaces())):
+                    self._hosts.save_login(space, thorough=True)
         await self._hosts.wait_for_saves_and_closes()
         await self._fleet.stop()
 
     async def reconcile(self) -> None:
         # The spaces are read before the hosts are asked, so a space that its host lacks is really gone, and not new.
         recorded = await db(lambda: list(Space.objects.filter(state=State.OPEN).select_related("agent", "team")))
+        recorded += await db(lambda: list(saving_spaces().exclude(state=State.OPEN)))
         names = [machine.url for machine in await self._fleet.machines()]
         await asyncio.gather(*(self._compare(name, [each for each in recorded if each.host == name]) for name in names))
         for space in recorded:
             if space.host not in names:
                 await db(spaces.lose_space, space=space, why="Its host is no longer in use.", may_still_run=True)
+                await db(login_saving.note_last_save, space_id=space.id, host=space.host)
 
     def _on_hint(self, hint: Json) -> None:
         if "rules" in hint:
@@ -66,13 +73,16 @@ class Reconciler:
 
     async def _compare(self, host: str, recorded: list[Space]) -> None:
         if (status := await self._fleet.status(host)) is None:
-            if recorded and await self._fleet.is_silent(host):
-                for space in recorded:
+            if (still_open := [each for each in recorded if each.is_open]) and await self._fleet.is_silent(host):
+                for space in still_open:
                     await db(spaces.lose_space, space=space, why="Its host stopped answering.", may_still_run=True)
             return
         await self._fleet.note_seen(host, status)
         for space in recorded:
             running = status["spaces"].pop(space.id, None)
+            if not space.is_open:
+                self._hosts.close(host, space.id)
+                continue
             if running is None or running["dead"]:
                 await Reports(host).lost(space.id, running["dead"] if running else BROWSER_DIED)
                 continue
@@ -80,7 +90,7 @@ class Reconciler:
                 self._background.start(self._hosts.wait_for_host(space))
             has_news = space.profile_id and space.keeps_login and running["login"] != space.login_revision
             if has_news and not self._hosts.is_saving(space):
-                self._hosts.save_login(space, thorough=space.login_revision < 0)
+                self._hosts.save_login(space, thorough=False)
             if running["rules"] < space.team.rules_version:
                 await self._fleet[host].set_policy(space.id, await self._hosts.policy(space.agent))
             if running["paused"]:

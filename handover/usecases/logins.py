@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from handover import selectors, serializers
@@ -11,6 +12,7 @@ from handover.actions import credential_use, login_checks, login_saving, login_v
 from handover.infra.db import db
 from handover.models import LoginCheck, Profile, Question
 from handover.protocol.addresses import web_url
+from handover.protocol.control import State
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, is_credential, kind_of, site_of
@@ -22,16 +24,18 @@ from handover.usecases.paging import Page, page
 
 # A check waits this long for a credential to mend the login. The sign-in goes on afterwards.
 RENEWAL_SECONDS = 15
+# What an agent is told of a profile includes what these spaces did: they have ended, or a person has handed them back.
+JUST_FINISHED = ~Q(state=State.OPEN) | Q(login_revision__lt=0)
 
 
 async def list_profiles(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
-    await caller.hosts.wait_for_saves_and_closes()
     rows = await db(selectors.agent_profiles, caller.agent)
+    await caller.hosts.save_logins(JUST_FINISHED & Q(profile__in=rows.values("pk")))
     return await db(page, rows, serializers.profile, newest_first=False, cursor=cursor, limit=limit)
 
 
 async def get_profile(caller: AgentCaller, name: str) -> Json:
-    await caller.hosts.wait_for_saves_and_closes()
+    await caller.hosts.save_logins(JUST_FINISHED & Q(profile=await db(find, caller, name)))
     return await db(lambda: serializers.profile(find(caller, name)))
 
 
