@@ -16,22 +16,27 @@ DISK, RESERVE = 300 * MIB, 30 * MIB
 NEARLY_FULL = "disk is nearly full"
 
 
-@pytest.fixture(scope="module")
-def small(tmp_path_factory, running_site):
-    """A server with an agent in each of two teams. Its `disk` also has its temporary files."""
-    tmp_path, site = tmp_path_factory.mktemp("small"), running_site
-    settings = {"HANDOVER_DATA_DIR": tmp_path, "DATABASE_URL": "", "HANDOVER_ALLOW_PRIVATE": site.allow_private}
+@contextlib.contextmanager
+def serving(data, site, *, temporary, size):
+    """A server with an agent in each of two teams. `temporary` is a disk of that size, which is seen as its `disk`."""
+    settings = {"HANDOVER_DATA_DIR": data, "DATABASE_URL": "", "HANDOVER_ALLOW_PRIVATE": site.allow_private}
     settings["HANDOVER_HOST_GRACE"] = 2  # Stopping bwrap kills the web process outright.
-    mount = ["bwrap", "--dev-bind", "/", "/", "--die-with-parent", "--size", str(DISK), "--tmpfs", str(tmp_path)]
+    mount = ["bwrap", "--dev-bind", "/", "/", "--die-with-parent", "--size", str(size), "--tmpfs", str(temporary)]
     add = '"$0" "$1" addagent scout --allow desktop --replay --team'
     first = f'{add} Acme && {add} Other && exec "$0" "$@"'
-    server = Server(program=[*mount, "sh", "-c", first, *MANAGE], TMPDIR=tmp_path, **settings)
+    server = Server(program=[*mount, "sh", "-c", first, *MANAGE], TMPDIR=temporary, **settings)
     try:
-        server.disk = Path(f"/proc/{server.descendants()[0].pid}/root{tmp_path}")
+        server.disk = Path(f"/proc/{server.descendants()[0].pid}/root{temporary}")
         server.agents = [Caller(server, {"Authorization": f"Bearer {token}"}) for token in server.log.split()[:2]]
         yield server
     finally:
         server.stop()
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory, running_site):
+    with serving(data := tmp_path_factory.mktemp("small"), running_site, temporary=data, size=DISK) as server:
+        yield server
 
 
 def free(server):
@@ -127,3 +132,12 @@ def test_inside_the_reserve_nothing_bulky_is_taken_and_the_rest_goes_on(small, s
     becomes(lambda: [file["name"] for file in space.files()], ["late.txt"])
     with leaving(small, RESERVE - 5 * MIB):
         ok(space.post("complete"))
+
+
+def test_a_file_that_the_temporary_folder_has_no_room_for_is_refused_and_the_host_stays_linked(tmp_path, site):
+    (temporary := tmp_path / "tmp").mkdir()
+    with serving(tmp_path, site, temporary=temporary, size=5 * MIB) as server:
+        space = open_space(server.agents[0], "main")
+        assert NEARLY_FULL in download(space, attachment(site, 8 * MIB))["error"]
+        assert download(space, attachment(site, MIB))["state"] == "done"
+        assert "cannot be reached" not in server.log

@@ -14,6 +14,7 @@ from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed
 
 from handover.host.rpc.interface import Method
+from handover.lib import disk_reserve
 from handover.lib.background import BackgroundTasks, cancel
 from handover.protocol.errors import Problem
 from handover.protocol.host import CANCELLABLE, PROTOCOL_VERSION, Json
@@ -64,7 +65,7 @@ class Peer:
         self._background = background
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[Json | None]] = {}
-        self._contents: dict[int, IO[bytes]] = {}
+        self._contents: dict[int, IO[bytes] | Problem] = {}  # or why one could not be kept
         self._cancellable: dict[int, asyncio.Task[None]] = {}
 
     async def call(self, method: str, /, content: IO[bytes] | None = None, **args: Any) -> Any:
@@ -101,8 +102,8 @@ class Peer:
         finally:
             for running in self._cancellable.values():
                 running.cancel()
-            for content in self._contents.values():
-                content.close()
+            for id in list(self._contents):
+                self._drop_content(id)
             for answer in self._answers.values():
                 if not answer.done():
                     answer.set_result(None)
@@ -110,8 +111,7 @@ class Peer:
     def _receive(self, message: Json) -> None:
         id = message["id"]
         if "chunk" in message:
-            self._contents[id] = self._contents.get(id) or tempfile.TemporaryFile()  # noqa: SIM115
-            self._contents[id].write(message["chunk"])
+            self._keep_chunk(id, message["chunk"])
         elif "method" in message:
             running = self._background.start(self._carry_out(message, self._contents.pop(id, None)))
             if message["method"] in CANCELLABLE:
@@ -122,14 +122,34 @@ class Peer:
         elif (answer := self._answers.get(id)) and not answer.done():
             answer.set_result(message)
 
+    def _keep_chunk(self, id: int, chunk: bytes) -> None:
+        """A full disk refuses that one call. Raising here would end the connection, which every space shares."""
+        if isinstance(content := self._contents.get(id), Problem):
+            return
+        try:
+            disk_reserve.require_room(tempfile.gettempdir(), len(chunk))
+            content = self._contents[id] = content or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            if content.write(chunk) < len(chunk):
+                raise disk_reserve.ReserveError
+        except OSError as error:
+            logger.warning("A file could not be put among the temporary files: %s", error)
+            self._drop_content(id)
+            self._contents[id] = Problem("storage_full", disk_reserve.ReserveError.CAUSE)
+
+    def _drop_content(self, id: int) -> None:
+        if (content := self._contents.pop(id, None)) and not isinstance(content, Problem):
+            content.close()
+
     async def _cancel(self, id: int) -> None:
         if running := self._cancellable.get(id):
             await cancel([running])
         with contextlib.suppress(ConnectionClosed):
             await self._socket.send(pack({"id": id, "result": None}))
 
-    async def _carry_out(self, message: Json, content: IO[bytes] | None) -> None:
+    async def _carry_out(self, message: Json, content: IO[bytes] | Problem | None) -> None:
         try:
+            if isinstance(content, Problem):
+                raise content
             with content or contextlib.nullcontext():
                 if content:
                     content.seek(0)
