@@ -1,10 +1,12 @@
 """Opening a space, for an agent or for a person, and replacing one that was lost."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable
 from typing import Any
 
 from django.db import IntegrityError
+from django.db.models import Q
 
 from handover import rights, selectors, serializers
 from handover.actions import holding, login_versions, profiles, spaces
@@ -19,6 +21,8 @@ from handover.spaces.hosts import Hosts
 from handover.usecases import control
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
+
+CLOSING_SECONDS = 10  # A full host's ended spaces are waited for this long.
 
 
 async def list_spaces(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
@@ -144,9 +148,7 @@ async def find_or_open(
 async def freshest_login(hosts: Hosts, profile: Profile, kind: str = "") -> tuple[Json, list[str]]:
     """A seed with all that the profile's spaces have changed so far, and the hosts on which some are still open."""
     others = await db(lambda: list(login_versions.open_spaces(profile)))
-    for space in others:
-        hosts.save_login(space, thorough=False)
-    await hosts.wait_for_saves_and_closes()  # A space that has just closed may still be saving this profile too.
+    await hosts.save_logins(Q(profile=profile))
     return await db(login_versions.seed_of, profile, with_workspace=kind == "desktop"), [space.host for space in others]
 
 
@@ -163,10 +165,25 @@ async def start_browser(
 ) -> str:
     """Try each host: those `beside`, where the profile is open, and then the least loaded. Returns its name."""
     names = sorted(await hosts.fleet.candidates(kind), key=lambda name: name not in beside)
+    full = []
     for name in names:
-        with contextlib.suppress(Problem):
+        try:
             await hosts.fleet[name].open(lease, policy, login, kind, options)
             return name
-    await hosts.wait_for_saves_and_closes()  # The hosts may be full only of spaces that are closing.
-    await hosts.fleet[names[0]].open(lease, policy, login, kind, options)
-    return names[0]
+        except Problem as problem:
+            if problem.code == "at_capacity":
+                full.append(name)
+    name = next(iter(await free_places(hosts, full)), names[0])
+    await hosts.fleet[name].open(lease, policy, login, kind, options)
+    return name
+
+
+async def free_places(hosts: Hosts, full: list[str]) -> list[str]:
+    """A host may be full only of spaces that have ended. Wait for their browsers to close, and return their hosts."""
+    running = [
+        id for status in await asyncio.gather(*map(hosts.fleet.status, full)) if status for id in status["spaces"]
+    ]
+    ended = await db(lambda: list(Space.objects.filter(pk__in=running, host__in=full).exclude(state=State.OPEN)))
+    if ended:
+        await asyncio.wait([hosts.close(space.host, space.id) for space in ended], timeout=CLOSING_SECONDS)
+    return [space.host for space in ended]
