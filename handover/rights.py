@@ -1,7 +1,7 @@
 """Which person or agent may do what. The control table says what a space's state allows; this says to whom."""
 
 from handover import selectors
-from handover.models import Agent, Credential, Invitation, Profile, Question, Role, Space, Task, User
+from handover.models import Agent, Credential, Invitation, Profile, Question, Role, Space, Task, TrustedOrigin, User
 from handover.protocol.errors import Problem
 
 WORKERS = (Role.ADMIN, Role.OPERATOR)
@@ -145,7 +145,7 @@ def may_share_profile(role: Role | None) -> bool:
 
 def may_change_profile(user: User, role: Role | None, profile: Profile) -> bool:
     """Whether they may forget or remove it, go back in it, or import into it. An empty one is any worker's."""
-    return role == Role.ADMIN or user in profile.signed_in_by.all() or (role in WORKERS and not profile.saved_at)
+    return role == Role.ADMIN or (role in WORKERS and (not profile.saved_at or user in profile.signed_in_by.all()))
 
 
 def may_change_credential(user: User, role: Role | None, credential: Credential) -> bool:
@@ -162,6 +162,10 @@ def must_seal(space: Space, kind: str, reason: str) -> bool:
     if reason != Question.Reason.AUTH:
         return False
     return space.agent.sealed == Agent.Sealing.ALWAYS or (guards_secrets(space) and kind != Question.Kind.BOX_HELP)
+
+
+def may_distrust(user: User, role: Role | None, trusted: TrustedOrigin) -> bool:
+    return role == Role.ADMIN or (role in WORKERS and trusted.person_id == user.pk)
 
 
 def may_seal(space: Space, question: Question | None) -> bool:

@@ -7,12 +7,13 @@ from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from handover import rights, selectors
 from handover.actions import dispatch, teams
 from handover.actions.base import Actor, audit
 from handover.infra import events
-from handover.models import Invitation, Membership, Role, Team, User
+from handover.models import Agent, Invitation, Membership, Role, Team, User
 from handover.protocol.errors import Problem, invalid, invalid_fields
 
 
@@ -98,7 +99,7 @@ def lock_team(actor: User, team_id: int) -> Iterator[None]:
 def set_role(*, actor: User, membership: Membership, role: str | None) -> None:
     """With no role, they are removed from the team. What they did stays in its history.
 
-    Their invitations are withdrawn then, because they know the links and could come back by one.
+    They know the links of their invitations, so those are withdrawn by which they could get back what they lose.
     """
     person, team_id = membership.user, membership.team_id
     with lock_team(actor, team_id):
@@ -110,10 +111,21 @@ def set_role(*, actor: User, membership: Membership, role: str | None) -> None:
         audit(f"person.made_{role}" if role else "person.removed", actor, team_id, name=person.username)
         if role not in rights.WORKERS:
             dispatch.unassign_person(actor=actor, person=person, team_ids=[team_id])
-        if not role:
-            withdraw_invitations(actor, person.invitations_made.filter(team=team_id))
+        higher = [each for each, rank in rights.RANKS.items() if not role or rank > rights.RANKS[Role(role)]]
+        withdraw_invitations(actor, person.invitations_made.filter(team=team_id, role__in=higher))
+        disconnect_apps(actor, person)
         update_staff_flag(person)
         events.publish(events.ACCESS)
+
+
+def disconnect_apps(actor: User, person: User) -> None:
+    """An app that they connected acts as an agent on their word, which counts only while they are an admin."""
+    theirs = Agent.objects.filter(tokens__grant__granted_by=person).distinct()
+    if person.is_active:
+        theirs = theirs.none() if person.is_superuser else theirs.exclude(team__in=selectors.administered(person))
+    for agent in theirs:
+        if count := agent.tokens.filter(grant__granted_by=person, revoked_at=None).update(revoked_at=timezone.now()):
+            audit("token.revoked", actor, agent, name=agent.name, apps=count, connected_by=person.username)
 
 
 def withdraw_invitations(actor: User, invitations: Iterable[Invitation]) -> None:
@@ -135,6 +147,7 @@ def record_edit(*, actor: User, person: User, has_new_address: bool = False) -> 
     if not person.is_active:
         dispatch.unassign_person(actor=actor, person=person, team_ids=team_ids)
         withdraw_invitations(actor, person.invitations_made.all())
+    disconnect_apps(actor, person)
     update_staff_flag(person)
     events.publish(events.ACCESS)
 

@@ -8,7 +8,7 @@ from handover import rights, selectors
 from handover.actions import credentials, holding, transitions
 from handover.actions.base import audit, lock_space
 from handover.infra import encryption
-from handover.models import Credential, Question, Role, Space, TrustedOrigin, User
+from handover.models import Credential, Question, Space, TrustedOrigin, User
 from handover.protocol import limits
 from handover.protocol.control import Event
 from handover.protocol.errors import Problem
@@ -76,8 +76,8 @@ def trust_origin(*, space: Space, holder_id: int | None, origin: str) -> None:
 
 @transaction.atomic
 def distrust_origin(*, user: User, trusted: TrustedOrigin) -> None:
-    if trusted.person_id != user.pk:
-        rights.require_role(user, trusted.team_id, Role.ADMIN)
+    if not rights.may_distrust(user, selectors.role(user, trusted.team_id), trusted):
+        raise Problem("forbidden", "Only a team's admin, or the operator who trusted it, may do this.")
     audit("origin.distrusted", user, trusted.team_id, origin=trusted.origin)
     trusted.delete()
 

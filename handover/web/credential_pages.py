@@ -79,9 +79,10 @@ def credentials(request: HttpRequest) -> HttpResponse:
             return redirect(f"/credentials?team={team.pk}")
     role = selectors.role(user, team.pk)
     found = selectors.credentials(user).filter(team=team).select_related("added_by").prefetch_related("agents")
+    trusted = team.trusted_origins.select_related("person").order_by("-created_at")[:SHOWN_ORIGINS]
     context = {
         "rows": [(each, rights.may_change_credential(user, role, each)) for each in found.order_by("name")],
-        "trusted": team.trusted_origins.select_related("person").order_by("-created_at")[:SHOWN_ORIGINS],
+        "trusted": [(each, rights.may_distrust(user, role, each)) for each in trusted],
         "form": form,
         "role": role,
     }

@@ -61,10 +61,12 @@ def change_member(request: HttpRequest, id: int) -> HttpResponse:
     member = selectors.get_or_404(Membership.objects.filter(team__in=selectors.teams(user)), str(id))
     if role not in (*Role.values, "none"):
         raise invalid("role", f"Choose {', '.join(Role.values)} or none")
+    made = selectors.open_invitations().filter(team=member.team_id, invited_by=member.user)
+    before = made.count()
     people.set_role(actor=user, membership=member, role=None if role == "none" else role)
     messages.success(request, f"{member.user} {'was removed' if role == 'none' else f'is now {role}'}.")
-    if role != Role.ADMIN and selectors.open_invitations().filter(team=member.team_id, invited_by=member.user).exists():
-        messages.info(request, f"The invitations that {member.user} made are still open. Withdraw any that you doubt.")
+    if withdrawn := before - made.count():
+        messages.info(request, f"Withdrew {withdrawn} of their invitations, since they know the links.")
     return redirect("inbox" if role == "none" and member.user == user else team_path(member.team_id))
 
 

@@ -44,19 +44,20 @@ def test_a_newcomer_whose_invitation_has_no_address_is_asked_for_one(cast, serve
     assert User.objects.get(username=name).email == f"{name}@example.com"
 
 
-def test_a_demoted_admins_invitations_stay_open_for_others_and_a_removed_ones_do_not(cast):
+def test_a_demoted_admins_invitations_stay_open_only_if_they_give_no_more_than_that_person_has(cast):
     def set_role(role):
         cast.admin.submit(f"/team/members/{cast.owner.row.memberships.get().pk}", role=role)
 
     set_role("admin")
-    first, second = invite(cast.owner, "admin"), invite(cast.owner, "admin")
+    first, second, higher = (invite(cast.owner, role) for role in ("operator", "operator", "admin"))
     set_role("operator")
     assert "still open" in cast.owner.submit(first).text and cast.owner.row.memberships.get().role == "operator"
     cast.outsider.submit(first)
-    assert cast.team.memberships.get(user=cast.outsider.row).role == "admin"
+    cast.outsider.submit(higher)
+    assert cast.team.memberships.get(user=cast.outsider.row).role == "operator"
     set_role("none")
-    cast.teammate.submit(second)
-    assert cast.teammate.row.memberships.get().role == "operator" and not cast.team.invitations.exists()
+    cast.viewer.submit(second)
+    assert cast.viewer.row.memberships.get().role == "viewer" and not cast.team.invitations.exists()
 
 
 def test_an_email_that_failed_shows_beside_its_invitation(cast, mailbox, clock):
