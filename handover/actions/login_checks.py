@@ -37,7 +37,7 @@ def set_check(*, agent: Agent, profile: Profile, url: str, sign: Json, every: fl
     if profile.checks.exclude(origin=origin(url)).count() >= limits.LOGIN_CHECKS:
         raise invalid("url", f"A profile may have checks for {limits.LOGIN_CHECKS} origins")
     check = profile.checks.filter(origin=origin(url)).first() or LoginCheck(profile=profile, origin=origin(url))
-    check.url, check.sign = url, sign
+    check.url, check.sign, check.set_by = url, sign, agent
     if every is not None:
         check.every = timedelta(seconds=every) or None
     check.due_at = timezone.now() + CLAIM if check.every else None
@@ -51,7 +51,7 @@ def take_due(*, now: datetime) -> LoginCheck | None:
     if not selectors.is_any_due(LoginCheck, now):
         return None
     due = LoginCheck.objects.filter(due_at__lte=now).order_by("due_at")
-    for check in due.select_related("profile__agent").defer("profile__sealed")[:5]:
+    for check in due.select_related("profile__agent", "set_by").defer("profile__sealed")[:5]:
         if LoginCheck.objects.filter(pk=check.pk, due_at=check.due_at).update(due_at=now + CLAIM):
             return check
     return None
@@ -102,7 +102,7 @@ def record_result(
     audit(
         "profile.checked",
         None,
-        check.profile.agent,
+        check.agent,
         quiet=True,
         profile=check.profile.name,
         site=str(check),
@@ -128,7 +128,7 @@ def credential_for(check: LoginCheck, ended_at: str) -> Credential | None:
     if last_use and not (check.alive_at and check.alive_at > last_use.created_at):
         return None
     for place in (ended_at, check.origin):
-        ready = [each for each in selectors.credentials_at(check.profile.agent, place) if each.status == "ready"]
+        ready = [each for each in selectors.credentials_at(check.agent, place) if each.status == "ready"]
         if len(ready) == 1:
             return ready[0]
     return None
@@ -159,14 +159,14 @@ def ask_for_sign_in(check: LoginCheck, credential: Credential | None = None) -> 
     person = next((workers[id] for id in [*signers, *workers] if id in workers), None)
     state = "is about to expire" if check.ends_at else "is not signed in"
     instruction = (
-        f"The saved login “{profile}” {state} at {check}. Please sign in, so that {profile.agent} does not get stuck."
+        f"The saved login “{profile}” {state} at {check}. Please sign in, so that {check.agent} does not get stuck."
     )
     task = tasks.create_task(
-        agent=profile.agent, title=f"Sign in to {check}"[: limits.TITLE], owner=person, made_for_a_space=True
+        agent=check.agent, title=f"Sign in to {check}"[: limits.TITLE], owner=person, made_for_a_space=True
     )
     # With a credential it has a browser from the start, which must not be kept from agents for days.
     timeout = limits.DEFAULT_DEADLINE if credential else limits.LONGEST_DEADLINE
-    sealed = bool(credential) or profile.agent.sealed == Agent.Sealing.ALWAYS
+    sealed = bool(credential) or check.agent.sealed == Agent.Sealing.ALWAYS
     ask = Ask(
         Question.Kind.SIGN_IN, instruction, Question.Reason.AUTH, timeout=timeout, sealed=sealed, credential=credential
     )
@@ -181,6 +181,36 @@ def withdraw_question(check: LoginCheck, actor: Actor) -> None:
     for question in check.questions.filter(ended_at=None, space=None).select_related("task"):
         questions.end_and_tell(question, Ending.WITHDRAWN, actor)
         tasks.end_tree(question.task, Task.Status.DONE, actor)
+
+
+def remove_check(check: LoginCheck, actor: Actor) -> None:
+    withdraw_question(check, actor)
+    audit("profile.check_removed", actor, check.profile.team_id, profile=check.profile.name, site=str(check))
+    check.delete()
+
+
+def remove_orphaned_checks(team_id: int, actor: Actor) -> None:
+    """An agent's check on another's profile, and the question that it led to, end once it no longer gets that profile.
+
+    The caller has locked `conversations_of_checks`.
+    """
+
+    def has_lost(agent: Agent, profile: Profile) -> bool:
+        if agent == profile.agent:
+            return False
+        return bool(agent.revoked_at) or selectors.agent_profile(agent, profile.name) != profile
+
+    checks = LoginCheck.objects.filter(profile__team=team_id).select_related("profile__agent", "set_by")
+    for check in checks.defer("profile__sealed"):
+        if has_lost(check.agent, check.profile):
+            remove_check(check, actor)
+        elif any(has_lost(each.task.agent, check.profile) for each in check.questions.filter(ended_at=None)):
+            withdraw_question(check, actor)
+
+
+def conversations_of_checks(team_id: int) -> list[str]:
+    asking = Question.objects.filter(login_check__profile__team=team_id, ended_at=None)
+    return list(asking.values_list("conversation", flat=True))
 
 
 def note_sign_in(profile: Profile, sites: Collection[str]) -> None:

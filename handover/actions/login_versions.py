@@ -98,7 +98,7 @@ def saving_spaces() -> QuerySet[Space]:
 def go_back(*, user: User, profile: Profile, number: int) -> None:
     """Make an earlier version the current one. Spaces that are open no longer save over it."""
     if not rights.may_change_profile(user, selectors.role(user, profile.team_id), profile):
-        raise Problem("forbidden", "Only a team's admin, or somebody who signed in to it, may do this.")
+        raise Problem("forbidden", "Only a team's admin, or an operator who signed in to it, may do this.")
     in_use = list(open_spaces(profile).values_list("conversation", flat=True))
     profile = lock_profile(profile.id, *in_use) or profile
     if (version := profile.versions.filter(number=number).first()) is None:
@@ -113,20 +113,44 @@ def go_back(*, user: User, profile: Profile, number: int) -> None:
     login_checks.note_sign_in(profile, set(map(site_of_host, hosts)))
 
 
+def profile_to_import_into(agent: Agent, name: str, *, shared: bool) -> Profile | None:
+    """None if the agent's own has yet to be made. Nothing reaches the whole team unless `shared` says so."""
+    named = Profile.objects.filter(team=agent.team_id, name=name).defer("sealed")
+    profile = (named.filter(shared=True) if shared else named.filter(agent=agent)).first()
+    if shared and profile is None:
+        raise Problem("invalid", f"The team shares no login called {name}. Import it for {agent}, and then share it.")
+    if profile and profile.shared and not shared:
+        raise Problem(
+            "name_conflict",
+            f"{agent}’s login {name} is shared, so every agent of the team would get this. Choose another name, or "
+            "import it into the shared login: tick that on the page, or give --shared.",
+        )
+    return profile
+
+
 @transaction.atomic
-def import_login(*, user: User | None, agent: Agent, name: str, login: Login, hosts: set[str]) -> Profile:
-    """Replace what the agent's profile has for these hosts, and leave its other sites as they are."""
+def import_login(
+    *, user: User | None, agent: Agent, name: str, login: Login, hosts: set[str], shared: bool = False
+) -> Profile:
+    """Replace what the agent's profile has for these hosts, and leave its other sites as they are.
+
+    Only with `shared` does it go into the team's shared profile of that name.
+    """
     if not hosts or not hosts <= set(login.hosts):
         raise Problem("invalid", f"Choose at least one of the file's sites: {', '.join(login.hosts)}.")
     role = rights.require_role(user, agent.team_id, *rights.WORKERS) if user else None
-    profile = selectors.agent_profile(agent, name) or agent.profiles.get_or_create(team_id=agent.team_id, name=name)[0]
+    profile = (
+        profile_to_import_into(agent, name, shared=shared)
+        or agent.profiles.get_or_create(team_id=agent.team_id, name=name)[0]
+    )
     if user and not rights.may_change_profile(user, role, profile):
-        raise Problem("forbidden", f"Only a team's admin, or somebody who signed in to {profile}, may import into it.")
-    profile = lock_profile(profile.id) or profile
+        raise Problem("forbidden", f"Only an admin, or an operator who signed in to {profile}, may import into it.")
+    profile = lock_profile(profile.id, *login_checks.conversations_of_checks(agent.team_id)) or profile
     merged = replace_hosts(login_of(profile, name), login, hosts, time.time())
     if len(sealed := encryption.seal(vars(merged))) > limits.LOGIN_BYTES:
         raise Problem("too_large", f"A saved login may take {limits.LOGIN_BYTES >> 20} MiB. Nothing was imported.")
     store(profile, merged, sealed, {}, cause=Cause.IMPORT, person=user)
-    audit("profile.imported", user, agent, profile=name, sites=sorted(hosts))
+    audit("profile.imported", user, agent, profile=name, sites=sorted(hosts), shared=shared)
     login_checks.note_sign_in(profile, set(map(site_of_host, hosts)))
+    login_checks.remove_orphaned_checks(agent.team_id, user)
     return profile

@@ -66,7 +66,7 @@ def announce_dead_login(check: LoginCheck) -> None:
     profile, question = check.profile, check.questions.filter(ended_at=None).first()
     data = {
         "profile": serializers.profile(profile),
-        "agent": profile.agent.name,
+        "agent": check.agent.name,
         "url": check.url,
         "question": question and serializers.question(question),
     }

@@ -21,7 +21,7 @@ def use_profile(*, agent: Agent, name: str) -> Profile:
 
 def require_may_change(user: User, profile: Profile) -> None:
     if not rights.may_change_profile(user, selectors.role(user, profile.team_id), profile):
-        raise Problem("forbidden", "Only a team's admin, or somebody who signed in to it, may change a saved login.")
+        raise Problem("forbidden", "Only a team's admin, or an operator who signed in to it, may change a saved login.")
 
 
 @transaction.atomic
@@ -60,20 +60,20 @@ def erase(profile: Profile, actor: Actor) -> None:
 def stop_checking(*, user: User, profile: Profile, check_id: str) -> None:
     require_may_change(user, profile)
     lock_profile(profile.id)
-    login_checks.withdraw_question(check := selectors.get_or_404(profile.checks.all(), check_id), user)
-    audit("profile.check_removed", user, profile.team_id, profile=profile.name, site=str(check))
-    check.delete()
+    login_checks.remove_check(selectors.get_or_404(profile.checks.all(), check_id), user)
 
 
 @transaction.atomic
 def share_profile(*, user: User, profile: Profile, shared: bool) -> None:
     if not rights.may_share_profile(selectors.role(user, profile.team_id)):
         raise Problem("forbidden", "Only a team's admin may do this.")
-    lock_conversations(open_spaces(profile).values_list("conversation", flat=True))
+    in_use = open_spaces(profile).values_list("conversation", flat=True)
+    lock_conversations([*in_use, *login_checks.conversations_of_checks(profile.team_id)])
     others = Profile.objects.filter(team=profile.team_id, name=profile.name, shared=True).exclude(pk=profile.pk)
     if shared and others.exists():
         raise Problem("name_conflict", f"The team already shares a profile called {profile.name}.")
     Profile.objects.filter(pk=profile.pk).update(shared=shared)
     if not shared:
         saving_spaces().filter(profile=profile).exclude(agent=profile.agent_id).update(keeps_login=False)
+        login_checks.remove_orphaned_checks(profile.team_id, user)
     audit("profile.shared" if shared else "profile.unshared", user, profile.team_id, profile=profile.name)

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from handover import rights, selectors
-from handover.actions import profiles, tasks
+from handover.actions import login_checks, profiles, tasks
 from handover.actions.base import Actor, audit, lock_conversations
 from handover.infra import events
 from handover.models import Agent, Role, Team, User
@@ -109,7 +109,8 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> bool:
     rights.require_admin(actor, agent.team_id)
     live = list(agent.tasks.filter(parent=None, ended_at=None))
     in_use = agent.spaces.filter(state="open").values_list("conversation", flat=True)
-    lock_conversations([*(task.conversation_id for task in live), *in_use])
+    asking = login_checks.conversations_of_checks(agent.team_id)
+    lock_conversations([*(task.conversation_id for task in live), *in_use, *asking])
     for task in live:
         tasks.cancel_task(actor=actor, task=task)
     agent.credentials.clear()
@@ -119,6 +120,7 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> bool:
         profile.delete()
     if revoked := Agent.objects.filter(pk=agent.pk, revoked_at=None).update(revoked_at=timezone.now()):
         audit("agent.revoked", actor, agent, name=agent.name)
+        login_checks.remove_orphaned_checks(agent.team_id, actor)
         events.publish(events.ACCESS)
     return bool(revoked)
 

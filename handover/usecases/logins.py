@@ -74,7 +74,7 @@ async def run_check(hosts: Hosts, check: LoginCheck) -> None:
     try:
         seed, beside = await opening.freshest_login(hosts, profile)
         host = min(await hosts.fleet.candidates("browser"), key=lambda name: name not in beside)
-        policy = await hosts.policy(await db(lambda: profile.agent))
+        policy = await hosts.policy(await db(lambda: check.agent))
         found = await hosts.fleet[host].check_login(policy, seed, profile.options, check.url, check.sign)
     except Problem as problem:
         await record(None, problem.cause, Login(), Login())
@@ -99,7 +99,7 @@ async def renew_with_credential(hosts: Hosts, question: Question) -> None:
 
 async def open_space_for(hosts: Hosts, question: Question) -> Question:
     """Give the question of a dead login a browser, at its check's address. Returns the question with its space."""
-    check = await db(LoginCheck.objects.select_related("profile__agent").get, pk=question.login_check_id)
+    check = await db(LoginCheck.objects.select_related("profile__agent", "set_by").get, pk=question.login_check_id)
 
     def is_expiring(key: str, value: Any) -> bool:
         """A login that still works has to be left out, or the site would not offer its sign-in."""
@@ -110,7 +110,8 @@ async def open_space_for(hosts: Hosts, question: Question) -> Question:
             and is_credential(key, value)
         )
 
-    about: Json = {"agent": check.profile.agent, "profile": check.profile.name, "task": await db(lambda: question.task)}
+    agent, task = await db(lambda: (question.task.agent, question.task))
+    about: Json = {"agent": agent, "profile": check.profile.name, "task": task}
     space, new = await opening.find_or_open(hosts, name=f"sign-in-{question.id[-6:]}", leave_out=is_expiring, **about)
     try:
         question = await db(sign_in_questions.attach_space, question=question, space=space)
@@ -119,5 +120,6 @@ async def open_space_for(hosts: Hosts, question: Question) -> Question:
         raise
     if new and question.space:
         await hosts.wait_for_host(question.space)
-        await hosts.of(space).visit(space.id, check.url)
+        # If another agent has set the check since, its address must not be opened under this one's rules.
+        await hosts.of(space).visit(space.id, check.url if agent == check.agent else check.origin)
     return question

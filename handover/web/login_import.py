@@ -31,6 +31,11 @@ class FileForm(Form):
     file = forms.FileField(help_text="Playwright’s storage state, a cookies.txt, or the JSON of a cookie extension.")
     name = forms.CharField(label="Save it as", max_length=limits.NAME, help_text="The profile that the agent asks for.")
     agent = forms.Field()  # It keeps this place in the form.
+    shared = forms.BooleanField(
+        label="Into the team’s shared login of that name",
+        required=False,
+        help_text="Then every agent of the team gets it. Otherwise only this agent does.",
+    )
 
     def __init__(self, *args: Any, agents: QuerySet[Agent]) -> None:
         super().__init__(*args)
@@ -47,12 +52,14 @@ def import_login(request: HttpRequest) -> HttpResponse:
         return page(request, "login_import.html", {"form": form, "agents": agents})
     login = read_login_file(form.cleaned_data["file"].read(), time.time())
     name, agent = selectors.url_name(form.cleaned_data["name"], "name"), form.cleaned_data["agent"]
-    sealed = encryption.seal({"importing": vars(login), "name": name, "agent": agent.id})
+    about = {"name": name, "agent": agent, "shared": (shared := form.cleaned_data["shared"])}
+    login_versions.profile_to_import_into(agent, name, shared=shared)  # A refusal comes before the sites are chosen.
+    sealed = encryption.seal(about | {"importing": vars(login), "agent": agent.id})
     if len(sealed) > MOST_SEALED:
         raise Problem("too_large", "This file is too large for the page. Use the command `handover importlogin`.")
     counts = Counter(map(host_of, login.entries))
     sites = [(host, counts[host]) for host in login.hosts]
-    return page(request, "login_import.html", {"sites": sites, "login": sealed.decode(), "name": name, "agent": agent})
+    return page(request, "login_import.html", about | {"sites": sites, "login": sealed.decode()})
 
 
 def keep_sites(request: HttpRequest, agents: QuerySet[Agent]) -> HttpResponse:
@@ -63,7 +70,12 @@ def keep_sites(request: HttpRequest, agents: QuerySet[Agent]) -> HttpResponse:
         raise Problem("invalid", "This form has expired. Choose the file again.") from None
     agent, hosts = selectors.get_or_404(agents, chosen["agent"]), set(request.POST.getlist("site"))
     profile = login_versions.import_login(
-        user=person(request), agent=agent, name=chosen["name"], login=login, hosts=hosts
+        user=person(request),
+        agent=agent,
+        name=chosen["name"],
+        login=login,
+        hosts=hosts,
+        shared=bool(chosen.get("shared")),
     )
     messages.success(request, f"Imported into {profile}: {', '.join(sorted(hosts))}.")
     return redirect("profiles")

@@ -25,6 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("--team", required=True)
         parser.add_argument("--agent", required=True)
         parser.add_argument("--site", action="append", default=[], help="keep only this site, with its subdomains")
+        parser.add_argument("--shared", action="store_true", help="import into the team's shared login of that name")
 
     def handle(self, *args: Any, name: str, file: Path, team: str, agent: str, site: list[str], **options: Any) -> None:
         try:
@@ -35,7 +36,9 @@ class Command(BaseCommand):
                 host for host in login.hosts if not wanted or any(f".{host}".endswith(f".{each}") for each in wanted)
             }
             owner, name = find_agent(team, agent), selectors.url_name(name, "name")
-            profile = login_versions.import_login(user=None, agent=owner, name=name, login=login, hosts=hosts)
+            profile = login_versions.import_login(
+                user=None, agent=owner, name=name, login=login, hosts=hosts, shared=options["shared"]
+            )
         except OSError as error:
             raise CommandError(f"{file} cannot be read: {error.strerror}.") from None
         except Problem as problem:

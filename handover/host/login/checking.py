@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from playwright.async_api import Error
@@ -10,17 +11,24 @@ from handover.host.browser import Browser
 from handover.host.page.prompts import Answer
 from handover.host.page.signs import shows_sign
 from handover.protocol.addresses import origin
+from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
 LOAD_SECONDS = 20
 POLL_SECONDS = 0.1
 # A page may show its own address for a moment before a script sends it to the sign-in, or be slow to show its text.
 QUIET_IF_SHOWN, QUIET_IF_MISSING, LONGEST_LOOK = 0.7, 2.5, 15
+IS_A_FILE = "This address downloads a file. Give that of a page which shows whether you are signed in."
+NEEDS_APPROVAL = "This address, or one that it leads to, needs an approval, which a check cannot ask for. Give another."
 
 
 class Verdict(NamedTuple):
     signed_in: bool | None  # None if the site gave no answer that tells
     why: str = ""
+
+
+async def refuse_file(name: str, content: Path, path: str) -> Json:
+    raise Problem("tool_failed", "A check keeps no files.")
 
 
 async def check(browser: Browser, url: str, sign: Json) -> Verdict:
@@ -32,6 +40,9 @@ async def check(browser: Browser, url: str, sign: Json) -> Verdict:
         active_at = time.monotonic()
         (open_requests.add if is_open else open_requests.discard)(request)
 
+    # A check belongs to no space, so it has nowhere to keep a file.
+    browser.files.store = refuse_file
+    await browser.pipe.root.send("Browser.setDownloadBehavior", behavior="deny", eventsEnabled=True)
     page.on("request", lambda request: note(request, is_open=request.resource_type in ("document", "xhr", "fetch")))
     page.on("requestfinished", lambda request: note(request, is_open=False))
     page.on("requestfailed", lambda request: note(request, is_open=False))
@@ -44,6 +55,10 @@ async def check(browser: Browser, url: str, sign: Json) -> Verdict:
     except Error as error:
         if "AUTH" in error.message:
             return Verdict(False)
+        if "Download is starting" in error.message:
+            return Verdict(None, IS_A_FILE)
+        if browser.gate.problem:
+            return Verdict(None, NEEDS_APPROVAL)
         failure = browser.proxy.failure(url)
         return Verdict(None, failure.cause if failure else f"{origin(url)} did not answer.")
     finally:
