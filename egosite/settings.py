@@ -25,7 +25,8 @@ MAX_SPACES = env.number("HANDOVER_MAX_SPACES", 10)
 IDLE_TIMEOUT = timedelta(seconds=env.number("HANDOVER_IDLE_TIMEOUT", 1800))
 MAX_SPARES = env.number("HANDOVER_MAX_SPARES", 5)
 SPACE_MEMORY = env.size("HANDOVER_SPACE_MEMORY", least_mib=512)
-SPACE_DISK = env.size("HANDOVER_SPACE_DISK", least_mib=64) or SPACE_DISK_BYTES
+# With less, the largest saved login might not fit, and would stop each space that opened it.
+SPACE_DISK = env.size("HANDOVER_SPACE_DISK", least_mib=256) or SPACE_DISK_BYTES
 RATE_LIMIT = env.number("HANDOVER_RATE_LIMIT", 500)
 ALLOW_PRIVATE = env.patterns("HANDOVER_ALLOW_PRIVATE")
 UPSTREAM_PROXY = env.origin("HANDOVER_UPSTREAM_PROXY", "http", example="http://user:password@proxy.example.com:3128")

@@ -4,7 +4,7 @@ Without root, the kernel cannot be asked to hold a group of processes to a limit
 every browser several times a second would be costly, but the machine's own totals are cheap to read. So those are
 followed, and a browser is measured once they have moved by half of the room that it had left. An idle machine is
 hardly measured at all. Growth can hide only behind an equal shrinking elsewhere, which leaves the machine no worse off,
-and a round of all browsers finds that within a minute.
+and a round of all browsers finds that within five minutes.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ from handover.lib.background import BackgroundTasks
 
 logger = logging.getLogger(__name__)
 
-CALM_SECONDS, BUSY_SECONDS, ROUND_SECONDS = 0.5, 0.1, 60
+CALM_SECONDS, BUSY_SECONDS, ROUND_SECONDS = 0.5, 0.1, 300
 BUSY_BYTES = 16 * 1024 * 1024  # between two readings
 
 
