@@ -1,4 +1,7 @@
-"""A backup is one tar file: the database in its engine's own form, the files, and the data folder's keys."""
+"""A backup is one tar file: the database in its engine's own form, the files, and the data folder's keys.
+
+The keys are wrapped, so that only the recovery key opens them (`actions/recovery.py`).
+"""
 
 import contextlib
 import io
@@ -9,34 +12,47 @@ import sqlite3
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.core.files import File as Content
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from handover.actions import recovery
 from handover.actions.files import sha256_of
 from handover.actions.keys import has_the_key
-from handover.infra import encryption
-from handover.lib import keyfiles
-from handover.models import File, ReplayPicture, Team
+from handover.infra import encryption, folder_keys
+from handover.models import File, LockedKeys, RecoveryKey, ReplayPicture, Team
+from handover.models.recovery import name_of
 
-FORMAT = 1
-KEYS = ("secret.key", "profile.key")
+FORMAT = 2
+WRAPPED_KEYS = "keys"
+# A session's id would let whoever has the backup in to the running server. The other may hold the recovery key.
+LEFT_OUT = (Session._meta.db_table, RecoveryKey._meta.db_table)
 
 
-def write(output: IO[bytes]) -> list[str]:
-    """Returns what could not be found. The server may be running.
+@dataclass
+class Written:
+    lacking: list[str]  # what could not be found
+    key: RecoveryKey | None  # None if the data folder has no keys
 
-    Files are taken before and after the database, in case one comes or goes meanwhile.
+
+def write(output: IO[bytes]) -> Written:
+    """The server may be running.
+
+    Files and keys are taken before and after the database, in case one comes or goes meanwhile.
     """
     if not Team.objects.exists():
         raise CommandError(f"There is nothing to back up in {settings.DATA_DIR}. Give this the server's settings.")
     missing = set()
+    key = recovery.current(user=None) if folder_keys.read() else None
+    about = {"format": FORMAT, "database": connection.vendor, "recovery_key": key.public_key if key else ""}
     with (
         tarfile.open(fileobj=output, mode="w|") as archive,
         tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch,
@@ -56,15 +72,24 @@ def write(output: IO[bytes]) -> list[str]:
                 except FileNotFoundError:
                     missing.add(name)
 
-        add("about.json", io.BytesIO(json.dumps({"format": FORMAT, "database": connection.vendor}).encode()))
+        add("about.json", io.BytesIO(json.dumps(about).encode()))
         add_files(before := stored_names())
+        earlier_keys = folder_keys.read().get(folder_keys.PROFILE, "")
         dump(copy := Path(scratch) / "database")
         add_files(stored_names() - before)
-        for path in (*filter(Path.exists, (settings.DATA_DIR / name for name in KEYS)), copy):
-            with path.open("rb") as content:
-                add(path.name, content)
+        if key:
+            keys = folder_keys.read()
+            if earlier_keys:
+                keys[folder_keys.PROFILE] = folder_keys.joined(keys[folder_keys.PROFILE], earlier_keys)
+            add(WRAPPED_KEYS, io.BytesIO(recovery.wrapped(key, keys)))
+        with copy.open("rb") as content:
+            add(copy.name, content)
     lacking = [f"{len(missing)} of the files"] if (missing := missing & stored_names()) else []
-    return lacking + ([] if has_the_key() else ["the key to the saved logins"])
+    if not (has_the_key() or LockedKeys.objects.exists()):  # Locked keys go along, in the database.
+        lacking.append("the key to the saved logins")
+    if key and not key.is_kept and not encryption.can_decrypt(key.sealed):
+        lacking.append("a recovery key that anybody has (`handover recoverykey --new` makes one)")
+    return Written(lacking, key)
 
 
 def stored_names() -> set[str]:
@@ -73,27 +98,55 @@ def stored_names() -> set[str]:
 
 def dump(path: Path) -> None:
     if connection.vendor == "postgresql":
-        run("pg_dump", "--format=custom", f"--file={path}")
-    else:
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM INTO %s", [str(path)])
+        run("pg_dump", "--format=custom", f"--file={path}", *(f"--exclude-table-data={table}" for table in LEFT_OUT))
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM INTO %s", [str(path)])
+    with contextlib.closing(sqlite3.connect(path)) as copy:
+        copy.executescript("PRAGMA secure_delete = ON;" + "".join(f"DELETE FROM {table};" for table in LEFT_OUT))
 
 
-def restore(source: IO[bytes]) -> list[str]:
-    """Into an empty database. Returns the names of the files whose content is missing or damaged."""
+@dataclass
+class Restored:
+    damaged: list[str]  # the files whose content is missing or wrong
+    locked: str  # the name of the recovery key, if the secrets need it and it was not given
+
+
+def restore(source: IO[bytes], ask: Callable[[str], str | None]) -> Restored:
+    """Into an empty database. `ask` is given the name of the recovery key, and returns the key if somebody has it."""
     if connection.introspection.table_names():
         raise CommandError("The database is not empty. Restore into a new data folder, or a new database.")
+    public_key, typed, wrapped, has_database = "", None, b"", False
+    is_new_folder = not folder_keys.is_in_use()
     try:
         with tarfile.open(fileobj=source, mode="r|") as archive:
-            restored = [restore_entry(name, content) for name, content in entries(archive)]
+            for name, content in entries(archive):
+                if name == "about.json":
+                    # This is the first entry, so a wrong key is refused before anything has been written.
+                    public_key = checked_about(content).get("recovery_key", "")
+                    if public_key and (typed := ask(name_of(public_key))) is not None:
+                        recovery.require_one_of(typed, public_key)
+                elif name == WRAPPED_KEYS and typed:
+                    folder_keys.put_back(recovery.unwrapped(typed, content.read()), with_secret_key=is_new_folder)
+                elif name == WRAPPED_KEYS:
+                    wrapped = content.read()
+                elif name in folder_keys.NAMES:  # Format 1 has them as they are.
+                    folder_keys.put_back({name: content.read().decode().strip()}, with_secret_key=is_new_folder)
+                elif name == "database":
+                    restore_database(content.name)
+                    has_database = True
+                elif not default_storage.exists(stored := name.removeprefix("files/")):
+                    default_storage.save(stored, Content(content))
     except (tarfile.TarError, ValueError, KeyError) as error:
         raise CommandError(f"This is not a whole backup: {error}") from None
-    if "database" not in restored:
+    if not has_database:
         raise CommandError("This is not a whole backup: it has no database.")
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    pictures = ReplayPicture.objects.values_list("content", flat=True).iterator()
-    missing = [name for name in pictures if not default_storage.exists(name)]
-    return [file.id for file in File.objects.iterator() if not is_whole(file)] + missing
+    if typed:
+        recovery.adopt(public_key=public_key)
+    if is_locked := bool(wrapped) and (is_new_folder or not has_the_key()):
+        LockedKeys.objects.create(public_key=public_key, wrapped=wrapped, with_secret_key=is_new_folder)
+    return Restored(damaged_files(), name_of(public_key) if is_locked else "")
 
 
 def entries(archive: tarfile.TarFile) -> Iterator[tuple[str, IO[bytes]]]:
@@ -106,33 +159,28 @@ def entries(archive: tarfile.TarFile) -> Iterator[tuple[str, IO[bytes]]]:
             yield entry.name, copy
 
 
-def restore_entry(name: str, content: IO[bytes]) -> str:
-    if name == "about.json":
-        about = json.load(content)
-        if about["format"] > FORMAT or about["database"] != connection.vendor:
-            raise CommandError(
-                f"This backup is of {about['database']}, in format {about['format']}. Restore it onto the same."
-            )
-    elif name in KEYS:
-        restore_key(settings.DATA_DIR / name, content.read().decode().strip())
-    elif name == "database" and connection.vendor == "postgresql":
-        run("pg_restore", "--no-owner", "--no-privileges", "--single-transaction", content.name)
-    elif name == "database":
+def checked_about(content: IO[bytes]) -> dict[str, Any]:
+    about = json.load(content)
+    if about["format"] > FORMAT or about["database"] != connection.vendor:
+        raise CommandError(
+            f"This backup is of {about['database']}, in format {about['format']}. Restore it onto the same."
+        )
+    return about
+
+
+def restore_database(path: str) -> None:
+    if connection.vendor == "postgresql":
+        run("pg_restore", "--no-owner", "--no-privileges", "--single-transaction", path)
+    else:
         connection.ensure_connection()
-        with contextlib.closing(sqlite3.connect(content.name)) as copy:
+        with contextlib.closing(sqlite3.connect(path)) as copy:
             copy.backup(connection.connection)
-    elif not default_storage.exists(stored := name.removeprefix("files/")):
-        default_storage.save(stored, Content(content))
-    return name
 
 
-def restore_key(path: Path, key: str) -> None:
-    """Restore the backup's keys, and keep any keys that this data folder already has."""
-    if path == settings.PROFILE_KEY_FILE:
-        own = path.read_text().split() if path.exists() else []
-        encryption.store_keys(*dict.fromkeys([*own, *key.split()]))
-    elif not (settings.DATA_DIR / "migrate.lock").exists():
-        keyfiles.replace(path, key)
+def damaged_files() -> list[str]:
+    pictures = ReplayPicture.objects.values_list("content", flat=True).iterator()
+    missing = [name for name in pictures if not default_storage.exists(name)]
+    return [file.id for file in File.objects.iterator() if not is_whole(file)] + missing
 
 
 def is_whole(file: File) -> bool:

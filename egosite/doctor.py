@@ -14,8 +14,10 @@ from django.core import mail
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.db.models import Model
 
 from egosite.services import host_config
+from handover.actions import recovery
 from handover.host.browser import launch
 from handover.host.playwright.driver import Driver
 from handover.host.rpc.client import RemoteHost
@@ -24,10 +26,10 @@ from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.desktop import Desktop
 from handover.host.runtimes.headless import Headless
-from handover.infra import encryption
+from handover.infra import encryption, folder_keys
 from handover.lib.background import BackgroundTasks
 from handover.lib.child_processes import PATH
-from handover.models import Profile
+from handover.models import LockedKeys, Profile, RecoveryKey
 from handover.protocol import network_rules
 from handover.protocol.errors import Problem
 from handover.spaces.reports import Reports
@@ -52,6 +54,8 @@ def checks() -> list[Check]:
         Check("Disk", disk, "Free some space, or set HANDOVER_DATA_DIR.", essential=False),
         Check("Database", database, "Check DATABASE_URL, and that the database is running."),
         Check("Saved logins", saved_logins, "Check HANDOVER_PROFILE_KEYS."),
+        Check("Restored secrets", restored_secrets, "Run `handover recoverykey --unlock`, or `--leave-locked`."),
+        Check("Recovery key", recovery_key, "Run `handover recoverykey`, and keep what it shows.", essential=False),
         Check("Files", files, "Check HANDOVER_FILES, and that this user may write there."),
         Check("Email", email, "Set HANDOVER_SMTP_URL to a mail server that is running.", settings.SENDS_EMAIL),
     ]
@@ -105,12 +109,29 @@ def database() -> str:
     return f"{connection.display_name}, {len(connection.introspection.table_names())} tables"
 
 
+def has_table(model: type[Model]) -> bool:
+    """The doctor migrates nothing, so the database may be empty or older."""
+    return model._meta.db_table in connection.introspection.table_names()
+
+
 def saved_logins() -> str:
     encryption.cipher()
-    saved = (
-        Profile.objects.exclude(sealed=b"") if Profile._meta.db_table in connection.introspection.table_names() else []
-    )
+    saved = Profile.objects.exclude(sealed=b"") if has_table(Profile) else []
     return f"the key opens all {sum(bool(encryption.unseal(each.sealed, each.name)) for each in saved)}"
+
+
+def restored_secrets() -> str:
+    if has_table(LockedKeys) and (locked := recovery.awaited().first()):
+        raise RuntimeError(f"They are locked until the recovery key named {locked} is given")
+    return "no recovery key is awaited"
+
+
+def recovery_key() -> str:
+    if not folder_keys.read():
+        return "none is needed, since a backup has no keys from the environment"
+    if not has_table(RecoveryKey) or recovery.is_unkept():
+        raise RuntimeError("Nobody has kept it, and without it no backup gives back saved logins or passwords")
+    return f"somebody has kept the one named {RecoveryKey.objects.get()}"
 
 
 def files() -> str:

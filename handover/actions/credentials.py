@@ -102,7 +102,9 @@ def save(credential: Credential, details: Details, user: User | None, action: st
         raise invalid("agents", "Choose at least one of the team's agents")
     if details.expires_at != credential.expires_at and details.expires_at and details.expires_at <= timezone.now():
         raise invalid("expires", "That day has passed")
-    secrets = secrets_of(credential) if credential.sealed and not (details.password and details.authenticator) else {}
+    # If all of them are given anew, the old secrets are not read, so a credential whose key is lost can be mended.
+    replaces_all = details.password and (details.authenticator or not credential.has_authenticator)
+    secrets = secrets_of(credential) if credential.sealed and not replaces_all else {}
     if details.authenticator:
         try:
             secrets["authenticator"] = authenticators.read_key(details.authenticator)

@@ -8,7 +8,17 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from handover.infra import encryption
-from handover.models import Credential, Profile, ProfilePart, ProfileVersion, PushDevice, Replay, Webhook
+from handover.models import (
+    Credential,
+    LockedKeys,
+    Profile,
+    ProfilePart,
+    ProfileVersion,
+    PushDevice,
+    RecoveryKey,
+    Replay,
+    Webhook,
+)
 from handover.protocol.errors import Problem
 
 # The items of an authenticator's data that allauth passes through its adapter: a key, and the seed of recovery codes.
@@ -16,18 +26,18 @@ AUTHENTICATOR_SECRETS = ("secret", "seed")
 
 
 def rotate_key() -> int:
-    """Encrypt everything with the newest key, and return how many saved logins there are.
+    """Encrypt everything with the newest key, and return how many saved logins that was.
 
     The key file keeps the old keys until that is committed, so an interrupted run leaves everything readable.
     """
     from_file = not settings.PROFILE_KEYS
-    saved = Profile.objects.exclude(sealed=b"")
+    saved, count = Profile.objects.exclude(sealed=b""), 0
     with transaction.atomic():
         if from_file:
             encryption.store_keys(encryption.new_key(), *encryption.keys())
         for id, name in list(saved.values_list("pk", "name")):
             list(saved.select_for_update(no_key=True).filter(pk=id).values("pk"))
-            encrypt_again(saved.filter(pk=id), name)
+            count += encrypt_again(saved.filter(pk=id), name)
             encrypt_again(ProfileVersion.objects.filter(profile=id), name)
             encrypt_again(ProfilePart.objects.filter(profile=id), name)
         for credential in Credential.objects.select_for_update(no_key=True):
@@ -39,6 +49,8 @@ def rotate_key() -> int:
         for device in PushDevice.objects.select_for_update(no_key=True):
             device.sealed = rotated(device.sealed, device.host, "The push subscription at")
             device.save(update_fields=["sealed"])
+        for key in RecoveryKey.objects.select_for_update().exclude(sealed=b""):
+            RecoveryKey.objects.update(sealed=rotated(key.sealed, str(key), "The recovery key"))
         for id, sealed_key in list(Replay.objects.values_list("pk", "sealed_key")):
             Replay.objects.filter(pk=id).update(sealed_key=rotated(sealed_key, id, "The replay of"))
         for authenticator in Authenticator.objects.select_for_update(no_key=True):
@@ -48,17 +60,27 @@ def rotate_key() -> int:
             authenticator.save(update_fields=["data"])
     if from_file:
         encryption.store_keys(encryption.keys()[0])
-    return saved.count()
+    return count
 
 
 def rotated(sealed: bytes | memoryview, name: str, what: str) -> bytes:
-    return encryption.cipher().encrypt(encryption.decrypt(sealed, name, what=what))
+    """What a restore has left locked stays as it is, so that it opens if the recovery key is ever given."""
+    try:
+        return encryption.cipher().encrypt(encryption.decrypt(sealed, name, what=what))
+    except Problem:
+        if LockedKeys.objects.exists():
+            return bytes(sealed)
+        raise
 
 
-def encrypt_again(rows: QuerySet[Any], profile_name: str) -> None:
+def encrypt_again(rows: QuerySet[Any], profile_name: str) -> int:
+    """Returns how many rows it changed."""
+    count = 0
     for id in list(rows.values_list("pk", flat=True)):
         sealed = rows.values_list("sealed", flat=True).get(pk=id)
-        rows.filter(pk=id).update(sealed=rotated(sealed, profile_name, "The profile"))
+        if (again := rotated(sealed, profile_name, "The profile")) != bytes(sealed):
+            count += rows.filter(pk=id).update(sealed=again)
+    return count
 
 
 def has_the_key() -> bool:
@@ -72,9 +94,4 @@ def has_the_key() -> bool:
     ]
     for data in Authenticator.objects.order_by("-created_at").values_list("data", flat=True)[:1]:
         samples += [data[item].encode() for item in data.keys() & AUTHENTICATOR_SECRETS]
-    try:
-        for sample in samples:
-            encryption.decrypt(sample, "")
-    except Problem:
-        return False
-    return True
+    return all(map(encryption.can_decrypt, samples))

@@ -36,7 +36,8 @@ def add_webhook(*, user: User, team: Team | None, url: str, format: str) -> Webh
         webhook.url = web_url(url)
     except Problem as problem:
         raise problem if problem.code == "invalid" else invalid("url", "Give an http or https address") from None
-    if destination(webhook.url) in (destination(other.url) for other in owned.all()):
+    others = (other.url for other in owned.all() if encryption.can_decrypt(other.sealed_url))
+    if destination(webhook.url) in map(destination, others):
         raise invalid("url", "That webhook is here already")
     webhook.hears_endings = bool(team) and format == Webhook.Format.STANDARD
     webhook.save()

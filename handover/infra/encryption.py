@@ -49,8 +49,17 @@ def decrypt(sealed: bytes | memoryview, name: str, *, what: str = "The profile")
         raise Problem(
             "profile_unreadable",
             f"{what} {name!r} was saved with another encryption key. It is unharmed, and opens once that key "
-            "is back in HANDOVER_PROFILE_KEYS or the data folder's profile.key.",
+            "is back in HANDOVER_PROFILE_KEYS or the data folder's profile.key. After a restore without the recovery "
+            "key, `handover recoverykey --unlock` puts it there.",
         ) from None
+
+
+def can_decrypt(sealed: bytes | memoryview) -> bool:
+    try:
+        decrypt(sealed, "")
+    except Problem:
+        return False
+    return True
 
 
 def new_sealed_file_key() -> bytes:

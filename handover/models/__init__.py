@@ -10,6 +10,7 @@ from handover.models.notifications import Delivery, PushDevice, Webhook
 from handover.models.people import Invitation, Membership, Role, Team, User
 from handover.models.profiles import LoginCheck, Profile, ProfilePart, ProfileVersion
 from handover.models.questions import CredentialAttempt, Question, QuestionPicture, RuledRequest
+from handover.models.recovery import LockedKeys, RecoveryKey
 from handover.models.replays import Replay, ReplayPicture, Step
 from handover.models.spaces import Space
 from handover.models.submissions import Submission
@@ -27,6 +28,7 @@ __all__ = [
     "File",
     "GuestLink",
     "Invitation",
+    "LockedKeys",
     "LoginCheck",
     "Machine",
     "Membership",
@@ -37,6 +39,7 @@ __all__ = [
     "PushDevice",
     "Question",
     "QuestionPicture",
+    "RecoveryKey",
     "Replay",
     "ReplayPicture",
     "Role",

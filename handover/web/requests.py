@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from handover.actions import recovery
 from handover.models import Team, User
 from handover.notifying import push
 from handover.protocol.errors import Problem
@@ -43,4 +44,6 @@ def site_facts(request: HttpRequest) -> dict[str, Any]:
         "sso": settings.OIDC and settings.OIDC["name"],
         "has_accounts": User.objects.exists,
         "push_key": push.public_key,
+        "recovery_key_is_unkept": recovery.is_unkept,
+        "secrets_are_locked": recovery.awaited().exists,
     }

@@ -61,7 +61,11 @@ class SecondFactors(DefaultMFAAdapter):
         return encryption.cipher().encrypt(text.encode()).decode()
 
     def decrypt(self, encrypted_text: str) -> str:
-        return encryption.decrypt(encrypted_text.encode(), "this account", what="The second factor of").decode()
+        try:
+            return encryption.decrypt(encrypted_text.encode(), "this account", what="The second factor of").decode()
+        except Problem as problem:
+            way_in = "Whoever runs this server can also let you in without it, by `handover reset2fa`."
+            raise Problem(problem.code, f"{problem.cause} {way_in}") from None
 
 
 class LoginForm(forms.LoginForm):
@@ -108,7 +112,7 @@ def managing_domain(claims: dict[str, Any]) -> str | None:
     that the company controls the account.
     """
     token = claims.get("id_token") or {}
-    issuers = (settings.OIDC["settings"]["server_url"], token.get("iss", ""))
+    issuers = (settings.OIDC["settings"]["server_url"] if settings.OIDC else "", token.get("iss", ""))
     if GOOGLE not in (issuer.lower().removeprefix("https://").partition("/")[0] for issuer in issuers):
         return None
     return str(token.get("hd") or "")

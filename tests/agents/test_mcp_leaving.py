@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -83,8 +84,11 @@ def test_a_wait_that_is_cancelled_on_an_open_connection_takes_nothing(cast, agen
 
 
 def test_a_click_that_waits_for_its_button_is_given_up(used_space, site):
-    space = used_space
-    space.visit(site.page("<button id=late hidden onclick=tell('pressed')>Pay</button><a id=next href=#>Next</a>"))
+    space, is_due = used_space, threading.Event()
+    showing = site.route(lambda request: (is_due.wait(60), request.respond()))
+    page = f"""<button id=late hidden onclick=presses++>Pay</button>
+        <script>window.presses = 0; setTimeout(() => fetch("{showing}").then(() => late.hidden = false))</script>"""
+    space.visit(site.page(page))
     clicks = ToolCall.objects.filter(space=space.id, name="click")
     earlier = list(clicks.values_list("pk", flat=True))
 
@@ -94,3 +98,6 @@ def test_a_click_that_waits_for_its_button_is_given_up(used_space, site):
     with calling(space.agent, "browser_click", space=space.id, target="#late"):
         becomes(statuses, ["running"])
     becomes(statuses, ["interrupted"])
+    is_due.set()
+    space.tool("click", target="#late")
+    assert space.value("presses") == 1

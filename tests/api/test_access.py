@@ -86,6 +86,8 @@ ROUTES = {
     + post(ADMIN, "webhooks/{webhook}")
     + post({"viewer"}, "webhooks/{viewers_webhook}"),
     "settings": get(PEOPLE),
+    "recovery-key": get(NOBODY)  # It is for superusers.
+    + [("POST", NOBODY, None, {"do": change}) for change in ("kept", "replace", "give-up")],
     "push": post(PEOPLE),
     "push/remove": post(PEOPLE),
     "agents": get(TEAM, f"agents{OWN_TEAM}") + post(ADMIN, f"agents{OWN_TEAM}", do="add", name="new"),

@@ -12,10 +12,12 @@ from handover.actions import login_checks
 from handover.models import (
     AuditEntry,
     CredentialAttempt,
+    LockedKeys,
     Machine,
     ProfilePart,
     PushDevice,
     QuestionPicture,
+    RecoveryKey,
     Replay,
     ReplayPicture,
     RuledRequest,
@@ -30,6 +32,7 @@ pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
 # The first four hold only bytes, keys and replies. A replay is seen only where that is audited.
 PARTS_OF_A_QUESTION = (QuestionPicture, CredentialAttempt, RuledRequest)
 NOT_LISTED = (ProfilePart, PushDevice, *PARTS_OF_A_QUESTION, Submission, Replay, ReplayPicture, Step)
+NOT_LISTED += (RecoveryKey, LockedKeys)  # These have a page of their own.
 
 
 def act(person, model, action, id):

@@ -12,6 +12,7 @@ import trustme
 
 from egosite.logs import scrubbed
 from handover.infra import encryption
+from tests.support.backups import key_in, restore
 from tests.support.cast import Caller, ok, refused
 from tests.support.cluster import TOKEN
 from tests.support.server import MANAGE, Server, free_port, handover
@@ -53,7 +54,7 @@ def test_a_backup_made_under_load_restores_whole_also_into_s3(cast, agent, site,
         loading.result()
     assert result.returncode == 0, result.stderr
     assert "not empty" in handover("restore", backup).stderr
-    assert (result := handover("restore", backup, **fresh | bucket)).returncode == 0, result.stderr
+    assert (result := restore(backup, key_in(result.stderr), **fresh | bucket)).returncode == 0, result.stderr
 
     restored = Server(**cast.server.settings | fresh | bucket)
     try:
@@ -85,6 +86,7 @@ def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp
     cast.agent.import_login("portal")
     space = cast.open_space(profile="portal")
     ok(space.upload("a.txt", b"a"), 201)
+    key = key_in(handover("recoverykey").stdout)
     elsewhere = {"HANDOVER_FILES": tmp_path / "none", "HANDOVER_PROFILE_KEYS": encryption.new_key()}
     result = handover("backup", backup, **elsewhere)
     assert result.returncode == 1 and "of the files and the key to the saved logins" in result.stderr
@@ -93,7 +95,7 @@ def test_a_backup_says_what_it_lacks_and_a_restore_loses_no_key(cast, fresh, tmp
     own = {"profile.key": encryption.new_key(), "secret.key": "s" * 60, "migrate.lock": ""}
     for name, text in own.items():
         (folder / name).write_text(text)
-    assert "except for these files" in handover("restore", backup, **fresh).stderr
+    assert "except for these files" in restore(backup, key, **fresh).stderr
     assert (folder / "profile.key").read_text().split() == [own["profile.key"], *encryption.keys()]
     assert (folder / "secret.key").read_text() == own["secret.key"]
 

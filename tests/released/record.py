@@ -1,7 +1,7 @@
 """Record what a release stores and offers, for test_promises.py. Run it once for each new format version:
 
     git worktree add ../release COMMIT
-    .venv/bin/python -m tests.released.record ../release tests/released/format-2.tar.xz
+    .venv/bin/python -m tests.released.record ../release tests/released/format-3.tar.xz
 
 It uses only that release's command and its HTTP routes. The keys and passwords in the result guard nothing else.
 """
@@ -16,6 +16,7 @@ import tempfile
 from pathlib import Path
 
 from tests.released.activity import PASSWORD, Activity, TokenHolder
+from tests.support.backups import key_in
 from tests.support.cast import ok
 from tests.support.server import Server
 from tests.support.site import Site
@@ -54,6 +55,7 @@ def record(checkout, scratch):
             facts |= Activity(server, site, command, tokens).do_everything()
         finally:
             server.kill()
+    facts["recovery_key"] = key_in(command("recoverykey"))
     command("backup", str(data.parent / "backup.tar"))
     facts["rows"] = json.loads(command("dumpdata", *APPS))
     shutil.rmtree(data / "spaces", ignore_errors=True)

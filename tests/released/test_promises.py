@@ -15,6 +15,7 @@ from tests.released.activity import FILE, PASSKEY, PASSWORD, READING, TokenHolde
 from tests.released.compatibility import api_breaks, request_breaks
 from tests.released.migrated import Today, keeps
 from tests.released.record import APPS, mcp_tools
+from tests.support.backups import restore
 from tests.support.cast import Visitor, ok
 from tests.support.cdp import Cdp
 from tests.support.server import Server, handover
@@ -45,9 +46,8 @@ def test_what_a_release_stored_opens_whole(release, source, site, tmp_path):
     data = release["folder"] / "data" if source == "data folder" else tmp_path / "restored"
     settings = {"HANDOVER_DATA_DIR": data, "DATABASE_URL": ""}
     if source == "backup":
-        assert (result := handover("restore", str(release["folder"] / "backup.tar"), **settings)).returncode == 0, (
-            result
-        )
+        result = restore(release["folder"] / "backup.tar", release.get("recovery_key"), **settings)
+        assert (result.returncode, result.stderr) == (0, "")
     today = Today(json.loads(handover("dumpdata", *APPS, **settings).stdout), (data / "profile.key").read_text())
     assert [loss for old in release["rows"] for loss in today.losses(old)] == []
     assert today.one("handover.question", pk=release["held"])["held_since"]

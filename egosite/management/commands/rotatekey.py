@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from handover.actions import keys
+from handover.models import LockedKeys
 from handover.protocol.errors import Problem
 
 
@@ -18,3 +19,5 @@ class Command(BaseCommand):
         except Problem as problem:
             raise CommandError(f"No login was changed. {problem.cause}") from None
         self.stdout.write(f"Saved logins encrypted with the new key: {count}.")
+        if LockedKeys.objects.exists():
+            self.stdout.write("What was restored without its recovery key is still locked, and was left as it is.")
