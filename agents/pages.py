@@ -47,7 +47,8 @@ class AgentForm(PermissionsForm):
         label="Sealed sign-ins",
         choices=Agent.Sealing.choices,
         required=False,
-        help_text="In a sealed sign-in, a person types in a fresh browser that the agent cannot reach.",
+        help_text="In a sealed sign-in, a person types in a fresh browser that the agent cannot reach. "
+        "By default they are also stopped before any secret in a page where it has run code.",
     )
     rate_limit = forms.IntegerField(
         label="Requests a second",

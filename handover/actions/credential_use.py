@@ -70,7 +70,8 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
             return Turn(space, shared_login=encryption.unseal(credential.shared_login, credential.name))
         if credential.attempts.filter(holds_credential=True, question__ended_at=None).exclude(pk=question.pk).exists():
             return Turn(space)
-        typing = Typing(credential.origins, credential.username, secrets_of(credential)["password"])
+        password = secrets_of(credential)["password"]
+        typing = Typing(credential.origins, credential.username, password, lent_sites=credential.lent_sites)
         questions.update_attempt(question, holds_credential=True)
         note_use(question, credential)
         return Turn(space, typing, changed_at=credential.changed_at)

@@ -14,7 +14,7 @@ from handover.actions.base import audit, lock_conversations
 from handover.infra import encryption
 from handover.models import Agent, Credential, Question, Team, User
 from handover.protocol import authenticators, limits
-from handover.protocol.addresses import secure_origin
+from handover.protocol.addresses import endpoint, secure_origin, site_of_host, web_url
 from handover.protocol.control import Event
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
@@ -32,6 +32,7 @@ class Details:
     password: str = field(default="", repr=False)
     authenticator: str = field(default="", repr=False)
     expires_at: datetime | None = None
+    lent_sites: list[str] = field(default_factory=list)
 
 
 def secrets_of(credential: Credential) -> Json:
@@ -60,6 +61,9 @@ def change_credential(*, user: User, credential: Credential, details: Details) -
             raise invalid("password", "To add a site, give the password again")
         if credential.has_authenticator and not details.authenticator:
             raise invalid("authenticator", "To add a site, give the authenticator's key again")
+    lent = set(checked_sites(details.lent_sites))
+    if lent != set(credential.lent_sites) and not set() < lent < set(credential.lent_sites) and not details.password:
+        raise invalid("password", "To lend another site, give the password again")
     save(credential, details, user, "credential.changed")
 
 
@@ -90,6 +94,7 @@ def stop_uses(credential: Credential, *, sparing: Collection[Agent]) -> None:
 
 def save(credential: Credential, details: Details, user: User | None, action: str) -> Credential:
     credential.name, credential.origins = teams.checked_name(details.name, "name"), checked_origins(details.origins)
+    credential.lent_sites = checked_sites(details.lent_sites)
     if named(credential.team, credential.name) not in (None, credential.pk):
         raise invalid("name", f"{credential.team} already has a credential called {credential.name}")
     for name, text, most in (
@@ -118,7 +123,15 @@ def save(credential: Credential, details: Details, user: User | None, action: st
     credential.save()
     credential.agents.set(details.agents)
     agents = sorted(map(str, details.agents))
-    audit(action, user, credential.team_id, credential=credential.name, origins=credential.origins, agents=agents)
+    audit(
+        action,
+        user,
+        credential.team_id,
+        credential=credential.name,
+        origins=credential.origins,
+        agents=agents,
+        lends=credential.lent_sites,
+    )
     return credential
 
 
@@ -127,10 +140,24 @@ def named(team: Team, name: str) -> str | None:
     return ids.get(selectors.folded(name))
 
 
-def checked_origins(texts: list[str]) -> list[str]:
-    words = " ".join(texts).replace(",", " ").replace(";", " ").split()
+def words_in(texts: list[str]) -> list[str]:
+    return " ".join(texts).replace(",", " ").replace(";", " ").split()
+
+
+def checked_sites(texts: list[str]) -> list[str]:
+    """Each is given as a host or an address, and stands for its whole registrable domain."""
     try:
-        origins = list(dict.fromkeys(map(secure_origin, words)))
+        sites = sorted({site_of_host(endpoint(web_url(word.removeprefix("*.")))[0]) for word in words_in(texts)})
+    except Problem:
+        raise invalid("lent_sites", "Write each site like example.com") from None
+    if len(sites) > limits.CREDENTIAL_ORIGINS:
+        raise invalid("lent_sites", f"Name at most {limits.CREDENTIAL_ORIGINS} sites")
+    return sites
+
+
+def checked_origins(texts: list[str]) -> list[str]:
+    try:
+        origins = list(dict.fromkeys(map(secure_origin, words_in(texts))))
     except ValueError as error:
         raise invalid("origins", str(error)) from None
     if not 0 < len(origins) <= limits.CREDENTIAL_ORIGINS:
@@ -146,10 +173,10 @@ def remember(*, user: User, agent: Agent, typed: Typing) -> Credential:
         if is_the_same and (known.refused_at or rights.may_change_credential(user, role, known)):
             agents = list(known.agents.all())
             details = Details(known.name, known.origins, known.username, agents, typed.password, "", known.expires_at)
+            details.lent_sites = known.lent_sites and known.lent_sites + typed.lent_sites
             return save(known, details, user, "credential.changed")
     host = (urlsplit(origins[0]).hostname or "")[: limits.NAME - 10]
     names = (host if number == 1 else f"{host} {number}" for number in range(1, limits.CREDENTIALS + 2))
     name = next(each for each in names if not named(agent.team, each))
-    return add_credential(
-        user=user, team=agent.team, details=Details(name, origins, typed.username, [agent], typed.password)
-    )
+    details = Details(name, origins, typed.username, [agent], typed.password, lent_sites=typed.lent_sites)
+    return add_credential(user=user, team=agent.team, details=details)

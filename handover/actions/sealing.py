@@ -13,7 +13,7 @@ from handover.protocol import limits
 from handover.protocol.control import Event
 from handover.protocol.errors import Problem
 from handover.protocol.host import Lease
-from handover.protocol.sealing import Carried, Typing
+from handover.protocol.sealing import Carried, Lent, Typing
 
 NOT_CARRIED_OVER = "You signed in, but this site’s login does not work in the agent’s browser."
 
@@ -80,6 +80,15 @@ def distrust_origin(*, user: User, trusted: TrustedOrigin) -> None:
         raise Problem("forbidden", "Only a team's admin, or the operator who trusted it, may do this.")
     audit("origin.distrusted", user, trusted.team_id, origin=trusted.origin)
     trusted.delete()
+
+
+@transaction.atomic
+def record_lending(*, space: Space, holder_id: int | None, lent: Lent) -> None:
+    person = User.objects.filter(pk=holder_id or 0).first()
+    if lent.ticked:
+        audit("login.lent", person, space, sites=", ".join(lent.ticked))
+    if lent.withheld:
+        audit("login.withheld", person, space, sites=", ".join(lent.withheld[: limits.SITES_NAMED]))
 
 
 def record_carrying(*, found: QuerySet[Space], lease: Lease, carried: Carried) -> None:

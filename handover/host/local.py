@@ -162,8 +162,7 @@ class LocalHost:
 
     async def read_login(self, space: str, thorough: bool) -> Json | None:
         with contextlib.suppress(Problem):
-            if login := (await self._find(space)).login:
-                return await login.read(thorough=thorough)
+            return await (await self._find(space)).read_login(thorough=thorough)
         return None
 
     async def read_login_part(self, space: str, digest: str) -> bytes | None:

@@ -14,8 +14,8 @@ may arrive twice, late, or with some missing in between.
 3. Undo what the agent left behind: keys and buttons that are down, running commands, and whatever a CDP client
    turned on that could hear the page or hold it up.
 4. If a person is about to drive, wait for what the agent had already sent to the pages (`page/quiet.py`).
-5. If a person has stopped driving, release their keys and cover the secrets that they typed. If they gave up
-   instead of pressing Done, empty those fields.
+5. If a person has stopped driving, release their keys, take back the logins that they have not lent
+   (`lending/`), and cover the secrets that they typed. If they gave up instead of pressing Done, empty those fields.
 6. Prepare for whoever is next. Open or end a sealed sign-in (`sealed/seal.py`). For a person, start noting what is
    typed. For the agent, drop the history and the refs, and bring its CDP clients up to date.
 7. Let them drive, unless a newer lease has arrived in the meantime.
@@ -34,14 +34,17 @@ from pathlib import Path
 
 from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
+from handover.host.cdp import CdpError
 from handover.host.cdp_gateway.client import CdpClient
 from handover.host.desktop.workspace_sync import WorkspaceSync
+from handover.host.lending.taking_back import OrdinaryLending
 from handover.host.login.live import LiveLogin
 from handover.host.page.passkeys import refuse_passkeys
 from handover.host.page.quiet import wait_until_quiet
 from handover.host.page.signs import shows_sign
 from handover.host.replay.recorder import Recorder
 from handover.host.runtimes.desktop import Desktop
+from handover.host.sealed.exposure import Exposure
 from handover.host.sealed.seal import Seal
 from handover.host.tools.memory import ToolMemory
 from handover.host.tools.runner import run_tool
@@ -81,7 +84,11 @@ class LiveSpace:
         self.policy = Policy()
         self.audience = Audience(BrowserView(browser))
         self._observer, self._open_browser = observer, open_browser
-        self.seal = Seal(browser, login, self.audience, observer, self._open_sealed, partial(self.lose, SEAL_FAILED))
+        self._lending = OrdinaryLending(browser, self.audience.view, login)
+        self._exposure = Exposure(browser, observer, lambda: self.lease)
+        self.audience.controls.allows_typing = self._exposure.allows_typing
+        on_failure = partial(self.lose, SEAL_FAILED)
+        self.seal = Seal(browser, login, self.audience, observer, self._open_sealed, on_failure, self._lending.start)
         self.approvals = Approvals(
             browser.gate, browser.tabs, browser.secrets, browser.requests, observer, lambda: self.lease
         )
@@ -166,6 +173,13 @@ class LiveSpace:
         if self._ended or lease.epoch != self.lease.epoch:
             raise Problem(self._ended.code, self._ended.cause, outcome="unknown") if self._ended else locked("unknown")
         return running.result()
+
+    async def read_login(self, *, thorough: bool) -> Json | None:
+        if self.login and self._ended:
+            # Done and the space's end can arrive as one. If there was no Done, the web side saves none of the hold.
+            with contextlib.suppress(CdpError, TimeoutError):
+                await self._lending.settle(is_handed_back=True)
+        return await self.login.read(thorough=thorough) if self.login else None
 
     async def picture(self, lease: Lease) -> bytes:
         await self.move(lease)
@@ -289,6 +303,9 @@ class LiveSpace:
         # 5. Clear up after the person.
         if person_left:
             await self.audience.controls.stop()
+            self._exposure.forget_answer()
+        if (lent := await self._lending.follow(new)) and (lent.withheld or lent.ticked):
+            self._background.start(self._observer.lent(old, lent))
         dropping_history = None
         if new.agent_drives:
             browser.secrets.guard_history()
@@ -304,6 +321,7 @@ class LiveSpace:
         # 6. Prepare for whoever is next.
         await self.seal.follow(new, may_open=new.hold.seal_epoch == self.lease.hold.seal_epoch and not self._ended)
         if new.holder is not None and not new.hold.seal_epoch:
+            await self._lending.begin(new)
             browser.secrets.begin_hold(new)
             # A CDP client can undo both of these, even just by disconnecting, so they are set again for each hold.
             browser.permissions.apply()

@@ -21,7 +21,7 @@ class Credential(Record):
     team = models.ForeignKey(Team, models.PROTECT, related_name="credentials")
     name = models.CharField(max_length=limits.NAME)
     origins = models.JSONField()
-    lent_sites = models.JSONField(default=list)  # whose logins agents get. `protocol.lending` says what none means
+    lent_sites = models.JSONField(default=list)  # whose logins agents get. See `Typing.lends`.
     username = models.CharField(max_length=limits.USERNAME, blank=True)
     sealed = models.BinaryField()  # the `password`, and the `authenticator` as an otpauth:// address
     has_authenticator = models.BooleanField(default=False)

@@ -88,7 +88,12 @@ def public_suffixes() -> PublicSuffixList:
 def site_of_host(host: str) -> str:
     """The registrable domain of a host or of a cookie's domain. An address, or a name like localhost, is its own."""
     host = host.strip("[].").lower()
-    return host if literal(host) else public_suffixes().privatesuffix(host) or host
+    return host if not host or literal(host) else public_suffixes().privatesuffix(host) or host
+
+
+def site_of_url(url: str) -> str:
+    """It is empty for a page that is not on the web."""
+    return site_of_host(host_of(origin(url)))
 
 
 def without_query(url: str) -> str:

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple, Protocol
 from handover.lib.background import BackgroundTasks
 from handover.protocol.approvals import PausedRequest
 from handover.protocol.hold import Hold
-from handover.protocol.sealing import Carried, Typing
+from handover.protocol.sealing import Carried, Lent, Typing
 
 Json = dict[str, Any]
 Send = Callable[[bytes | str | Json], Awaitable[None]]
@@ -231,6 +231,12 @@ class Observer(Protocol):
 
     async def trusted(self, lease: Lease, origin: str) -> None:
         """The lease's holder has pressed Trust this site."""
+
+    async def seal_wanted(self, lease: Lease) -> None:
+        """The lease's holder was stopped before a secret, and has chosen to go on in a sealed browser."""
+
+    async def lent(self, lease: Lease, lent: Lent) -> None:
+        """A sign-in met more sites than those where it began and ended."""
 
     async def carried(self, lease: Lease, carried: Carried) -> None: ...
 

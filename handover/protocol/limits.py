@@ -65,3 +65,4 @@ LONGEST_CHECK_INTERVAL = timedelta(days=30)
 AGENT_EVENTS_KEPT = IDEMPOTENCY_KEYS_KEPT = timedelta(days=7)
 CHARTED_PERIOD = timedelta(days=1100)
 INVITATION = timedelta(days=7)
+SITES_NAMED = 50  # of those that a sign-in met: in the holder's list, and in the conversation

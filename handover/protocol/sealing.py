@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any
 
+from handover.protocol.addresses import site_of_url
+
 Json = dict[str, Any]
 
 
@@ -15,6 +17,27 @@ class Typing:
     username: str
     password: str = field(repr=False)
     code: str = field(default="", repr=False)  # It is sent only once the host has asked for one.
+    lent_sites: list[str] = field(default_factory=list)
+
+    def lends(self, usual: set[str], *, began_at: str, typed_at: str) -> set[str]:
+        """The sites whose logins the agent gets: those that it names, or else the `usual` ones of the sign-in.
+
+        An agent could send it straight to its identity provider. So unless the site that got the password is the first
+        that it lists, that site is lent only if the sign-in began at another of its sites.
+        """
+        if self.lent_sites:
+            return set(self.lent_sites)
+        own = [site_of_url(each) for each in self.origins]
+        return usual if typed_at == own[0] or began_at in set(own) - {typed_at} else usual - {typed_at}
+
+
+@dataclass(frozen=True)
+class Lent:
+    """Which of the sites that people or a credential met were given to the agent."""
+
+    sites: list[str]
+    withheld: list[str]
+    ticked: list[str]  # those of `sites` that a person added
 
 
 class Outcome(StrEnum):

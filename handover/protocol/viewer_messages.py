@@ -108,11 +108,17 @@ class Drop(Message):
     files: list[Word] = Field(min_length=1, max_length=MAX_FILES)
 
 
+class Lend(Message):
+    type: Literal["lend"]
+    site: Line
+    lent: bool
+
+
 class Signal(Message):
     type: Literal["back", "forward", "reload", "let_go", "fields", "sync", "still_here"]
 
 
-Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Drop | Screen | Signal
+Input = Point | Wheel | Key | Text | Go | PickTab | Reply | Drop | Lend | Screen | Signal
 ViewerMessage = Ack | Tock | Visible | Listen | Input
 ADAPTER: TypeAdapter[ViewerMessage] = TypeAdapter(
     Annotated[ViewerMessage, Field(discriminator="type")], config=ConfigDict(hide_input_in_errors=True)

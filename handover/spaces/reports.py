@@ -12,7 +12,7 @@ from handover.protocol.approvals import PausedRequest
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json, Lease, NewFile
 from handover.protocol.replay import RecordedStep
-from handover.protocol.sealing import Carried
+from handover.protocol.sealing import Carried, Lent
 
 
 class Reports:
@@ -58,6 +58,13 @@ class Reports:
     async def trusted(self, lease: Lease, origin: str) -> None:
         if space := await self._find(lease.space):
             await db(sealing.trust_origin, space=space, holder_id=lease.holder, origin=origin)
+
+    async def seal_wanted(self, lease: Lease) -> None:
+        await db(sealing.seal_for_holder, found=self._own_spaces.filter(pk=lease.space), lease=lease)
+
+    async def lent(self, lease: Lease, lent: Lent) -> None:
+        if space := await self._find(lease.space):
+            await db(sealing.record_lending, space=space, holder_id=lease.holder, lent=lent)
 
     async def carried(self, lease: Lease, carried: Carried) -> None:
         await db(sealing.record_carrying, found=self._own_spaces.filter(pk=lease.space), lease=lease, carried=carried)

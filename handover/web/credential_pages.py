@@ -32,7 +32,14 @@ class CredentialForm(Form):
         label="Sites",
         max_length=10_000,
         widget=forms.Textarea(PLAIN | {"rows": 2, "placeholder": "https://app.example.com"}),
-        help_text="It is typed only at exactly these. If the site sends you elsewhere to sign in, list both.",
+        help_text="It is typed only at exactly these. If the site sends you elsewhere to sign in, list that second.",
+    )
+    lent_sites = forms.CharField(
+        label="Sites whose login the agents get (optional)",
+        max_length=10_000,
+        required=False,
+        widget=forms.TextInput(PLAIN | {"placeholder": "example.com"}),
+        help_text="Empty gives them the site that they asked about, and not an identity provider on the way to it.",
     )
     username = forms.CharField(max_length=limits.USERNAME, required=False, widget=forms.TextInput(PLAIN))
     password = forms.CharField(max_length=limits.PASSWORD, strip=False, widget=SECRET)
@@ -54,7 +61,9 @@ class CredentialForm(Form):
 
     @property
     def details(self) -> credential_actions.Details:
-        given: dict[str, Any] = dict(self.cleaned_data, origins=[self.cleaned_data["origins"]])
+        given: dict[str, Any] = self.cleaned_data | {
+            name: [self.cleaned_data[name]] for name in ("origins", "lent_sites")
+        }
         day = given.pop("expires")
         return credential_actions.Details(
             **given, expires_at=day and timezone.make_aware(datetime.combine(day, time.max))
@@ -102,6 +111,7 @@ def credential(request: HttpRequest, id: str) -> HttpResponse:
     initial = {
         "name": found.name,
         "origins": "\n".join(found.origins),
+        "lent_sites": ", ".join(found.lent_sites),
         "username": found.username,
         "agents": found.agents.all(),
         "expires": found.expires_at and timezone.localdate(found.expires_at).isoformat(),

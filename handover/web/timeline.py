@@ -35,6 +35,8 @@ SENTENCES = {
     "profile.save_failed": "Saving the login {profile} went wrong. {why}",
     "space.sealed": "{actor} sealed the sign-in",
     "space.unsealed": "{actor} went on in the agent’s own page",
+    "login.lent": "{actor} also lent the agent the login of {sites}",
+    "login.withheld": "The agent did not get the login of {sites}",
     "seal.carried": "The agent did not get {left_out}",
     "seal.not_carried": "The sealed login did not work in the agent’s browser. This site needs an ordinary hand-off",
     "credential.needs_person": "{why}",

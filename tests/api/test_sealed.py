@@ -5,7 +5,7 @@ import pytest
 from handover.models import Question
 from tests.support.cast import Cast, ok, refused, refused_on_page
 from tests.support.cdp import Cdp
-from tests.support.sign_ins import GREEN, USER, YELLOW, SignInSite, sign_in_by_hand
+from tests.support.sign_ins import CYAN, GREEN, USER, YELLOW, SignInSite, sign_in_by_hand
 from tests.support.viewer import Remote
 from tests.support.waiting import becomes, eventually
 
@@ -318,3 +318,25 @@ def test_an_admin_decides_when_an_agents_hand_offs_are_sealed(cast):
     refused_on_page(cast.owner.press(space, "unseal"), 403, "forbidden")
     ok(cast.admin.press(space, "unseal"), 204)
     assert not space.control()["question"]["sealed"]
+
+
+def test_a_page_that_signs_in_by_itself_after_a_refused_done_is_carried_over_by_the_next(cast, site):
+    login, space, confirmed = SignInSite(site), cast.open_space(), []
+    # The page is known only to the browser that sent the password, so the agent's is sent back to the form.
+    waiting = """<body style=background:cyan>Confirm on your phone<script>
+    if (window.name !== "sent") location = "%s";
+    setInterval(async () => (await fetch("%s")).ok && (location = "%s"), 100)</script>"""
+    phone = site.route(lambda request: request.respond("", 200 if confirmed else 403))
+    waiting = site.page(waiting % (f"{login.url}/login", phone, site.route(login.let_in)))
+    login.extra = f"<script>onsubmit = () => {{ window.name = 'sent'; location = '{waiting}'; return false }}</script>"
+    question = sealed_at(space, login.after)
+    with Remote(cast.owner, space) as hands:
+        hands.until_colour(900, 600, YELLOW)
+        hands.type(USER, login.password)
+        hands.press("Enter")
+        hands.until_colour(900, 600, CYAN)
+        refused(cast.owner.answer(question), 409, "not_carried_over")
+        confirmed.append(True)
+        hands.until_colour(900, 600, GREEN)
+    assert "ordinary hand-off" not in ok(cast.owner.answer(question))["next_step"]
+    assert "Welcome" in space.text()

@@ -90,7 +90,7 @@ class SignInSite:
         elif page == "code" and form:
             self.codes.append(form.get("code"))
             is_right = self.totp.verify(form.get("code", ""), valid_window=1) and self.codes.count(form["code"]) == 1
-            self._let_in(request) if is_right else self._ask_for_code(request)
+            self.let_in(request) if is_right else self._ask_for_code(request)
         elif page == "code":
             self._ask_for_code(request)
         elif "secret" in form or self.form != "name first" or "who" not in form:
@@ -108,12 +108,12 @@ class SignInSite:
         elif self.code:
             request.respond("", 303, Location="code", Set_Cookie=f"halfway_session={secrets.token_hex()}; HttpOnly")
         else:
-            self._let_in(request)
+            self.let_in(request)
 
     def _ask_for_code(self, request):
         self._show(request, f'<body style="background:cyan"><form method="post">{CODE_FORMS[self.code]}</form>')
 
-    def _let_in(self, request):
+    def let_in(self, request):
         self.sessions.add(session := secrets.token_hex())
         cookie = f"session{self._id}={session}; HttpOnly; Path=/; Max-Age=86400"
         request.respond("", 303, Location=self.after, Set_Cookie=cookie)
@@ -155,3 +155,48 @@ def sign_in_by_hand(hands, login):
         hands.type(login.totp.now())
         hands.press("Enter")
     hands.until_colour(900, 600, GREEN)
+
+
+class SingleSignOn:
+    """A portal that sends whoever is not signed in to an identity provider, which is another site."""
+
+    # What the provider's sign-in page keeps in the browser, as soon as somebody types there.
+    REMEMBERING = """<script>const opening = indexedDB.open("mail");
+    opening.onupgradeneeded = () => opening.result.createObjectStore("tokens");
+    localStorage.theme ??= "dark";
+    oninput = () => {
+      Object.assign(localStorage, {token: "mine", theme: "light"});
+      sessionStorage.token = "mine";
+      opening.result.transaction("tokens", "readwrite").objectStore("tokens").put("mine", "token");
+    }</script>"""
+    # It shows what the page finds of that.
+    READING = """<script>const opening = indexedDB.open("mail");
+    opening.onupgradeneeded = () => opening.result.createObjectStore("tokens");
+    opening.onsuccess = () => opening.result.transaction("tokens").objectStore("tokens").count().onsuccess = ({target}) =>
+      document.body.innerHTML = `<p>${[localStorage.token, sessionStorage.token, target.result].filter(Boolean).length} kept</p>`
+    </script><body>"""
+
+    def __init__(self, site, by="redirect"):
+        self.provider = SignInSite(site, origin=site.other, extra=self.REMEMBERING)
+        self.reading = site.page(self.READING, site.other)
+        cookie, login = f"portal{secrets.token_hex(4)}=in", f"{self.provider.url}/login"
+
+        def home(request):
+            if cookie in request.headers.get("Cookie", ""):
+                request.respond(HEAD + '<body style="background:lime">Your bills. <a href="logout">Sign out</a>')
+            elif by == "redirect":
+                request.respond("", 302, Location=login)
+            else:
+                request.respond(f'{HEAD}<a href="{login}" autofocus>Use single sign-on</a>')
+
+        self.url = site.route(home)
+        self.provider.after = site.serve("", status=303, Location=self.url, Set_Cookie=f"{cookie}; HttpOnly; Path=/")
+
+    def logins_in(self, space):
+        """Whether the portal lets this space in, whether the provider does, and how many of its stored tokens it has."""
+        space.visit(self.url)
+        at_the_portal = "Your bills" in space.text()
+        space.visit(f"{self.provider.url}/home")
+        at_the_provider = "Welcome" in space.text()
+        space.visit(self.reading)
+        return at_the_portal, at_the_provider, int(space.text("p").split()[0])

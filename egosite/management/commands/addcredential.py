@@ -23,11 +23,13 @@ class Command(BaseCommand):
         parser.add_argument("--team", required=True)
         parser.add_argument("--origin", required=True, action="extend", nargs="+", help="a site that it is typed in")
         parser.add_argument("--agent", required=True, action="extend", nargs="+", help="an agent that may use it")
+        parser.add_argument("--lend", default=[], action="extend", nargs="+", help="a site whose login agents get")
         parser.add_argument("--username", required=True)
 
     def handle(self, *args: Any, name: str, team: str, origin: list[str], agent: list[str], **options: Any) -> None:
         agents = [find_agent(team, each) for each in agent]
         details = credentials.Details(name, origin, options["username"], agents, *read_secrets())
+        details.lent_sites = options["lend"]
         try:
             credential = credentials.add_credential(user=None, team=agents[0].team, details=details)
         except Problem as problem:

@@ -36,10 +36,26 @@ class Journal:
         self._changes: dict[tuple[str, int, bool], Change] = {}
         self._turns = [Turn(0)]
         self._signed_out_at: dict[str, float] = {}  # by site
+        self._held_back: tuple[float, Json] | None = None  # since when, and the entries as they were then
 
     @property
     def changes(self) -> list[Change]:
-        return list(self._changes.values())
+        until = self._held_back[0] if self._held_back else float("inf")
+        return [change for change in self._changes.values() if change.at < until]
+
+    def hold_back(self) -> None:
+        """Report no later change until `release`. People are about to drive, and have yet to say what they lend."""
+        self._held_back = time.time(), dict(self.entries)
+
+    def release(self, *, without: set[str]) -> None:
+        """Report what was held back, except at these sites. The browser has been put back to how it was there."""
+        since, before = self._held_back or (float("inf"), {})
+        for slot, change in list(self._changes.items()):
+            if change.at >= since and site_of(change.key) in without:
+                del self._changes[slot]
+                self.entries[change.key] = before.get(change.key)
+        self._held_back = None
+        self.revision += any(change.at >= since for change in self._changes.values())
 
     def follow(self, lease: Lease) -> None:
         if lease.agent_drives != (self._turns[-1].epoch == 0):

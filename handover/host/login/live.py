@@ -120,6 +120,13 @@ class LiveLogin:
         if has_the_old and renewal.change.at > self._saved_at.get(key, 0):
             (self._cookies if kind_of(key) == "cookie" else self._storage).adopt(key, value)
 
+    def hold_back(self) -> None:
+        self._journal.hold_back()
+
+    def release(self, *, without: set[str]) -> None:
+        self._cookies.expect_write()
+        self._journal.release(without=without)
+
     def note_sign_in(self, entries: Json) -> None:
         """These are about to be written, from a sealed sign-in. They count as a person's doing in their last turn."""
         self._has_typed_secret = True

@@ -11,6 +11,8 @@ from collections import deque
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
+from handover.host.lending.arrivals import Start
+from handover.host.lending.choice import Lending, Visit
 from handover.host.login.cookies import Cookies, get_cookies
 from handover.host.login.journal import Journal
 from handover.host.login.storage_page import StoragePage
@@ -22,9 +24,10 @@ from handover.host.sealed.traffic import Traffic
 from handover.host.sealed.trust import Trust
 from handover.host.sealed.typed import Typed
 from handover.host.viewer.browser_view import BrowserView
-from handover.protocol.addresses import origin, without_query
+from handover.protocol.addresses import origin, site_of_url, without_query
 from handover.protocol.host import Json, Lease, Observer
-from handover.protocol.logins.entries import Login, content_of, cookie_entry, is_credential, key_of, kind_of
+from handover.protocol.logins.entries import Login, content_of, cookie_entry, is_credential, key_of, kind_of, site_of
+from handover.protocol.sealing import Lent
 
 MOST_ORIGINS = 10  # whose databases are read: the latest ones
 MOST_RECORDS = {"records": 5000, "characters": 5_000_000}  # of one origin
@@ -32,11 +35,14 @@ KINDS = {"cookie": "a cookie", "local": "a stored item", "session": "a stored it
 
 
 class SealedBrowser:
+    sites: Visit
+
     def __init__(self, browser: Browser, lease: Lease, observer: Observer) -> None:
         self.browser, self.lease = browser, lease
         self.typed, self.traffic = Typed(), Traffic(browser.tabs)
         self.trust = Trust(browser, observer, lambda: self.lease)
         self.view = SealedView(self)
+        self.lending = Lending(browser, self.view)
         self.began_at = ""  # the origin of its first page
         self.used_at: float | None = None
         self._journal, self._storage_page = Journal({}), StoragePage(browser.pipe)
@@ -49,7 +55,7 @@ class SealedBrowser:
         browser.tabs.on_visit.append(lambda tab: self._visited.append(origin(tab.url)))
         browser.prompts.on_password = lambda prompt, password: self.typed.add_secret(prompt, password, prompt.origin)
 
-    async def start(self, agents: Browser) -> None:
+    async def start(self, agents: Browser, start: Start | None) -> None:
         browser, pipe = self.browser, self.browser.pipe
         browser.requests.record(False)
         browser.console.record(False)
@@ -68,6 +74,8 @@ class SealedBrowser:
             browser.tabs.open(),
         )
         tab = await browser.tabs.front()
+        self.sites = await self.lending.begin(start)
+        self.sites.is_a_sign_in = True
         if url.startswith("http"):
             await self.visit(url)
         await asyncio.gather(browser.tabs.close(first), browser.runtime.fit_window(tab))
@@ -100,8 +108,8 @@ class SealedBrowser:
             key: content_of(key, value) for key, value in self._journal.entries.items() if is_credential(key, value)
         }
 
-    async def read_login(self) -> tuple[Json, list[str]]:
-        """The cleaned login, as `carrying.py` takes it, and what was left out, in words."""
+    async def read_login(self) -> tuple[Json, list[str], Lent]:
+        """The cleaned login of the lent sites, as `carrying.py` takes it, and what was left out of it, in words."""
         tab = await self.browser.tabs.front()
         # The person may have just typed in a shadow root that is still being looked for.
         await self.browser.closed_roots.finish()
@@ -109,6 +117,9 @@ class SealedBrowser:
             forms.look(self.browser), self._records(), self._cookies.look()
         )
         changed = {change.key: self._journal.entries[change.key] for change in self._journal.changes} | records
+        lent = self.sites.lent(site_of_url(tab.url))
+        withheld = {site_of(key) for key in changed if is_credential(key, changed[key])} | self.sites.sites
+        changed = {key: value for key, value in changed.items() if site_of(key) in lent}
         secrets, url = self.secrets, tab.url
         entries = await asyncio.to_thread(without_secrets, changed, secrets) if self.typed.is_complete else {}
         cleaned_url = secrets.clean_url(url) if self.typed.is_complete else ""
@@ -122,7 +133,7 @@ class SealedBrowser:
             "sign_in_pages": [each for each in self._sign_in_pages if not secrets.is_in(each)],
             "is_unfinished": page.asks_for_a_secret,
         }
-        return login, sorted(left_out | lacking)
+        return login, sorted(left_out | lacking), Lent(sorted(lent), sorted(withheld - lent), sorted(self.sites.ticked))
 
     async def _records(self) -> tuple[Json, set[str]]:
         """Every record in IndexedDB, as entries; and in words, what cannot be written anywhere else."""

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
+from handover.host.lending.arrivals import Start
 from handover.host.login.live import LiveLogin
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.carrying import Carrier
@@ -15,12 +16,14 @@ from handover.host.sealed.typist import Result, Typist, needs_person
 from handover.host.viewer.audience import Audience
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
+from handover.protocol.addresses import site_of_host, site_of_url
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Json, Lease, Observer
 from handover.protocol.sealing import Carried, Outcome, Typing
 
 WATCH_SECONDS = 0.25
 MOST_RESTARTS = 5  # of one sign-in
+NOT_LENT = "It does not lend the login of {}. Whoever may change it can add that site."
 CRASHED = "The sealed browser stopped, and what was entered in it is gone. This is a new one."
 SPENT = "The sealed browser was replaced."
 
@@ -34,14 +37,18 @@ class Seal:
         observer: Observer,
         open_browser: Callable[[], Awaitable[Browser]],
         on_failure: Callable[[], object],
+        find_start: Callable[[], Awaitable[Start | None]],
     ) -> None:
         self.current: SealedBrowser | None = None
         self._agents, self._login, self._audience, self._observer = agents, login, audience, observer
         self._agents_view = audience.view
         self._open_browser, self._on_failure = open_browser, on_failure
+        self._find_start = find_start
         self._typist: Typist | None = None
         self._typing: asyncio.Task[Result] | None = None
-        self._carried: tuple[float | None, bool] | None = None  # the browser's `used_at` then, and the verdict
+        self._carried: tuple[float | None] | None = (
+            None  # If its login works in the agent's browser, its `used_at` then.
+        )
         self._restarts = 0
         self._lock = asyncio.Lock()
         self._background, self._closing = BackgroundTasks(), BackgroundTasks()
@@ -55,7 +62,7 @@ class Seal:
         async with self._lock:
             if (old := self.current) and old.lease.hold.seal_epoch != lease.hold.seal_epoch:
                 await self._background.stop()
-                if lease.hold.carried_seal_epoch == old.lease.hold.seal_epoch:
+                if lease.hold.carried_seal_epoch == old.lease.hold.seal_epoch and self._carried != (old.used_at,):
                     await self._carry(old)
                 await self._replace(None)
             if lease.hold.seal_epoch and may_open and not self.current:
@@ -71,9 +78,9 @@ class Seal:
             self._typing.cancel()
 
     async def type(self, typing: Typing) -> Result:
-        if not self._typist or (self._typing and not self._typing.done()):
+        if not self.current or not self._typist or (self._typing and not self._typing.done()):
             return Result(Outcome.INTERRUPTED)
-        work = self._typing = self._background.start(self._type(self._typist, typing))
+        work = self._typing = self._background.start(self._type(self.current, self._typist, typing))
         await asyncio.wait([work])
         return Result(Outcome.INTERRUPTED) if work.cancelled() else work.result()
 
@@ -84,7 +91,7 @@ class Seal:
             if login is None:
                 return await self._carry(sealed)
             arrived = login["began_at"] == sealed.began_at and await self._carrier.carry(login, is_lacking=False)
-            self._carried = (sealed.used_at, True) if arrived else None
+            self._carried = (sealed.used_at,) if arrived else None
             return arrived
 
     async def close(self) -> None:
@@ -93,29 +100,41 @@ class Seal:
             await self._replace(None)
         await self._closing.finish()
 
-    async def _type(self, typist: Typist, typing: Typing) -> Result:
+    async def _type(self, sealed: SealedBrowser, typist: Typist, typing: Typing) -> Result:
+        sites = sealed.sites
         try:
-            return await typist.go_on(typing)
+            result = await typist.go_on(typing)
         except CdpError:
             return needs_person("The sealed browser stopped.")
+        finally:
+            if sealed.typed.origins:
+                sites.credential, sites.typed_at = typing, site_of_url(sealed.typed.origins[0])
+        if result.outcome == Outcome.SIGNED_IN and (ended_at := sealed.lending.front_site) not in sites.lent(ended_at):
+            return needs_person(NOT_LENT.format(ended_at))
+        return result
 
     async def _carry(self, sealed: SealedBrowser) -> bool:
-        """Done asks for this twice: before it is recorded, and with its lease. Only new input makes it happen again."""
-        if self._carried and self._carried[0] == sealed.used_at:
-            return self._carried[1]
+        """Done asks for this before it is recorded. Its lease asks again, unless that worked and no input has followed.
+
+        A failure is never remembered, because the page may sign in by itself afterwards.
+        """
         if sealed.browser.pipe.closed.is_set():
             return False
         used_at = sealed.used_at
         if sealed.lease.holder is not None and not sealed.browser.prompts.current:
             await sealed.traffic.finish_sending(last_key_at=used_at or 0)
-        login, left_out = await sealed.read_login()
+        login, left_out, lent = await sealed.read_login()
         if self._login:
             for passkey in sealed.browser.passkeys.kept:
-                self._login.adopt_passkey(passkey)
-        arrived = await self._carrier.carry(login, is_lacking=bool(left_out))
-        self._carried = (used_at, arrived)
+                if site_of_host(passkey["rpId"]) in lent.sites:
+                    self._login.adopt_passkey(passkey)
+        arrived = await self._carrier.carry(login, is_lacking=bool(left_out or lent.withheld))
+        self._carried = (used_at,) if arrived else None
         typed = sealed.typed.credential if sealed.lease.hold.remembers and not login["is_unfinished"] else None
+        typed = typed and typed | {"lent_sites": lent.sites}
         with ignoring_outages():
+            if arrived and (lent.withheld or lent.ticked):
+                await self._observer.lent(sealed.lease, lent)
             await self._observer.carried(sealed.lease, Carried(arrived, left_out, sealed.typed.origins, login, typed))
         return arrived
 
@@ -125,7 +144,7 @@ class Seal:
             on_failure.push_async_callback(browser.close)
             sealed = SealedBrowser(browser, lease, self._observer)
             browser.cleanup.push_async_callback(sealed.view.close)
-            await sealed.start(self._agents)
+            await sealed.start(self._agents, await self._find_start())
             on_failure.pop_all()
         return sealed
 

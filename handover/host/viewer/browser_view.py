@@ -18,7 +18,7 @@ from handover.protocol.viewer_messages import MAX_TEXT
 HANG_CHECK_SECONDS, HANG_SECONDS = 0.5, 4
 CLOSED_ROOT_SECONDS = 2
 CRASHED = "This page crashed, and what was entered in it is lost."
-ENROLLED = "A passkey was made for this site. It is kept in the saved login, and not on your device."
+ENROLLED = "A passkey was made for this site. It is not on your device: it goes with this site's login."
 HANGS = "This page is not responding. You can wait for it, or reload it."
 
 
@@ -32,6 +32,7 @@ class BrowserView:
         self.controls = Controls(browser, self._tell_holder)
         self.on_change: Callable[[], None] | None = None
         self.on_message: Callable[[Json], None] | None = None  # for the holder alone
+        self.describe_lending: Callable[[], Json | None] = lambda: None
         self._browser = browser
         self._background = BackgroundTasks()
         self._searched_at = 0.0
@@ -52,7 +53,7 @@ class BrowserView:
         await self._background.stop()
 
     def describe(self) -> tuple[Json, Json] | None:
-        """The `page` message for watchers, and the one for the holder, who alone sees the whole address."""
+        """The `page` message for watchers, and the one for the holder, who alone sees the address and the sites."""
         browser = self._browser
         if (tab := browser.tabs.active) is None:
             return None
@@ -76,7 +77,7 @@ class BrowserView:
                 for t in browser.tabs
             ],
         }
-        return page, (page | {"url": tab.url} if origin(tab.url) else page)
+        return page, page | {"url": tab.url if origin(tab.url) else "", "lending": self.describe_lending()}
 
     def describe_seal(self) -> Json | None:
         return None

@@ -24,6 +24,7 @@ from handover.protocol.viewer_messages import (
     Go,
     Input,
     Key,
+    Lend,
     PickTab,
     Point,
     Reply,
@@ -47,6 +48,7 @@ class Controls:
         self.layout = Layout(browser)
         # Each key that could enter text waits for this, if it is set. A refusal drops the keys behind it too.
         self.allows_typing: Callable[[], Awaitable[bool]] | None = None
+        self.on_lend: Callable[[str, bool], None] = lambda site, lent: None
         self._browser = browser
         self._tabs = browser.tabs
         self._tell = tell
@@ -128,7 +130,7 @@ class Controls:
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
             await self._let_go()
             return
-        if self.allows_typing and enters_text(message) and not await self.allows_typing():
+        if enters_text(message) and not await self._may_type():
             self._waiting = deque(each for each in self._waiting if not isinstance(each, Key | Text))
             return
         if isinstance(message, Point | Wheel | Drop) and (ratio := self.layout.ratio) != 1:
@@ -158,8 +160,17 @@ class Controls:
                     await asyncio.wait_for(dropping, DROP_SECONDS)
             case PickTab() if tab := self._tabs.get(message.tab):
                 await (self._tabs.select(tab) if message.type == "select_tab" else self._tabs.close(tab))
+            case Lend():
+                self.on_lend(message.site, message.lent)
             case Signal():
                 await self._signal(message.type)
+
+    async def _may_type(self) -> bool:
+        try:
+            return not self.allows_typing or await self.allows_typing()
+        except Problem as problem:
+            self._tell({"type": "notice", "text": problem.cause})
+            return False
 
     async def _signal(self, signal: str) -> None:
         tab = await self._tabs.front()

@@ -115,6 +115,13 @@ class Login:
         """Each entry of this kind, with its place and names."""
         return [(json.loads(key)[1:], value) for key, value in self.entries.items() if kind_of(key) == kind]
 
+    def by_origin(self, kind: str) -> dict[str, Json]:
+        """The entries of a kind that has one name, such as localStorage's, for each place."""
+        found: dict[str, Json] = {}
+        for (place, name), value in self.of_kind(kind):
+            found.setdefault(place, {})[name] = value
+        return found
+
     @property
     def hosts(self) -> list[str]:
         return sorted(set(map(host_of, self.entries)) - {""})

@@ -74,10 +74,16 @@
  * @property {boolean} waiting The agent's last action has yet to finish, so nobody's input is taken.
  * @property {boolean} changing_browser A sealed browser is being opened or closed, so nobody's input is taken.
  * @property {{ origins: string[] } | null} seal Set if this is a sealed browser, with the origins that got a secret.
+ * @property {LendingInfo | null} [lending] For the holder, once a sign-in has met more than one site.
  * @property {string | null} problem Why the page could not be loaded, or what it could not do.
  * @property {boolean} needs_reload The problem is that the page has crashed or hangs.
  * @property {Prompt | null} prompt
  * @property {Tab[]} tabs
+ */
+
+/**
+ * The sites whose login the agent gets, and the others, which the holder may add.
+ * @typedef {{ sites: string[], others: { site: string, lent: boolean }[] }} LendingInfo
  */
 
 /**
@@ -137,6 +143,7 @@
  *   | { type: "go", url: string }
  *   | { type: "drop", x: number, y: number, files: string[] }
  *   | { type: "select_tab" | "close_tab", tab: string }
+ *   | { type: "lend", site: string, lent: boolean }
  *   | ({ type: "reply", prompt: number } & Answer)
  *   | { type: NavigationSignal | "let_go" | "fields" | "sync" | "still_here" }
  * } FromViewer

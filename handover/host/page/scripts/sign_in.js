@@ -231,10 +231,17 @@ probe.openSignIn = (hosts) => {
 };
 
 // Null means that the focus may be inside a closed shadow root which the host has not revealed yet.
-probe.focusIsSecret = () => {
+function focusIsSecret() {
   const element = focusedElement();
   if (!element || element.matches("body, iframe, frame, a, button, select")) return false;
   const isInput = element instanceof HTMLInputElement;
   if (isTextField(element)) return isCredential(element) || isCodeField(element);
   return isInput ? false : null;
+}
+
+probe.focus = () => {
+  const isSecret = focusIsSecret();
+  // Where the focus is on nothing, on a frame or out of sight, a frame inside this one may be getting the keys.
+  const isHere = isSecret !== null && focusedElement()?.matches("body, iframe, frame") === false;
+  return { isSecret, hasKeyboard: isHere && document.hasFocus() };
 };

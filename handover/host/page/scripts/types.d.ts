@@ -62,7 +62,7 @@ interface Probe {
   showsText(wanted: string): boolean;
   isAsPrinted(): boolean;
   download(url: string): void;
-  focusIsSecret(): boolean | null;
+  focus(): { isSecret: boolean | null; hasKeyboard: boolean };
   signInPage(): SignInPage;
   fillSignIn(origins: string[], values: Partial<Record<SignInRole, string>>): boolean;
   submitSignIn(): Promise<boolean>;

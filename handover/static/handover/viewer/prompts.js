@@ -18,6 +18,7 @@ const HEADINGS = {
   file: "asks for a file from this device",
   permission: "asks for a permission",
   trust: "is new to your team",
+  exposed: "is open to the agent",
 };
 /** @type {Partial<Record<string, string>>} */
 const ACCEPT_LABELS = {
@@ -25,9 +26,13 @@ const ACCEPT_LABELS = {
   authentication: "Sign in",
   permission: "Allow",
   trust: "Trust this site",
+  exposed: "Seal it",
 };
 /** @type {Partial<Record<string, string>>} */
-const REFUSAL_LABELS = { permission: "Block", trust: "Not this site" };
+const REFUSAL_LABELS = { permission: "Block", trust: "Not this site", exposed: "Not now" };
+const EXPOSED =
+  "The agent has run code here, and could see what you type in this field. " +
+  "Sealing opens the page again in a fresh browser that it cannot reach. What is entered here does not go along.";
 // A control's name is its key in the reply.
 const ANSWER_CONTROL = { name: "text", ariaLabel: "Your answer" };
 
@@ -138,6 +143,10 @@ export class Prompts {
       case "permission":
       case "trust":
         return [];
+      case "exposed": {
+        const onclick = () => reply({ accept: true, text: "anyway" });
+        return [element("button", { type: "button", className: "link", onclick }, "Type here anyway")];
+      }
       case "authentication": {
         const username = element("input", { name: "username", autocomplete: "off", autocapitalize: "off" });
         // "new-password" keeps the browser from filling in the person's password for Handover itself.
@@ -187,6 +196,7 @@ export class Prompts {
 /** @param {Prompt} prompt */
 function messageOf({ kind, origin, message }) {
   if (kind === "beforeunload") return "Changes that you made may not be saved.";
+  if (kind === "exposed") return EXPOSED;
   if (kind !== "trust") return message;
   return [
     "The agent chose this page. Check its address letter by letter before you give it a password or code.",

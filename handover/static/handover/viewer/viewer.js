@@ -13,6 +13,7 @@ import { FieldTracker } from "./fields.js";
 import { forwardDrops } from "./files.js";
 import { Keyboard } from "./keyboard.js";
 import { ScreenReporter } from "./layout.js";
+import { Lending } from "./lending.js";
 import { forwardMouse } from "./mouse.js";
 import { Notices } from "./notices.js";
 import { Painter } from "./painter.js";
@@ -61,6 +62,7 @@ export class Viewer {
   #fields;
   #toolbar;
   #prompts;
+  #lending;
   #notices;
   #screen;
   #speaker;
@@ -128,6 +130,7 @@ export class Viewer {
     this.#fields = new FieldTracker({ keyboard, viewport, send, expand: () => this.expand(true) });
     this.#toolbar = new Toolbar(root, { send: sendInput, onDone });
     this.#prompts = new Prompts(find(root, ".prompt", HTMLElement), { space, send: sendInput, onDone });
+    this.#lending = new Lending(find(root, ".lending", HTMLElement), sendInput);
     const pointerOptions = { canvas, viewport, send: sendInput, canSendInput };
     forwardMouse({ ...pointerOptions, keyboard, hasControl: () => this.#hasControl() });
     forwardDrops({ ...pointerOptions, space, hasControl: () => this.#hasControl() });
@@ -332,6 +335,7 @@ export class Viewer {
     cover.hidden = !cover.textContent;
     this.#root.classList.toggle("desktop", this.#isDesktop);
     this.#showSeal();
+    this.#lending.show(input === "yes" ? this.#page?.lending : null);
     this.#root.dataset.input = canSendInput ? input : "no";
     this.#root.classList.toggle("drivable", canSendInput);
     if (canSendInput) this.#fields.refresh();

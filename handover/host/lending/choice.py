@@ -1,0 +1,163 @@
+"""The sites that one browser meets while people have it, and which of them are lent to the agent.
+
+Somebody who signs in to a portal through an identity provider has not agreed to lend their mail. So the agent gets the
+sites where the sign-in began and ended, and any other only if the holder ticks it.
+"""
+
+import asyncio
+
+from handover.host.browser import Browser
+from handover.host.cdp import CdpError, Session
+from handover.host.lending.arrivals import Start
+from handover.host.login.cookies import PATIENCE, get_cookies
+from handover.host.page.probe import Frame
+from handover.host.page.tabs import Tab
+from handover.host.viewer.browser_view import BrowserView
+from handover.lib.background import BackgroundTasks
+from handover.protocol import limits
+from handover.protocol.addresses import origin, site_of_url
+from handover.protocol.host import Json
+from handover.protocol.logins.entries import content_of, cookie_entry, key_of, site_of
+from handover.protocol.sealing import Typing
+
+LOOK_SECONDS = 0.5
+
+
+class Visit:
+    """What has happened in the browser since people got it."""
+
+    def __init__(self, start: Start | None, cookies: Json, tabs: dict[Tab, str]) -> None:
+        self.start = start  # If the tab was blank, it is the first site that is asked for.
+        self.cookies_before = self.cookies = cookies
+        self.tabs_before = tabs  # with their addresses
+        self.is_a_sign_in = False
+        self.ticked: set[str] = set()
+        self.credential: Typing | None = None  # If one was typed, it says what is lent, and no holder does.
+        self.typed_at = ""  # the site that got the credential's password
+        # Only what the front tab talks to counts, so that a login which the agent has in another tab is left alone.
+        self.reached: set[str] = set()
+        self.shown: set[str] = set()  # sites that were a tab's own page
+        self.origins: set[str] = set()  # of pages and frames
+        self.items_before: dict[str, str | None] = {}  # of localStorage and sessionStorage, by the keys that changed
+
+    @property
+    def changed_cookies(self) -> list[str]:
+        before, now = self.cookies_before, self.cookies
+        return [key for key in before | now if content_of(key, before.get(key)) != content_of(key, now.get(key))]
+
+    @property
+    def sites(self) -> set[str]:
+        """Those at which somebody may have signed in."""
+        return (self.reached & set(map(site_of, [*self.changed_cookies, *self.items_before])) | self.shown) - {""}
+
+    def lent(self, ended_at: str) -> set[str]:
+        usual = (self.start or Start("")).sites(ended_at=ended_at)
+        if self.credential:
+            return self.credential.lends(usual, began_at=self.start.site if self.start else "", typed_at=self.typed_at)
+        return usual | self.ticked
+
+
+class Lending:
+    def __init__(self, browser: Browser, view: BrowserView) -> None:
+        self.visit: Visit | None = None
+        self._browser, self._tabs = browser, browser.tabs
+        self._described: Json | None = None
+        self._looking = BackgroundTasks()
+        view.describe_lending, view.controls.on_lend = self._describe, self._tick
+        browser.cleanup.push_async_callback(self._looking.stop)
+        browser.pipe.on("Network.requestWillBeSent", self._requested)
+        for event in ("Added", "Updated"):
+            browser.pipe.on(f"DOMStorage.domStorageItem{event}", self._stored)
+        browser.tabs.on_session.append(lambda session: self.visit and session.send("DOMStorage.enable"))
+        browser.tabs.on_visit.append(self._visited)
+        browser.on_persons_input.append(self._note_front_page)
+        browser.probe.on("typed", self._typed)
+
+    @property
+    def front_site(self) -> str:
+        return site_of_url(self._tabs.active.url) if self._tabs.active else ""
+
+    async def begin(self, start: Start | None) -> Visit:
+        for target in self._tabs.targets():
+            target.session.send("DOMStorage.enable")
+        self.visit = Visit(start, await self._cookies(), {tab: tab.url for tab in self._tabs})
+        self._looking.every(LOOK_SECONDS, self._follow)
+        return self.visit
+
+    async def end(self) -> None:
+        self.visit = None
+        await self._looking.stop()
+
+    async def look(self, visit: Visit) -> None:
+        """Raises CdpError or TimeoutError if the cookies cannot be read."""
+        visit.cookies = await self._cookies()
+
+    async def _cookies(self) -> Json:
+        async with asyncio.timeout(PATIENCE):
+            return dict(map(cookie_entry, (await asyncio.shield(get_cookies(self._browser.pipe)))["cookies"]))
+
+    async def _follow(self) -> None:
+        """Nothing reports a cookie that a script sets."""
+        if (visit := self.visit) and visit.is_a_sign_in and visit.reached - visit.sites:
+            try:
+                await self.look(visit)
+            except (CdpError, TimeoutError):
+                return
+        if self._describe() != self._described:
+            self._described = self._describe()
+            self._tabs.changed()
+
+    def _describe(self) -> Json | None:
+        """For the holder, if there is more than one site to tell of."""
+        if not (visit := self.visit) or not visit.is_a_sign_in:
+            return None
+        lent = visit.lent(self.front_site)
+        certain = lent - visit.ticked
+        others = (
+            [] if visit.credential else sorted(visit.sites - certain, key=lambda site: (site not in visit.shown, site))
+        )
+        if len(certain) + len(others) < 2:
+            return None
+        return {
+            "sites": sorted(certain),
+            "others": [{"site": each, "lent": each in lent} for each in others[: limits.SITES_NAMED]],
+        }
+
+    def _tick(self, site: str, lent: bool) -> None:
+        if (visit := self.visit) and not visit.credential:
+            visit.ticked = visit.ticked | ({site} & visit.sites) if lent else visit.ticked - {site}
+            self._tabs.changed()
+
+    def _requested(self, session: Session, event: Json) -> None:
+        if not (visit := self.visit) or not (target := self._tabs.target(session)):
+            return
+        if target.tab is self._tabs.active or target.tab not in visit.tabs_before:
+            url = event["request"]["url"]
+            visit.reached.add(site_of_url(url))
+            if event.get("type") == "Document":
+                visit.origins.add(origin(url))
+                if not visit.start and event.get("frameId") == target.tab.id:
+                    visit.start = Start(site_of_url(url))
+
+    def _visited(self, tab: Tab) -> None:
+        if tab is self._tabs.active:
+            self._note_front_page()
+
+    def _note_front_page(self) -> None:
+        if (visit := self.visit) and (tab := self._tabs.active):
+            visit.shown.add(self.front_site)
+            visit.reached.add(self.front_site)
+            visit.origins.add(origin(tab.url))
+
+    def _stored(self, _: Session, event: Json) -> None:
+        storage = event["storageId"]
+        # What a frame stores inside another site has a ^ in its key, and its own site's pages never see it.
+        if self.visit and "^" not in storage["storageKey"] and (place := origin(storage["storageKey"])):
+            key = key_of("local" if storage["isLocalStorage"] else "session", place, event["key"])
+            self.visit.items_before.setdefault(key, event.get("oldValue"))
+
+    def _typed(self, frame: Frame, report: Json) -> None:
+        if (visit := self.visit) and report["role"] == "password":
+            visit.is_a_sign_in = True
+            visit.reached.add(site_of_url(frame.origin))
+            visit.origins.add(frame.origin)

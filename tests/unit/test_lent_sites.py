@@ -1,0 +1,38 @@
+"""Which sites a sign-in lends. The browser's part is in tests/api/test_lending.py."""
+
+import pytest
+
+from handover.host.lending.arrivals import Start
+from handover.protocol.sealing import Typing
+
+
+@pytest.mark.parametrize(
+    ("start", "ended_at", "sites"),
+    [
+        (Start("portal.com"), "portal.com", {"portal.com"}),
+        (Start("portal.com"), "app.net", {"portal.com", "app.net"}),
+        (Start("portal.com", ("search.org",)), "app.net", {"portal.com", "app.net"}),
+        (Start("id.com", ("portal.com", "broker.com")), "portal.com", {"portal.com"}),
+        (Start("", ("portal.com",)), "app.net", {"app.net"}),
+        (Start("portal.com"), "", {"portal.com"}),
+        (Start("id.com", ("portal.com",)), "", set()),
+    ],
+)
+def test_a_person_lends_where_the_sign_in_began_and_ended(start, ended_at, sites):
+    assert start.sites(ended_at=ended_at) == sites
+
+
+@pytest.mark.parametrize(
+    ("named", "began_at", "ended_at", "typed_at", "sites"),
+    [
+        ([], "portal.com", "portal.com", "portal.com", {"portal.com"}),
+        ([], "portal.com", "portal.com", "id.com", {"portal.com"}),
+        ([], "portal.com", "id.com", "id.com", {"portal.com", "id.com"}),
+        ([], "id.com", "id.com", "id.com", set()),
+        ([], "short.link", "id.com", "id.com", {"short.link"}),
+        (["app.net"], "id.com", "id.com", "id.com", {"app.net"}),
+    ],
+)
+def test_a_credential_lends_what_it_names_or_else_not_its_provider(named, began_at, ended_at, typed_at, sites):
+    typing = Typing(["https://www.portal.com", "https://login.id.com"], "ada", "secret", lent_sites=named)
+    assert typing.lends({began_at, ended_at}, began_at=began_at, typed_at=typed_at) == sites
