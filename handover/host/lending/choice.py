@@ -9,7 +9,7 @@ import asyncio
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError, Session
 from handover.host.lending.arrivals import Start
-from handover.host.login.cookies import PATIENCE, get_cookies
+from handover.host.login.cookies import PATIENCE, read_cookies
 from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.viewer.browser_view import BrowserView
@@ -17,7 +17,7 @@ from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
 from handover.protocol.addresses import origin, site_of_url
 from handover.protocol.host import Json
-from handover.protocol.logins.entries import content_of, cookie_entry, key_of, site_of
+from handover.protocol.logins.entries import content_of, key_of, site_of
 from handover.protocol.sealing import Typing
 
 LOOK_SECONDS = 0.5
@@ -94,7 +94,7 @@ class Lending:
 
     async def _cookies(self) -> Json:
         async with asyncio.timeout(PATIENCE):
-            return dict(map(cookie_entry, (await asyncio.shield(get_cookies(self._browser.pipe)))["cookies"]))
+            return await read_cookies(self._browser.pipe)
 
     async def _follow(self) -> None:
         """Nothing reports a cookie that a script sets."""

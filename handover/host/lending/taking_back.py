@@ -1,18 +1,17 @@
 """In an ordinary hold people sign in in the agent's own browser. What they have not lent is undone before it drives."""
 
 import asyncio
-import json
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
 from handover.host.lending.arrivals import Arrivals, Start
 from handover.host.lending.choice import Lending, Visit
-from handover.host.login.cookies import set_cookies
+from handover.host.login.cookies import change_cookies
 from handover.host.login.live import LiveLogin
 from handover.host.login.storage_page import StoragePage
+from handover.host.login.web_storage import change_session_storage
 from handover.host.page import health
 from handover.host.page.passkeys import refuse_passkeys
-from handover.host.page.probe import WORLD
 from handover.host.page.tabs import BLANK, Tab
 from handover.host.viewer.browser_view import BrowserView
 from handover.protocol.addresses import origin, site_of_host, site_of_url
@@ -22,10 +21,6 @@ from handover.protocol.sealing import Lent
 
 LEAVE_SECONDS = 3
 OTHER_STORAGE = "indexeddb,cache_storage,service_workers,file_systems"
-# sessionStorage belongs to a tab, and can be reached only from a page of its origin.
-UNDO_SESSION_ITEMS = """if (location.origin === %s && window === top)
-  for (const [key, value] of %s)
-    value === null ? sessionStorage.removeItem(key) : sessionStorage.setItem(key, value);"""
 
 
 class OrdinaryLending:
@@ -88,7 +83,7 @@ class OrdinaryLending:
         ]
         await self._lending.look(visit)
         keys = [key for key in visit.changed_cookies if site_of(key) in sites]
-        await set_cookies(pipe, [visit.cookies_before.get(key) or visit.cookies[key] | {"expires": 1} for key in keys])
+        await change_cookies(pipe, {key: visit.cookies_before.get(key) for key in keys})
         session = (await browser.tabs.front()).session
         for place in visit.origins:
             if site_of_url(place) in sites:
@@ -97,10 +92,8 @@ class OrdinaryLending:
         for place, local in items.by_origin("local").items():
             await self._storage_page.write_local_storage(place, local)
         for place, in_tab in items.by_origin("session").items():
-            source = UNDO_SESSION_ITEMS % (json.dumps(place), json.dumps([*in_tab.items()]))
             for tab in browser.tabs:
-                adding = tab.session.send("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=WORLD)
-                [self._undoing[tab, place]] = await replies_within(adding)
+                [self._undoing[tab, place]] = await replies_within(change_session_storage(tab, place, in_tab))
         self._take_back_passkeys(sites)
         returning = [(tab, url) for tab, url in left if origin(url)]
         await replies_within(

@@ -27,6 +27,18 @@ async def set_cookies(pipe: Pipe, cookies: list[Json]) -> None:
                 await pipe.root.send("Storage.setCookies", cookies=[cookie], **pipe.context)
 
 
+async def read_cookies(pipe: Pipe) -> Json:
+    """The browser's cookies, as a login's entries."""
+    return dict(map(cookie_entry, (await asyncio.shield(get_cookies(pipe)))["cookies"]))
+
+
+async def change_cookies(pipe: Pipe, changes: Json) -> None:
+    """Set each of these entries, or remove it if it is None."""
+    there = await read_cookies(pipe)
+    expired = [there[key] | {"expires": 1} for key, value in changes.items() if value is None and key in there]
+    await set_cookies(pipe, [*expired, *filter(None, changes.values())])
+
+
 class Cookies:
     def __init__(self, pipe: Pipe, journal: Journal) -> None:
         self._pipe, self._journal = pipe, journal
@@ -35,7 +47,7 @@ class Cookies:
     async def restore(self, cookies: list[Json]) -> None:
         await set_cookies(self._pipe, cookies)
         others = {key: value for key, value in self._journal.entries.items() if kind_of(key) != "cookie"}
-        self._journal.entries = others | dict(map(cookie_entry, (await get_cookies(self._pipe))["cookies"]))
+        self._journal.entries = others | await read_cookies(self._pipe)
 
     def adopt(self, key: str, cookie: Json) -> None:
         """Take a cookie from another space, without counting it as this one's change."""

@@ -28,6 +28,18 @@ MOST_ORIGINS = 10  # that one look reads: the latest ones
 # sessionStorage belongs to a tab, so each new tab is given it before the origin's first page runs.
 SEED = """if (location.origin === %s && window === top && !sessionStorage.length)
   for (const [key, value] of %s) sessionStorage.setItem(key, value);"""
+CHANGE = """if (location.origin === %s && window === top)
+  for (const [key, value] of %s)
+    value === null ? sessionStorage.removeItem(key) : sessionStorage.setItem(key, value);"""
+
+
+def change_session_storage(tab: Tab, place: str, items: Json) -> asyncio.Future[Json]:
+    """Have each of the tab's next pages at that origin begin by setting these items. One that is None is removed.
+
+    The reply is what `Page.removeScriptToEvaluateOnNewDocument` takes to end that.
+    """
+    source = CHANGE % (json.dumps(place), json.dumps([*items.items()]))
+    return tab.session.send("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=WORLD)
 
 
 class WebStorage:

@@ -2,30 +2,26 @@
 
 import asyncio
 import contextlib
-import json
 import time
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError, replies_within
-from handover.host.login.cookies import get_cookies, set_cookies
+from handover.host.login.cookies import change_cookies
 from handover.host.login.live import LiveLogin
 from handover.host.login.storage_page import StoragePage
+from handover.host.login.web_storage import change_session_storage
 from handover.host.page import health
-from handover.host.page.probe import WORLD
 from handover.host.page.prompts import Answer
 from handover.host.sealed import forms
 from handover.host.sealed.traffic import Traffic
 from handover.protocol.addresses import origin, without_query
 from handover.protocol.host import Json
-from handover.protocol.logins.entries import Login, cookie_entry, kind_of
+from handover.protocol.logins.entries import Login, kind_of
 
 LOAD_SECONDS, POLL_SECONDS = 10, 0.02
 # A page's script may send it back to the sign-in a moment after it has loaded. That is likelier if something was
 # left out, so then the person waits longer to hear of it.
 QUIET_SECONDS, QUIET_IF_LACKING, LONGEST_LOOK = 0.05, 1, 0.5
-SEED = """if (location.origin === %s && window === top)
-  for (const [key, value] of %s)
-    value === null ? sessionStorage.removeItem(key) : sessionStorage.setItem(key, value);"""
 
 
 class Carrier:
@@ -39,7 +35,7 @@ class Carrier:
         await self._write(entries)
         if not (url := login["url"]):
             return True
-        in_tab = [(name, value) for (place, name), value in entries.of_kind("session") if place == origin(url)]
+        in_tab = entries.by_origin("session").get(origin(url), {})
         with contextlib.suppress(CdpError, TimeoutError):  # The login is there even if the page is slow to show it.
             async with asyncio.timeout(LOAD_SECONDS):
                 await self._load(url, in_tab)
@@ -49,29 +45,22 @@ class Carrier:
         return login["is_unfinished"] or not (page.asks_for_a_secret or is_sent_back)
 
     async def _write(self, login: Login) -> None:
-        pipe = self._browser.pipe
-        there = dict(map(cookie_entry, (await get_cookies(pipe))["cookies"]))
-        changed = {key: value for key, value in login.entries.items() if kind_of(key) == "cookie"}
-        expired = [there[key] | {"expires": 1} for key, value in changed.items() if value is None and key in there]
         if self._live:  # It finds the databases' changes by itself.
             self._live.note_sign_in({key: value for key, value in login.entries.items() if kind_of(key) != "record"})
-        await set_cookies(pipe, [*expired, *filter(None, changed.values())])
+        cookies = {key: value for key, value in login.entries.items() if kind_of(key) == "cookie"}
+        await change_cookies(self._browser.pipe, cookies)
         for kind, write in (
             ("local", self._storage_page.write_local_storage),
             ("record", self._storage_page.write_records),
         ):
-            by_origin: dict[str, Json] = {}
-            for (place, name), value in login.of_kind(kind):
-                by_origin.setdefault(place, {})[name] = value
-            for place, items in by_origin.items():
+            for place, items in login.by_origin(kind).items():
                 with contextlib.suppress(CdpError, TimeoutError):  # The look at the page shows whether that mattered.
                     await write(place, items)
 
-    async def _load(self, url: str, session_items: list[tuple[str, str | None]]) -> None:
+    async def _load(self, url: str, session_items: Json) -> None:
         browser = self._browser
         tab = await health.ready_to_leave(browser.tabs, browser.prompts, await browser.tabs.front())
-        source = SEED % (json.dumps(origin(url)), json.dumps(session_items))
-        seed = await tab.session.send("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=WORLD)
+        seed = await change_session_storage(tab, origin(url), session_items)
         try:
             before, going = tab.documents, tab.session.send("Page.navigate", url=url)
             while not going.done():
