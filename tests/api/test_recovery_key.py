@@ -78,6 +78,7 @@ def test_the_key_is_shown_until_it_is_kept_and_a_backup_holds_nothing_that_opens
 
 def test_without_the_key_the_rest_restores_and_the_key_can_be_given_later(cast, agent, boss, site, fresh, tmp_path):
     agent.import_login("portal")
+    agent.import_login("spare")
     credential = cast.add_credential(site.origin, password="the old password")
     task = agent.task(title="From before")
     boss.post("/notifications", do="webhook", url=site.serve(""), format="standard")
@@ -106,6 +107,8 @@ def test_without_the_key_the_rest_restores_and_the_key_can_be_given_later(cast, 
         for path in ("/logins", "/credentials", credential.get_absolute_url(), "/notifications", "/recovery-key"):
             assert admin.get(path).status_code == 200, path
         assert admin.post("/notifications", do="webhook", url=site.serve(""), format="slack").status_code == 200
+        admin.post(f"/logins/{agent.row.profiles.get(name='spare').id}", change="forget")
+        ok(again.post("/spaces", name="afresh", profile="spare"), 201)
         assert "restored without" not in admin.post("/recovery-key", do="give-up").text + admin.get("/").text
 
         assert "still locked" in handover("rotatekey", **fresh).stdout

@@ -49,7 +49,10 @@ def run(do: str | None) -> str:
         case "--unlock":
             recovery.unlock(typed=recovery_keys.read("Recovery key: "))
             note = " Add the keys in profile.key to HANDOVER_PROFILE_KEYS first." if settings.PROFILE_KEYS else ""
-            return f"The backup's keys are in {settings.DATA_DIR}. Restart the server, and sign in again.{note}"
+            return (
+                f"The backup's keys are in {settings.DATA_DIR}. Restart the server to finish. As its secret key goes"
+                f" back to the backup's, that signs people out and closes the open spaces.{note}"
+            )
         case "--leave-locked":
             recovery.give_up(user=None)
             return "Nobody is asked for that key any more. `--unlock` still takes it."
