@@ -85,6 +85,23 @@ def prune(profile: Profile) -> None:
     profile.parts.exclude(digest__in=[digest for _, _, parts in kept for digest in parts]).only("pk").delete()
 
 
+def drop_site(profile: Profile, site: str) -> bool:
+    """Take a site out of every version, and say whether any has something left. The caller has locked the profile."""
+    has_more = False
+    for version in profile.versions.defer("sealed"):
+        login = login_of(version, profile.name).without(site)
+        content = {"sealed": encryption.seal(vars(login)), "sites": login.hosts, "parts": login.parts}
+        profile.versions.filter(pk=version.pk).update(**content)
+        has_more |= bool(login.entries)
+    login = login_of(profile, profile.name).without(site)
+    login.removals = login.removals | {site: time.time()}
+    # The new `saved_at` makes a save that was drafted before this start again.
+    content = {"sealed": encryption.seal(vars(login)), "sites": login.hosts, "saved_at": timezone.now()}
+    Profile.objects.filter(pk=profile.pk).update(**content)
+    prune(profile)
+    return has_more or bool(login.entries)
+
+
 def open_spaces(profile: Profile) -> QuerySet[Space]:
     return profile.spaces.filter(state=State.OPEN)
 

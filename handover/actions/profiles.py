@@ -7,7 +7,7 @@ from django.db import transaction
 from handover import rights, selectors
 from handover.actions import login_checks
 from handover.actions.base import Actor, audit, lock_conversations
-from handover.actions.login_versions import lock_profile, open_spaces, saving_spaces
+from handover.actions.login_versions import drop_site, lock_profile, open_spaces, saving_spaces
 from handover.infra import events
 from handover.models import Agent, Profile, User
 from handover.protocol.errors import Problem
@@ -39,6 +39,21 @@ def remove_profile(*, user: User, profile: Profile) -> None:
     profile.spaces.update(profile=None)
     audit("profile.removed", user, profile.team_id, profile=profile.name)
     profile.delete()
+
+
+@transaction.atomic
+def remove_site(*, user: User, profile: Profile, site: str) -> None:
+    """Erase all that every version has of one registrable domain. Without its last site, the login is forgotten."""
+    require_may_change(user, profile)
+    profile = lock_profile(profile.id, *open_spaces(profile).values_list("conversation", flat=True)) or profile
+    if site not in profile.kept_sites:
+        raise Problem("not_found", f"{profile} has nothing of {site[:100]}.")
+    for check in profile.checks.all():
+        if check.site == site:  # It would find the login dead, and have it signed in again.
+            login_checks.remove_check(check, user)
+    if not drop_site(profile, site):
+        erase(profile, user)
+    audit("profile.site_removed", user, profile.team_id, profile=profile.name, site=site)
 
 
 def erase(profile: Profile, actor: Actor) -> None:

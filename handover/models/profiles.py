@@ -45,6 +45,13 @@ class Profile(Record):
         return self.name
 
     @property
+    def kept_sites(self) -> dict[str, bool]:
+        """The registrable domains of all its versions, and for each whether the current version has it."""
+        current = set(map(site_of_host, self.sites))
+        earlier = {site_of_host(host) for hosts in self.versions.values_list("sites", flat=True) for host in hosts}
+        return {site: site in current for site in [*sorted(current), *sorted(earlier - current)]}
+
+    @property
     def status(self) -> str:
         results = {check.result for check in self.checks.all()}
         if LoginCheck.Result.DEAD in results:

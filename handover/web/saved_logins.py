@@ -59,6 +59,9 @@ def change_profile(request: HttpRequest, id: str) -> HttpResponse:
             user=user, profile=profile
         )
         messages.success(request, said)
+    elif change == "remove-site":
+        profile_actions.remove_site(user=user, profile=profile, site=(site := request.POST.get("site", "")))
+        messages.success(request, f"{site} is removed from {profile}. {open_spaces_in_words(profile)}".strip())
     elif change in ("share", "unshare"):
         profile_actions.share_profile(user=user, profile=profile, shared=change == "share")
     elif change == "stop-checking":
@@ -71,12 +74,14 @@ def change_profile(request: HttpRequest, id: str) -> HttpResponse:
     return redirect("profiles")
 
 
-def what_stays_signed_in(profile: Profile) -> str:
-    still = []
+def open_spaces_in_words(profile: Profile) -> str:
     if count := login_versions.open_spaces(profile).count():
-        still.append(
-            f"{count} open space{pluralize(count)} {pluralize(count, 'is,are')} still signed in, until closed."
-        )
+        return f"{count} open space{pluralize(count)} {pluralize(count, 'is,are')} still signed in, until closed."
+    return ""
+
+
+def what_stays_signed_in(profile: Profile) -> str:
+    still = [open_spaces_in_words(profile)]
     if (
         profile.team.profiles.filter(name=profile.name, shared=True)
         .exclude(pk=profile.pk)
@@ -84,4 +89,4 @@ def what_stays_signed_in(profile: Profile) -> str:
         .exists()
     ):
         still.append("The next run gets the team's shared login of that name, which is still saved.")
-    return " ".join(still) or "The next run starts signed out."
+    return " ".join(still).strip() or "The next run starts signed out."

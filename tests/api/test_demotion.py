@@ -27,7 +27,7 @@ def test_what_an_operator_added_is_no_longer_theirs_to_change(cast, agent, role,
     credential = cast.add_credential("https://example.com", password="open sesame")
     trusted = cast.team.trusted_origins.create(origin="https://other.example", person=owner.row)
     link = owner.guest_link(agent.ask(agent.task()))
-    buttons = ("Forget the login", "Go back to this", "Stop checking", "Stop trusting")
+    buttons = ("Forget the login", "Go back to this", "Stop checking", "Stop trusting", "Remove example.com")
 
     def offered():
         pages = owner.page("/logins").text + owner.page("/credentials").text
@@ -38,7 +38,7 @@ def test_what_an_operator_added_is_no_longer_theirs_to_change(cast, agent, role,
     assert offered() == ()
     changes = ("forget", "remove", "go-back", "stop-checking", "remove-site")
     about = {"version": 1, "check": check.id, "site": "example.com"}
-    answers = [owner.submit(f"/logins/{profile.id}", change=change, **about) for change in changes[:4]]
+    answers = [owner.submit(f"/logins/{profile.id}", change=change, **about) for change in changes]
     answers.append(owner.submit(f"/credentials/{credential.id}", do="remove"))
     answers.append(owner.submit(reverse("distrust", args=[trusted.id])))
     assert [answer.status_code for answer in answers] == [status] * len(answers)

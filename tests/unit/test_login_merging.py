@@ -36,6 +36,18 @@ def merged(login, *runs, given_at=0, dead_sites=frozenset()):
 SAVED = login_with(cookie("rt", "1", 0), local("draft", "old", 0), local("theme", "dark", 0))
 
 
+def test_a_removed_site_comes_back_only_by_a_new_sign_in_or_from_a_space_that_started_without_it():
+    removed = Login(removals={"shop.example": 50})
+    before, after, elsewhere = local("draft", "1", 40), cookie("rt", "2", 60), cookie("a", "1", 40, "other.example")
+    # This space was given the login before the removal, though its browser started after it.
+    assert merged(removed, run("old", before, after, elsewhere, opened_at=55)) == login_with(elsewhere).entries
+    assert merged(removed, run("old", cookie("rt", "2", 40, signs_in=True), local("draft", "1", 60))) == {}
+    again = run("old", before, signs_in := cookie("rt", "3", 60, signs_in=True))
+    assert merged(removed, again, again) == login_with(signs_in).entries
+    new = Run("new", 55, 100, changes=[after], removals=removed.removals)
+    assert merged(removed, new) == login_with(after).entries
+
+
 def test_five_runs_give_the_same_login_in_any_order_and_however_often_they_are_saved():
     runs = [
         run("rotates", cookie("rt", "2", 10)),

@@ -34,7 +34,7 @@ class LiveLogin:
         self._space, self._browser, self._profile, self._renewals = space, browser, seed.profile, renewals
         self._opened_at = time.time()
         saved = Login(**seed.login)
-        self._saved_at = saved.changed_at
+        self._saved_at, self._removals = saved.changed_at, saved.removals
         self._journal = journal = Journal(saved.entries)
         page = StoragePage(browser.pipe)
         self._cookies, self._storage = Cookies(browser.pipe, journal), WebStorage(browser.tabs, journal, page)
@@ -105,7 +105,7 @@ class LiveLogin:
         ]
         times = {"opened_at": self._opened_at, "read_at": time.time()}
         about = {"space": self._space, "revision": self.revision, "unread": unread + self._unread_databases}
-        return about | times | {"changes": changes}
+        return about | times | {"changes": changes, "removals": self._removals}
 
     @property
     def parts(self) -> dict[str, bytes]:

@@ -18,7 +18,7 @@ A part is too large to pass around with each change, so it is stored apart, unde
 import functools
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -95,6 +95,8 @@ class Login:
     changed_at: dict[str, float] = field(default_factory=dict)
     # For each site, its latest sign-in: `at` and `saved_at`, and the space that it was made `in`.
     sign_ins: dict[str, Json] = field(default_factory=dict)
+    # When a person last removed each of these sites.
+    removals: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def from_stored(cls, stored: Json) -> Self:
@@ -121,6 +123,14 @@ class Login:
         for (place, name), value in self.of_kind(kind):
             found.setdefault(place, {})[name] = value
         return found
+
+    def without(self, site: str) -> Self:
+        return replace(
+            self,
+            entries={key: value for key, value in self.entries.items() if site_of(key) != site},
+            changed_at={key: at for key, at in self.changed_at.items() if site_of(key) != site},
+            sign_ins={each: sign_in for each, sign_in in self.sign_ins.items() if each != site},
+        )
 
     @property
     def hosts(self) -> list[str]:

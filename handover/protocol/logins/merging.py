@@ -2,11 +2,12 @@
 
 A space reports only the entries that differ from what it started with, so it cannot undo what it did not touch. If two
 spaces changed the same entry, the later change wins, whichever is saved first. Merging the same report twice changes
-nothing. There are three exceptions:
+nothing. There are four exceptions:
 
 1. A sign-in wins over everything that was there for its site. Spaces that were open before no longer write to it.
 2. A run that signs out of a site does not take the saved login with it, unless that is known to be dead.
 3. What happened while a person had the space counts only once they have given it to the agent.
+4. A site that a person has removed is not written back by a space that started with it, but for a new sign-in there.
 """
 
 import json
@@ -52,6 +53,7 @@ class Run:
     revision: int = 0  # It rises with each change.
     changes: list[Change] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # what could not be read, in words
+    removals: dict[str, float] = field(default_factory=dict)  # those of the login that it started from
 
     @classmethod
     def from_json(cls, data: Json) -> "Run":
@@ -71,13 +73,17 @@ def merge(saved: Login, run: Run, *, given_at: int, dead_sites: set[str], oldest
 
     `oldest_open` is a time before which no space was opened that could still save.
     """
-    login = Login(dict(saved.entries), dict(saved.changed_at), dict(saved.sign_ins))
+    login = Login(dict(saved.entries), dict(saved.changed_at), dict(saved.sign_ins), saved.removals)
     changes = sorted((each for each in run.changes if each.turn <= given_at), key=in_order)
     by_site: dict[str, list[Change]] = {}
     for change in changes:
         by_site.setdefault(site_of(change.key), []).append(change)
     merged = Merged(login, set(), set())
     for site, own in by_site.items():
+        if (removed_at := login.removals.get(site, 0)) > run.removals.get(site, 0):
+            own = [each for each in own if each.at > removed_at]
+            if not any(each.signs_in for each in own):
+                continue
         earlier = login.sign_ins.get(site, {"at": 0, "saved_at": 0, "in": run.space})
         signed_in_at = max((each.at for each in own if each.signs_in), default=0)
         if signed_in_at > earlier["at"]:
@@ -178,4 +184,4 @@ def replace_hosts(saved: Login, new: Login, hosts: set[str], now: float) -> Logi
     }
     taken = {key: value for key, value in new.entries.items() if host_of(key) in hosts}
     sign_ins = {site_of(key_of("cookie", host)): {"at": now, "saved_at": now, "in": ""} for host in hosts}
-    return Login(kept | taken, saved.changed_at | dict.fromkeys(taken, now), saved.sign_ins | sign_ins)
+    return Login(kept | taken, saved.changed_at | dict.fromkeys(taken, now), saved.sign_ins | sign_ins, saved.removals)
