@@ -64,7 +64,16 @@ def cookie_entry(cookie: Json) -> tuple[str, Json]:
             "hasCrossSiteAncestor": cookie.get("_crHasCrossSiteAncestor", True),
         }
     partition = kept.get("partitionKey", {}).get("topLevelSite", "")
+    if is_framed_in_own_site(kept):
+        partition += " framed"
     return key_of("cookie", kept["domain"], kept["name"], kept["path"], partition), kept
+
+
+def is_framed_in_own_site(cookie: Json) -> bool:
+    """A site's pages have one partition of cookies, and another when they are in a stranger's frame on that site."""
+    partition = cookie.get("partitionKey", {})
+    top = urlsplit(partition.get("topLevelSite", "")).hostname or ""
+    return bool(partition.get("hasCrossSiteAncestor")) and site_of_host(top) == site_of_host(cookie["domain"])
 
 
 def content_of(key: str, value: Any) -> Any:
@@ -102,7 +111,11 @@ class Login:
     def from_stored(cls, stored: Json) -> Self:
         """Takes what `dataclasses.asdict` makes of a login, or Playwright's storage state, which format 1 stored."""
         if "entries" in stored:
-            return cls(**stored)
+            login = cls(**stored)
+            for key, value in list(login.entries.items()):
+                if kind_of(key) == "cookie" and is_framed_in_own_site(value):  # Format 2 had no key of its own for it.
+                    login.entries[cookie_entry(value)[0]] = login.entries.pop(key)
+            return login
         entries: Json = dict(map(cookie_entry, stored.get("cookies", [])))
         for each in stored.get("origins", []):
             for kind, items in (("local", "localStorage"), ("session", "sessionStorage")):

@@ -153,8 +153,9 @@ def partition_from(key: Any, is_cross_site: Any, host: str) -> Json | None:
         key, is_cross_site = key.get("topLevelSite") or key.get("sourceOrigin"), key.get("hasCrossSiteAncestor")
     if not key:
         return None
+    top = host_of(str(key))
     if is_cross_site is None:  # Firefox does not say. A site's own cookie was then set outside any other site's frame.
-        is_cross_site = site_of_host(host_of(str(key))) != site_of_host(host)
+        is_cross_site = site_of_host(top) != site_of_host(host)
     return {"topLevelSite": str(key), "hasCrossSiteAncestor": is_true(is_cross_site)}
 
 
