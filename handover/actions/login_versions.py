@@ -90,7 +90,7 @@ def drop_site(profile: Profile, site: str) -> bool:
     has_more = False
     for version in profile.versions.defer("sealed"):
         login = login_of(version, profile.name).without(site)
-        content = {"sealed": encryption.seal(vars(login)), "sites": login.hosts, "parts": login.parts}
+        content: Json = {"sealed": encryption.seal(vars(login)), "sites": login.hosts, "parts": login.parts}
         profile.versions.filter(pk=version.pk).update(**content)
         has_more |= bool(login.entries)
     login = login_of(profile, profile.name).without(site)
