@@ -125,6 +125,7 @@ class LiveLogin:
 
     def release(self, *, without: set[str]) -> None:
         self._cookies.expect_write()
+        self._storage.note_put_back(without)
         self._journal.release(without=without)
 
     def note_sign_in(self, entries: Json) -> None:

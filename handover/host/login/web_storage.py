@@ -9,6 +9,7 @@ import contextlib
 import json
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterable
 
 from handover.host.cdp import CdpError, Session, replies_within
@@ -17,7 +18,7 @@ from handover.host.login.storage_page import StoragePage
 from handover.host.page.probe import WORLD
 from handover.host.page.tabs import Tab, Tabs
 from handover.lib.background import BackgroundTasks
-from handover.protocol.addresses import origin
+from handover.protocol.addresses import origin, site_of_url
 from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, key_of
 
@@ -50,6 +51,7 @@ class WebStorage:
         self._unwritten: dict[str, asyncio.Task[None] | None] = {}
         self._partly_written: set[str] = set()
         self._replaced: Json = {}  # what the browser had before a sealed sign-in's items, by key
+        self._put_back: Counter[str] = Counter()  # how often each site was put back to how it had been
         self._in_use: dict[str, None] = {}  # the origins that were used since the last look, the latest last
         self._seeded_origins: set[str] = set()
         self._seeds: dict[tuple[str, str], asyncio.Future[Json]] = {}  # by tab and origin
@@ -84,6 +86,10 @@ class WebStorage:
         """The host is about to write these, so a look that still finds the old values must not go back to them."""
         self._replaced |= {key: self._journal.entries.get(key) for key in keys}
 
+    def note_put_back(self, sites: Iterable[str]) -> None:
+        """These were not lent, so a look that has already begun must not record what people had left there."""
+        self._put_back.update(sites)
+
     async def look(self, at: float | None = None) -> None:
         """Record what no report has told of, as changes that were made `at` that time or else now."""
         at = at or time.time()
@@ -107,8 +113,11 @@ class WebStorage:
         if place in self._unwritten or place in self._partly_written:
             return  # What the browser lacks there was not removed by the site.
         before = {key: self._journal.entries[key] for key in self._keys_of("local", place)}
+        put_back = self._put_back[site := site_of_url(place)]
         with contextlib.suppress(CdpError, TimeoutError):  # The reports stand.
             found = {key_of("local", place, name): value for name, value in await self._read(place)}
+            if self._put_back[site] != put_back:
+                return
             for key in found.keys() | before.keys():
                 is_reported = self._journal.entries.get(key) != before.get(key)  # That may be newer than this.
                 is_replaced = key in self._replaced and self._replaced[key] == found.get(key)
