@@ -93,7 +93,7 @@ async def attempt(hosts: Hosts, question: Question) -> str:
         if result["outcome"] != Outcome.SIGNED_IN:
             return result["why"] or "It was interrupted."
         if not await host.carry_over(lease):
-            return "The site took it, but its login does not work in the agent’s browser. It may need to lend another site."
+            return "The site took it, but its login does not work in the agent’s browser. It may need another site."
     space = await db(credential_use.finish, question=question, is_shared=turn.typing is None)
     await hosts.wait_for_host_or_close(space)
     if space.profile_id and space.is_open:
