@@ -33,7 +33,7 @@ class Visits:
         browser.tabs.on_visit.append(visited)
 
     def _visited(self, tab: Tab) -> None:
-        url = self._browser.secrets.in_text(without_query(tab.url))
+        url = self._browser.secrets.everywhere_in(without_query(tab.url))
         if refusal := refusal_of(self._browser, tab):
             # Chromium loads its error page again now and then, which is no new attempt.
             if self._last.get(tab.id) != (seen := f"refused {self._lease().epoch} {url}"):
@@ -45,7 +45,7 @@ class Visits:
 
     def _refused(self, address: str, refusal: Problem) -> None:
         if self._has_room():
-            url = self._browser.secrets.in_text(recordable(address))
+            url = self._browser.secrets.everywhere_in(recordable(address))
             self.reports.start(self._observer.refused(self._lease(), url, refusal.extra.get("rule", "scheme")))
 
     def _has_room(self) -> bool:

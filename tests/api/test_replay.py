@@ -1,6 +1,5 @@
 """A replay shows what an agent did, to those who may see it, and nothing that is secret."""
 
-import itertools
 import json
 import tarfile
 
@@ -17,7 +16,7 @@ from handover.protocol.tools import TOOLS
 from handover.web.replay_story import WORDS, story
 from tests.support.cast import ok, refused
 from tests.support.cdp import Cdp
-from tests.support.replays import add_steps, picture_of, record, steps_of
+from tests.support.replays import add_steps, picture_of, record, steps_of, tallest_red
 from tests.support.server import handover
 from tests.support.viewer import Remote
 from tests.support.waiting import eventually
@@ -102,11 +101,6 @@ input, p { display: block; width: 1200px; height: 90px; margin: 0 } button { fon
 <button onpointerdown="password.type = 'text'; echo.textContent = password.value">Show</button>"""
 
 
-def tallest_red(picture):
-    rows = ((picture[..., 0] > 200) & (picture[..., 1] < 90)).any(axis=1)
-    return max((len(list(run)) for is_red, run in itertools.groupby(rows) if is_red), default=0)
-
-
 def test_a_password_is_in_no_picture_or_row_whoever_typed_it(runtime, cast, recorded, site, server):
     space, own, persons = recorded, "WMWMWMWMWMWM", "MWMWMWMWMWMW"
     space.visit(site.page(SIGN_IN + f"<script>echo.textContent = '{persons[::-1][:-1]}#'</script>"))
@@ -135,6 +129,19 @@ def test_a_password_is_in_no_picture_or_row_whoever_typed_it(runtime, cast, reco
     rows = serializers.serialize("json", Step.objects.filter(replay=space.task["id"]))
     assert "[hidden]" in rows and own[:8] not in rows and persons[:8] not in rows
     assert server.stores(own) == server.stores(persons) == []
+
+
+def test_nor_is_one_that_the_agent_typed_before_recording_began(cast, agent, space, site):
+    own = "WMWMWMWMWMWM"
+    space.visit(site.page(SIGN_IN))
+    space.tool("type", target="#password", text=own)
+    space.tool("type", target="#password", text="")
+    space.visit(site.page(SIGN_IN + f"<script>echo.textContent = '{own}'</script>"))
+    cast.admin.submit(agent.row.get_absolute_url(), do="save", replay="on")
+    eventually(lambda: space.tool("click", target="#echo") and Step.objects.filter(replay=space.task["id"]).exists())
+    steps = steps_of(space, 1)
+    heights = [tallest_red(picture_of(space, step)) for step in steps if step["picture"]]
+    assert 0 < max(heights) < 32 and own not in json.dumps(steps) and "[hidden]" in json.dumps(steps)
 
 
 def test_it_is_off_until_an_admin_turns_it_on_and_an_open_space_follows(cast, agent, space, site):

@@ -1,6 +1,7 @@
 """Reading a replay as its agent, and making a long one with no browser."""
 
 import io
+import itertools
 
 from PIL import Image
 
@@ -24,6 +25,11 @@ def steps_of(space, at_least):
 
 def picture_of(space, step):
     return as_rgb(space.agent.get(step["picture"]).content)
+
+
+def tallest_red(picture):
+    rows = ((picture[..., 0] > 200) & (picture[..., 1] < 90)).any(axis=1)
+    return max((len(list(run)) for is_red, run in itertools.groupby(rows) if is_red), default=0)
 
 
 def add_steps(space, count):

@@ -99,7 +99,9 @@ def test_a_crash_in_a_hold_is_told_to_both_sides(runtime, space, site):
 
 
 @pytest.mark.parametrize("frame", ["silent server", "half a page", "endless loop"])
-def test_a_stuck_frame_leaves_the_rest_of_the_page_usable(runtime, space, site, frame):
+def test_a_stuck_frame_leaves_the_rest_of_the_page_usable(runtime, space, cast, site, frame):
+    if frame == "endless loop":  # Once a secret has been typed on its site, such a frame stops a screenshot.
+        space = cast.open_space()
     source = {
         "silent server": site.stalled(),
         "half a page": site.stalled(f"<script src={site.stalled()}></script>" + " " * 2000),

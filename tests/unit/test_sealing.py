@@ -56,6 +56,14 @@ def test_an_address_loses_only_what_it_must(url, cleaned):
     assert SecretFinder(["s3&cret"]).clean_url(url) == cleaned
 
 
+def test_an_address_does_not_say_which_of_the_agents_own_guesses_was_right():
+    secrets = SecretFinder(["hunter2", "914273"], "https://a.example/login?next=%2F%3Fa%3Dletmein%26b%3Dhunter2")
+    assert (
+        secrets.clean_url("https://a.example/?a=letmein&b=hunter2&c=914273") == "https://a.example/?a=letmein&b=hunter2"
+    )
+    assert secrets.is_in("hunter2")
+
+
 def test_a_mistyped_password_is_a_secret_too():
     typed = Typed()
     for value in ("hun", "huntre2", "hunt", "hunte", "hunter2"):

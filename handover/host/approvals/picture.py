@@ -7,6 +7,7 @@ import contextlib
 from handover.host.cdp import CdpError
 from handover.host.page.secrets import Secrets
 from handover.host.page.tabs import Tab, Tabs
+from handover.protocol.errors import Problem
 
 PATIENCE_SECONDS = 2
 QUALITY = 70
@@ -20,8 +21,10 @@ class Camera:
     async def cover_secrets(self) -> None:
         """No script can be sent to a tab that has begun to leave its page, so a tool calls this before it acts."""
         if (tab := self._tabs.active) and not tab.departing:
-            await self._secrets.conceal(text=True)
-            self._covered = (tab, tab.documents)
+            self._covered = None
+            with contextlib.suppress(Problem):
+                await self._secrets.conceal(text=True, tab=tab)
+                self._covered = (tab, tab.documents)
 
     async def picture(self) -> bytes:
         """Nothing, if the page does not answer or may show something that a person typed in secret."""

@@ -1,6 +1,7 @@
 """What the pages log during the agent's turn, for `console_messages`."""
 
 import json
+import time
 from collections import deque
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ class Message(NamedTuple):
     tab: Tab
     level: str
     text: str
+    page: str  # its tab's address then
+    at: float
 
 
 class Console:
@@ -44,7 +47,7 @@ class Console:
 
     def _add(self, session: Session, level: str, text: str) -> None:
         if self._recording and (target := self._tabs.target(session)):
-            self._messages.append(Message(target.tab, level, text[:KEPT_CHARACTERS]))
+            self._messages.append(Message(target.tab, level, text[:KEPT_CHARACTERS], target.tab.url, time.monotonic()))
 
 
 def as_text(value: Json) -> str:

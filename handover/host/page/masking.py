@@ -10,6 +10,7 @@ MASK = "[hidden]"
 SHORTEST = 3  # anything shorter is hidden only in its field, or as a whole URL parameter
 DISTINCTIVE = 7  # from here on, a value is hidden even inside a longer word
 PARAMETER = re.compile(r"(?<==)[^&#;\s]+")
+NAMED_PARAMETER = re.compile(r"(?<=[?&])([^?&#=\s]+)=[^&#\s]+")
 URL_TAIL = re.compile(r"((?:https?|wss?)://[^\s?#\"']*)[?#][^\s\"']*")
 
 
@@ -32,9 +33,18 @@ def pattern_of(text: str) -> str:
     return rf"(?<![^\W_])(?<!\d[.,]){body}(?![^\W_]|[.,]\d)"
 
 
-def mask_text(text: str, secrets: Collection[str]) -> str:
+def long_enough(secrets: Collection[str]) -> list[str]:
+    return [secret for secret in secrets if len(secret) >= SHORTEST]
+
+
+def patterns_for(secrets: Collection[str]) -> list[str]:
+    """Regular expressions, the longest first. They mean the same in JavaScript, where `scripts/copies.js` uses them."""
     written = sorted({spelling for secret in secrets for spelling in spellings(secret)}, key=len, reverse=True)
-    return re.sub("|".join(map(pattern_of, written)), MASK, text) if written else text
+    return list(map(pattern_of, written))
+
+
+def mask_text(text: str, secrets: Collection[str]) -> str:
+    return re.sub("|".join(patterns), MASK, text) if (patterns := patterns_for(secrets)) else text
 
 
 def mask_json(text: str, secrets: Collection[str]) -> str:
@@ -56,6 +66,10 @@ def mask_json(text: str, secrets: Collection[str]) -> str:
 
 def mask_parameters(url: str, secrets: Collection[str]) -> str:
     return PARAMETER.sub(lambda value: MASK if unquote_plus(value[0]) in secrets else value[0], url)
+
+
+def mask_named_parameters(url: str, names: Collection[str]) -> str:
+    return NAMED_PARAMETER.sub(lambda each: f"{each[1]}={MASK}" if unquote_plus(each[1]) in names else each[0], url)
 
 
 def cut_urls(text: str) -> str:

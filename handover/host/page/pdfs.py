@@ -77,7 +77,7 @@ class Pdfs:
 
     async def _print_live(self, tab: Tab) -> AsyncIterator[bytes]:
         await self._closed_roots.reveal_in(tab)
-        await self._secrets.conceal(text=True)
+        await self._secrets.conceal(text=True, tab=tab)
         return await print_to_pdf(tab.session)
 
     async def _print_copy(self, html: str, cleanup: contextlib.AsyncExitStack) -> AsyncIterator[bytes]:

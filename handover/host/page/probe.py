@@ -29,9 +29,10 @@ def script(*names: str) -> str:
     return "\n".join(["(() => {", f'const CHANNEL = "{CHANNEL}";', *parts, "})();"])
 
 
-PROBE = script("secret", "closed_roots", "dom", "conceal", "hints", "activity", "paper", "sign_in", "replay")
+SHARED = ("secret", "closed_roots", "copies")
+PROBE = script(*SHARED, "dom", "guarding", "conceal", "hints", "activity", "paper", "sign_in", "replay")
 # This runs in the isolated world in which Playwright carries out the tools.
-TOOL_SCRIPT = script("secret", "closed_roots", "snapshot_mask", "text", "elements")
+TOOL_SCRIPT = script(*SHARED, "snapshot_mask", "selector_mask", "text", "elements")
 PAGE_SCRIPT = script("page_apis")
 
 
@@ -60,7 +61,9 @@ class Probe:
     def __init__(self, tabs: Tabs) -> None:
         self.tool_world = ""  # The relay sets this to the name that Playwright gives its world.
         self.on_document: list[Callable[[Frame], object]] = []
-        self._tabs = tabs
+        # These get a frame and each of its new contexts that runs the host's scripts: the probe's, and the tools'.
+        self.on_world: list[Callable[[Frame, int], object]] = []
+        self.tabs = tabs
         self._frames: dict[tuple[str | None, str], Frame] = {}
         self._listeners: dict[str, list[Callable[[Frame, Json], object]]] = {}
         tabs.on_session.append(self._prepare)
@@ -80,8 +83,11 @@ class Probe:
     def tool_context(self, frame: Frame) -> int | None:
         return frame.worlds.get(self.tool_world)
 
+    def contexts(self, frame: Frame) -> list[int]:
+        return [context for context in (frame.context, self.tool_context(frame)) if context]
+
     def frames(self, tab: Tab | None = None) -> list[Frame]:
-        live = (frame for frame in self._frames.values() if frame.context and self._tabs.target(frame.session))
+        live = (frame for frame in self._frames.values() if frame.context and self.tabs.target(frame.session))
         return [frame for frame in live if tab in (None, frame.tab)]
 
     async def fields(self, tab: Tab) -> list[Json]:
@@ -97,7 +103,7 @@ class Probe:
         """Where a frame begins, in the top frame's pixels."""
         x = y = 0
         id, session = frame.id, frame.session
-        while (target := self._tabs.target(session)) and id != frame.tab.id:
+        while (target := self.tabs.target(session)) and id != frame.tab.id:
             if id == target.id and target.parent:
                 session = target.parent
                 continue
@@ -117,7 +123,7 @@ class Probe:
         session.send("Page.addScriptToEvaluateOnNewDocument", source=PAGE_SCRIPT, runImmediately=True)
 
     def _created(self, session: Session, event: Json) -> None:
-        context, target = event["context"], self._tabs.target(session)
+        context, target = event["context"], self.tabs.target(session)
         about = context.get("auxData", {})
         if target is None or "frameId" not in about:
             return
@@ -130,6 +136,9 @@ class Probe:
                 listener(frame)
         else:
             frame.worlds[context["name"]] = context["id"]
+        if context["id"] in self.contexts(frame):
+            for told in self.on_world:
+                told(frame, context["id"])
 
     def _drop(self, session: str | None, context: int | None = None) -> None:
         for key, frame in list(self._frames.items()):

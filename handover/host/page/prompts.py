@@ -83,6 +83,10 @@ class Prompts:
         return max(waiting, key=lambda prompt: (prompt.blocks, prompt.id), default=None)
 
     @property
+    def all_open(self) -> list[Prompt]:
+        return [prompt for prompt in self._open if self._tabs.get(prompt.tab.id)]
+
+    @property
     def dialog_open(self) -> bool:
         """Whether some page's scripts are stopped, so that nothing may wait for them."""
         return any(prompt.kind in DIALOGS and self._tabs.get(prompt.tab.id) for prompt in self._open)

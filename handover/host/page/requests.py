@@ -39,6 +39,7 @@ class Request:
     patience_ends: float = float("inf")
     method: str = ""
     url: str = ""  # This is empty for one that only stands for something that Chromium is about to announce.
+    page: str = ""  # its tab's address when it began
     ended: float = 0
     ended_in_action: int = 0
     status: int = 0
@@ -182,6 +183,7 @@ class Requests:
         if (redirected := self._end(event["requestId"])) and "redirectResponse" in event:
             redirected.status = event["redirectResponse"]["status"]
         request = Request(target.tab, type, time.monotonic(), self.action, method=sent["method"], url=sent["url"])
+        request.page = target.tab.url
         is_top_document = type == "Document" and event["frameId"] == target.tab.id
         loaded_in = (self._loaded_in_action.get(frame) for frame in (target.tab.id, event.get("frameId", "")))
         if not is_top_document and self.action in loaded_in:

@@ -13,8 +13,9 @@ from PIL import Image
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
+from handover.host.page import masking
 from handover.host.page.probe import Frame, value_of
-from handover.host.page.secrets import Secret, Secrets
+from handover.host.page.secrets import Secret, is_on_site_of, keep_latest
 from handover.host.page.tabs import Tab
 from handover.host.picture.screen import Pixels
 from handover.protocol.host import Json
@@ -42,19 +43,22 @@ class Photographer:
     def __init__(self, browser: Browser) -> None:
         self._browser = browser
         # The agent's own passwords. They are not hidden from the agent, but they are from whoever sees its replay.
-        self._agents_secrets = Secrets(browser.probe, browser.prompts, browser.closed_roots)
+        self._agents_secrets: dict[object, Secret] = {}
         self._last, self._encoding = ("", b""), asyncio.Lock()
 
     def note_typing(self, frame: Frame, report: Json) -> None:
-        if report["credential"]:
-            key = (frame, report["field"])
-            self._agents_secrets.remember(key, Secret(report["value"], frame.origin, credential=True))
+        # A page that empties the field, as after it has sent the form, may still repeat the password.
+        if report["credential"] and report["value"]:
+            secret = Secret(report["value"], frame.origin, credential=True)
+            keep_latest(self._agents_secrets, (frame, report["field"]), secret)
 
     def secrets_on(self, frame: Frame) -> list[str]:
-        return self._browser.secrets.typed_on(frame) + self._agents_secrets.typed_on(frame)
+        own = [each.value for each in self._agents_secrets.values() if is_on_site_of(each.origin, frame)]
+        return self._browser.secrets.typed_on(frame) + masking.long_enough(own)
 
-    def masked(self, text: str) -> str:
-        return self._agents_secrets.in_text(self._browser.secrets.in_text(text))
+    def masked(self, text: str, page: str) -> str:
+        own = {each.value for each in self._agents_secrets.values()}
+        return masking.mask_text(self._browser.secrets.in_text(text, page=page), own)
 
     async def cover_and_take(self) -> Picture | None:
         """The front tab. There is none if its page does not answer, or keeps uncovering a secret."""
@@ -69,7 +73,8 @@ class Photographer:
             states = {
                 frame.id: state for frame, reply in zip(frames, replies, strict=True) if (state := value_of(reply))
             }
-            if tab.id not in states:
+            silent = [frame for frame in frames if frame.id not in states]
+            if tab.id not in states or any(self.secrets_on(f) or browser.secrets.may_show_in(f) for f in silent):
                 return None
             if all(state["is_covered"] for state in states.values()):
                 if picture := await self.take(document):

@@ -14,6 +14,7 @@ import dataclasses
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from handover.host.browser import Browser
 from handover.host.page.probe import Frame
@@ -66,9 +67,7 @@ class Recorder:
         self._allowance = TokenBucket(PICTURES_A_SECOND, PICTURES_IN_A_BURST)
         self._pictures, self._reports = BackgroundTasks(), BackgroundTasks()
         browser.probe.on("acted", self._acted)
-        browser.probe.on(
-            "typed", lambda frame, typed: self._photographer.note_typing(frame, typed) if self.is_on else None
-        )
+        browser.probe.on("typed", self._typed)
         browser.probe.on_document.append(lambda frame: self._tell(frame) if self.is_on else None)
 
     @property
@@ -135,6 +134,11 @@ class Recorder:
     def _front_url(self) -> str:
         tab = self._browser.tabs.active
         return without_query(tab.url) if tab and origin(tab.url) else ""
+
+    def _typed(self, frame: Frame, report: Json) -> None:
+        """The agent's passwords are noted while nothing is recorded too, since recording may be turned on later."""
+        if not self._is_paused:
+            self._photographer.note_typing(frame, report)
 
     def _acted(self, frame: Frame, report: Json) -> None:
         step = next((each for each in reversed(self._open) if report["kind"] in EVENTS.get(each.record.tool, ())), None)
@@ -211,7 +215,7 @@ class Recorder:
 
     def _as_reported(self, step: Step) -> Json:
         """Text is masked before it is cut, or the start of a secret could be left."""
-        record, masked = step.record, self._photographer.masked
+        record, masked = step.record, partial(self._photographer.masked, page=step.record.url)
         element = record.element and {key: masked(text)[: limits.NAME] for key, text in record.element.items()}
         shown = {"url": masked(record.url)[: limits.VISITED_URL], "element": element}
         return dataclasses.asdict(record) | shown | {"picture": step.picture.key if step.picture else ""}

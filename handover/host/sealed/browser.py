@@ -44,6 +44,7 @@ class SealedBrowser:
         self.view = SealedView(self)
         self.lending = Lending(browser, self.view)
         self.began_at = ""  # the origin of its first page
+        self._first_address = ""
         self.used_at: float | None = None
         self._journal, self._storage_page = Journal({}), StoragePage(browser.pipe)
         self._cookies = Cookies(browser.pipe, self._journal)
@@ -82,7 +83,7 @@ class SealedBrowser:
 
     async def visit(self, url: str) -> None:
         """Go to its first page, without waiting for that."""
-        self.began_at = origin(url)
+        self.began_at, self._first_address = origin(url), url
         self._sign_in_pages.add(without_query(url))
         tab = await self.browser.tabs.front()
         await tab.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
@@ -99,7 +100,7 @@ class SealedBrowser:
 
     @property
     def secrets(self) -> SecretFinder:
-        return SecretFinder(self.typed.secrets)
+        return SecretFinder(self.typed.secrets, self._first_address)
 
     async def login_marks(self) -> Json:
         """The entries that look like a login. If they change, somebody may have signed in."""
@@ -183,6 +184,22 @@ class SealedView(BrowserView):
         super().__init__(sealed.browser)
         self._sealed = sealed
         self.controls.allows_typing = sealed.trust.allows_typing
+
+    def describe(self) -> tuple[Json, Json] | None:
+        """A form may put a stored password in the address, or a page in a dialog, where the holder would read it."""
+        if not (pages := super().describe()) or not self._browser.secrets.has_stored:
+            return pages
+        page = pages[0]  # The watchers' one has no query, and is masked.
+        if prompt := page["prompt"]:
+            prompt |= {
+                name: self._browser.secrets.in_text(prompt[name]) for name in ("message", "default") & prompt.keys()
+            }
+        return page, page
+
+    def _tell_holder(self, message: Json) -> None:
+        """Nothing is copied out of a browser in which a stored password was typed, since it may be a part of that."""
+        if not (self._browser.secrets.has_stored and message["type"] in ("selection", "clipboard")):
+            super()._tell_holder(message)
 
     def describe_seal(self) -> Json:
         return {"origins": self._sealed.typed.origins}

@@ -47,7 +47,9 @@ def decodings(text: str) -> Iterator[str]:
 
 
 class SecretFinder:
-    def __init__(self, secrets: Collection[str]) -> None:
+    def __init__(self, secrets: Collection[str], first_address: str = "") -> None:
+        """`first_address` is where the sign-in began, which the agent has chosen."""
+        self._secrets, self._first_address = secrets, first_address
         written = {each for secret in secrets if len(secret) >= SHORTEST for each in as_characters(secret)}
         # Masking wants a short value to stand alone. Here a missed copy costs more than a needless loss.
         anywhere = [re.escape(each) for each in written if len(each) >= FOUND_ANYWHERE]
@@ -64,6 +66,10 @@ class SecretFinder:
 
     def clean_url(self, url: str) -> str:
         """The address without the parts that hold a secret, or nothing if its very host does."""
+        if self.is_in(self._first_address):
+            # The site may send the agent's own address back. To cut a guess out of that would say that it was right.
+            others = [each for each in self._secrets if not SecretFinder([each]).is_in(self._first_address)]
+            return SecretFinder(others).clean_url(url)
         if not (place := origin(url)) or self.is_in(place):
             return ""
         parts = urlsplit(url)

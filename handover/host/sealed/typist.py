@@ -153,6 +153,7 @@ class Typist:
         values = {role: getattr(typing, role) for role in page.asks_for}
         for role in {"password", "code"} & set(values):
             self._sealed.typed.add_secret(role, values[role], frame.origin)
+            self._browser.secrets.keep_from_people(values[role], typing.origins)
         await self._begin_step()
         self._sent |= dict.fromkeys(values, frame.origin)
         self._code = values.get("code", "")

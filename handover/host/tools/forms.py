@@ -34,6 +34,7 @@ async def fill_form(context: ToolContext, args: FillForm) -> None:
 async def fill(context: ToolContext, element: Locator, entry: FormField, number: int) -> None:
     field, value = await usable_field(context, element), entry.value
     text = str(value).lower() if isinstance(value, bool) else value
+    context.browser.secrets.note_given(text)
     # "Yes" and "No" may be the labels of two radios, so a label is looked for before they are taken for a tick.
     is_label = field.kind == "radio" and text.lower() not in ("true", "false")
     if field.kind == "radiogroup" or (is_label and (text.lower() not in TICKS or await has(context, element, text))):
@@ -94,6 +95,7 @@ async def choose(context: ToolContext, element: Locator, field: Description, val
             await element.click(timeout=context.timeout)
             await after_painting(context)
         if not await has(context, element, value) and await ask(element, "searchIsFocused", timeout=context.timeout):
+            context.browser.secrets.note_given(value)
             await element.page.keyboard.press("ControlOrMeta+a")
             await element.page.keyboard.type(value)
         await find_option(context, element, value)

@@ -14,15 +14,14 @@ MESSAGE_CHARACTERS, URL_CHARACTERS = 1000, 500
 async def console_messages(context: ToolContext, args: Args) -> Json:
     browser = context.browser
     messages = browser.console.of(await browser.tabs.front())[-MAX_LISTED:]
-    return {
-        "messages": [{"level": m.level, "text": browser.secrets.in_url(m.text)[:MESSAGE_CHARACTERS]} for m in messages]
-    }
+    texts = (browser.secrets.in_url(each.text, page=each.page, at=each.at)[:MESSAGE_CHARACTERS] for each in messages)
+    return {"messages": [{"level": each.level, "text": text} for each, text in zip(messages, texts, strict=True)]}
 
 
 @implements("network_requests")
 async def network_requests(context: ToolContext, args: Args) -> Json:
     def as_json(request: Request) -> Json:
-        url = browser.secrets.in_url(request.url)[:URL_CHARACTERS]
+        url = browser.secrets.in_url(request.url, page=request.page, at=request.began)[:URL_CHARACTERS]
         ending = {name: value for name, value in (("status", request.status), ("error", request.error)) if value}
         return {"method": request.method, "url": url, "type": request.type.lower(), **ending}
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from typing import NamedTuple
 
 from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
@@ -11,6 +12,13 @@ from handover.host.page.tabs import Tab
 from handover.host.replay.recorder import Recorder
 
 MAX_UNREPORTED = 50
+MAX_SOURCES = 2000
+
+
+class Source(NamedTuple):
+    download: Download
+    page: str  # the front tab's address when it began
+    at: float
 
 
 class ToolMemory:
@@ -25,12 +33,22 @@ class ToolMemory:
         self.page_scale = 1.0
         self.skipped_frames: set[str] = set()
         self.file_text: tuple[str, str] | None = None  # the id and text of the file that was read last
+        self._sources: deque[Source] = deque(maxlen=MAX_SOURCES)
+        browser.files.on_download.append(self._note_source)
         browser.tabs.on_open.append(self.new_tabs.append)
         browser.files.on_download += [self.unreported_downloads.append, self.downloads_since_action.append]
         browser.probe.on("download", self._download_link_clicked)
 
     def forget_refs(self) -> None:
         self.snapshot, self.next_part = None, ()
+
+    def source_of(self, file_id: str) -> Source | None:
+        """Where a file came from, if this browser downloaded it."""
+        return next((each for each in self._sources if each.download.as_json().get("id") == file_id), None)
+
+    def _note_source(self, download: Download) -> None:
+        tab = self.browser.tabs.active
+        self._sources.append(Source(download, tab.url if tab else "", time.monotonic()))
 
     def _download_link_clicked(self, frame: Frame, _: object) -> None:
         self.browser.requests.expect_download(frame.tab, since=time.monotonic())

@@ -26,6 +26,7 @@ async def navigate(context: ToolContext, args: Navigate) -> Json:
     browser = context.browser
     with browser.reporting_refusal(args.url):
         url = BLANK if args.url.strip() == BLANK else await browser.proxy.dialer.checked(args.url)
+    browser.secrets.note_given(f"{args.url}\n{url}", is_address=True)
     tab = await tab_to_navigate(context)
     page, documents = await context.page(), tab.documents
     try:
@@ -99,6 +100,7 @@ async def handle_dialog(context: ToolContext, args: HandleDialog) -> None:
     if prompt.kind == AUTHENTICATION and args.accept:
         raise Problem("tool_failed", "Only a person can answer HTTP authentication. Hand off, or send accept: false.")
     text = prompt.details.get("default", "") if args.prompt_text is None else args.prompt_text
+    context.browser.secrets.note_given(args.prompt_text or "")
     context.note_action()
     if reply := prompts.answer(prompt, Answer(args.accept, text)):
         await reply

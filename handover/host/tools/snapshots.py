@@ -38,8 +38,9 @@ async def until_loaded(context: ToolContext) -> Tab:
 async def hide_secrets(context: ToolContext, *, text: bool) -> None:
     """Cover the secret fields, in closed shadow roots too. With `text`, also whatever else repeats a secret."""
     browser = context.browser
-    await browser.closed_roots.reveal(await readable_frames(context, await until_loaded(context)))
-    await browser.secrets.conceal(text=text)
+    await browser.closed_roots.reveal(await readable_frames(context, tab := await until_loaded(context)))
+    # A frame that is left out of a text is still in a picture.
+    await browser.secrets.conceal(text=text, tab=tab, skipping=() if text else context.memory.skipped_frames)
 
 
 async def take_snapshot(context: ToolContext, element: Locator | None = None, depth: int | None = None) -> str:
@@ -53,7 +54,7 @@ async def take_snapshot(context: ToolContext, element: Locator | None = None, de
             None if searched == (tab, documents) else context.background.start(browser.closed_roots.reveal(frames))
         )
         if browser.secrets:
-            await browser.secrets.conceal(text=False)
+            await browser.secrets.conceal(text=False, tab=tab, skipping=context.memory.skipped_frames)
         subject = element or await context.page()
         text = await subject.aria_snapshot(mode="ai", depth=depth, timeout=context.timeout)
         searched = (tab, documents)

@@ -44,6 +44,7 @@ async def press_key(context: ToolContext, args: PressKey) -> None:
 
 @implements("type", acts=True)
 async def type_text(context: ToolContext, args: Type) -> None:
+    context.browser.secrets.note_given(args.text)
     element = await context.locate(args.target)
     field = await (describe(element, context.timeout) if args.slowly else usable_field(context, element))
     if not args.slowly:
@@ -116,6 +117,7 @@ async def text_of_editor(context: ToolContext, element: Locator) -> str:
 
 @implements("paste", acts=True)
 async def paste(context: ToolContext, args: WithText) -> None:
+    context.browser.secrets.note_given(args.text)
     element = await context.locate(args.target)
     field = await usable_field(context, element)
     await ask(element, "focus", timeout=context.timeout)

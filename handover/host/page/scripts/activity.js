@@ -1,6 +1,6 @@
 // Tells the host what an action has set going in the page, and passes on the page's requests for permissions.
 
-/* global allRoots, CHANNEL, probe, report, listen, targetOf, isTextField, saveEmbeddedPdfs */
+/* global allRoots, known, MASK, CHANNEL, probe, report, listen, targetOf, isTextField, saveEmbeddedPdfs */
 
 // 1. Waiting for the page. The host's side is tools/settling.py.
 
@@ -88,5 +88,7 @@ probe.showsText = (wanted) => {
   const plain = (text) => text.replace(/\s+/g, " ").trim().toLowerCase();
   const blocks = [...allRoots()].flatMap((root) => (root instanceof Document ? [root.body] : [...root.children]));
   const shown = blocks.map((each) => (each instanceof HTMLElement && each.checkVisibility() ? each.innerText : ""));
-  return plain(shown.join(" ")).includes(plain(wanted));
+  // The agent chooses the sign, which must not be a guess at what the person types. A style may change its letter case.
+  const secrets = new RegExp(known.patterns.join("|") || "(?!)", "gi");
+  return plain(shown.join(" ").replace(secrets, MASK)).includes(plain(wanted));
 };

@@ -3,10 +3,13 @@
 
 /* global SECRET_MARK, isTextField, isCredential, isSecret, onClosedRoot, filledByHost, isPasswordField, isCodeField */
 /* global probe, report, listen, targetOf, textOf, idOf, focusedElement, allRoots, textFields */
+/* global MASK, known, hasKnownASecret, shownText, shownValue, hiddenPlaces, forgetPage, personsFields, isKept */
 /* exported recordTyping, shownPasswords, covering */
 
 /** @type {Set<TextField>} The fields that have been typed in since the last hold began. */
 const typedFields = new Set();
+
+let isInHold = false;
 
 const covering = {
   /** While a replay is recorded, a picture may be taken at any moment, so no secret is ever left uncovered. */
@@ -35,25 +38,38 @@ function showAsDots(element) {
   element.style.setProperty("-webkit-text-security", "disc", "important");
 }
 
+/**
+ * Where this field's value would stand in an address, if its form is one that is sent that way.
+ * @param {TextField} field
+ */
+function parameterOf(field) {
+  if (!(field instanceof HTMLInputElement) || !field.form || !field.name) return null;
+  // A form's own `method` and `action` may be hidden by fields of those names.
+  const [method, action] = ["method", "action"].map((name) => Element.prototype.getAttribute.call(field.form, name));
+  const url = URL.parse(action || location.href, document.baseURI);
+  return url && !/^(post|dialog)$/i.test(method ?? "") ? { action: url.origin + url.pathname, name: field.name } : null;
+}
+
 /** @param {TextField} field */
 function recordTyping(field) {
   const credential = isCredential(field);
   if (credential) markSecret(field, "credential");
   // Whoever is typing needs to read the field. The host has it covered again before anyone else looks.
   if (field.hasAttribute(SECRET_MARK) && !filledByHost.has(field)) {
-    if (covering.isConstant) showAsDots(field);
+    if (covering.isConstant || isKept(field)) showAsDots(field);
     else field.style.removeProperty("-webkit-text-security");
   }
   typedFields.add(field);
   const role = isPasswordField(field) ? "password" : credential || isCodeField(field) ? "secret" : "plain";
-  report("typed", { field: idOf(field), value: textOf(field).slice(0, 1000), credential, role });
+  const about = { credential, in_hold: isInHold, sent_as: parameterOf(field) };
+  report("typed", { field: idOf(field), value: textOf(field).slice(0, 1000), role, ...about });
   // For a code that has one box for each character, also report the whole code, as a field with the id 0.
   if (field.maxLength === 1) {
     const code = textFields()
       .filter((box) => box.maxLength === 1)
       .map(textOf)
       .join("");
-    report("typed", { field: 0, value: code, credential, role: "secret" });
+    report("typed", { field: 0, value: code, role: "secret", ...about });
   }
 }
 
@@ -91,7 +107,7 @@ const typeChanges = new MutationObserver((changes) => {
     if (change.oldValue !== "password") continue;
     markSecret(/** @type {Element} */ (change.target), "credential");
     shownPasswords.add(change.target);
-    if (covering.isConstant) showAsDots(/** @type {HTMLElement} */ (change.target));
+    if (covering.isConstant || isKept(change.target)) showAsDots(/** @type {HTMLElement} */ (change.target));
   }
 });
 
@@ -101,31 +117,58 @@ function watchPasswordTypes(root) {
 }
 watchPasswordTypes(document);
 
-probe.beginHold = () => typedFields.clear();
+probe.beginHold = () => {
+  isInHold = true;
+  typedFields.clear();
+};
 
-// The host calls this at the end of a hold in which everything that the person typed is secret.
-probe.markTyped = () => {
-  for (const field of typedFields) markSecret(field, "typed");
+probe.endHold = (typingIsSecret) => {
+  isInHold = false;
+  for (const field of typedFields) {
+    if (typingIsSecret) markSecret(field, "typed");
+    if (isSecret(field)) personsFields.add(field);
+  }
 };
 
 probe.holdsSecret = (typingIsSecret) =>
   textFields().some((field) => textOf(field) && (isSecret(field) || (typingIsSecret && typedFields.has(field))));
 
-// Shows the secret fields as dots. `secrets` are the values that were typed on this origin, which the page may have
-// copied into another field. With `alsoText`, ordinary text that contains one of them is shown as dots too.
+/**
+ * Whether an element may draw this attribute of its own.
+ * @param {Attr} attribute
+ */
+function isDrawn({ name, ownerElement: element }) {
+  if (!element || /^(placeholder|alt|label)$/.test(name)) return true;
+  if (name === "value") return element instanceof HTMLInputElement && !isTextField(element);
+  return ["::before", "::after"].some((pseudo) => /"[^"]/.test(getComputedStyle(element, pseudo).content));
+}
+
+// Shows as dots the secret fields, and any other field that the page has copied a secret into. With `alsoText`, it also
+// does that to whatever else repeats one. `secrets` are looked for besides those that copies.js knows.
 probe.conceal = (secrets, alsoText) => {
+  /** @param {string} text */
+  const repeatsOne = (text) => secrets.some((secret) => text.includes(secret));
+  forgetPage();
   for (const field of textFields()) {
-    if (secrets.includes(textOf(field))) markSecret(field, "credential");
-    if (isSecret(field) || (alsoText && secrets.some((secret) => textOf(field).includes(secret)))) showAsDots(field);
+    // Whoever helps a stored credential along needs to read what they type themselves, such as a texted code.
+    if (known.is_stored && !isKept(field)) continue;
+    const [raw, shown] = [textOf(field), "value" in field ? shownValue(field) : textOf(field)];
+    if (secrets.includes(raw) || (shown === MASK && raw !== MASK && !isSecret(field))) markSecret(field, "credential");
+    if (isSecret(field) || (alsoText && (shown !== raw || repeatsOne(raw)))) showAsDots(field);
   }
-  if (!alsoText || !secrets.length) return;
+  if (!alsoText || !(secrets.length || hasKnownASecret)) return true;
   for (const root of allRoots()) {
     const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) {
-      const { data, parentElement } = /** @type {Text} */ (texts.currentNode);
-      if (parentElement && secrets.some((secret) => data.includes(secret))) showAsDots(parentElement);
+      const node = /** @type {Text} */ (texts.currentNode);
+      const parent = node.parentElement ?? /** @type {HTMLElement} */ (/** @type {ShadowRoot} */ (root).host);
+      if (repeatsOne(node.data) || shownText(node) !== node.data) showAsDots(parent);
+    }
+    for (const place of hiddenPlaces(root)) {
+      if (place instanceof Attr && isDrawn(place)) showAsDots(/** @type {HTMLElement} */ (place.ownerElement));
     }
   }
+  return true;
 };
 
 // Overwrites the remote browser's clipboard with a space, so that the agent cannot paste what a person copied.
@@ -137,15 +180,23 @@ probe.emptyClipboard = () => {
     event.clipboardData?.setData("text/plain", " ");
   };
   addEventListener("copy", writeSpace, true);
+  probe.isEmptyingClipboard = true;
   document.execCommand("copy");
+  probe.isEmptyingClipboard = false;
   removeEventListener("copy", writeSpace, true);
 };
 
-// Empties the secret fields. The input event makes the page's scripts drop their own copy of the value.
-probe.wipe = () => {
-  for (const field of textFields()) {
-    if (!isSecret(field) || !textOf(field)) continue;
+// Empties the secret fields, also those that the page has set aside. The input event makes the page's scripts drop
+// their own copy of the value. Resolves to whether the fields have stayed empty.
+probe.wipe = async () => {
+  probe.conceal([], false);
+  const filled = () => [...textFields(), ...personsFields].filter((field) => isSecret(field) && textOf(field));
+  const wiped = new Map(filled().map((field) => [field, textOf(field)]));
+  for (const field of wiped.keys()) {
     field["value" in field ? "value" : "textContent"] = "";
     field.dispatchEvent(new InputEvent("input", { bubbles: true, composed: true, inputType: "deleteContent" }));
   }
+  await new Promise((resolve) => setTimeout(resolve));
+  // An empty field may show a pattern to fill in, such as "MM / YY".
+  return !filled().some((field) => [...wiped.values()].includes(textOf(field)));
 };

@@ -1,8 +1,8 @@
 // The helpers that the rest of the probe uses. The probe is the host's script in every frame of the remote browser.
 // It runs in an isolated world, so it shares the DOM with the page, but the page cannot see its variables.
 
-/* global isTextField */
-/* exported probe, report, listen, targetOf, textOf, idOf, focusedElement, allRoots, textFields */
+/* global isTextField, allRoots */
+/* exported probe, report, listen, targetOf, textOf, idOf, focusedElement, textFields */
 
 // The host calls the methods of this global. The scripts after this one add them.
 /** @type {Probe} */
@@ -64,16 +64,6 @@ function focusedElement() {
   let element = document.activeElement;
   while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
   return /** @type {FocusedElement | null} */ (element);
-}
-
-/**
- * The document and every shadow root in it that is open, or that the host has revealed.
- * @param {Document | ShadowRoot} root
- * @returns {Generator<Document | ShadowRoot>}
- */
-function* allRoots(root = document) {
-  yield root;
-  for (const element of root.querySelectorAll("*")) if (element.shadowRoot) yield* allRoots(element.shadowRoot);
 }
 
 function textFields() {

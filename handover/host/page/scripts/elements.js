@@ -1,6 +1,6 @@
 // What the tools ask about an element, and do to it, that Playwright has no call for. tools/elements.py calls these.
 
-/* global MASK, SECRET_MARK, isTextField, isSecret, exactText, rangeOf */
+/* global MASK, SECRET_MARK, isTextField, isSecret, exactText, rangeOf, rawOffset, rawValue */
 
 // These keep their text in a model of their own, and change what is typed: they indent it and close its brackets.
 const CODE_EDITORS = ".monaco-editor, .cm-editor, .CodeMirror:not(.cm-editor), .ace_editor";
@@ -298,10 +298,11 @@ const elementFunctions = {
   selectText(element, wanted) {
     const [input, editor] = [keyboardTargetOf(element), editorOf(element)];
     if (!editor && (input instanceof HTMLInputElement || input instanceof HTMLTextAreaElement)) {
-      const start = input.value.indexOf(wanted);
-      if (start < 0 || input.selectionStart === null) return false;
+      const at = input.value.indexOf(wanted);
+      const [start, end] = [at, at + wanted.length].map((offset) => rawOffset(input.value, rawValue(input), offset));
+      if (at < 0 || start === null || end === null || input.selectionStart === null) return false;
       input.focus();
-      input.setSelectionRange(start, start + wanted.length);
+      input.setSelectionRange(start, end);
       return true;
     }
     const lines = editor?.querySelector(".cm-content, .view-lines");

@@ -1,7 +1,7 @@
 // Reports what a viewer needs and cannot get from the picture: the text fields, the cursor's shape, the selection,
 // and open menus. It also reports a few events that the DevTools protocol does not tell the host about.
 
-/* global isTextField, recordTyping */
+/* global isTextField, recordTyping, isKept */
 /* global probe, report, listen, targetOf, textOf, idOf, focusedElement, textFields */
 
 const MAX_SELECTION = 100_000;
@@ -87,7 +87,7 @@ let reportedSelection = "";
 
 function selectedText() {
   const field = focusedElement();
-  if (field?.type === "password") return "";
+  if (field?.type === "password" || isKept(field)) return "";
   if (typeof field?.selectionStart !== "number") return String(getSelection() ?? "");
   return textOf(field).slice(field.selectionStart, field.selectionEnd ?? undefined);
 }

@@ -1,6 +1,6 @@
 // Finds a sign-in form by its fields' types, `autocomplete` and labels, and fills it in. The host's side is sealed/.
 
-/* global isTextField, isCredential, shownPasswords, probe, focusedElement, allRoots, textFields */
+/* global isTextField, isCredential, shownPasswords, probe, focusedElement, allRoots, textFields, personsFields */
 /* exported filledByHost, isPasswordField, isCodeField */
 
 const CODE_NAME = /(^| )([th]?otp|2fa|mfa|one time|two factor|token|passcode|code)( |$)/;
@@ -195,6 +195,7 @@ probe.fillSignIn = (origins, values) => {
       if (!value) return true;
       if (role !== "username") {
         filledByHost.add(field);
+        personsFields.add(field);
         field.style.setProperty("-webkit-text-security", "disc", "important");
       }
       return fillField(field, fields.length > 1 ? value.charAt(i) : value);

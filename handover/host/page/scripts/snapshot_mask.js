@@ -1,21 +1,17 @@
-// Hides secret fields from Playwright's snapshots.
+// Hides secrets from what Playwright reads: its snapshots, and its selectors for text, roles and labels.
 //
-// This runs in the isolated world where Playwright takes them. That world has its own DOM prototypes, so replacing
-// their getters does not affect the page. A snapshot then reads the mask, both as a secret field's value and where
-// that value is part of another element's accessible name.
+// This runs in the isolated world where Playwright does that. That world has its own DOM prototypes, so replacing
+// their getters does not affect the page. copies.js says what each of them is to give instead.
 
-/* global SECRET_MARK, isSecret */
-/* exported MASK */
-
-const MASK = "[hidden]";
+/* global hideIn, known, noteEdit, shownAttribute, shownText, shownValue */
 
 /**
  * @template {Node} T
  * @param {T} prototype
  * @param {keyof T} property
- * @param {(node: T) => unknown} shouldMask
+ * @param {(node: T, raw: string) => string} shown
  */
-function maskGetter(prototype, property, shouldMask) {
+function maskGetter(prototype, property, shown) {
   const { get, set } = /** @type {Required<PropertyDescriptor>} */ (
     Object.getOwnPropertyDescriptor(prototype, property)
   );
@@ -23,19 +19,59 @@ function maskGetter(prototype, property, shouldMask) {
     set,
     /** @this {T} */
     get() {
-      const value = get.call(this);
-      return value && shouldMask(this) ? MASK : value;
+      const raw = get.call(this);
+      return raw && shown(this, raw);
     },
   });
 }
 
-maskGetter(HTMLInputElement.prototype, "value", isSecret);
-maskGetter(HTMLTextAreaElement.prototype, "value", isSecret);
+/**
+ * @param {Node} node
+ * @param {string} raw
+ */
+function shownContent(node, raw) {
+  if (node instanceof Text) return shownText(node);
+  // The tools' own answers are passed in an element that is not in the page. See elements.js.
+  if (!(node instanceof Element) || !node.isConnected) return raw;
+  const texts = document.createTreeWalker(node, NodeFilter.SHOW_TEXT);
+  let shown = "";
+  while (texts.nextNode()) shown += shownText(/** @type {Text} */ (texts.currentNode));
+  return shown;
+}
 
 /**
- * An editable region has no value property. What was typed in it is in its text nodes.
- * @param {Node} node
+ * For a property that gives an option's attribute, or its text if it has no such attribute.
+ * @param {string} name
  */
-const inSecretRegion = (node) => node.nodeType === Node.TEXT_NODE && node.parentElement?.closest(`[${SECRET_MARK}]`);
-maskGetter(Node.prototype, "nodeValue", inSecretRegion);
-maskGetter(Node.prototype, "textContent", inSecretRegion);
+const shownOfOption = (name) => (/** @type {HTMLOptionElement} */ option, /** @type {string} */ raw) => {
+  const attribute = option.getAttribute(name);
+  if (attribute) return attribute;
+  const texts = [...option.childNodes].filter((node) => node instanceof Text);
+  return texts.some((node) => shownText(node) !== node.data) ? shownContent(option, raw).trim() : raw;
+};
+
+maskGetter(HTMLInputElement.prototype, "value", shownValue);
+maskGetter(HTMLTextAreaElement.prototype, "value", shownValue);
+maskGetter(Node.prototype, "nodeValue", shownContent);
+maskGetter(Node.prototype, "textContent", shownContent);
+maskGetter(Element.prototype, "ariaLabel", (element, raw) => shownAttribute(element, "aria-label", raw));
+maskGetter(HTMLOptionElement.prototype, "label", shownOfOption("label"));
+maskGetter(HTMLOptionElement.prototype, "value", shownOfOption("value"));
+
+Element.prototype.getAttribute = new Proxy(Element.prototype.getAttribute, {
+  apply(original, element, [name]) {
+    const raw = original.call(element, name);
+    return raw && shownAttribute(element, String(name).toLowerCase(), raw);
+  },
+});
+
+// A style such as `content: attr(value)` makes an attribute a part of an element's name.
+globalThis.getComputedStyle = new Proxy(getComputedStyle, {
+  apply(original, _, [element, pseudo]) {
+    const style = original(element, pseudo);
+    if (!pseudo || !known.patterns.length || hideIn(style.content) === style.content) return style;
+    return { display: style.display, visibility: style.visibility, content: hideIn(style.content) };
+  },
+});
+
+for (const type of ["beforeinput", "input"]) addEventListener(type, noteEdit, true);

@@ -1,7 +1,7 @@
 // An element's exact text, and where a piece of text is in it. This runs in the tools' world, where secrets are masked.
 
 /* global MASK */
-/* exported exactText, rangeOf */
+/* exported exactText, rangeOf, rawOffset */
 
 /**
  * The nodes that show inside an element, through shadow roots and slots.
@@ -82,6 +82,17 @@ function exactText(root) {
 }
 
 /**
+ * Where a place in a masked text is in the real one. There is none for a place in a secret, or between two.
+ * @param {string} shown
+ * @param {string} raw
+ * @param {number} offset
+ */
+function rawOffset(shown, raw, offset) {
+  if (shown === raw || offset <= shown.indexOf(MASK)) return offset;
+  return offset >= shown.lastIndexOf(MASK) + MASK.length ? raw.length - (shown.length - offset) : null;
+}
+
+/**
  * The first place where this text shows, however the page spaces it or splits it among elements.
  * @param {Element} root
  * @param {string} wanted
@@ -95,7 +106,7 @@ function rangeOf(root, wanted) {
     if (node instanceof Element && getComputedStyle(node).display !== "none") shownChildren(node).forEach(visit);
     if (!(node instanceof Text) || node.nodeValue === MASK) return;
     pieces.push({ node, start: all.length });
-    all += node.data;
+    all += node.nodeValue;
   }
   visit(root);
   const words = wanted.trim().split(/\s+/);
@@ -106,8 +117,11 @@ function rangeOf(root, wanted) {
   const first = pieces.findLast(({ start }) => start <= from);
   const last = pieces.findLast(({ start }) => start < to);
   if (!first || !last) return null;
+  const start = rawOffset(first.node.nodeValue ?? "", first.node.data, from - first.start);
+  const end = rawOffset(last.node.nodeValue ?? "", last.node.data, to - last.start);
+  if (start === null || end === null) return null;
   const range = document.createRange();
-  range.setStart(first.node, from - first.start);
-  range.setEnd(last.node, to - last.start);
+  range.setStart(first.node, start);
+  range.setEnd(last.node, end);
   return range;
 }

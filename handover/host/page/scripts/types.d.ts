@@ -19,6 +19,16 @@ type MenuElement =
 
 type SecretKind = "credential" | "typed";
 
+/** What secrets.py tells a frame. */
+interface KnownSecrets {
+  /** Regular expressions for the secrets that were typed on this frame's site. */
+  patterns: string[];
+  /** They are kept from whoever drives now. */
+  is_guarded: boolean;
+  /** They are a stored credential's, and so are kept from people too. */
+  is_stored: boolean;
+}
+
 /** A text field as the viewer gets it. The position is in pixels of this frame's viewport. */
 interface FieldInfo {
   id: string;
@@ -46,11 +56,14 @@ interface SignInPage {
 /** What the host calls, through `Frame.call` and `Frame.evaluate` in probe.py. */
 interface Probe {
   beginHold(): void;
-  markTyped(): void;
+  endHold(typingIsSecret: boolean): void;
   holdsSecret(typingIsSecret: boolean): boolean;
-  conceal(secrets: string[], alsoText: boolean): void;
+  conceal(secrets: string[], alsoText: boolean): true;
   emptyClipboard(): void;
-  wipe(): void;
+  isEmptyingClipboard?: boolean;
+  wipe(): Promise<boolean>;
+  veil(): void;
+  dropCopiedSecret(): Promise<void>;
   fields(): FieldInfo[];
   revealFocus(): void;
   paste(text: string): "keys" | "insert" | Promise<"done"> | null;
@@ -84,6 +97,7 @@ type ReportType =
   | "cursor"
   | "download"
   | "focus"
+  | "given"
   | "menu"
   | "menu_closed"
   | "passkey"
