@@ -34,9 +34,13 @@ MOVED = {
     ("handover.question", "approvers"): in_table("handover.ruledrequest", "approvers", []),
 }
 
-# A field whose values were changed on purpose: what each old value has become.
+# A field whose values were changed on purpose: what it must be now, from the row as the release stored it.
 REPLACED = {
-    ("handover.agent", "sealed"): {"asked": "auto"},
+    ("handover.agent", "sealed"): lambda old: {"asked": "auto"}.get(old["sealed"], old["sealed"]),
+    # For an ended space with a profile, this now means that its last save is still to come.
+    ("handover.space", "keeps_login"): lambda old: (
+        old["keeps_login"] and (old["state"] == "open" or not old["profile"])
+    ),
 }
 
 
@@ -66,12 +70,11 @@ class Today:
             yield f"{model} {pk} is gone"
             return
         for field, stored in old["fields"].items():
-            expected = REPLACED[model, field].get(stored, stored) if (model, field) in REPLACED else stored
-            if (model, field) not in MOVED and field not in row:
+            read, replace = MOVED.get((model, field)), REPLACED.get((model, field))
+            expected = replace(old["fields"]) if replace else stored
+            if not read and field not in row:
                 yield f"{model}.{field} is gone"
-            elif not keeps(
-                found := MOVED[model, field](row, self) if (model, field) in MOVED else row[field], expected
-            ):
+            elif not keeps(found := read(row, self) if read else row[field], expected):
                 yield f"{model}.{field} of {pk} is {found!r}, not {expected!r}"
 
 
