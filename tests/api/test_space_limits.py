@@ -121,6 +121,14 @@ def test_a_sealed_browser_that_stores_too_much_is_replaced(cast, space, site):
     assert cast.agent.question(question)["status"] == "pending" and space.get()["state"] == "open"
 
 
+def test_a_check_whose_page_is_stopped_cannot_tell_and_holds_nothing_against_the_login(cast, site):
+    cast.agent.import_login("shop")
+    waiting = f"fetch('{site.stalled()}')"  # The check looks on for as long as a request is open.
+    url = site.page(f"<script>{taking(ARRAY)} {waiting}; onload = take</script>")
+    shown = ok(cast.agent.post("/profiles/shop/check", url=url, signed_in={"text": "Your invoices"}))
+    assert shown["status"] != "needs_sign_in" and MEMORY in shown["checks"][0]["failure"]
+
+
 def type_in_terminal(desktop, command):
     desktop.tool("desktop_click", **TERMINAL)
     desktop.post("tools/desktop_type", text=f"{command}\n")

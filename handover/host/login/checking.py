@@ -32,6 +32,14 @@ async def refuse_file(name: str, content: Path, path: str) -> Json:
 
 
 async def check(browser: Browser, url: str, sign: Json) -> Verdict:
+    verdict = await look(browser, url, sign)
+    # A page that was stopped or has crashed shows no sign, however good the login is.
+    if why := browser.allowance.why_spent or browser.allowance.take_news():
+        return Verdict(None, why)
+    return Verdict(None, "The page crashed.") if (await browser.tabs.front()).crashed_at else verdict
+
+
+async def look(browser: Browser, url: str, sign: Json) -> Verdict:
     page = await browser.playwright.page(await browser.tabs.front())
     active_at, open_requests = time.monotonic(), set[object]()
 
