@@ -340,3 +340,15 @@ def test_a_page_that_signs_in_by_itself_after_a_refused_done_is_carried_over_by_
         hands.until_colour(900, 600, GREEN)
     assert "ordinary hand-off" not in ok(cast.owner.answer(question))["next_step"]
     assert "Welcome" in space.text()
+
+
+def test_done_before_the_sealed_page_has_shown_its_form_is_no_failure_to_move_a_login(cast, site):
+    visits = []
+
+    def late_form(request):
+        visits.append(request)
+        request.respond("<p>Loading" if len(visits) == 2 else "<input type=password>")
+
+    question = sealed_at(cast.open_space(), site.route(late_form))
+    becomes(lambda: len(visits), 2)
+    assert "ordinary hand-off" not in ok(cast.owner.answer(question))["next_step"]

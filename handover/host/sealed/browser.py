@@ -132,7 +132,8 @@ class SealedBrowser:
             "url": cleaned_url,
             "began_at": self.began_at,
             "sign_in_pages": [each for each in self._sign_in_pages if not secrets.is_in(each)],
-            "is_unfinished": page.asks_for_a_secret,
+            # If nobody has touched the page, its form may just not have arrived yet.
+            "is_unfinished": page.asks_for_a_secret or self.used_at is None,
         }
         return login, sorted(left_out | lacking), Lent(sorted(lent), sorted(withheld - lent), sorted(self.sites.ticked))
 
