@@ -16,6 +16,7 @@ from handover.host.egress.dialer import Dialer
 from handover.host.login import checking
 from handover.host.login.live import LiveLogin
 from handover.host.login.renewals import Renewals
+from handover.host.places import Places
 from handover.host.playwright.driver import Driver
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.box import Box
@@ -27,6 +28,7 @@ from handover.host.spares import Spares
 from handover.lib.background import BackgroundTasks
 from handover.protocol import viewer_messages
 from handover.protocol.addresses import origin, web_url
+from handover.protocol.capacity import LONE_AGENT, Opener
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import BROWSER_DIED, Call, Config, Inbox, Json, Lease, Observer, Policy, Seed, Send
 from handover.protocol.options import Options
@@ -54,7 +56,8 @@ class LocalHost:
         self._opened_at: dict[str, float] = {}
         self._closing: dict[str, asyncio.Task[None]] = {}
         self._background = BackgroundTasks()
-        self._spares = Spares(self._launch, self._room_for_spares)
+        self._places = Places(config)
+        self._spares = Spares(self._launch, self._places.room_for_spares)
         self._renewals = Renewals()
         self._checking, self._checks_waiting = asyncio.Lock(), 0
 
@@ -108,16 +111,28 @@ class LocalHost:
         return lacking | {"capacity": self.config.max_spaces, "own_ports": [*self.config.own_ports], "spaces": spaces}
 
     async def open(
-        self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json | None = None
+        self,
+        lease: Lease,
+        policy: Policy,
+        login: Json | None,
+        kind: str,
+        options: Json | None = None,
+        opener: Opener = LONE_AGENT,
     ) -> None:
         if lease.space in self.spaces():  # Asked again, because the first answer was lost.
             await self._find(lease.space)
             return
-        if len(self.spaces()) >= self.config.max_spaces:
-            raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
         chosen = self._known(options)
         self._opened_at[lease.space] = time.monotonic()
-        opening = self._opening[lease.space] = asyncio.create_task(self._open(lease, policy, login, kind, chosen))
+
+        async def open_in_a_place() -> None:
+            with contextlib.ExitStack() as on_failure:
+                on_failure.callback(self._places.leave, lease.space)
+                await self._places.take_for_space(lease.space, opener)
+                await self._open(lease, policy, login, kind, chosen)
+                on_failure.pop_all()
+
+        opening = self._opening[lease.space] = asyncio.create_task(open_in_a_place())
         opening.add_done_callback(lambda _: self._opening.pop(lease.space))
         await asyncio.shield(opening)
 
@@ -133,8 +148,8 @@ class LocalHost:
 
     async def visit(self, space: str, url: str) -> None:
         live = await self._find(space)
-        if sealed := live.seal.current:
-            await sealed.visit(web_url(url))
+        if live.seal.is_on:
+            await live.seal.visit(web_url(url))
         else:
             (await live.browser.tabs.front()).session.send("Page.navigate", url=web_url(url))
 
@@ -208,6 +223,7 @@ class LocalHost:
     async def close(self, space: str) -> None:
         await self.end(space)
         if live := self._spaces.pop(space, None):
+            self._places.leave(space)
             closing = self._closing[space] = asyncio.create_task(live.close())
             closing.add_done_callback(lambda _: self._closing.pop(space))
         if space in self._closing:
@@ -256,7 +272,9 @@ class LocalHost:
         async def open_another() -> Browser:
             return await self._started(self._browser_for("browser", options, SPARE_DELAY_AFTER_SEAL), live.policy)
 
-        live = self._spaces[lease.space] = LiveSpace(browser, lease, self._observer, live_login, open_another)
+        live = self._spaces[lease.space] = LiveSpace(
+            browser, lease, self._observer, live_login, open_another, self._places
+        )
         live.policy = policy
         live.recorder.want(policy.replay)
         self._background.start(self._report_crash(lease.space, browser))
@@ -299,10 +317,6 @@ class LocalHost:
         await browser.pipe.closed.wait()
         if live := self._spaces.get(space):
             live.lose(BROWSER_DIED)
-
-    def _room_for_spares(self) -> int:
-        """All but one of them count against `max_spaces`, so that spares do not raise the most memory a host needs."""
-        return min(self.config.max_spares, self.config.max_spaces - len(self.spaces()) + 1)
 
     async def _launch(self) -> Browser:
         return await launch(self.runtime, self.config, self._driver)

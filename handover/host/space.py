@@ -42,6 +42,7 @@ from handover.host.login.live import LiveLogin
 from handover.host.page.passkeys import refuse_passkeys
 from handover.host.page.quiet import wait_until_quiet
 from handover.host.page.signs import shows_sign
+from handover.host.places import Places
 from handover.host.replay.recorder import Recorder
 from handover.host.runtimes.desktop import Desktop
 from handover.host.sealed.exposure import Exposure
@@ -51,7 +52,7 @@ from handover.host.tools.runner import run_tool
 from handover.host.viewer.audience import Audience
 from handover.host.viewer.browser_view import BrowserView
 from handover.host.visits import Visits
-from handover.lib.background import BackgroundTasks, cancel
+from handover.lib.background import BackgroundTasks, cancel, keeps_running
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import BROWSER_DIED, Call, Json, Lease, NewFile, Observer, Policy
 
@@ -76,6 +77,7 @@ class LiveSpace:
         observer: Observer,
         login: LiveLogin | None,
         open_browser: Callable[[], Awaitable[Browser]],
+        places: Places,
     ) -> None:
         """`open_browser` gives a fresh browser with this one's options and network rules, for a sealed sign-in."""
         self.browser = browser
@@ -88,7 +90,17 @@ class LiveSpace:
         self._exposure = Exposure(browser, observer, lambda: self.lease)
         self.audience.controls.allows_typing = self._exposure.allows_typing
         on_failure = partial(self.lose, SEAL_FAILED)
-        self.seal = Seal(browser, login, self.audience, observer, self._open_sealed, on_failure, self._lending.start)
+        self.seal = Seal(
+            browser,
+            login,
+            self.audience,
+            observer,
+            self._open_sealed,
+            on_failure,
+            self._lending.start,
+            places,
+            self._sealed_opened_late,
+        )
         self.approvals = Approvals(
             browser.gate, browser.tabs, browser.secrets, browser.requests, observer, lambda: self.lease
         )
@@ -334,14 +346,26 @@ class LiveSpace:
 
         # 7. Let them drive.
         if new is self.lease and not self._ended:
-            self.shown.gate.is_open = new.holder is not None and new.hold.guest_of != "agent"
-            self.audience.give_controls(new.holder, is_guest=bool(new.hold.guest_of))
+            self._give_controls()
             if notice:
                 self.audience.tell_holder({"type": "notice", "text": notice})
             browser.playwright.may_act = new.agent_drives
             if new.agent_drives:
                 self._unlock()
 
+    def _give_controls(self) -> None:
+        lease = self.lease
+        if lease.holder is not None and self.seal.is_on and not self.seal.current:
+            self.audience.expect_another_browser(waits_for_room=True)  # No key may reach the agent's browser meanwhile.
+        else:
+            self.shown.gate.is_open = lease.holder is not None and lease.hold.guest_of != "agent"
+            self.audience.give_controls(lease.holder, is_guest=bool(lease.hold.guest_of))
+
+    def _sealed_opened_late(self) -> None:
+        if self._moving and self._moving.done() and not self._ended:  # A change under way gives the controls itself.
+            self._give_controls()
+
+    @keeps_running
     async def _watch_for_sign(self, lease: Lease, sign: Json) -> None:
         was_shown = False
         while True:

@@ -1,7 +1,7 @@
 """Browsers that are started before anybody needs them.
 
-There is always one. If several spaces were opened together within the last day, there are as many as that, so that a
-job which does so every day finds them all waiting.
+There is one, unless sealed browsers have taken its place. If several spaces were opened together within the
+last day, there are as many as that, so that a job which does so every day finds them all waiting.
 """
 
 import asyncio
@@ -67,7 +67,7 @@ class Spares:
 
     def _wanted(self) -> int:
         crowds = [size for size, at in self._crowds.items() if time.monotonic() - at < REMEMBERED_SECONDS]
-        return max(1, min(self._most(), max(crowds, default=1)))
+        return min(self._most(), max(crowds, default=1))
 
     @keeps_running
     async def _keep_enough(self) -> None:

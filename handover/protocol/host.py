@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple, Protocol
 
 from handover.lib.background import BackgroundTasks
 from handover.protocol.approvals import PausedRequest
+from handover.protocol.capacity import LONE_AGENT, Opener
 from handover.protocol.hold import Hold
 from handover.protocol.sealing import Carried, Lent, Typing
 
@@ -108,11 +109,17 @@ class Host(Protocol):
         """
 
     async def open(
-        self, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json | None = None
+        self,
+        lease: Lease,
+        policy: Policy,
+        login: Json | None,
+        kind: str,
+        options: Json | None = None,
+        opener: Opener = LONE_AGENT,
     ) -> None:
         """Start a browser with these fields of `Options` and, if the space has a profile, of `Seed` as its `login`.
 
-        Asking again for the same space changes nothing.
+        Asking again for the same space changes nothing. `protocol/capacity.py` says who is refused.
         """
 
     async def move(self, lease: Lease) -> None:

@@ -14,6 +14,7 @@ from handover.actions.base import require_live
 from handover.infra.db import db
 from handover.models import Agent, Conversation, Profile, Space, Task, User
 from handover.protocol.addresses import web_url
+from handover.protocol.capacity import Opener
 from handover.protocol.control import State
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Call, Json, Lease, Policy
@@ -37,7 +38,14 @@ async def open_space(
     in_task = await db(selectors.agent_task, caller.agent, task) if task else None
     require_kind(caller.agent, kind)
     space, new = await find_or_open(
-        caller.hosts, agent=caller.agent, name=name, task=in_task, profile=profile, kind=kind, options=options
+        caller.hosts,
+        agent=caller.agent,
+        name=name,
+        task=in_task,
+        profile=profile,
+        kind=kind,
+        options=options,
+        by_agent=True,
     )
     return await control.get_space(caller, space), new
 
@@ -45,7 +53,7 @@ async def open_space(
 async def reopen_space(caller: AgentCaller, lost: Space) -> tuple[Json, bool]:
     """A space with the lost one's name, from its profile and at its last address; and whether it is new."""
     require_kind(caller.agent, lost.kind)
-    space, new = await find_or_open(caller.hosts, **await db(same_as, lost))
+    space, new = await find_or_open(caller.hosts, by_agent=True, **await db(same_as, lost))
     if new and lost.last_url:
         with contextlib.suppress(Problem):  # The agent's next look at the page says what went wrong.
             await caller.hosts.of(space).call(space.lease, Call("navigate", {"url": lost.last_url}))
@@ -107,6 +115,7 @@ async def find_or_open(
     person: User | None = None,
     conversation: Conversation | None = None,
     leave_out: Callable[[str, Any], bool] | None = None,
+    by_agent: bool = False,
 ) -> tuple[Space, bool]:
     """Start the browser before writing the Space row, so that a failed launch leaves no row behind.
 
@@ -129,8 +138,9 @@ async def find_or_open(
             entries = login["login"]["entries"]
             login["login"]["entries"] = {key: value for key, value in entries.items() if not leave_out(key, value)}
         id, chosen = Space.new_id(), with_remembered(options or {}, saved, kind)
+        opener = await db(opener_for, agent, task, by_agent=by_agent)
         host = await start_browser(
-            hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen, beside
+            hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen, beside, opener
         )
         about: Json = {"id": id, "name": name, "kind": kind or "browser", "host": host, "options": chosen}
         about |= {"task": task, "conversation": conversation, "person": person}
@@ -143,6 +153,15 @@ async def find_or_open(
             if isinstance(error, IntegrityError) and (space := await db(find)):  # Another process was quicker.
                 return space, False
             raise
+
+
+def opener_for(agent: Agent, task: Task | None, *, by_agent: bool) -> Opener:
+    """A space that the server opens to renew a login with a stored credential counts as the agent's."""
+    others = Agent.objects.filter(revoked_at=None, is_demo=False).exclude(team=agent.team_id)
+    is_person = not by_agent and not (
+        task and task.questions.filter(credential_attempt__unattended_until__isnull=False).exists()
+    )
+    return Opener(agent.team_id, others.order_by().values("team").distinct().count(), is_person)
 
 
 async def freshest_login(hosts: Hosts, profile: Profile, kind: str = "") -> tuple[Json, list[str]]:
@@ -161,20 +180,27 @@ def with_remembered(options: Json, profile: Profile | None, kind: str) -> Json:
 
 
 async def start_browser(
-    hosts: Hosts, lease: Lease, policy: Policy, login: Json | None, kind: str, options: Json, beside: list[str]
+    hosts: Hosts,
+    lease: Lease,
+    policy: Policy,
+    login: Json | None,
+    kind: str,
+    options: Json,
+    beside: list[str],
+    opener: Opener,
 ) -> str:
     """Try each host: those `beside`, where the profile is open, and then the least loaded. Returns its name."""
     names = sorted(await hosts.fleet.candidates(kind), key=lambda name: name not in beside)
     full = []
     for name in names:
         try:
-            await hosts.fleet[name].open(lease, policy, login, kind, options)
+            await hosts.fleet[name].open(lease, policy, login, kind, options, opener)
             return name
         except Problem as problem:
             if problem.code == "at_capacity":
                 full.append(name)
     name = next(iter(await free_places(hosts, full)), names[0])
-    await hosts.fleet[name].open(lease, policy, login, kind, options)
+    await hosts.fleet[name].open(lease, policy, login, kind, options, opener)
     return name
 
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from handover.protocol.capacity import Opener
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Lease, Policy
 from handover.spaces.fleet import Fleet
@@ -32,9 +33,9 @@ def test_it_waits_for_no_other_spaces_save_and_takes_the_place_of_one_that_has_e
         slow = hosts.close("", "spc_slow")
         async with asyncio.timeout(30):
             login, _ = await opening.freshest_login(hosts, profile)
-            await opening.start_browser(hosts, Lease("spc_new"), Policy(), login, "browser", {}, [])
+            await opening.start_browser(hosts, Lease("spc_new"), Policy(), login, "browser", {}, [], Opener())
             with pytest.raises(Problem, match="1 spaces at once"):
-                await opening.start_browser(hosts, Lease("spc_over"), Policy(), login, "browser", {}, [])
+                await opening.start_browser(hosts, Lease("spc_over"), Policy(), login, "browser", {}, [], Opener())
         assert host.spaces() == {"spc_new"} and not slow.done()
 
     with ThreadPoolExecutor() as pool:  # Playwright's sync API may have an event loop in the tests' own thread.

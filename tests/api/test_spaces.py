@@ -105,18 +105,19 @@ def test_the_cap_and_idle_clean_up(cast, agent, server, site, clock):
     asking.visit(site.page("<input id=note>"))
     asking.tool("type", target="#note", text="half a form")
     question = asking.hand_off()
-    idle = agent.open_space("idle")
+    other = Cast(server).agent
+    idle = other.open_space("idle")
     over = agent.post("/spaces", name="one too many")
     refused(over, 503, "at_capacity")
     assert over.headers["retry-after"]
-    assert len(ok(agent.get("/tasks"))["results"]) == 2
+    assert len(ok(agent.get("/tasks"))["results"]) == 1
 
     clock.advance(21)
     becomes(lambda: idle.get()["state"], "closed")
     assert "Nobody used it" in refused(idle.post("tools/snapshot"), 409, "space_closed")["detail"]
-    assert (asking.get()["state"], agent.status_of(idle.task)) == ("open", "failed")
+    assert (asking.get()["state"], other.status_of(idle.task)) == ("open", "failed")
     becomes(lambda: len(list((server.folder / "spaces").iterdir())), 2)  # The one that is asking, and the spare.
-    agent.open_space("one more")
+    ok(other.open_space("one more").post("complete"))
     ok(cast.owner.answer(question))
     assert "half a form" in agent.space("asking").snapshot()
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from handover.protocol.capacity import Opener
 from handover.protocol.errors import Problem
 from handover.protocol.hold import Hold
 from handover.protocol.host import Call, Inbox, Lease, Policy
@@ -54,6 +55,10 @@ async def test_opening_and_closing(host, lease):
     assert status["spaces"][lease.space].items() >= {"epoch": 0, "rules": 1, "dead": "", "login": 0}.items()
     assert status["spaces"][lease.space]["age"] >= 0 and isinstance(status["why_no_desktop"], str)
     assert (await refusal(host.open(Lease("spc_other"), Policy(), None, "browser")))[0] == "at_capacity"
+    as_person = (Policy(), None, "browser", None, Opener(is_person=True))
+    await host.open(Lease("spc_persons"), *as_person)
+    assert (await refusal(host.open(Lease("spc_other"), *as_person)))[0] == "at_capacity"
+    await host.close("spc_persons")
     await host.give_file(lease.space, "fil_1", "a.txt", io.BytesIO(b"a"))
     for version, kept in [(3, 3), (2, 3)]:
         await host.set_policy(lease.space, Policy(version=version))

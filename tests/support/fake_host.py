@@ -7,9 +7,10 @@ and it fails loudly on any other, so a test that needs a browser cannot pass her
 import asyncio
 import contextlib
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 
-from handover.protocol import tools, viewer_messages
+from handover.protocol import capacity, tools, viewer_messages
 from handover.protocol.errors import Problem
 from handover.protocol.host import Lease
 
@@ -19,6 +20,7 @@ class FakeSpace:
     lease: Lease
     rules: int
     login: dict
+    team: int
     opened_at: float = field(default_factory=time.monotonic)
     ended: bool = False
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
@@ -70,11 +72,10 @@ class FakeHost:
         lacking = {"why_no_box": "", "why_no_desktop": "it is a fake"}
         return lacking | {"capacity": self.config.max_spaces, "own_ports": [*self.config.own_ports], "spaces": spaces}
 
-    async def open(self, lease, policy, login, kind, options=None):
+    async def open(self, lease, policy, login, kind, options=None, opener=capacity.LONE_AGENT):
         if lease.space not in self._spaces:
-            if len(self._spaces) >= self.config.max_spaces:
-                raise Problem("at_capacity", f"A host runs {self.config.max_spaces} spaces at once.")
-            self._spaces[lease.space] = FakeSpace(lease, policy.version, login)
+            capacity.require_place(self.config.max_spaces, opener, Counter(each.team for each in self._spaces.values()))
+            self._spaces[lease.space] = FakeSpace(lease, policy.version, login, opener.team)
 
     async def move(self, lease):
         if space := self._spaces.get(lease.space):

@@ -1,4 +1,7 @@
-"""One space's sealed sign-ins: each one's browser is opened, shown, carried over at Done, and destroyed."""
+"""One space's sealed sign-ins: each one's browser is opened, shown, carried over at Done, and destroyed.
+
+On a full host a sign-in may have no browser for a while. It gets one when a person or the typist needs it.
+"""
 
 import asyncio
 import contextlib
@@ -10,18 +13,20 @@ from handover.host.browser import Browser
 from handover.host.cdp import CdpError
 from handover.host.lending.arrivals import Start
 from handover.host.login.live import LiveLogin
+from handover.host.places import Need, Places
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.carrying import Carrier
 from handover.host.sealed.typist import Result, Typist, needs_person
 from handover.host.viewer.audience import Audience
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
-from handover.protocol.addresses import site_of_host, site_of_url
+from handover.protocol.addresses import origin, site_of_host, site_of_url
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Json, Lease, Observer
 from handover.protocol.sealing import Carried, Outcome, Typing
 
 WATCH_SECONDS = 0.25
+TYPISTS_WAIT_SECONDS = 600  # for a place on a full host
 MOST_RESTARTS = 5  # of one sign-in
 NOT_LENT = "It does not lend the login of {}. Whoever may change it can add that site."
 CRASHED = "The sealed browser stopped, and what was entered in it is gone. This is a new one."
@@ -38,12 +43,17 @@ class Seal:
         open_browser: Callable[[], Awaitable[Browser]],
         on_failure: Callable[[], object],
         find_start: Callable[[], Awaitable[Start | None]],
+        places: Places,
+        on_late_opening: Callable[[], object],
     ) -> None:
         self.current: SealedBrowser | None = None
         self._agents, self._login, self._audience, self._observer = agents, login, audience, observer
         self._agents_view = audience.view
         self._open_browser, self._on_failure = open_browser, on_failure
         self._find_start = find_start
+        self._places, self._on_late_opening = places, on_late_opening
+        self._lease: Lease | None = None  # the latest of the sign-in that is under way
+        self._first_url = ""
         self._typist: Typist | None = None
         self._typing: asyncio.Task[Result] | None = None
         self._carried: tuple[float | None] | None = (
@@ -57,35 +67,74 @@ class Seal:
     def _carrier(self) -> Carrier:
         return Carrier(self._agents, self._login)
 
+    @property
+    def is_on(self) -> bool:
+        return self._lease is not None
+
+    @property
+    def is_in_use(self) -> bool:
+        has_been_used = self.current is not None and self.current.used_at is not None
+        return has_been_used or self._need is not Need.NOBODY or self.is_changing
+
+    @property
+    def is_changing(self) -> bool:
+        return self._lock.locked()
+
+    @property
+    def _need(self) -> Need:
+        if self._lease and self._lease.holder is not None:
+            return Need.PERSON
+        return Need.AGENT if self._typing and not self._typing.done() else Need.NOBODY
+
+    async def give_way(self) -> None:
+        async with self._lock:
+            await self._replace(None)
+        await asyncio.shield(self._closing.finish())
+
+    async def visit(self, url: str) -> None:
+        self._first_url = url
+        if self.current:
+            await self.current.visit(url)
+
     async def follow(self, lease: Lease, *, may_open: bool) -> None:
         """Show the browser that this lease is for. `may_open` is False if a newer lease has ended its seal already."""
         async with self._lock:
-            if (old := self.current) and old.lease.hold.seal_epoch != lease.hold.seal_epoch:
+            if self._lease and self._lease.hold.seal_epoch != lease.hold.seal_epoch:
                 await self._background.stop()
-                if lease.hold.carried_seal_epoch == old.lease.hold.seal_epoch and self._carried != (old.used_at,):
+                if (
+                    (old := self.current)
+                    and lease.hold.carried_seal_epoch == old.lease.hold.seal_epoch
+                    and self._carried != (old.used_at,)
+                ):
                     await self._carry(old)
                 await self._replace(None)
-            if lease.hold.seal_epoch and may_open and not self.current:
-                self._restarts = 0
-                await self._replace(await self._open(lease))
+                self._places.leave_sealed(lease.space)
+                self._lease, self._first_url, self._restarts = None, "", 0
+            if self._lease:
+                self._lease = lease
+                await self._show_if_room(lease, even_unneeded=False)
+            elif lease.hold.seal_epoch and may_open:
+                self._lease = lease
+                await self._show_if_room(lease, even_unneeded=True)
+                self._background.every(WATCH_SECONDS, self._open_if_due)
                 self._background.every(WATCH_SECONDS, self._restart_if_due)
-            if self.current:
-                self.current.follow(lease)
-                self.current.browser.passkeys.may_enrol = self._agents.passkeys.may_enrol
 
     def interrupt(self) -> None:
         if self._typing:
             self._typing.cancel()
 
     async def type(self, typing: Typing) -> Result:
-        if not self.current or not self._typist or (self._typing and not self._typing.done()):
+        if not self._lease or (self._typing and not self._typing.done()):
             return Result(Outcome.INTERRUPTED)
-        work = self._typing = self._background.start(self._type(self.current, self._typist, typing))
+        work = self._typing = self._background.start(self._type(typing))
         await asyncio.wait([work])
         return Result(Outcome.INTERRUPTED) if work.cancelled() else work.result()
 
     async def carry_over(self, lease: Lease, login: Json | None) -> bool:
         async with self._lock:
+            if login and not self.current and self._lease and self._lease.hold.seal_epoch == lease.hold.seal_epoch:
+                begins_at = origin(self._first_url or await self._agents.front_url())
+                return login["began_at"] == begins_at and await self._carrier.carry(login, is_lacking=False)
             if not (sealed := self.current) or sealed.lease.hold.seal_epoch != lease.hold.seal_epoch:
                 raise Problem("question_closed", "This sealed sign-in has ended.")
             if login is None:
@@ -100,7 +149,12 @@ class Seal:
             await self._replace(None)
         await self._closing.finish()
 
-    async def _type(self, sealed: SealedBrowser, typist: Typist, typing: Typing) -> Result:
+    async def _type(self, typing: Typing) -> Result:
+        gives_up_at = time.monotonic() + TYPISTS_WAIT_SECONDS
+        while not (sealed := self.current) or not (typist := self._typist) or self.is_changing:
+            if time.monotonic() > gives_up_at:
+                return needs_person("The server was too full for a sealed browser.")
+            await asyncio.sleep(WATCH_SECONDS)
         sites = sealed.sites
         try:
             result = await typist.go_on(typing)
@@ -138,6 +192,30 @@ class Seal:
             await self._observer.carried(sealed.lease, Carried(arrived, left_out, sealed.typed.origins, login, typed))
         return arrived
 
+    async def _show_if_room(self, lease: Lease, *, even_unneeded: bool) -> None:
+        is_wanted = not self.current and (even_unneeded or self._need is not Need.NOBODY)
+        if is_wanted and await self._places.take_for_sealed(lease.space, self, self._need):
+            await self._replace(await self._open(lease))
+        if self.current:
+            self.current.follow(lease)
+            self.current.browser.passkeys.may_enrol = self._agents.passkeys.may_enrol
+
+    async def _open_if_due(self) -> None:
+        if self.current or self._need is Need.NOBODY:
+            return
+        async with self._lock:
+            if self._lease and not self.current:
+                try:
+                    await self._show_if_room(self._lease, even_unneeded=False)
+                except (Problem, CdpError):
+                    self._fail()
+                if self.current:
+                    self._on_late_opening()
+
+    def _fail(self) -> None:
+        self._on_failure()
+        self._lease = None
+
     async def _open(self, lease: Lease) -> SealedBrowser:
         async with contextlib.AsyncExitStack() as on_failure:
             browser = await self._open_browser()
@@ -145,11 +223,14 @@ class Seal:
             sealed = SealedBrowser(browser, lease, self._observer)
             browser.cleanup.push_async_callback(sealed.view.close)
             await sealed.start(self._agents, await self._find_start())
+            if self._first_url and not sealed.began_at:
+                await sealed.visit(self._first_url)
             on_failure.pop_all()
         return sealed
 
     async def _replace(self, new: SealedBrowser | None) -> None:
-        self.interrupt()
+        if self.current:
+            self.interrupt()
         old, self.current, self._carried = self.current, new, None
         self._typist = Typist(new) if new else None
         if old or new:
@@ -165,13 +246,15 @@ class Seal:
         has_died = old.browser.pipe.closed.is_set() or bool(why_spent)
         if has_died or (old.used_at and time.monotonic() - old.used_at > limits.SEALED_BROWSER_IDLE.total_seconds()):
             async with self._lock:
+                if old is not self.current:  # It has given way meanwhile.
+                    return
                 self._restarts += has_died
                 try:
                     if self._restarts > MOST_RESTARTS:
                         raise Problem("host_unavailable")
                     await self._replace(new := await self._open(old.lease))
                 except (Problem, CdpError):
-                    self._on_failure()  # This comes first, so that no key falls through to the agent's browser.
+                    self._fail()  # This comes first, so that no key falls through to the agent's browser.
                     await self._replace(None)
                     return
                 new.follow(old.lease)

@@ -25,6 +25,7 @@ class Audience:
         self._only: int | None = None  # the one person who may see, if it is not everyone
         self._waiting = False  # The next holder is waiting for the agent's last action to finish.
         self._changing_browser = False
+        self._waits_for_room = False  # The host has no place for the sealed browser yet.
         # The guests that have held this space, and what the one who holds it now may use. The others see nothing.
         self._guests: set[int] = set()
         self._guest_tabs: GuestTabs | None = None
@@ -117,9 +118,9 @@ class Audience:
         if next_holder is not None and self._only is None:
             self._restrict(next_holder)
 
-    def expect_another_browser(self) -> None:
+    def expect_another_browser(self, *, waits_for_room: bool = False) -> None:
         """Take no input even from a holder who stays, since it would reach the wrong one. `give_controls` ends this."""
-        self._holder, self._changing_browser = None, True
+        self._holder, self._changing_browser, self._waits_for_room = None, True, waits_for_room
         self.controls.in_use = False
         self._describe()
 
@@ -128,7 +129,7 @@ class Audience:
         if is_guest and holder is not None:
             self._guests.add(holder)
             self._guest_tabs = self._guest_tabs or GuestTabs(self._view.tabs)
-        self._holder, self._waiting, self._changing_browser = holder, False, False
+        self._holder, self._waiting, self._changing_browser, self._waits_for_room = holder, False, False, False
         self.controls.in_use = holder is not None
         self._follow_sound()
         if self._only not in (None, holder):
@@ -178,9 +179,14 @@ class Audience:
             for_watchers, for_holder = described
             if self._guest_tabs:
                 for_holder = self._guest_tabs.page(for_holder)
+            held_up = {
+                "waiting": self._waiting,
+                "changing_browser": self._changing_browser,
+                "waits_for_room": self._waits_for_room,
+            }
             for connection in self._connections:
                 page = for_holder if connection.person == self._holder else for_watchers
-                connection.tell(page | {"waiting": self._waiting, "changing_browser": self._changing_browser})
+                connection.tell(page | held_up)
 
     async def _find_fields(self) -> None:
         while self._fields_wanted:

@@ -73,6 +73,7 @@
  * @property {boolean} has_sound
  * @property {boolean} waiting The agent's last action has yet to finish, so nobody's input is taken.
  * @property {boolean} changing_browser A sealed browser is being opened or closed, so nobody's input is taken.
+ * @property {boolean} waits_for_room The sealed browser opens once its host has a place for it.
  * @property {{ origins: string[] } | null} seal Set if this is a sealed browser, with the origins that got a secret.
  * @property {LendingInfo | null} [lending] For the holder, once a sign-in has met more than one site.
  * @property {string | null} problem Why the page could not be loaded, or what it could not do.

@@ -370,6 +370,8 @@ export class Viewer {
     if (this.#closing?.refused) return explain(this.#closing);
     if (this.#control.hidden_by) return [`${this.#control.hidden_by} is working in this page. Only they can see it.`];
     if (this.#closing) return [`${this.#closing.reason} `, CONNECTION_TEXTS.reconnecting];
+    if (this.#page?.waits_for_room)
+      return ["The server is full. A sealed browser opens as soon as another sign-in ends or a space is closed."];
     if (this.#page?.changing_browser)
       return [this.#page.seal ? "Closing the sealed browser…" : "Opening a sealed browser…"];
     if (this.#page?.needs_reload && this.#hasControl()) {
