@@ -17,14 +17,17 @@ class ReserveError(OSError):
         super().__init__(errno.ENOSPC, self.CAUSE)
 
 
+def size(folder: Path | str) -> int:
+    return min(MOST_RESERVED_BYTES, shutil.disk_usage(folder).total // 10)
+
+
 def room(folder: Path | str) -> int:
     """The bytes that may still be written to this folder's disk. It is negative once the reserve is in use."""
-    usage = shutil.disk_usage(folder)
-    return usage.free - min(MOST_RESERVED_BYTES, usage.total // 10)
+    return shutil.disk_usage(folder).free - size(folder)
 
 
-def require_room(folder: Path | str, size: int) -> None:
-    if size > room(folder):
+def require_room(folder: Path | str, needed: int) -> None:
+    if needed > room(folder):
         raise ReserveError
 
 

@@ -100,7 +100,7 @@ def test_downloads_stop_short_of_the_reserve_and_the_space_can_be_closed(small, 
     space = open_space(greedy, "greedy", profile="shop")
     space.visit(site.page("Signed in", Set_Cookie="session=kept; Max-Age=9999"))
     with leaving(small, RESERVE + 25 * MIB):
-        for url in (attachment(site, 40 * MIB), attachment(site, 40 * MIB, Content_Length=None)):
+        for url in (attachment(site, 30 * MIB), attachment(site, 30 * MIB, Content_Length=None)):
             assert NEARLY_FULL in download(space, url)["error"]
         eventually(lambda: free(small) > RESERVE + 15 * MIB)
         url = attachment(site, 3 * MIB)
@@ -132,6 +132,19 @@ def test_inside_the_reserve_nothing_bulky_is_taken_and_the_rest_goes_on(small, s
     becomes(lambda: [file["name"] for file in space.files()], ["late.txt"])
     with leaving(small, RESERVE - 5 * MIB):
         ok(space.post("complete"))
+
+
+def test_a_space_that_writes_into_the_reserve_by_itself_is_stopped_and_an_idle_one_is_not(small):
+    writing, idle = open_space(small.agents[1], "writing", kind="desktop"), open_space(small.agents[0], "idle")
+    with leaving(small, RESERVE - 2 * MIB):
+        # It leaves a little, so that a busy machine's late look does not make this a test of a full disk.
+        slowly = "for n in $(seq 24); do head -c 1M /dev/zero >> .large; sleep 0.2; done; sleep 60"
+        assert (
+            "disk was nearly full" in refused(writing.post("tools/exec", command=slowly), 409, "space_lost")["detail"]
+        )
+        eventually(lambda: free(small) > RESERVE - 5 * MIB)
+        assert idle.get()["state"] == "open"
+        ok(idle.post("complete"))
 
 
 def test_a_file_that_the_temporary_folder_has_no_room_for_is_refused_and_the_host_stays_linked(tmp_path, site):

@@ -7,6 +7,7 @@ read before it is closed. Only if it still grows is it killed too.
 
 import asyncio
 import contextlib
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ import psutil
 
 from handover.host.runtimes.base import Runtime
 from handover.host.usage.measuring import Member, Usage, folder_sizes
+from handover.lib import disk_reserve
 from handover.protocol import limits
 
 USUAL_MEMORY = 3 * 1024 * 1024 * 1024  # or half of the machine's, if that is less
@@ -22,6 +24,7 @@ MOST_STOPS, STOPS_SECONDS = 10, 60  # Past this, something keeps starting what i
 # Chromium takes a moment to free what it held for a page, and until then another page would be blamed for that.
 FREEING_SECONDS = 1
 LAST_GROWTH = 256 * 1024 * 1024  # what a browser may add while its login is read
+RESERVE_GROWTH = 32 * 1024 * 1024  # what it may add to the disk's reserve, or a quarter of that if it is less
 # Without these there is no box. Any other process on a desktop is a program that somebody started.
 FIXTURES = ("bwrap", "Xtigervnc", "openbox", "socat", "pulseaudio", "tint2")
 
@@ -53,6 +56,7 @@ class Allowance:
         self.spent = asyncio.Event()
         self.on_stop: list[Callable[[str], object]] = []  # These are told why a page or a program is being stopped.
         self._news = ""
+        self._disk_before_reserve = math.inf  # the least that it has had since the machine's disk reached its reserve
         self._stops: deque[float] = deque(maxlen=MOST_STOPS)
 
     def take_news(self) -> str:
@@ -89,12 +93,22 @@ class Allowance:
         self.disk.used = max(0, files - limits.SPACE_FILE_BYTES) + rest + usage.deleted_files
         if self.disk.is_past:
             self._spend(self.disk, usage)
+        elif self._is_using_up_the_reserve():
+            self._disk_before_reserve = self.disk.used
+            self._spend(self.disk, usage, "It went on writing when the server's disk was nearly full, and was stopped.")
 
-    def _spend(self, meter: Meter, usage: Usage) -> None:
+    def _is_using_up_the_reserve(self) -> bool:
+        """A site's storage or a program's file cannot be refused, so whatever keeps adding those is stopped halfway."""
+        folder = self.runtime.config.folder
+        room, reserve = disk_reserve.room(folder), disk_reserve.size(folder)
+        self._disk_before_reserve = min(self._disk_before_reserve, self.disk.used) if room < 0 else math.inf
+        return room < -reserve / 2 and self.disk.used - self._disk_before_reserve > min(RESERVE_GROWTH, reserve / 4)
+
+    def _spend(self, meter: Meter, usage: Usage, why: str = "") -> None:
         if self.why_spent:
             self.runtime.kill()
             return
-        self.why_spent = f"It passed its limit of {meter.words}, and was stopped."
+        self.why_spent = why or f"It passed its limit of {meter.words}, and was stopped."
         self.spent.set()
         kill(filter(self._is_stoppable, usage.members))
         for each in (self.memory, self.disk):

@@ -19,12 +19,14 @@ import psutil
 
 from handover.host.usage.allowance import Allowance
 from handover.host.usage.measuring import ProcessTable, Usage
+from handover.lib import disk_reserve
 from handover.lib.background import BackgroundTasks
 
 logger = logging.getLogger(__name__)
 
 CALM_SECONDS, BUSY_SECONDS, ROUND_SECONDS = 0.5, 0.1, 300
 BUSY_BYTES = 16 * 1024 * 1024  # between two readings
+RESERVE_STEP_BYTES = 1024 * 1024  # Within the disk's reserve, every browser is measured after each such change.
 
 
 class Watch:
@@ -53,9 +55,12 @@ class Watch:
                 now = totals(folder)
                 disk, *memory = (abs(new - old) for new, old in zip(now, before, strict=True))
                 before, pause = now, BUSY_SECONDS if max(disk, *memory) > BUSY_BYTES else CALM_SECONDS
+                is_in_reserve = disk_reserve.room(folder) < 0
                 for allowance in self._allowances:
                     allowance.memory.machines_change += max(memory)
                     allowance.disk.machines_change += disk
+                    if is_in_reserve and allowance.disk.machines_change >= RESERVE_STEP_BYTES:
+                        allowance.disk.machines_change = allowance.disk.limit
                 if is_round := time.monotonic() - round_at > ROUND_SECONDS:
                     round_at = time.monotonic()
                 await self._measure(everything=is_round)
