@@ -54,6 +54,7 @@ async def look(browser: Browser, url: str, sign: Json) -> Verdict:
     page.on("request", lambda request: note(request, is_open=request.resource_type in ("document", "xhr", "fetch")))
     page.on("requestfinished", lambda request: note(request, is_open=False))
     page.on("requestfailed", lambda request: note(request, is_open=False))
+    browser.secrets.note_given(url, is_address=True)  # Or the sign could tell which guess in it was masked.
     loading = asyncio.ensure_future(page.goto(url, timeout=LOAD_SECONDS * 1000, wait_until="domcontentloaded"))
     try:
         while not (await asyncio.wait([loading], timeout=POLL_SECONDS))[0]:

@@ -56,9 +56,8 @@ class Seal:
         self._first_url = ""
         self._typist: Typist | None = None
         self._typing: asyncio.Task[Result] | None = None
-        self._carried: tuple[float | None] | None = (
-            None  # If its login works in the agent's browser, its `used_at` then.
-        )
+        # Set once the sealed login works in the agent's browser, to the sealed browser's `used_at` at that time.
+        self._carried: tuple[float | None] | None = None
         self._restarts = 0
         self._lock = asyncio.Lock()
         self._background, self._closing = BackgroundTasks(), BackgroundTasks()
