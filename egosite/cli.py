@@ -1,17 +1,16 @@
 """The `handover` command: Django's management commands, on a data folder that is always ready."""
 
 import atexit
-import fcntl
 import gc
 import os
 import sys
 
 import django
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command, execute_from_command_line
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from egosite.schema import migrate
 
 LEAVE_THE_DATABASE_ALONE = {
     "help",
@@ -46,16 +45,3 @@ def main() -> None:
         except OperationalError as error:
             sys.exit(f"handover: The database cannot be used: {str(error).splitlines()[0]}. Try `handover doctor`.")
     execute_from_command_line(["handover", *sys.argv[1:]])
-
-
-def migrate() -> None:
-    """Apply any new migrations, under a lock so that two processes do not do so at once."""
-    with (settings.DATA_DIR / "migrate.lock").open("w") as lock, connection.cursor() as cursor:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if shared := connection.vendor == "postgresql":
-            cursor.execute("SELECT pg_advisory_lock(hashtext('handover migrate'))")
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-        if shared:
-            cursor.execute("SELECT pg_advisory_unlock_all()")
