@@ -373,6 +373,8 @@ class LiveSpace:
             browser, sealed = self.shown, self.seal.current
             mask = sealed.secrets.clean_url if sealed else browser.secrets.in_url
             shown = await shows_sign(await browser.tabs.front(), browser.probe, mask, sign)
+            # The agent chooses the sign, and a hold that ended at an identity provider would lend it that login.
+            shown = shown and not (sealed.lending if sealed else self._lending).may_be_at_a_provider
             if lease is not self.lease or self._ended:
                 return
             if shown != was_shown:

@@ -143,3 +143,42 @@ def test_a_remembered_password_lends_only_what_its_person_did(cast, site):
     sso.provider.after = f"{sso.provider.url}/home"
     space.visit(sso.provider.after)
     assert space.sign_in()["status"] == "pending"
+
+
+@pytest.mark.parametrize("sealed", [False, True], ids=["ordinary", "sealed"])
+def test_a_sign_cannot_end_the_hold_while_the_person_is_at_the_provider(cast, site, sealed):
+    sso, space = SingleSignOn(site), cast.open_space()
+    onward = f"<body style=background:lime><a href={site.page('In')}?/signed-in autofocus>Go on</a>"
+    sso.provider.after = f"{site.page(onward, site.other)}?/signed-in"
+    space.visit(sso.url)
+    space.hand_off(reason="auth", sealed=sealed, done_when={"url": "*?/signed-in*"})
+    with Remote(cast.owner, space) as hands:
+        sign_in_by_hand(hands, sso.provider)
+        hands.sync()
+        for _ in range(2):
+            hands.until("tick")
+        assert cast.agent.row.spaces.get().done_at is None
+        hands.press("Enter")
+        eventually(lambda: cast.agent.row.spaces.get().done_at)
+
+
+def test_what_a_provider_stores_as_it_leaves_is_taken_back_and_what_the_profile_had_there_stays(cast, site):
+    inside, space = site.page("Inside"), cast.open_space(profile="bills")
+    space.visit(site.page("<script>localStorage.theme = 'dark'</script>", site.other))
+    leaving = (
+        f"onpagehide = () => localStorage.token = 'mail'; onload = () => setTimeout(() => location = '{inside}', 300)"
+    )
+    provider = site.page(f"<script>{leaving}</script>", site.other)
+    space.visit(site.page(f"<a href={provider} style=position:fixed;inset:0;background:yellow>Sign in</a>"))
+    question = space.hand_off(reason="auth")
+    with Remote(cast.owner, space) as hands:
+        hands.until_colour(900, 600, YELLOW)
+        hands.click(600, 300)
+        site.loaded(inside)
+    ok(cast.owner.answer(question))
+    reading = site.page("<body><script>document.write(JSON.stringify(localStorage))</script>", site.other)
+    space.visit(reading)
+    assert space.text() == '{"theme":"dark"}'
+    ok(space.post("complete"))
+    (later := cast.open_space(profile="bills")).visit(reading)
+    assert later.text() == '{"theme":"dark"}'

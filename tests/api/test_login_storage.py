@@ -23,6 +23,24 @@ def test_each_origins_first_page_has_all_of_a_large_local_storage(cast, agent, s
         assert eventually(lambda: site.last(url)) == [KEYS]
 
 
+def test_the_agents_first_page_has_all_that_a_sealed_sign_in_stored(cast, site):
+    fill = f"for (let n = 0; n < {KEYS}; n++) localStorage[n] = {json.dumps(VALUE)}"
+    inside = site.page(COUNT)
+    form = site.page(f"""<a href={inside} onclick='{fill}' style=position:fixed;inset:0>Sign in</a>{COUNT}""")
+    (space := cast.open_space()).visit(form)
+    site.loaded(form)
+    site.forget()
+    question = space.hand_off(reason="auth", sealed=True)
+    site.loaded(form)
+    with Remote(cast.owner, space, paints=False) as person:
+        person.until("frame")
+        person.click(600, 300)
+        site.loaded(inside)
+    ok(cast.owner.answer(question))
+    eventually(lambda: len(site.heard(inside)) == 2)
+    assert site.heard(inside) == [[KEYS], [KEYS]]
+
+
 def test_what_a_page_stores_as_it_leaves_is_saved(cast, site):
     first, elsewhere = cast.open_space("first", profile="app"), site.page("Elsewhere", site.other)
     first.visit(site.page("<script>onpagehide = () => localStorage.token = 'last'</script>"))

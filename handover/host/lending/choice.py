@@ -17,7 +17,7 @@ from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
 from handover.protocol.addresses import origin, site_of_url
 from handover.protocol.host import Json
-from handover.protocol.logins.entries import content_of, key_of, site_of
+from handover.protocol.logins.entries import content_of, site_of
 from handover.protocol.sealing import Typing
 
 LOOK_SECONDS = 0.5
@@ -31,6 +31,7 @@ class Visit:
         self.cookies_before = self.cookies = cookies
         self.tabs_before = tabs  # with their addresses
         self.is_a_sign_in = False
+        self.password_sites: set[str] = set()  # where a person has typed one
         self.ticked: set[str] = set()
         self.credential: Typing | None = None  # If one was typed, it says what is lent, and no holder does.
         self.typed_at = ""  # the site that got the credential's password
@@ -38,7 +39,7 @@ class Visit:
         self.reached: set[str] = set()
         self.shown: set[str] = set()  # sites that were a tab's own page
         self.origins: set[str] = set()  # of pages and frames
-        self.items_before: dict[str, str | None] = {}  # of localStorage and sessionStorage, by the keys that changed
+        self.storing: set[str] = set()  # sites that wrote to localStorage or sessionStorage
 
     @property
     def changed_cookies(self) -> list[str]:
@@ -48,7 +49,8 @@ class Visit:
     @property
     def sites(self) -> set[str]:
         """Those at which somebody may have signed in."""
-        return (self.reached & set(map(site_of, [*self.changed_cookies, *self.items_before])) | self.shown) - {""}
+        changed = {*map(site_of, self.changed_cookies), *self.storing}
+        return (self.reached & changed | self.shown | self.password_sites) - {""}
 
     def lent(self, ended_at: str) -> set[str]:
         usual = (self.start or Start("")).sites(ended_at=ended_at)
@@ -76,6 +78,13 @@ class Lending:
     @property
     def front_site(self) -> str:
         return site_of_url(self._tabs.active.url) if self._tabs.active else ""
+
+    @property
+    def may_be_at_a_provider(self) -> bool:
+        """Whether the front tab is at a site that got a password, and that nobody asked to be signed in to."""
+        if not (visit := self.visit) or visit.credential:
+            return False
+        return self.front_site in visit.password_sites - (visit.start or Start("")).sites(ended_at="")
 
     async def begin(self, start: Start | None) -> Visit:
         for target in self._tabs.targets():
@@ -152,12 +161,12 @@ class Lending:
     def _stored(self, _: Session, event: Json) -> None:
         storage = event["storageId"]
         # What a frame stores inside another site has a ^ in its key, and its own site's pages never see it.
-        if self.visit and "^" not in storage["storageKey"] and (place := origin(storage["storageKey"])):
-            key = key_of("local" if storage["isLocalStorage"] else "session", place, event["key"])
-            self.visit.items_before.setdefault(key, event.get("oldValue"))
+        if self.visit and "^" not in storage["storageKey"]:
+            self.visit.storing.add(site_of_url(storage["storageKey"]))
 
     def _typed(self, frame: Frame, report: Json) -> None:
         if (visit := self.visit) and report["role"] == "password":
             visit.is_a_sign_in = True
+            visit.password_sites.add(site_of_url(frame.origin))
             visit.reached.add(site_of_url(frame.origin))
             visit.origins.add(frame.origin)

@@ -1,6 +1,7 @@
 """In an ordinary hold people sign in in the agent's own browser. What they have not lent is undone before it drives."""
 
 import asyncio
+import json
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
@@ -9,18 +10,20 @@ from handover.host.lending.choice import Lending, Visit
 from handover.host.login.cookies import change_cookies
 from handover.host.login.live import LiveLogin
 from handover.host.login.storage_page import StoragePage
-from handover.host.login.web_storage import change_session_storage
 from handover.host.page import health
 from handover.host.page.passkeys import refuse_passkeys
+from handover.host.page.probe import WORLD
 from handover.host.page.tabs import BLANK, Tab
 from handover.host.viewer.browser_view import BrowserView
 from handover.protocol.addresses import origin, site_of_host, site_of_url
 from handover.protocol.host import Json, Lease
-from handover.protocol.logins.entries import Login, site_of
+from handover.protocol.logins.entries import site_of
 from handover.protocol.sealing import Lent
 
 LEAVE_SECONDS = 3
-OTHER_STORAGE = "indexeddb,cache_storage,service_workers,file_systems"
+STORAGE = "local_storage,indexeddb,cache_storage,service_workers,file_systems"
+# sessionStorage belongs to a tab, and can be reached only from a page of its origin.
+EMPTY_SESSION_STORAGE = "if (location.origin === %s && window === top) sessionStorage.clear();"
 
 
 class OrdinaryLending:
@@ -33,6 +36,10 @@ class OrdinaryLending:
         self._undoing: dict[tuple[Tab, str], Json] = {}  # the scripts that wait for a tab to come to an origin again
         self._settling = asyncio.Lock()
         browser.tabs.on_visit.append(self._visited)
+
+    @property
+    def may_be_at_a_provider(self) -> bool:
+        return self._lending.may_be_at_a_provider
 
     async def start(self) -> Start | None:
         """Where a sign-in in the front tab would begin."""
@@ -84,21 +91,25 @@ class OrdinaryLending:
         await self._lending.look(visit)
         keys = [key for key in visit.changed_cookies if site_of(key) in sites]
         await change_cookies(pipe, {key: visit.cookies_before.get(key) for key in keys})
-        session = (await browser.tabs.front()).session
         for place in visit.origins:
             if site_of_url(place) in sites:
-                await session.send("Storage.clearDataForOrigin", origin=place, storageTypes=OTHER_STORAGE)
-        items = Login({key: value for key, value in visit.items_before.items() if site_of(key) in sites})
-        for place, local in items.by_origin("local").items():
-            await self._storage_page.write_local_storage(place, local)
-        for place, in_tab in items.by_origin("session").items():
-            for tab in browser.tabs:
-                [self._undoing[tab, place]] = await replies_within(change_session_storage(tab, place, in_tab))
+                await self._empty_storage(place)
         self._take_back_passkeys(sites)
         returning = [(tab, url) for tab, url in left if origin(url)]
         await replies_within(
             *(tab.session.send("Page.navigate", url=url) for tab, url in returning), timeout=LEAVE_SECONDS
         )
+
+    async def _empty_storage(self, place: str) -> None:
+        """All of it goes, since Chromium does not report every change. The profile's localStorage is written again."""
+        tabs = self._browser.tabs
+        await (await tabs.front()).session.send("Storage.clearDataForOrigin", origin=place, storageTypes=STORAGE)
+        if self._login and (saved := self._login.before_hold.by_origin("local").get(place)):
+            await self._storage_page.write_local_storage(place, saved)
+        source = EMPTY_SESSION_STORAGE % json.dumps(place)
+        for tab in tabs:
+            adding = tab.session.send("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=WORLD)
+            [self._undoing[tab, place]] = await replies_within(adding)
 
     async def _leave(self, tab: Tab, visit: Visit) -> tuple[Tab, str] | None:
         """Close a tab that people opened, or empty one of the agent's. Returns that, and the address that it had."""

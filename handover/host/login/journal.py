@@ -43,6 +43,10 @@ class Journal:
         until = self._held_back[0] if self._held_back else float("inf")
         return [change for change in self._changes.values() if change.at < until]
 
+    @property
+    def entries_before_hold(self) -> Json:
+        return self._held_back[1] if self._held_back else self.entries
+
     def hold_back(self) -> None:
         """Report no later change until `release`. People are about to drive, and have yet to say what they lend."""
         self._held_back = time.time(), dict(self.entries)

@@ -123,6 +123,10 @@ class LiveLogin:
     def hold_back(self) -> None:
         self._journal.hold_back()
 
+    @property
+    def before_hold(self) -> Login:
+        return Login(self._journal.entries_before_hold)
+
     def release(self, *, without: set[str]) -> None:
         self._cookies.expect_write()
         self._storage.note_put_back(without)

@@ -114,8 +114,8 @@ class SealedBrowser:
         tab = await self.browser.tabs.front()
         # The person may have just typed in a shadow root that is still being looked for.
         await self.browser.closed_roots.finish()
-        page, (records, lacking), _ = await asyncio.gather(
-            forms.look(self.browser), self._records(), self._cookies.look()
+        page, (records, lacking), *_ = await asyncio.gather(
+            forms.look(self.browser), self._records(), self._cookies.look(), self._storage.look()
         )
         changed = {change.key: self._journal.entries[change.key] for change in self._journal.changes} | records
         lent = self.sites.lent(site_of_url(tab.url))
