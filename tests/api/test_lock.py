@@ -126,10 +126,11 @@ def test_a_change_of_hands_that_fails_leaves_nobody_driving(servers, tables, sit
         assert "could not be handed over" in cast.owner.page(f"/conversations/{space.conversation}").text
 
 
-@pytest.mark.no_browser
-@pytest.mark.parametrize(("permission", "warned"), [("force", False), ("script", True), ("desktop", True)])
-def test_the_holder_is_warned_if_the_agent_could_have_left_a_script(cast, permission, warned):
-    space = cast.open_space(agent=cast.add_agent("allowed", permission))
+@pytest.mark.parametrize("has_run_code", [False, True])
+def test_the_holder_is_warned_if_the_agent_could_have_left_a_script(cast, has_run_code):
+    space = cast.open_space(agent=cast.add_agent("allowed", "script"))
+    if has_run_code:
+        space.value("1")
     ok(cast.owner.claim(space.hand_off()))
     page = cast.owner.page(f"/conversations/{space.conversation}").text
-    assert "The agent is paused." in page and ("could still read what you type" in page) == warned
+    assert "The agent is paused." in page and ("could still read what you type" in page) == has_run_code

@@ -22,6 +22,7 @@ def ask(port, target, **user):
 
 @pytest.mark.headless
 def test_no_port_of_a_headless_host_answers_another_user(server, space, site):
+    server.next_browser()  # Those of earlier tests would close their ports in the meantime.
     ports = [each.laddr.port for each in server.host.net_connections("tcp") if each.status == psutil.CONN_LISTEN]
     assert len(ports) >= 3  # The space's proxy, Playwright's way in, and the practice portal.
     url = site.serve("Only for the space")
