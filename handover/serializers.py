@@ -31,6 +31,10 @@ REJECTED = "A person said no. Do not do it, and do not look for another way. Rea
 GIVEN_BACK = "The person gave the page back. Take a new snapshot, and carry on."
 UNATTENDED = "A stored credential is being tried, and a person is asked if that is not enough. Wait for this question."
 SIGNED_IN = "The sign-in has ended. That does not prove that it worked: take a new snapshot and check the page."
+DONE_ELSEWHERE = (
+    "The person pressed Done in a sealed browser. Your page was loaded anew at the address where they ended, so it "
+    "may not show what they did there, such as a payment. Look that up on the site before you repeat it or ask again."
+)
 NOT_CARRIED_OVER = "The sealed login could not be moved to your browser. If you need it, ask with an ordinary hand-off."
 
 
@@ -121,6 +125,8 @@ class QuestionSerializer(serializers.Serializer):
             return NOT_CARRIED_OVER
         if question.status == Question.Status.DONE and question.attempt and not question.answered_by_id:
             return SIGNED_IN
+        if question.status == Question.Status.DONE and question.sealed and question.reason != Question.Reason.AUTH:
+            return DONE_ELSEWHERE
         return NEXT_STEPS[question.status]
 
 

@@ -102,7 +102,8 @@ def record_carrying(*, found: QuerySet[Space], lease: Lease, carried: Carried) -
         was_asked_for = space.hold.abandoned_epoch < lease.hold.seal_epoch  # A person's own space ends without a Done.
         question = space.questions.order_by("created_at").last() if was_asked_for else None
         action = "seal.carried" if carried.arrived else "seal.not_carried"
-        audit(action, person, question or space, origins=carried.origins, left_out=", and ".join(carried.left_out))
+        if carried.arrived or not (question and question.carry_failed):  # Each further Done tries again.
+            audit(action, person, question or space, origins=carried.origins, left_out=", and ".join(carried.left_out))
         if question:
             Question.objects.filter(pk=question.pk).update(carry_failed=not carried.arrived)
         if question and carried.arrived and not carried.login["is_unfinished"]:

@@ -33,7 +33,7 @@ SENTENCES = {
     "task.failed": "“{task}” failed",
     "profile.saved": "The login was saved as {profile}",
     "profile.save_failed": "Saving the login {profile} went wrong. {why}",
-    "space.sealed": "{actor} sealed the sign-in",
+    "space.sealed": "{actor} moved the page to a sealed browser",
     "space.unsealed": "{actor} went on in the agent’s own page",
     "login.lent": "{actor} also lent the agent the login of {sites}",
     "login.withheld": "The agent did not get the login of {sites}",

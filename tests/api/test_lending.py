@@ -4,7 +4,7 @@ import pytest
 
 from handover.models import Credential, Question
 from tests.support.cast import Guest, ok
-from tests.support.sign_ins import KEY, YELLOW, SingleSignOn, sign_in_by_hand
+from tests.support.sign_ins import KEY, YELLOW, SignInSite, SingleSignOn, sign_in_by_hand
 from tests.support.viewer import Remote
 from tests.support.waiting import eventually
 
@@ -18,7 +18,7 @@ def trusting(cast, site):
 
 
 def until_listed(hands, *, lent=False):
-    listed = {"sites": [PORTAL], "others": [{"site": PROVIDER, "lent": lent}]}
+    listed = {"sites": [PORTAL], "if_done_here": "", "others": [{"site": PROVIDER, "lent": lent}]}
     pages = [message for message in hands.messages if message["type"] == "page"]
     if pages[-1].get("lending") != listed:
         hands.until("page", lambda page: page.get("lending") == listed)
@@ -36,7 +36,12 @@ def test_the_providers_login_stays_behind_unless_it_is_ticked(cast, site, sealed
     with Remote(cast.owner, space) as hands:
         sign_in_by_hand(hands, first.provider)
         until_listed(hands)
-        ok(cast.owner.answer(question))
+        hands.send("lend", site=PROVIDER, lent=True)  # The tick goes with its holder.
+        until_listed(hands, lent=True)
+        assert {"sites": [PORTAL], "if_done_here": PROVIDER, "others": []} in (m.get("lending") for m in hands.messages)
+    ok(cast.owner.press(space, "release"), 204)
+    space.control()  # This returns once the host has taken the controls from them.
+    ok(cast.owner.answer(question))
     assert "Your bills" in space.text()
     space.post("tools/navigate_back")
     assert first.logins_in(space) == ONLY_THE_PORTAL
@@ -182,3 +187,28 @@ def test_what_a_provider_stores_as_it_leaves_is_taken_back_and_what_the_profile_
     ok(space.post("complete"))
     (later := cast.open_space(profile="bills")).visit(reading)
     assert later.text() == '{"theme":"dark"}'
+
+
+@pytest.mark.parametrize("by", ["person", "credential"])
+def test_a_sealed_sign_in_that_is_asked_for_in_a_providers_popup_begins_at_the_portal(cast, site, by):
+    provider, space = SignInSite(site, origin=site.other), cast.open_space()
+    provider.after = site.page("<script>opener.postMessage('t0k3n', '*'); close()</script>", site.other)
+    portal = site.page(f"""<button autofocus onclick="window.open('{provider.url}/login', '', 'width=400')">Sign in</button>
+    <script>const show = () => localStorage.token && (document.body.outerHTML = "<body style=background:lime><a href=out>Sign out</a>");
+    onmessage = ({{data}}) => {{ localStorage.token = data; show() }}; document.body.style.background = "red"; show()</script>""")
+    space.visit(portal)
+    assert space.tool("click", target="button")["new_tabs"]
+    space.tool("wait_for", target="[type=password]")
+    if by == "credential":
+        cast.add_credential(site.origin, site.other, password=provider.password)
+        assert space.sign_in()["status"] == "done"
+    else:
+        question = space.sign_in()
+        with Remote(cast.owner, space) as hands:
+            hands.until_colour(900, 600, (255, 0, 0))
+            hands.press("Enter")
+            sign_in_by_hand(hands, provider)
+        ok(cast.owner.answer(question))
+    assert [tab["url"] for tab in space.tool("tabs", action="list")["tabs"]] == [portal] and "Sign out" in space.text()
+    space.visit(f"{provider.url}/home")
+    assert "Welcome" not in space.text()

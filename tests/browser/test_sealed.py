@@ -75,4 +75,5 @@ def test_a_person_is_stopped_before_a_password_seals_the_page_and_lends_a_second
     expect(desk.button("Done")).to_be_in_viewport(ratio=1)
     lending.get_by_label("127.0.0.1").check()
     desk.done()
+    assert "loaded anew" in space.control()["question"]["next_step"]
     assert site.last("spy") == USER and sso.logins_in(space)[:2] == (True, True)

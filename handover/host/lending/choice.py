@@ -117,19 +117,21 @@ class Lending:
             self._tabs.changed()
 
     def _describe(self) -> Json | None:
-        """For the holder, if there is more than one site to tell of."""
+        """For the holder, if there is more to say than that the agent gets the site that it asked about."""
         if not (visit := self.visit) or not visit.is_a_sign_in:
             return None
-        lent = visit.lent(self.front_site)
-        certain = lent - visit.ticked
-        others = (
-            [] if visit.credential else sorted(visit.sites - certain, key=lambda site: (site not in visit.shown, site))
-        )
-        if len(certain) + len(others) < 2:
+        lent, front = visit.lent(self.front_site), self.front_site
+        is_passing_through = visit.start and front not in {*visit.start.sites(ended_at=""), *visit.start.came_by}
+        here = front if is_passing_through and front in lent - visit.ticked and not visit.credential else ""
+        certain = lent - visit.ticked - {here}
+        others = set() if visit.credential else visit.sites - certain - {here}
+        if not here and len(certain) + len(others) < 2:
             return None
+        listed = sorted(others, key=lambda site: (site not in visit.shown, site))[: limits.SITES_NAMED]
         return {
             "sites": sorted(certain),
-            "others": [{"site": each, "lent": each in lent} for each in others[: limits.SITES_NAMED]],
+            "if_done_here": here,
+            "others": [{"site": each, "lent": each in lent} for each in listed],
         }
 
     def _tick(self, site: str, lent: bool) -> None:

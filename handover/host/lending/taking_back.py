@@ -32,6 +32,7 @@ class OrdinaryLending:
         self._arrivals, self._lending = Arrivals(browser.tabs), Lending(browser, view)
         self._storage_page = StoragePage(browser.pipe)
         self._began_epoch = 0
+        self._holder: int | None = None
         self._passkeys_before: list[Json] = []
         self._undoing: dict[tuple[Tab, str], Json] = {}  # the scripts that wait for a tab to come to an origin again
         self._settling = asyncio.Lock()
@@ -52,12 +53,15 @@ class OrdinaryLending:
             if self._login:
                 self._login.hold_back()
             visit = await self._lending.begin(await self.start())
+        self._holder = lease.holder
         visit.is_a_sign_in |= lease.hold.is_for_a_login
 
     async def follow(self, lease: Lease) -> Lent | None:
         is_handed_back = lease.hold.handed_back_epoch > self._began_epoch
         if is_handed_back or lease.agent_drives or lease.hold.seal_epoch:
             return await self.settle(is_handed_back=is_handed_back)
+        if (visit := self._lending.visit) and lease.holder != self._holder:
+            visit.ticked.clear()  # A tick is its holder's own, and nobody else sees it.
         return None
 
     async def settle(self, *, is_handed_back: bool) -> Lent | None:

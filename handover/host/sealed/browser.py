@@ -91,6 +91,8 @@ class SealedBrowser:
         self.traffic.stir()
 
     def follow(self, lease: Lease) -> None:
+        if lease.holder != self.lease.holder:
+            self.sites.ticked.clear()  # A tick is its holder's own, and nobody else sees it.
         self.lease = lease
         self.browser.secrets.begin_hold(lease)
         self.trust.ask_early()

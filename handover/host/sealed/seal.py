@@ -33,6 +33,21 @@ CRASHED = "The sealed browser stopped, and what was entered in it is gone. This 
 SPENT = "The sealed browser was replaced."
 
 
+async def leave_popup(browser: Browser) -> str:
+    """Close the front tab if another site has opened it and waits to hear from it. Returns its address then.
+
+    That is how an identity provider is opened. A sealed browser has no opener for it to report to, so the sign-in
+    would end at the provider and lend it. It begins at the opener instead.
+    """
+    tab = await browser.tabs.front()
+    if (opener := browser.tabs.get(tab.opener or "")) and site_of_url(opener.url) not in ("", site_of_url(tab.url)):
+        found = await browser.pipe.root.send("Target.getTargetInfo", targetId=tab.id)
+        if found["targetInfo"]["canAccessOpener"]:
+            await browser.tabs.close(tab)
+            return tab.url
+    return ""
+
+
 class Seal:
     def __init__(
         self,
@@ -53,7 +68,7 @@ class Seal:
         self._find_start = find_start
         self._places, self._on_late_opening = places, on_late_opening
         self._lease: Lease | None = None  # the latest of the sign-in that is under way
-        self._first_url = ""
+        self._first_url = self._popups_url = ""
         self._typist: Typist | None = None
         self._typing: asyncio.Task[Result] | None = None
         # Set once the sealed login works in the agent's browser, to the sealed browser's `used_at` at that time.
@@ -114,6 +129,7 @@ class Seal:
                 await self._show_if_room(lease, even_unneeded=False)
             elif lease.hold.seal_epoch and may_open:
                 self._lease = lease
+                self._popups_url = await leave_popup(self._agents)
                 await self._show_if_room(lease, even_unneeded=True)
                 self._background.every(WATCH_SECONDS, self._open_if_due)
                 self._background.every(WATCH_SECONDS, self._restart_if_due)
@@ -154,8 +170,14 @@ class Seal:
             if time.monotonic() > gives_up_at:
                 return needs_person("The server was too full for a sealed browser.")
             await asyncio.sleep(WATCH_SECONDS)
-        sites = sealed.sites
+        sites, (popups_url, self._popups_url) = sealed.sites, (self._popups_url, "")
         try:
+            if popups_url and site_of_url(sealed.began_at) not in {
+                *typing.lent_sites,
+                *map(site_of_url, typing.origins),
+            }:
+                sites.start = Start(site_of_url(popups_url))  # The credential is for the popup's own site.
+                await sealed.visit(popups_url)
             result = await typist.go_on(typing)
         except CdpError:
             return needs_person("The sealed browser stopped.")

@@ -83,8 +83,8 @@
  */
 
 /**
- * The sites whose login the agent gets, and the others, which the holder may add.
- * @typedef {{ sites: string[], others: { site: string, lent: boolean }[] }} LendingInfo
+ * The sites whose login the agent gets; one that it gets only if the sign-in ends there; and those that may be added.
+ * @typedef {{ sites: string[], if_done_here: string, others: { site: string, lent: boolean }[] }} LendingInfo
  */
 
 /**

@@ -21,7 +21,9 @@ export class Lending {
   /** @param {LendingInfo | null | undefined} lending */
   show(lending) {
     // Rebuild the list only when its sites change, because a rebuild would lose the focus or a click that has begun.
-    const wanted = lending ? JSON.stringify([lending.sites, lending.others.map(({ site }) => site)]) : "";
+    const wanted = lending
+      ? JSON.stringify([lending.sites, lending.if_done_here, lending.others.map(({ site }) => site)])
+      : "";
     if (wanted !== this.#rendered) {
       this.#rendered = wanted;
       changeSteadily(() => {
@@ -35,15 +37,17 @@ export class Lending {
   }
 
   /** @param {LendingInfo} lending */
-  #build({ sites, others }) {
-    const gets = sites.length
-      ? ["The agent gets the login of ", element("strong", {}, sites.join(" and ")), "."]
-      : ["The agent gets no login from this page."];
+  #build({ sites, if_done_here: here, others }) {
+    const gets = sites.length ? ["The agent gets the login of ", element("strong", {}, sites.join(" and ")), ". "] : [];
+    if (here)
+      gets.push(
+        `${sites.length ? "It gets that" : "The agent gets the login"} of ${here} only if you press Done on this site. `,
+      );
     const boxes = others.map(({ site }) => {
       const box = element("input", { type: "checkbox" });
       box.onchange = () => this.#send({ type: "lend", site, lent: box.checked });
       return element("label", { className: "keep" }, box, site);
     });
-    return [element("span", {}, ...gets, boxes.length ? " Also lend it:" : ""), ...boxes];
+    return [element("span", {}, ...gets, boxes.length ? "Also lend it:" : ""), ...boxes];
   }
 }
