@@ -3,6 +3,8 @@
 import pytest
 
 from handover.host.lending.arrivals import Start
+from handover.host.login.journal import Journal
+from handover.protocol.logins.entries import key_of
 from handover.protocol.sealing import Typing
 
 
@@ -36,3 +38,14 @@ def test_a_person_lends_where_the_sign_in_began_and_ended(start, ended_at, sites
 def test_a_credential_lends_what_it_names_or_else_not_its_provider(named, began_at, ended_at, typed_at, sites):
     typing = Typing(["https://www.portal.com", "https://login.id.com"], "ada", "secret", lent_sites=named)
     assert typing.lends({began_at, ended_at}, began_at=began_at, typed_at=typed_at) == sites
+
+
+def test_what_is_recorded_during_a_hold_is_held_back_whatever_its_date():
+    mine, theirs = key_of("local", "https://portal.com", "token"), key_of("local", "https://id.com", "token")
+    journal = Journal({theirs: "old"})
+    journal.hold_back()
+    for key in (mine, theirs):
+        journal.record(key, "new", at=1)
+    assert journal.changes == []
+    journal.release(without={"id.com"})
+    assert [change.key for change in journal.changes] == [mine] and journal.entries == {mine: "new", theirs: "old"}

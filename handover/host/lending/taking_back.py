@@ -83,7 +83,7 @@ class OrdinaryLending:
                 await self._take_back(visit, withheld)
             await self._lending.end()
             if self._login:
-                self._login.release(without=withheld)
+                await self._login.release(without=withheld)
             return Lent(sorted(lent), sorted(withheld), sorted(visit.ticked))
 
     async def _take_back(self, visit: Visit, sites: set[str]) -> None:

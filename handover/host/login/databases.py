@@ -22,6 +22,7 @@ from handover.host.login.journal import Journal
 from handover.host.login.storage_page import StoragePage
 from handover.lib.untrusted_folder import UntrustedFolder
 from handover.protocol import limits
+from handover.protocol.addresses import site_of_url
 from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, key_of
 
@@ -56,6 +57,12 @@ class Databases:
             await self._page.write_records(place, records)
             self._digests[place] = (await self._page.call(place, "digestRecords", {}, {"records": 0}))["digests"]
         self._listings = await asyncio.to_thread(self._list)
+
+    def note_emptied(self, sites: set[str]) -> None:
+        """The host has removed these sites' databases. That is no change of the site's, so what is saved stays."""
+        for place in [place for place in self._digests if site_of_url(place) in sites]:
+            del self._digests[place]
+            self.parts.pop(place, None)
 
     async def have_changed(self) -> bool:
         return await asyncio.to_thread(self._list) != self._listings

@@ -36,30 +36,30 @@ class Journal:
         self._changes: dict[tuple[str, int, bool], Change] = {}
         self._turns = [Turn(0)]
         self._signed_out_at: dict[str, float] = {}  # by site
-        self._held_back: tuple[float, Json] | None = None  # since when, and the entries as they were then
+        self._before_hold: Json | None = None  # the entries as they were then, while later changes are held back
+        # Changes are held back by when they were recorded. A database's is dated by its files, which may be earlier.
+        self._held_back: set[tuple[str, int, bool]] = set()
 
     @property
     def changes(self) -> list[Change]:
-        until = self._held_back[0] if self._held_back else float("inf")
-        return [change for change in self._changes.values() if change.at < until]
+        return [change for slot, change in self._changes.items() if slot not in self._held_back]
 
     @property
     def entries_before_hold(self) -> Json:
-        return self._held_back[1] if self._held_back else self.entries
+        return self.entries if self._before_hold is None else self._before_hold
 
     def hold_back(self) -> None:
         """Report no later change until `release`. People are about to drive, and have yet to say what they lend."""
-        self._held_back = time.time(), dict(self.entries)
+        self._before_hold = dict(self.entries)
 
     def release(self, *, without: set[str]) -> None:
         """Report what was held back, except at these sites. The browser has been put back to how it was there."""
-        since, before = self._held_back or (float("inf"), {})
-        for slot, change in list(self._changes.items()):
-            if change.at >= since and site_of(change.key) in without:
+        for slot in self._held_back:
+            if site_of(key := slot[0]) in without:
                 del self._changes[slot]
-                self.entries[change.key] = before.get(change.key)
-        self._held_back = None
-        self.revision += any(change.at >= since for change in self._changes.values())
+                self.entries[key] = self.entries_before_hold.get(key)
+        self.revision += bool(self._held_back)
+        self._before_hold, self._held_back = None, set()
 
     def follow(self, lease: Lease) -> None:
         if lease.agent_drives != (self._turns[-1].epoch == 0):
@@ -109,5 +109,7 @@ class Journal:
         signs_in = bool(turn.epoch) and could_sign_in and sum(hints) >= 2
         signs_in |= slot in self._changes and self._changes[slot].signs_in
         self._changes[slot] = change = Change(key, value, at, turn.epoch, signs_out, signs_in)
+        if self._before_hold is not None:
+            self._held_back.add(slot)
         self.revision += 1
         self.on_change(change, old)

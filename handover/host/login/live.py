@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import hashlib
 import time
 from typing import Any, cast
@@ -92,6 +93,8 @@ class LiveLogin:
                 unread.append("the cookies")
             if thorough:
                 await asyncio.gather(self._look_at_storage(), self._look_at_databases())
+            if thorough and self._unread_databases:  # The page that read them may have been stopped with the others.
+                await self._look_at_databases()
         if thorough and self._workspace:
             if packed := await self._pack_workspace():
                 self._journal.record(WORKSPACE, packed)
@@ -127,10 +130,13 @@ class LiveLogin:
     def before_hold(self) -> Login:
         return Login(self._journal.entries_before_hold)
 
-    def release(self, *, without: set[str]) -> None:
-        self._cookies.expect_write()
-        self._storage.note_put_back(without)
-        self._journal.release(without=without)
+    async def release(self, *, without: set[str]) -> None:
+        """A look that began before those sites were put back must not record them afterwards."""
+        async with self._reading_databases if without else contextlib.nullcontext():
+            self._cookies.expect_write()
+            self._storage.note_put_back(without)
+            self._databases.note_emptied(without)
+            self._journal.release(without=without)
 
     def note_sign_in(self, entries: Json) -> None:
         """These are about to be written, from a sealed sign-in. They count as a person's doing in their last turn."""
