@@ -13,6 +13,8 @@ look, found = connection.introspection, {}
 with connection.cursor() as cursor:
     for table in look.table_names():
         columns = [(c.name, c.type_code, c.null_ok, c.default, c.display_size) for c in look.get_table_description(cursor, table)]
+        if table == "auth_group_permissions":  # Django's model and its migration give this id different widths.
+            columns = [each for each in columns if each[0] != "id"]
         rules = [{k: v for k, v in rule.items() if k != "definition"} for rule in look.get_constraints(cursor, table).values()]
         found[table] = sorted(json.dumps(each, sort_keys=True) for each in (*columns, *rules))
     for rows in ("app, name FROM django_migrations", "codename FROM auth_permission"):
