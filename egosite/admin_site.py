@@ -5,6 +5,8 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import path
 
+from handover.version import VERSION
+
 
 class Site(admin.AdminSite):
     """Django creates the admin site before the models are loaded, so its views are imported inside the methods."""
@@ -12,6 +14,9 @@ class Site(admin.AdminSite):
     site_header = site_title = "Handover admin"
     index_title = "Overview"
     index_template = "oversight/overview.html"
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return super().each_context(request) | {"version": VERSION}
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         from handover.admin.oversight import views

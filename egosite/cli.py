@@ -11,13 +11,12 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
 from egosite.schema import migrate
+from handover.version import VERSION
 
 LEAVE_THE_DATABASE_ALONE = {
     "help",
     "--help",
     "-h",
-    "--version",
-    "version",
     "check",
     "spectacular",
     "host",
@@ -28,6 +27,9 @@ LEAVE_THE_DATABASE_ALONE = {
 
 
 def main() -> None:
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(VERSION)
+        return
     os.environ["DJANGO_SETTINGS_MODULE"] = "egosite.settings"
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a busy thread for each core, and use none.
     os.umask(0o077)

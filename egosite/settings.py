@@ -11,6 +11,7 @@ from egosite import environment as env
 from handover.lib.keyfiles import read_or_create
 from handover.protocol import limits
 from handover.protocol.host import SPACE_DISK_BYTES
+from handover.version import VERSION
 
 PACKAGE = Path(__file__).resolve().parent
 
@@ -228,7 +229,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Handover",
     "DESCRIPTION": "Drive an isolated browser, hand it to a person when you are stuck, and carry on.",
-    "VERSION": "1",
+    "VERSION": VERSION,
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/v1",

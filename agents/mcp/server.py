@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 from urllib.parse import parse_qs
 
-from django.conf import settings
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -29,6 +28,7 @@ from handover.protocol.errors import Problem
 from handover.transport.requests import check_origin, hosts_of
 from handover.transport.responses import problem_response
 from handover.usecases.caller import AgentCaller
+from handover.version import VERSION
 
 Json = dict[str, Any]
 
@@ -124,7 +124,7 @@ class Mcp:
         catalog()  # Here it is made once. Threads that make it together trip over each other in drf-spectacular.
         server = Server(
             "handover",
-            version=str(settings.SPECTACULAR_SETTINGS["VERSION"]),
+            version=VERSION,
             instructions=INSTRUCTIONS,
             on_list_tools=list_tools,
             on_call_tool=call_tool,

@@ -14,6 +14,7 @@ from handover_browser import output
 from handover_browser.arguments import Json, UsageError, parse
 from handover_browser.commands import COMMANDS, TOOLS, usage
 from handover_browser.server import RefusedError, Server
+from handover_browser.version import VERSION
 
 # Coding agents stop a command after about two minutes.
 USUAL_WAIT, LONG_POLL = 100, 25
@@ -173,4 +174,7 @@ def run(words: list[str]) -> int:
 
 def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if sys.argv[1:] == ["--version"]:
+        print(VERSION)
+        return
     sys.exit(run(sys.argv[1:]))

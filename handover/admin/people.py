@@ -121,7 +121,7 @@ class MachineAdmin(TeamAdmin):
     """Hosts belong to no team, so only a superuser sees them."""
 
     shows_team = False
-    list_display = ["url", "capacity", "seen_at", "draining"]
+    list_display = ["url", "version", "capacity", "seen_at", "draining"]
     list_filter = ["draining"]
     search_fields = ["url"]
 

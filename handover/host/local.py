@@ -33,6 +33,7 @@ from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import BROWSER_DIED, Call, Config, Inbox, Json, Lease, Observer, Policy, Seed, Send
 from handover.protocol.options import Options
 from handover.protocol.sealing import Outcome, Typing
+from handover.version import VERSION
 
 logger = logging.getLogger(__name__)
 
@@ -108,7 +109,12 @@ class LocalHost:
         self._opened_at = {id: self._opened_at[id] for id in self.spaces()}
         spaces = {id: about(id) for id in self.spaces()}
         lacking = {"why_no_box": self.why_no_box, "why_no_desktop": self.why_no_desktop}
-        return lacking | {"capacity": self.config.max_spaces, "own_ports": [*self.config.own_ports], "spaces": spaces}
+        return lacking | {
+            "version": VERSION,
+            "capacity": self.config.max_spaces,
+            "own_ports": [*self.config.own_ports],
+            "spaces": spaces,
+        }
 
     async def open(
         self,

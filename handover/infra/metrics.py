@@ -1,9 +1,12 @@
 """What /metrics shows about this process. The gauges that are read from the database are in `web/probes.py`."""
 
-from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Gauge, Histogram, Info, ProcessCollector
+
+from handover.version import VERSION
 
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
+Info("handover", "The version of this process.", registry=REGISTRY).info({"version": VERSION})
 TIME_TO_ANSWER = Histogram(
     "handover_time_to_answer_seconds",
     "From a question's asking to its end.",

@@ -7,6 +7,7 @@ class Machine(models.Model):
     url = models.CharField(primary_key=True, max_length=200)
     draining = models.BooleanField(default=False)
     capacity = models.PositiveIntegerField(default=0)
+    version = models.CharField(max_length=40, blank=True)
     seen_at = models.DateTimeField(null=True)
 
     class Meta:

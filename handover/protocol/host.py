@@ -103,9 +103,9 @@ class Host(Protocol):
     """What the web side asks of a host, whether that is on its own machine or another."""
 
     async def status(self) -> Json:
-        """`capacity`, `why_no_box`, `why_no_desktop`, `own_ports`, and `spaces`: by id, each one's `age`, `epoch`,
-        `rules`, `login`, which is its login's revision, `paused`, the questions that its requests wait for, and `dead`,
-        which is why it is lost, if it is.
+        """`version`, `capacity`, `why_no_box`, `why_no_desktop`, `own_ports`, and `spaces`: by id, each one's `age`,
+        `epoch`, `rules`, `login`, which is its login's revision, `paused`, the questions that its requests wait for,
+        and `dead`, which is why it is lost, if it is.
         """
 
     async def open(

@@ -68,7 +68,12 @@ class Fleet:
 
     async def note_seen(self, name: str, status: Json) -> None:
         if not self.local:
-            await db(Machine.objects.filter(pk=name).update, seen_at=timezone.now(), capacity=status["capacity"])
+            await db(
+                Machine.objects.filter(pk=name).update,
+                seen_at=timezone.now(),
+                capacity=status["capacity"],
+                version=status["version"],
+            )
 
     async def is_silent(self, name: str) -> bool:
         """Whether no web process has heard from this host lately. If only we are cut off, its spaces must live on."""

@@ -15,6 +15,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from handover.models import Question
+from handover.version import VERSION
 from tests.support.bank import Bank
 from tests.support.cast import Space, Visitor, next_of, ok, refused
 from tests.support.cdp import Cdp
@@ -108,7 +109,7 @@ def test_spaces_go_to_the_least_loaded_host_and_none_to_one_that_drains(cluster,
     emptied = agent.row.spaces.get(name="a").host
     assert "draining" in handover("hosts", "drain", emptied, "--wait").stdout
     assert cluster.host_of(agent.open_space("c")) is cluster.host_of(spaces[1])
-    assert "draining" not in handover("hosts", "resume", emptied).stdout
+    assert "draining" not in (listed := handover("hosts", "resume", emptied).stdout) and VERSION in listed
 
 
 def test_what_two_processes_race_for_happens_once(cluster, cast, agent, site, mailbox):

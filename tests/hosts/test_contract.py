@@ -14,6 +14,7 @@ from handover.protocol.host import Call, Inbox, Lease, Policy
 from handover.protocol.logins.entries import Login
 from handover.protocol.logins.merging import Run
 from handover.protocol.viewer_messages import Signal
+from handover.version import VERSION
 from tests.hosts.conftest import running
 
 SNAPSHOT, LONG_WAIT = Call("snapshot", {}), Call("wait_for", {"time": 25})
@@ -51,7 +52,7 @@ async def refusal(call):
 async def test_opening_and_closing(host, lease):
     await host.open(lease, Policy(), None, "browser")  # Asking twice opens one browser.
     status = await host.status()
-    assert (status["capacity"], list(status["spaces"])) == (1, [lease.space])
+    assert (status["version"], status["capacity"], list(status["spaces"])) == (VERSION, 1, [lease.space])
     assert status["spaces"][lease.space].items() >= {"epoch": 0, "rules": 1, "dead": "", "login": 0}.items()
     assert status["spaces"][lease.space]["age"] >= 0 and isinstance(status["why_no_desktop"], str)
     assert (await refusal(host.open(Lease("spc_other"), Policy(), None, "browser")))[0] == "at_capacity"

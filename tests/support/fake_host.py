@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from handover.protocol import capacity, tools, viewer_messages
 from handover.protocol.errors import Problem
 from handover.protocol.host import Lease
+from handover.version import VERSION
 
 
 @dataclass
@@ -70,7 +71,12 @@ class FakeHost:
             for id, each in self._spaces.items()
         }
         lacking = {"why_no_box": "", "why_no_desktop": "it is a fake"}
-        return lacking | {"capacity": self.config.max_spaces, "own_ports": [*self.config.own_ports], "spaces": spaces}
+        return lacking | {
+            "version": VERSION,
+            "capacity": self.config.max_spaces,
+            "own_ports": [*self.config.own_ports],
+            "spaces": spaces,
+        }
 
     async def open(self, lease, policy, login, kind, options=None, opener=capacity.LONE_AGENT):
         if lease.space not in self._spaces:

@@ -47,7 +47,7 @@ DRIVER = {
 }
 
 
-@pytest.mark.parametrize("name", ["daphne", "playwright"])
+@pytest.mark.parametrize("name", ["daphne", "playwright", "django-allauth"])
 def test_the_version_is_bounded_and_the_next_minor_release_is_outside(name):
     listed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     [allowed] = [each.specifier for each in listed if each.name == name]
@@ -70,6 +70,11 @@ def digest(name):
         node = next((each for each in node.body if getattr(each, "name", "") == part), None)
         assert node, f"{name} is gone. Check {SERVER}."
     return hashlib.sha256(ast.get_source_segment(source, node).encode()).hexdigest()[:12]
+
+
+def test_allauth_still_counts_failed_sign_ins_by_the_method_that_is_overridden():
+    source = Path(importlib.util.find_spec("allauth").origin).with_name("account") / "adapter.py"
+    assert "self._get_login_attempts_cache_key(" in source.read_text(), "Check handover/web/signing_in.py."
 
 
 @pytest.mark.parametrize("reliance", DRIVER)

@@ -1,8 +1,12 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from egosite.doctor import checks
+from egosite.processes import SERVE_LOCK
+from handover.lib import lock_files
+from handover.version import VERSION
 
 
 class Command(BaseCommand):
@@ -10,6 +14,9 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout.write(f"Handover {VERSION}, with the settings of this shell.")
+        if lock_files.holder(settings.DATA_DIR / SERVE_LOCK):
+            self.stdout.write("A server is running on this data folder. It has the settings that it was started with.")
         failed = []
         for check in checks():
             try:

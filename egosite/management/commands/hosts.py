@@ -34,4 +34,4 @@ class Command(BaseCommand):
         for each in Machine.objects.all():
             seen = f"seen {(timezone.now() - each.seen_at).total_seconds():.0f} s ago" if each.seen_at else "never seen"
             load = f"{spaces.filter(host=each.url).count()} of {each.capacity} spaces"
-            self.stdout.write(f"{each}  {load}  {seen}{'  draining' if each.draining else ''}")
+            self.stdout.write(f"{each}  {each.version or '-'}  {load}  {seen}{'  draining' if each.draining else ''}")

@@ -1,0 +1,1 @@
+../client/handover_browser/version.py
