@@ -62,8 +62,7 @@ def once_with(key: Key, status: int, action: Callable[[], Json]) -> tuple[Json, 
     """Run an action and store its answer in one transaction. Returns the answer, and whether it is a replay."""
     record, new = find_or_create(key)
     if not new:
-        # An older version also stored the empty answer of a wait for a task.
-        return json.loads(stored_answer(record, key) or "null"), True
+        return json.loads(stored_answer(record, key)), True
     answer = action()
     record.status, record.answer = status, json_response(answer).content
     record.save()

@@ -31,7 +31,6 @@ class Tock(Message):
 class Visible(Message):
     type: Literal["visible"]
     visible: bool
-    enlarges: bool = False  # whether it can paint a shrunken image
 
 
 class Listen(Message):

@@ -43,12 +43,7 @@ def space_of(request: HttpRequest, id: str) -> Space:
 
 
 def question_of(request: HttpRequest, id: str) -> Question:
-    """By its own id, or by that of the space that it is pending in."""
-    if not id.startswith(f"{Space.prefix}_"):
-        return selectors.get_or_404(selectors.questions(person(request)), id)
-    if question := space_of(request, id).pending_question():
-        return question
-    raise Problem("question_closed", "No question is pending in this space.")
+    return selectors.get_or_404(selectors.questions(person(request)), id)
 
 
 @require_POST

@@ -57,8 +57,6 @@ own_pages: list[URLPattern | URLResolver] = [
     path("tasks/<id>/replay/export", replay_pages.export),
     path("spaces", pages.board, name="board"),
     path("spaces/<id>/files", buttons.upload, name="upload"),
-    path("spaces/<id>/reassign", buttons.reassign),
-    path("spaces/<id>/extend", buttons.extend),
     path("spaces/<id>/<verb>", buttons.act_on_space, name="act"),
     path("questions/<id>/reassign", buttons.reassign, name="reassign"),
     path("questions/<id>/claim", buttons.claim, name="claim"),

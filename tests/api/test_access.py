@@ -47,8 +47,6 @@ ROUTES = {
     **{f"tasks/<id>/replay{end}": get(ADMIN, f"tasks/{{task}}/replay{end}") for end in ("", "/steps", "/export")},
     "spaces": get(PEOPLE),
     "spaces/<id>/files": [("FILE", NOBODY, "spaces/{space}/files", {})],  # Nobody holds the space.
-    "spaces/<id>/reassign": post(WORKERS, "spaces/{space}/reassign"),
-    "spaces/<id>/extend": post(WORKERS, "spaces/{space}/extend"),
     "spaces/<id>/<verb>": post(WORKERS, "spaces/{space}/reopen")
     + post(ADMIN, "spaces/{space}/release")
     + post(NOBODY, "spaces/{space}/seal")  # It is no sign-in.

@@ -33,8 +33,8 @@ def test_a_question_that_nobody_claims_in_time_goes_to_the_team(cast, space, mai
 
 
 def test_a_question_is_passed_on_released_and_extended(cast, space):
-    owner, teammate, reassign = cast.owner, cast.teammate.with_email(), f"/spaces/{space.id}/reassign"
-    question = space.hand_off()
+    owner, teammate, question = cast.owner, cast.teammate.with_email(), space.hand_off()
+    reassign = f"/questions/{question['id']}/reassign"
     assert teammate.submit(reassign, to=teammate.name).status_code == 403
     for nobody in (cast.viewer.name, cast.outsider.name):
         assert owner.submit(reassign, to=nobody).status_code == 400
@@ -42,7 +42,7 @@ def test_a_question_is_passed_on_released_and_extended(cast, space):
     ok(owner.submit(reassign, to=f"  {teammate.email.upper()} "), 204)
     assert (space.get()["holder"], state_of(space)["assignee"]) == (None, teammate.name)
     refused(owner.claim(question), 403, "forbidden")
-    ok(teammate.press(space, "extend"), 204)
+    ok(teammate.submit(f"/questions/{question['id']}/extend"), 204)
     assert state_of(space)["expires_at"] > question["expires_at"]
     ok(teammate.submit(reassign, to=""), 204)
     ok(owner.claim(question))
@@ -140,7 +140,8 @@ def test_time_in_a_hold_does_not_count_against_the_deadline(cast, space, mailbox
     witness = cast.open_space("witness")
     ok(cast.owner.claim(question))
     clock.advance(40)
-    ok(cast.owner.submit(f"/spaces/{space.id}/{how}", to=teammate.name), 204)
+    paths = {"release": f"/spaces/{space.id}/release", "reassign": f"/questions/{question['id']}/reassign"}
+    ok(cast.owner.submit(paths[how], to=teammate.name), 204)
     # Once a later question has expired, the sweep has certainly looked at this one too.
     assert ok(cast.agent.get(f"/questions/{witness.hand_off(timeout=0.1)['id']}", wait=20))["status"] == "expired"
     assert state_of(space)["status"] == "pending"

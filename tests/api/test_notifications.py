@@ -50,11 +50,11 @@ def test_each_person_chooses_what_they_hear(cast, agent, site, mailbox):
     cast.admin.submit("/settings", do="save", email=f" {cast.admin.name}@Example.com ", notify_for_team="on")
     add_webhook(cast.admin, hook := site.serve(""), page="/settings")
     space = agent.open_space()
-    space.hand_off()
+    question = space.hand_off()
     mailbox.next_to(everything.email)
     eventually(lambda: site.requests_to(hook))
     assert cast.team.deliveries.count() == 2
-    ok(cast.admin.submit(f"/spaces/{space.id}/reassign", to=only_own.name), 204)
+    ok(cast.admin.submit(f"/questions/{question['id']}/reassign", to=only_own.name), 204)
     assert mailbox.next_to(only_own.email)["Subject"].startswith("Passed on")
 
 

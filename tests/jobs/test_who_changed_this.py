@@ -21,7 +21,7 @@ def test_who_had_control_at_a_given_minute(cast, site, desk_of):
     eventually(AuditEntry.objects.filter(space=billing.id, action="page.visited").exists)
     steps = [
         lambda: ok(first.claim(billing.hand_off(instruction="Check the account"))),
-        lambda: ok(first.submit(f"/spaces/{billing.id}/reassign", to=second.name), 204),
+        lambda: ok(first.submit(f"/questions/{billing.control()['question']['id']}/reassign", to=second.name), 204),
         lambda: ok(second.press(billing, "take-control"), 204),
         lambda: ok(third.press(reports, "take-control"), 204),
         lambda: ok(billing.post("take-over")),

@@ -1,7 +1,6 @@
 """The encoder and its pacing, against an independent decoder."""
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -63,10 +62,9 @@ steps = st.one_of(
 
 
 @settings(max_examples=150)
-@given(st.sampled_from(SIZES), st.lists(steps, min_size=4, max_size=30), st.booleans())
-def test_any_pictures_with_any_acks_lost_or_late_leave_the_viewer_with_the_last(size, script, enlarges):
+@given(st.sampled_from(SIZES), st.lists(steps, min_size=4, max_size=30))
+def test_any_pictures_with_any_acks_lost_or_late_leave_the_viewer_with_the_last(size, script):
     link = Link(*size)
-    link.stream.viewer_enlarges = enlarges
     for step in script:
         pixels = link.screen.copy()
         height, width = pixels.shape
@@ -166,28 +164,22 @@ def play_video(link, seconds, *, bytes_a_second, round_trip):
             yield link.now
 
 
-@pytest.mark.parametrize("enlarges", [True, False])
-def test_on_a_slow_link_a_video_is_shrunk_for_a_viewer_that_can_enlarge_it_and_a_letter_is_not(enlarges):
+def test_on_a_slow_link_a_video_is_shrunk_and_a_letter_is_not():
     link = Link(640, 480)
-    link.stream.viewer_enlarges = enlarges
     link.settle(round_trip=0.1)
     link.run(1)
     began, shown = link.now, []
     for at in play_video(link, 4, bytes_a_second=250_000, round_trip=0.1):
         shown.append(at)
         link.screen[448:464, 16:32] = texture(9, 16, 16, photo=False)
-    if enlarges:
-        assert sum(at > began + 2 for at in shown) >= 2 * 15
-        assert np.array_equal(link.canvas.pixels[400:, :, 2], link.screen[400:] & 0xFF)
-    else:
-        assert len(shown) < 4 * 5
+    assert sum(at > began + 2 for at in shown) >= 2 * 15
+    assert np.array_equal(link.canvas.pixels[400:, :, 2], link.screen[400:] & 0xFF)
     link.settle()
     assert link.matches()
 
 
 def test_on_a_quick_link_a_video_comes_to_its_full_size():
     link = Link(640, 480)
-    link.stream.viewer_enlarges = True
     link.settle()
     assert len(list(play_video(link, 2, bytes_a_second=12_000_000, round_trip=0.01))) > 50
     assert np.abs(link.canvas.pixels[:400, :, 2].astype(int) - (link.screen[:400] & 0xFF)).mean() < 20

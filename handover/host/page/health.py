@@ -30,14 +30,6 @@ async def answers(target: Target | None, seconds: float) -> bool:
     return reply.done()
 
 
-async def stop_endless_scripts(tabs: Tabs, prompts: Prompts, patience: float) -> None:
-    async def stop(target: Target) -> None:
-        if not (target.tab.departing or prompts.blocks(target.tab) or await answers(target, patience)):
-            await replies_within(target.session.send("Runtime.terminateExecution"))
-
-    await asyncio.gather(*map(stop, tabs.targets()))
-
-
 async def ready_to_leave(tabs: Tabs, prompts: Prompts, tab: Tab) -> Tab:
     """A tab that can be sent to another address: this one, or a blank one in its place if it hangs."""
     looping = prompts.in_a_loop(tab)

@@ -28,7 +28,6 @@ class Stream:
 
     def __init__(self) -> None:
         self.encoder: Encoder | None = None
-        self.viewer_enlarges = False
         self._seq = 0
         self._window = float(FIRST_WINDOW)
         self._flying: deque[Sent] = deque()
@@ -68,7 +67,7 @@ class Stream:
         if (encoder := self.encoder) is None:
             return None
         if room := self.room():
-            frame = encoder.encode(room, now, self._motion_budget() if self.viewer_enlarges else None)
+            frame = encoder.encode(room, now, self._motion_budget())
         elif now >= self._flying[-1].at + self._patience:
             # An empty frame asks for another ack, in case the last one was lost.
             frame = Frame(*encoder.size)

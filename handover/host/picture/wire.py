@@ -7,7 +7,7 @@ image    if there are patches, one of:
          - WebP
          - for one small patch: a zero byte, the number of colours u8, each colour's red, green and blue, and each
            pixel's colour u8
-         - for a viewer that has said that it `enlarges`: a byte 1, a factor u8, and WebP to be enlarged by that factor
+         - for a moving part on a slow link: a byte 1, a factor u8, and WebP to be enlarged by that factor
 """
 
 import io

@@ -35,10 +35,10 @@ class CutOffError(Exception):
 
 
 def mismatch(*, web: object = PROTOCOL_VERSION, host: object = PROTOCOL_VERSION) -> str:
-    """Why the two cannot work together, if they cannot. A side that names no version has the first."""
-    if str(web or 1) == str(host or 1):
+    """Why the two cannot work together, if they cannot."""
+    if str(web) == str(host):
         return ""
-    return f"The host speaks protocol {host or 1}, and the web process {web or 1}. Run the same version of Handover"
+    return f"The host speaks protocol {host}, and the web process {web}. Run the same version of Handover"
 
 
 def plain(value: Any) -> Any:

@@ -88,7 +88,7 @@ class Audience:
         if isinstance(message, Ack):
             connection.acknowledge(message.seq)
         elif isinstance(message, Visible):
-            connection.set_visible(message.visible, enlarges=message.enlarges)
+            connection.set_visible(message.visible)
         elif isinstance(message, Listen):
             connection.wants_sound = message.on
             self._follow_sound()

@@ -45,8 +45,8 @@ class ViewerConnection:
         self._screen, self._changed = screen, None
         self.allow(allowed)
 
-    def set_visible(self, visible: bool, *, enlarges: bool) -> None:
-        self._visible, self._stream.viewer_enlarges = visible, enlarges
+    def set_visible(self, visible: bool) -> None:
+        self._visible = visible
         self._update()
 
     def acknowledge(self, seq: int) -> None:

@@ -134,7 +134,7 @@
  * `buttons` has the bits of MouseEvent.buttons. `modifiers` has the bits that viewer/keys.js defines.
  * @typedef {{ type: "ack", seq: number }
  *   | { type: "tock", tick: number }
- *   | { type: "visible", visible: boolean, enlarges: boolean }
+ *   | { type: "visible", visible: boolean }
  *   | { type: "listen", on: boolean }
  *   | { type: "screen", ratio: number, width?: number, height?: number }
  *   | { type: "pointer", x: number, y: number, buttons: number, modifiers?: number }

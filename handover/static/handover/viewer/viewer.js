@@ -139,7 +139,7 @@ export class Viewer {
     this.#button("[data-keyboard]").addEventListener("click", () => this.#fields.openKeyboard());
 
     // The server sends no pictures to a tab that is in the background.
-    const sendVisibility = () => send({ type: "visible", visible: !document.hidden, enlarges: true });
+    const sendVisibility = () => send({ type: "visible", visible: !document.hidden });
     document.addEventListener("visibilitychange", sendVisibility, { signal });
     visualViewport?.addEventListener("resize", () => this.#fitVisibleArea(), { signal });
     visualViewport?.addEventListener("scroll", () => this.#fitVisibleArea(), { signal });
