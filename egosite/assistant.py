@@ -41,7 +41,8 @@ async def run_assistant(url: str) -> None:
 
 async def run_worker(url: str, token: str) -> None:
     options = ["--model", settings.WORKER_MODEL, "--profile", "assistant", "--state", str(settings.DATA_DIR / "worker")]
-    options += ["--base-url", settings.WORKER_BASE_URL] * bool(settings.WORKER_BASE_URL)
+    if settings.WORKER_BASE_URL:
+        options += ["--base-url", settings.WORKER_BASE_URL]
     environment = {name: value for name, value in os.environ.items() if name.upper().startswith(INHERITED)}
     environment["no_proxy"] = ",".join([environment.get("no_proxy") or environment.get("NO_PROXY", ""), url]).strip(",")
     # In a checkout the client is not installed, but lies beside the server.

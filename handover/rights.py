@@ -131,8 +131,8 @@ def why_no_guest(question: Question) -> str:
         return "The agent has not asked for anything here."
     if is_sealed_for_a_guest(question):
         is_off = question.task.agent.sealed == Agent.Sealing.NEVER
-        return "A guest's sign-in is sealed, and an admin has turned that off for this agent." * is_off
-    return "A guest cannot be given a desktop." * bool(question.space and question.space.kind == "desktop")
+        return "A guest's sign-in is sealed, and an admin has turned that off for this agent." if is_off else ""
+    return "A guest cannot be given a desktop." if question.space and question.space.kind == "desktop" else ""
 
 
 def is_sealed_for_a_guest(question: Question) -> bool:

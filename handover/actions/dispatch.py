@@ -48,7 +48,7 @@ def expire_overdue(*, now: datetime) -> None:
                 transitions.apply(question.space, Event.DEADLINE, None, question)
             else:
                 questions.end_and_tell(question, Ending.EXPIRED, None)
-            if question.by_check:
+            if question.asked_by_check:
                 tasks.end_tree(question.task, Task.Status.FAILED, None)
 
 

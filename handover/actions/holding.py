@@ -97,7 +97,7 @@ def cancel_from_a_reply(user: User, role: Role, question: Question, action: str)
 
 def hand_back(space: Space, question: Question, person: User | None, **detail: Any) -> None:
     transitions.apply(space, Event.DONE, person, question, **detail)
-    if question.by_check:  # No agent is waiting for this space.
+    if question.asked_by_check:  # No agent is waiting for this space.
         tasks.end_tree(space.task, Task.Status.DONE, person)
         space.refresh_from_db()
 
@@ -141,7 +141,7 @@ def release_holder(space: Space, actor: User | None) -> None:
         questions.offer_to_team(question, not_telling=holder_id if actor else None)
     elif question:
         notices.push_again(question, not_telling=holder_id if actor else None)
-        if question.by_check:
+        if question.asked_by_check:
             sign_in_questions.detach_space(question, space)
 
 

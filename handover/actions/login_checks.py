@@ -170,7 +170,7 @@ def ask_for_sign_in(check: LoginCheck, credential: Credential | None = None) -> 
     ask = Ask(
         Question.Kind.SIGN_IN, instruction, Question.Reason.AUTH, timeout=timeout, sealed=sealed, credential=credential
     )
-    question = questions.create(task, ask, login_check=check, by_check=True, site=str(check).partition(":")[0])
+    question = questions.create(task, ask, login_check=check, asked_by_check=True, site=str(check).partition(":")[0])
     LoginCheck.objects.filter(pk=check.pk).update(asked_at=timezone.now())
     audit("question.asked", None, question, profile=profile.name)
     return question

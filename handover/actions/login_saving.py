@@ -43,7 +43,7 @@ class Draft(NamedTuple):
     sealed: bytes | None  # None if there is nothing to save
 
 
-def draft(profile_id: str, run: Run, parts: Collection[str], given_at: int) -> Draft | None:
+def draft(profile_id: str, run: Run, parts: Collection[str], given_epoch: int) -> Draft | None:
     if (profile := Profile.objects.filter(pk=profile_id).first()) is None:
         return None
     saved, lacking = login_of(profile, profile.name), lacking_parts(profile_id=profile.id, run=run) - set(parts)
@@ -52,7 +52,7 @@ def draft(profile_id: str, run: Run, parts: Collection[str], given_at: int) -> D
     merged = merge(
         saved,
         dataclasses.replace(run, changes=changes),
-        given_at=given_at,
+        given_epoch=given_epoch,
         dead_sites={check.site for check in profile.checks.filter(result=LoginCheck.Result.DEAD)},
         oldest_open=min(run.opened_at, oldest.timestamp() if oldest else run.opened_at) - CLOCK_MARGIN,
     )
@@ -64,11 +64,11 @@ def draft(profile_id: str, run: Run, parts: Collection[str], given_at: int) -> D
 
 def save_run(*, space: Space, run: Run, parts: dict[str, bytes]) -> None:
     """Merge a space's changes into its profile. `parts` are sealed."""
-    while new := draft(space.profile_id or "", run, parts, space.given_at):
+    while new := draft(space.profile_id or "", run, parts, space.given_epoch):
         with transaction.atomic():
             profile = lock_profile(space.profile_id or "", space.conversation_id)
             # If the space has been given again since the run was read, another save is on its way.
-            saving = Space.objects.filter(pk=space.pk, keeps_login=True, given_at=space.given_at)
+            saving = Space.objects.filter(pk=space.pk, keeps_login=True, given_epoch=space.given_epoch)
             if profile is None or (current := saving.first()) is None:
                 return None
             if (profile.version, profile.saved_at) == new.made_from:

@@ -196,4 +196,4 @@ def login_fields(space: Space, event: Event, transition: Transition, actor: Acto
     if not space.profile_id or transition.ownership is not Ownership.AGENT or event is Event.GIVE_BACK:
         return {}
     person = actor if isinstance(actor, User) else space.holder
-    return {"given_at": space.epoch + 1, "given_by": person, "login_revision": -1}
+    return {"given_epoch": space.epoch + 1, "given_by": person, "login_revision": -1}

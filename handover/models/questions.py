@@ -50,7 +50,7 @@ class Question(Record):
     about_space = models.ForeignKey(Space, models.CASCADE, null=True, related_name="questions_about")
     # It asks for this check's login to be renewed. It gets a space only when somebody takes it.
     login_check = models.ForeignKey(LoginCheck, models.SET_NULL, null=True, related_name="questions")
-    by_check = models.BooleanField(default=False)  # No agent asked it. This stays true if the check is removed.
+    asked_by_check = models.BooleanField(default=False)  # No agent asked it. This stays true if the check is removed.
     sealed = models.BooleanField(default=False)
     carry_failed = models.BooleanField(default=False)  # The sealed browser's login did not work in the agent's.
     obstacle = models.CharField(max_length=400, blank=True)  # Why the credential was not enough. Not for the agent.

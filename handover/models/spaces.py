@@ -73,7 +73,7 @@ class Space(Record):
     keeps_login = models.BooleanField(default=True)
     login_revision = models.IntegerField(default=0)  # the host's count of changes to the login, as last saved
     # The last epoch at which the agent got the space from people, and from whom. What they did before may be saved.
-    given_at = models.PositiveIntegerField(default=0)
+    given_epoch = models.PositiveIntegerField(default=0)
     given_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     last_url = models.CharField(max_length=limits.VISITED_URL, blank=True)  # without its query or fragment
     site = models.CharField(max_length=255, blank=True)  # the host name in last_url

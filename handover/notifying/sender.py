@@ -96,6 +96,8 @@ class Sender:
             return Outcome(f"No answer came within {WEBHOOK_SECONDS} seconds.")
         if 200 <= status < 300:
             return Outcome()
-        note = " Redirects are not followed." if 300 <= status < 400 else f" The {what} is removed." * (status in gone)
+        note = f" The {what} is removed." if status in gone else ""
+        if 300 <= status < 400:
+            note = " Redirects are not followed."
         wait = timedelta(seconds=int(retry_after[:9]) if retry_after.isdecimal() else 0)
         return Outcome(f"It answered {status}.{note}", wait, gone=status in gone)

@@ -45,7 +45,7 @@ class Rule:
     @property
     def meaning(self) -> str:
         site, start = self.site, self.path.removesuffix("*")
-        host = f"{site.text}{' or a subdomain' * bool(site.name)}" if site else "any site"
+        host = f"{site.text}{' or a subdomain' if site.name else ''}" if site else "any site"
         how = "matches" if "*" in start else "is" if start == self.path else "begins with"
         path = "" if self.path == "/*" else f", if the path {how} {self.path if '*' in start else start}"
         query = "".join(f", with {name}={value}" for name, value in self.query)

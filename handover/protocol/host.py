@@ -54,7 +54,7 @@ class Call:
     tool: str
     args: Json
     # The task has a read limit, so only reads may return what the page says.
-    bounded: bool = False
+    has_read_limit: bool = False
 
 
 @dataclass(frozen=True)

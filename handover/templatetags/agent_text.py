@@ -48,7 +48,7 @@ class Renderer(RendererHTML):
     def heading_open(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         """The conversation's title is the page's one h1."""
         token = tokens[index]
-        return f"<{'/' * (token.nesting < 0)}h{min(int(token.tag[1]) + 1, 6)}>"
+        return f"<{'/' if token.nesting < 0 else ''}h{min(int(token.tag[1]) + 1, 6)}>"
 
     def heading_close(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
         return self.heading_open(tokens, index)

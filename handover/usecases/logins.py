@@ -72,8 +72,8 @@ async def run_check(hosts: Hosts, check: LoginCheck) -> None:
             await renew_with_credential(hosts, question)
 
     try:
-        seed, beside = await opening.freshest_login(hosts, profile)
-        host = min(await hosts.fleet.candidates("browser"), key=lambda name: name not in beside)
+        seed, preferred_hosts = await opening.freshest_login(hosts, profile)
+        host = min(await hosts.fleet.candidates("browser"), key=lambda name: name not in preferred_hosts)
         policy = await hosts.policy(await db(lambda: check.agent))
         found = await hosts.fleet[host].check_login(policy, seed, profile.options, check.url, check.sign)
     except Problem as problem:

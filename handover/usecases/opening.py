@@ -133,14 +133,14 @@ async def find_or_open(
         if task:
             require_live(task)
         saved = await db(profiles.use_profile, agent=agent, name=profile) if profile else None
-        login, beside = await freshest_login(hosts, saved, kind) if saved else (None, [])
+        login, preferred_hosts = await freshest_login(hosts, saved, kind) if saved else (None, [])
         if login and leave_out:
             entries = login["login"]["entries"]
             login["login"]["entries"] = {key: value for key, value in entries.items() if not leave_out(key, value)}
         id, chosen = Space.new_id(), with_remembered(options or {}, saved, kind)
         opener = await db(opener_for, agent, task, by_agent=by_agent)
         host = await start_browser(
-            hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen, beside, opener
+            hosts, Lease(id), await hosts.policy(agent), login, kind or "browser", chosen, preferred_hosts, opener
         )
         about: Json = {"id": id, "name": name, "kind": kind or "browser", "host": host, "options": chosen}
         about |= {"task": task, "conversation": conversation, "person": person}
@@ -186,11 +186,11 @@ async def start_browser(
     login: Json | None,
     kind: str,
     options: Json,
-    beside: list[str],
+    preferred_hosts: list[str],
     opener: Opener,
 ) -> str:
-    """Try each host: those `beside`, where the profile is open, and then the least loaded. Returns its name."""
-    names = sorted(await hosts.fleet.candidates(kind), key=lambda name: name not in beside)
+    """Try each host: the preferred ones, where the profile is open, and then the least loaded. Returns its name."""
+    names = sorted(await hosts.fleet.candidates(kind), key=lambda name: name not in preferred_hosts)
     full = []
     for name in names:
         try:

@@ -112,7 +112,7 @@ async def check_and_call(
             lease = (await db(spaces.note_code, space=space)).lease
         try:
             async with counted_read(task, space) if tool.reads else contextlib.nullcontext():
-                return await caller.hosts.of(space).call(lease, Call(name, args, bounded=bool(task.budgets)))
+                return await caller.hosts.of(space).call(lease, Call(name, args, has_read_limit=bool(task.budgets)))
         except Problem as problem:
             if problem.code == "internal":
                 problem.extra.setdefault("outcome", "unknown")

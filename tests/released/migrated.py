@@ -24,6 +24,8 @@ MOVED = {
     ("handover.pushdevice", "public_key"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["public_key"]),
     ("handover.pushdevice", "auth_secret"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["auth_secret"]),
     **{("handover.space", name): in_hold(name) for name in ("secret_typing", "done_when", "guest_of", "remembers")},
+    ("handover.space", "given_at"): lambda row, today: row["given_epoch"],
+    ("handover.question", "by_check"): lambda row, today: row["asked_by_check"],
     ("handover.space", "sealed_at"): in_hold("seal_epoch"),
     ("handover.space", "carried_seal"): in_hold("carried_seal_epoch"),
     ("handover.space", "abandoned_at"): in_hold("abandoned_epoch"),

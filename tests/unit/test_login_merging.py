@@ -27,9 +27,9 @@ def run(name, *changes, opened_at=1, read_at=100):
     return Run(name, opened_at, read_at, changes=list(changes))
 
 
-def merged(login, *runs, given_at=0, dead_sites=frozenset()):
+def merged(login, *runs, given_epoch=0, dead_sites=frozenset()):
     for each in runs:
-        login = merge(login, each, given_at=given_at, dead_sites=dead_sites, oldest_open=0).login
+        login = merge(login, each, given_epoch=given_epoch, dead_sites=dead_sites, oldest_open=0).login
     return login.entries
 
 
@@ -79,12 +79,12 @@ def test_a_login_with_no_telling_name_is_protected_too_and_a_passing_cookie_is_n
 def test_a_sign_in_counts_once_it_is_given_and_then_beats_spaces_that_were_open():
     signs_in = run("person", cookie("rt", "new", 10, turn=3, signs_in=True))
     stale = run("stale", cookie("rt", "anonymous", 20), elsewhere := cookie("a", "b", 20, "other.example"))
-    assert merged(SAVED, signs_in, given_at=2) == SAVED.entries
+    assert merged(SAVED, signs_in, given_epoch=2) == SAVED.entries
     for order in itertools.permutations([signs_in, stale]):
-        entries = merged(SAVED, *order, *order, given_at=4)
+        entries = merged(SAVED, *order, *order, given_epoch=4)
         assert entries[cookie("rt", "", 0).key]["value"] == "new" and elsewhere.key in entries
     later = run("later", cookie("rt", "renewed", 120), opened_at=110)
-    assert merged(SAVED, signs_in, later, signs_in, given_at=4)[cookie("rt", "", 0).key]["value"] == "renewed"
+    assert merged(SAVED, signs_in, later, signs_in, given_epoch=4)[cookie("rt", "", 0).key]["value"] == "renewed"
 
 
 def test_files_that_lack_another_spaces_unexportable_key_are_not_taken():

@@ -87,7 +87,7 @@ class LiveLogin:
 
     async def read(self, *, thorough: bool) -> Json:
         """The fields of a `Run`. Of a browser that has died, it has what was seen until then."""
-        unread = ["changes past the first 50,000"] * self._journal.overflowed
+        unread = ["changes past the first 50,000"] if self._journal.overflowed else []
         if not self._browser.pipe.closed.is_set():
             if not await self._cookies.look():
                 unread.append("the cookies")
@@ -112,7 +112,8 @@ class LiveLogin:
 
     @property
     def parts(self) -> dict[str, bytes]:
-        return dict([*self._databases.parts.values(), *[self._packed_workspace] * bool(self._workspace)])
+        workspace = [self._packed_workspace] if self._workspace else []
+        return dict([*self._databases.parts.values(), *workspace])
 
     def part(self, digest: str) -> bytes | None:
         return self.parts.get(digest)

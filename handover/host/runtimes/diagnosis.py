@@ -22,5 +22,9 @@ def is_snap(program: str) -> bool:
 
 def explained(failure: str, program: str) -> str:
     is_restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
-    cures = [APPARMOR] * (is_restricted and any(sign in failure for sign in SIGNS_OF_NAMESPACES))
-    return ". ".join([failure.rstrip("."), *cures, *[SNAP] * is_snap(program)])
+    sentences = [failure.rstrip(".")]
+    if is_restricted and any(sign in failure for sign in SIGNS_OF_NAMESPACES):
+        sentences.append(APPARMOR)
+    if is_snap(program):
+        sentences.append(SNAP)
+    return ". ".join(sentences)

@@ -88,7 +88,7 @@ class SealedBrowser:
         tab = await self.browser.tabs.front()
         await tab.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
         tab.session.send("Page.navigate", url=url)
-        self.traffic.stir()
+        self.traffic.note_activity()
 
     def follow(self, lease: Lease) -> None:
         if lease.holder != self.lease.holder:

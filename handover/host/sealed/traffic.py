@@ -37,16 +37,16 @@ class Traffic:
         tabs.pipe.on("Network.loadingFinished", self._ended)
         tabs.pipe.on("Network.loadingFailed", self._ended)
         tabs.pipe.on("Page.frameNavigated", self._navigated)
-        tabs.on_visit.append(lambda _: self.stir())
+        tabs.on_visit.append(lambda _: self.note_activity())
 
-    def stir(self) -> None:
+    def note_activity(self) -> None:
         self._active_at = time.monotonic()
 
     @property
     def quiet_for(self) -> float:
         tab = self._tabs.active
         if self._still_open() or tab is None or tab.incomplete:
-            self.stir()
+            self.note_activity()
         return time.monotonic() - self._active_at
 
     async def finish_sending(self, *, last_key_at: float) -> None:
@@ -71,7 +71,7 @@ class Traffic:
             may_sign_in = not may_be_a_poll and event["type"] != "Script"
             self._open[event["requestId"]] = Request(session, time.monotonic() + patience, may_sign_in)
             self.sent += event["type"] != "Script"
-            self.stir()
+            self.note_activity()
             self.on_request(event)
 
     def _answered(self, session: Session, event: Json) -> None:
@@ -83,7 +83,7 @@ class Traffic:
 
     def _ended(self, _: Session, event: Json) -> None:
         if request := self._open.pop(event["requestId"], None):
-            self.stir()
+            self.note_activity()
             if request.may_sign_in:
                 self._answered_at = time.monotonic()
             if "errorText" in event and not event.get("canceled") and event["type"] != "Script":

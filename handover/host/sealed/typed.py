@@ -32,7 +32,8 @@ class Typed:
             attempts[-1] = value
         elif not any(attempt.startswith(value) for attempt in attempts):
             self._count += 1
-            attempts += [value] * self.is_complete
+            if self.is_complete:
+                attempts.append(value)
 
     def note(self, frame: Frame, report: Json) -> None:
         value, places = report["value"], {frame.origin, origin(frame.tab.url)}

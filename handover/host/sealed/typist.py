@@ -136,7 +136,7 @@ class Typist:
             return needs_person("The site did not answer, or had an error.")
         if not self._sent and not self._looks_again:
             self._looks_again = True
-            self._traffic.stir()
+            self._traffic.note_activity()
             return None
         if self._sent and self._traffic.sent == self._requests_before:
             return needs_person("The form was filled in, but the page did not send it.")
@@ -170,7 +170,7 @@ class Typist:
         if value_of(submitted) is False:
             for down in (True, False):
                 await self._browser.runtime.keyboard.key("Enter", "Enter", down=down)
-        self._traffic.stir()
+        self._traffic.note_activity()
         return None
 
     def _note_request(self, event: Json) -> None:
@@ -192,4 +192,4 @@ class Typist:
         if not {"password", "code"} & set(self._sent):
             self._marks_before = await self._sealed.login_marks()
         self._acted_at, self._requests_before = time.monotonic(), self._traffic.sent
-        self._traffic.stir()
+        self._traffic.note_activity()

@@ -22,10 +22,10 @@ FIRST_SEARCH_SECONDS, NEXT_SEARCH_SECONDS = 0.15, 1
 
 
 class ToolContext:
-    def __init__(self, memory: ToolMemory, seconds: float, *, bounded: bool) -> None:
+    def __init__(self, memory: ToolMemory, seconds: float, *, has_read_limit: bool) -> None:
         self.memory = memory
         self.browser = memory.browser
-        self.bounded = bounded  # The task has a read limit, so only a read may say what is on the page.
+        self.has_read_limit = has_read_limit  # The task has a read limit, so only a read may say what is on the page.
         self.seconds = seconds
         self.began = time.monotonic()
         self.background = BackgroundTasks()

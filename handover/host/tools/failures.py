@@ -116,7 +116,7 @@ async def state_of_target(context: ToolContext) -> str:
 
 async def several(context: ToolContext, elements: Locator, count: int) -> str:
     cause = f"The target matches several elements: {count}."
-    if context.bounded:
+    if context.has_read_limit:
         return f"{cause} Take a snapshot and use one ref."
     snapshot, listed = await take_snapshot(context), []
     for number in range(min(count, MAX_LISTED)):
@@ -126,14 +126,15 @@ async def several(context: ToolContext, elements: Locator, count: int) -> str:
 
 
 async def covered(context: ToolContext, element: Locator) -> str:
-    if context.bounded:
+    if context.has_read_limit:
         return "Another element covers the target. Take a snapshot, and close what is in the way."
     snapshot, cover = await take_snapshot(context), await ask(element, "cover", timeout=context.timeout)
     if not cover:
         return ""
     label = cover["label"] and f'"{cover["label"]}"'
     name = context.browser.secrets.in_text(" ".join(filter(None, [cover["role"], f"<{cover['tag']}>", label])))[:200]
-    name += f" [ref={cover['ref']}]" * bool(line_of(cover["ref"], snapshot))
+    if line_of(cover["ref"], snapshot):
+        name += f" [ref={cover['ref']}]"
     buttons = list(filter(None, (line_of(ref, snapshot) for ref in cover["buttons"])))[:MAX_LISTED]
     advice = f"Close it first. It has {'; '.join(buttons)}." if buttons else "Close it first: try Escape, or wait."
     return f"Another element covers the target: {name}. {advice}"

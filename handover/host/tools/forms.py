@@ -112,7 +112,7 @@ async def find_option(context: ToolContext, element: Locator, value: str) -> int
     """The option's place in the list. A page may still be filling the list, so this waits for it."""
     while (index := await ask(element, "optionIndex", value, timeout=context.timeout)) is None:
         if context.seconds_left < LISTING_SECONDS:
-            names = [] if context.bounded else await ask(element, "optionNames", timeout=LISTING_SECONDS * 1000)
+            names = [] if context.has_read_limit else await ask(element, "optionNames", timeout=LISTING_SECONDS * 1000)
             listed = ", ".join(repr(context.browser.secrets.in_text(name)[:80]) for name in names)
             advice = f"It has {listed}." if names else "Take a snapshot to see its options."
             raise Problem("tool_failed", f"The list has no such option. {advice}")

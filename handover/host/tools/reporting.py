@@ -47,7 +47,7 @@ async def result_of(context: ToolContext, own: Json) -> Json:
     browser.forget_problems()
     page = {"url": browser.secrets.in_url(tab.url), "title": browser.secrets.in_url(tab.title)}
     result = page | {name: value for name, value in news.items() if value} | own
-    if context.bounded:
+    if context.has_read_limit:
         for each in (result, *result.get("tabs", ()), *result.get("new_tabs", ())):
             each.pop("title", None)
     return result
@@ -57,6 +57,6 @@ def describe(context: ToolContext, prompt: Prompt) -> Json:
     looping = context.browser.prompts.in_a_loop(prompt.tab)
     step = IN_A_LOOP if looping else NEXT_STEPS.get(prompt.kind, "Answer it with handle_dialog.")
     dialog = {"kind": prompt.kind, "origin": prompt.origin, "next_step": step}
-    if "message" in prompt.details and (prompt.kind == PERMISSION or not context.bounded):
+    if "message" in prompt.details and (prompt.kind == PERMISSION or not context.has_read_limit):
         dialog["message"] = context.browser.secrets.in_text(prompt.details["message"])
     return dialog

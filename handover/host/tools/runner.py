@@ -48,7 +48,7 @@ def implements(name: str, *, acts: bool = False) -> Callable[[Code], Code]:
 async def run_tool(memory: ToolMemory, call: Call) -> Json:
     tool = find(call.tool)
     args = tool.parse(call.args)
-    context = ToolContext(memory, args.timeout, bounded=call.bounded)
+    context = ToolContext(memory, args.timeout, has_read_limit=call.has_read_limit)
     try:
         with memory.recorder.ending(begin_step(memory, tool, args)):
             return await (on_desktop if tool.on_desktop else on_page)(context, tool, args)
@@ -62,8 +62,10 @@ def with_outcome(problem: Problem, context: ToolContext, tool: Tool) -> Problem:
     acted = context.has_acted and not tool.reads
     words = [context.progress, problem.cause]
     if problem.code == "tool_failed" and IMPLEMENTATIONS[tool.name].acts and tool.name != "evaluate":
-        is_known = context.progress or not acted
-        words += [NOTHING_DONE] * (not acted) + [MAY_BE_DONE] * (not is_known)
+        if not acted:
+            words.append(NOTHING_DONE)
+        elif not context.progress:
+            words.append(MAY_BE_DONE)
     outcome = {"outcome": "unknown" if acted else "not_started"}
     return Problem(problem.code, " ".join(filter(None, words)), **outcome | problem.extra)
 
@@ -119,7 +121,9 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
         context.busy = ""
     if by_dialog.expired() and tool.reads:
         raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
-    context.bounded &= not tool.reads  # A read that fails is not counted, so only one that succeeds may say more.
+    context.has_read_limit &= (
+        not tool.reads
+    )  # A read that fails is not counted, so only one that succeeds may say more.
     return await reporting.result_of(context, result)
 
 

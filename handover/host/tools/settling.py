@@ -123,5 +123,5 @@ def still_doing(context: ToolContext, tab: Tab) -> str:
     if tab.parsing:
         return f"The page is still loading, so only part of it is there. {NEXT_STEP}"
     if count := sum(YOUNG_SECONDS < age < OLD_NEWS_SECONDS for age in ages_of_requests(context, tab)):
-        return f"The page is still waiting for {count} request{'s' * (count > 1)}. {NEXT_STEP}"
+        return f"The page is still waiting for {count} request{'s' if count > 1 else ''}. {NEXT_STEP}"
     return context.busy

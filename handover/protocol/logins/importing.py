@@ -135,7 +135,7 @@ def cookie_from(raw: Any) -> Json:
     return {
         "name": name,
         "value": value,
-        "domain": "." * (has_subdomains and not name.startswith("__Host-"))
+        "domain": ("." if has_subdomains and not name.startswith("__Host-") else "")
         + (host if "[" in host else plain_host(host)),
         "path": path if (path := str(cookie.get("path"))).startswith("/") else "/",
         "expires": 0 if is_true(given.get("session")) else seconds_of(cookie.get("expires", 0)),

@@ -68,13 +68,13 @@ class Merged:
     signed_out: set[str]
 
 
-def merge(saved: Login, run: Run, *, given_at: int, dead_sites: set[str], oldest_open: float) -> Merged:
-    """`given_at` is the last epoch at which the agent was given the space.
+def merge(saved: Login, run: Run, *, given_epoch: int, dead_sites: set[str], oldest_open: float) -> Merged:
+    """`given_epoch` is the last epoch at which the agent was given the space.
 
     `oldest_open` is a time before which no space was opened that could still save.
     """
     login = Login(dict(saved.entries), dict(saved.changed_at), dict(saved.sign_ins), saved.removals)
-    changes = sorted((each for each in run.changes if each.turn <= given_at), key=in_order)
+    changes = sorted((each for each in run.changes if each.turn <= given_epoch), key=in_order)
     by_site: dict[str, list[Change]] = {}
     for change in changes:
         by_site.setdefault(site_of(change.key), []).append(change)
