@@ -26,9 +26,19 @@ hypothesis_settings.load_profile("seeded")
 # These folders need more than `scripts/test` installs by default. Their tests run when they are named, and in CI.
 collect_ignore = ["apps"] if environment.POSTGRES else ["apps", "cluster"]
 
-# A whole run gives these folders to one worker and the rest to the other, which is about half of the time for each.
+# A whole run gives this folder to one worker and the rest to the other, which is about half of the time for each.
 # Tests share servers and spaces, so a failure is easier to repeat when each always follows the same ones.
-FIRST_WORKER = ("api", "hosts", "released")
+FIRST_WORKER = ("api",)
+
+# Only input, the picture and the launch differ between a box and headless. These files have none of that as their
+# subject, so only `scripts/test --all` repeats them headless.
+ALIKE_ON_BOTH_RUNTIMES = {
+    f"test_{name}"
+    for name in (
+        *("approvals", "cdp", "files", "guests", "login_contents", "paper", "profiles", "results", "sealed_proof"),
+        *("secrets", "sign_in", "stuck_pages", "uploads"),
+    )
+}
 
 
 def settings_for(item):
@@ -48,6 +58,8 @@ def pytest_collection_modifyitems(items):
         runtime = getattr(item, "callspec", item).__dict__.get("params", {}).get("runtime")
         for mark in filter(None, (runtime, item.path.parent.name)):
             item.add_marker(mark)
+        if runtime == "headless" and item.path.stem in ALIKE_ON_BOTH_RUNTIMES:
+            item.add_marker("repeat")
         # A module says that its tests need no browser, and a test in it can say that it does after all.
         if item.get_closest_marker("no_browser") and not item.get_closest_marker("needs_browser"):
             item.add_marker("fake_host")
