@@ -64,7 +64,8 @@ def crowd_and_idle(site: Site, url: str) -> tuple[list[float], list[float]]:
         (space := cast.agent.open_space(name)).visit(url)
         return space
 
-    with serving(site) as server, Cast(server) as cast, ThreadPoolExecutor(AT_ONCE) as pool:
+    # The other parts have left teams behind, for which a fifth of the spaces is held back.
+    with serving(site, HANDOVER_MAX_SPACES=13) as server, Cast(server) as cast, ThreadPoolExecutor(AT_ONCE) as pool:
         samples, spaces = [], []
         for turn in range(4):
             for space in spaces if turn < 3 else ():
