@@ -1,6 +1,7 @@
 """Brings the database to today's tables."""
 
 import fcntl
+from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -30,7 +31,7 @@ def create_tables(executor: MigrationExecutor) -> None:
 
     A migration must therefore make nothing that the models do not describe. A test compares the two ways.
     """
-    applied = executor.recorder.Migration
+    applied: Any = executor.recorder.Migration
     with connection.schema_editor() as editor:
         for model in (*apps.get_models(), applied):
             if model._meta.can_migrate(connection):
