@@ -39,10 +39,8 @@ export class Lending {
   /** @param {LendingInfo} lending */
   #build({ sites, if_done_here: here, others }) {
     const gets = sites.length ? ["The agent gets the login of ", element("strong", {}, sites.join(" and ")), ". "] : [];
-    if (here)
-      gets.push(
-        `${sites.length ? "It gets that" : "The agent gets the login"} of ${here} only if you press Done on this site. `,
-      );
+    const subject = sites.length ? "It gets that" : "The agent gets the login";
+    if (here) gets.push(`${subject} of ${here} only if you press Done on this site. `);
     const boxes = others.map(({ site }) => {
       const box = element("input", { type: "checkbox" });
       box.onchange = () => this.#send({ type: "lend", site, lent: box.checked });
