@@ -7,7 +7,7 @@ from urllib.parse import quote_plus
 
 import pytest
 
-from handover.models import Question
+from handover.models import Agent, Question
 from tests.support.cast import ok
 from tests.support.portal import CODE, PASSWORD, Portal, come_and_help
 from tests.support.programs import CLIENTS, NODE, started
@@ -40,9 +40,12 @@ def test_every_example_is_run():
 
 @pytest.mark.server_settings(HANDOVER_PUBLIC_URL=f"http://127.0.0.1:{WIRETAP}")
 @pytest.mark.parametrize("name", OVER_CDP)
+@pytest.mark.parametrize("policy", ["auto", "asked"])
 @pytest.mark.parametrize("runtime", ["box"])
-def test_a_cdp_client_keeps_its_page_and_never_hears_the_password(runtime, name, cast, server, site, tmp_path):
+def test_a_cdp_client_keeps_its_page_and_never_hears_the_password(runtime, policy, name, cast, server, site, tmp_path):
     agent, portal = cast.add_agent("scripted", "script"), Portal(site)
+    Agent.objects.filter(pk=agent.row.pk).update(sealed=policy)
+    cast.trust(site.origin)
     script = shutil.copy(EXAMPLES / name, tmp_path)
     (tmp_path / "node_modules").symlink_to(CLIENTS / "node_modules")
     command = [*OVER_CDP[name], script, portal.url]
@@ -52,6 +55,7 @@ def test_a_cdp_client_keeps_its_page_and_never_hears_the_password(runtime, name,
     ):
         space = come_and_help(cast, agent, portal, program.running)
         assert "INV-2" in program.result()
+    assert space.control()["question"]["sealed"] == (policy == "auto")
 
     delivered = b"".join(wire.from_server).decode(errors="replace")
     assert "Page.frameNavigated" in delivered

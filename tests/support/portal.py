@@ -68,6 +68,8 @@ def come_and_help(cast, agent, portal, running=lambda: True):
     space = Space(agent, ok(agent.get(f"/spaces/{row.id}")))
     question = space.control()["question"]
     ok(cast.admin.claim(question))
+    if question["sealed"]:  # The sealed browser has to load the page too.
+        eventually(lambda: portal.site.heard("ready").count(portal.url) >= 2)
     portal.sign_in(cast.admin, space)
     ok(cast.admin.answer(question))
     return space
