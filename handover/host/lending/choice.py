@@ -9,7 +9,7 @@ import asyncio
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError, Session
 from handover.host.lending.arrivals import Start
-from handover.host.login.cookies import PATIENCE, read_cookies
+from handover.host.login.cookies import read_cookies
 from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.viewer.browser_view import BrowserView
@@ -21,6 +21,7 @@ from handover.protocol.logins.entries import content_of, site_of
 from handover.protocol.sealing import Typing
 
 LOOK_SECONDS = 0.5
+PATIENCE = 20  # seconds for the cookies to be read. Without them no hold can begin or end.
 
 
 class Visit:

@@ -1,10 +1,11 @@
 """In an ordinary hold people sign in in the agent's own browser. What they have not lent is undone before it drives."""
 
 import asyncio
+import contextlib
 import json
 
 from handover.host.browser import Browser
-from handover.host.cdp import replies_within
+from handover.host.cdp import CdpError, replies_within
 from handover.host.lending.arrivals import Arrivals, Start
 from handover.host.lending.choice import Lending, Visit
 from handover.host.login.cookies import change_cookies
@@ -20,7 +21,7 @@ from handover.protocol.host import Json, Lease
 from handover.protocol.logins.entries import site_of
 from handover.protocol.sealing import Lent
 
-LEAVE_SECONDS = 3
+LEAVE_SECONDS, POLL_SECONDS = 3, 0.02
 STORAGE = "local_storage,indexeddb,cache_storage,service_workers,file_systems"
 # sessionStorage belongs to a tab, and can be reached only from a page of its origin.
 EMPTY_SESSION_STORAGE = "if (location.origin === %s && window === top) sessionStorage.clear();"
@@ -95,9 +96,8 @@ class OrdinaryLending:
         await self._lending.look(visit)
         keys = [key for key in visit.changed_cookies if site_of(key) in sites]
         await change_cookies(pipe, {key: visit.cookies_before.get(key) for key in keys})
-        for place in visit.origins:
-            if site_of_url(place) in sites:
-                await self._empty_storage(place)
+        for place in [place for place in visit.origins if site_of_url(place) in sites]:
+            await self._empty_storage(place)
         self._take_back_passkeys(sites)
         returning = [(tab, url) for tab, url in left if origin(url)]
         await replies_within(
@@ -109,7 +109,8 @@ class OrdinaryLending:
         tabs = self._browser.tabs
         await (await tabs.front()).session.send("Storage.clearDataForOrigin", origin=place, storageTypes=STORAGE)
         if self._login and (saved := self._login.before_hold.by_origin("local").get(place)):
-            await self._storage_page.write_local_storage(place, saved)
+            with contextlib.suppress(CdpError, TimeoutError):  # The profile still has it.
+                await self._storage_page.write_local_storage(place, saved)
         source = EMPTY_SESSION_STORAGE % json.dumps(place)
         for tab in tabs:
             adding = tab.session.send("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=WORLD)
@@ -119,11 +120,18 @@ class OrdinaryLending:
         """Close a tab that people opened, or empty one of the agent's. Returns that, and the address that it had."""
         browser = self._browser
         if (url := visit.tabs_before.get(tab)) is None:
-            await browser.tabs.close(tab)
+            with contextlib.suppress(CdpError):  # It has just closed itself.
+                await browser.tabs.close(tab)
             return None
         tab = await health.ready_to_leave(browser.tabs, browser.prompts, tab)
-        [has_left] = await replies_within(tab.session.send("Page.navigate", url=BLANK), timeout=LEAVE_SECONDS)
-        return tab if has_left else await browser.tabs.replace(tab), url
+        tab.session.send("Page.navigate", url=BLANK)
+        try:
+            async with asyncio.timeout(LEAVE_SECONDS):
+                while tab.url != BLANK:
+                    await asyncio.sleep(POLL_SECONDS)
+        except TimeoutError:
+            tab = await browser.tabs.replace(tab)
+        return tab, url
 
     def _take_back_passkeys(self, sites: set[str]) -> None:
         passkeys = self._browser.passkeys

@@ -41,10 +41,11 @@ async def leave_popup(browser: Browser) -> str:
     """
     tab = await browser.tabs.front()
     if (opener := browser.tabs.get(tab.opener or "")) and site_of_url(opener.url) not in ("", site_of_url(tab.url)):
-        found = await browser.pipe.root.send("Target.getTargetInfo", targetId=tab.id)
-        if found["targetInfo"]["canAccessOpener"]:
-            await browser.tabs.close(tab)
-            return tab.url
+        with contextlib.suppress(CdpError):  # It has just closed itself.
+            found = await browser.pipe.root.send("Target.getTargetInfo", targetId=tab.id)
+            if found["targetInfo"]["canAccessOpener"]:
+                await browser.tabs.close(tab)
+                return tab.url
     return ""
 
 
