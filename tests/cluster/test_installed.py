@@ -99,12 +99,17 @@ def test_a_script_and_an_mcp_client_hand_off_behind_tls(install, desk_of, site):
             timeout=60,
         )
 
-        def sign_in(portal, quiet_seconds=0):
+        def sign_in(portal, *, is_new_site, quiet_seconds=0):
             page.goto(proxy.url)
             desk.button("Claim").click(timeout=60_000)
             desk.ready()
+            # A CDP client has been in this space, so by default the page is loaded again in a sealed browser.
+            expect(desk.viewer.locator(".seal")).to_be_visible()
+            eventually(lambda: site.heard("ready").count(portal.url) >= 2)
             time.sleep(quiet_seconds)
             desk.click(100, 120)
+            if is_new_site:
+                desk.button("Trust this site").click()
             desk.keyboard.type(f"{PASSWORD}\n")
             desk.button("OK").click()
             eventually(lambda: site.requests_to(portal.login) or desk.click(100, 300) or time.sleep(0.3))
@@ -113,7 +118,7 @@ def test_a_script_and_an_mcp_client_hand_off_behind_tls(install, desk_of, site):
 
         python, portal = installed("client-wheel") / "python", Portal(site)
         with started(agent, python, ROOT / "examples/with_playwright.py", portal.url, **trust) as script:
-            sign_in(portal, quiet_seconds=16)  # Longer than the proxy lets a connection be idle.
+            sign_in(portal, is_new_site=True, quiet_seconds=16)  # Longer than the proxy lets a connection be idle.
             assert "INV-2" in script.result()
 
         # Somebody takes control unasked, corrects the page, and hands back.
@@ -131,7 +136,7 @@ def test_a_script_and_an_mcp_client_hand_off_behind_tls(install, desk_of, site):
 
         portal = Portal(site)
         with started(agent, sys.executable, ROOT / "examples/with_mcp.py", portal.url, **trust) as model:
-            sign_in(portal)
+            sign_in(portal, is_new_site=False)
             assert "Show all" in (output := model.result()) and f"Sign in at {proxy.url}/" in output
 
         api.post("/spaces", json={"name": "desk", "kind": "desktop"})
