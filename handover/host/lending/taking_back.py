@@ -112,7 +112,7 @@ class OrdinaryLending:
             with contextlib.suppress(CdpError, TimeoutError):  # The profile still has it.
                 await self._storage_page.write_local_storage(place, saved)
         source = EMPTY_SESSION_STORAGE % json.dumps(place)
-        for tab in tabs:
+        for tab in [tab for tab in tabs if not self._undoing.get((tab, place))]:  # A second would never be removed.
             adding = tab.session.send("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=WORLD)
             [self._undoing[tab, place]] = await replies_within(adding)
 
