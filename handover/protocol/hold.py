@@ -25,7 +25,7 @@ class Hold:
     # A person has chosen the agent's own page instead, so the agent cannot have this hold sealed again.
     was_unsealed: bool = False
 
-    # These two tell of earlier holds. They are epochs, so that a host that missed a lease still acts on them.
+    # These three tell of earlier holds. They are epochs, so that a host that missed a lease still acts on them.
     # The `seal_epoch` of the last sealed browser that was handed back. No other ending moves a login to the agent.
     carried_seal_epoch: int = 0
     # The last epoch at which a hold ended other than by Done. The host then empties the secret fields.
