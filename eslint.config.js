@@ -48,11 +48,11 @@ export default [
   {
     // probe.py joins these classic scripts into one. Each file names what it takes from the others in a `global`
     // comment, and what it gives them in an `exported` comment.
-    files: ["handover/host/page/scripts/*.js"],
+    files: ["handover/host/**/*.js"],
     languageOptions: { sourceType: "script" },
   },
   {
-    files: ["bench/meter.js"],
+    files: ["bench/spaces/meter.js"],
     languageOptions: { sourceType: "script", globals: { ...globals.browser, meter: "readonly" } },
   },
   {

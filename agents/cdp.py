@@ -14,8 +14,8 @@ from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Inbox, Json
 from handover.transport.requests import hosts_of
 from handover.transport.sockets import Socket
-from handover.usecases import cdp
 from handover.usecases.caller import AgentCaller
+from handover.usecases.spaces import cdp
 
 MAX_UNDELIVERED = 10_000
 LAST_MESSAGES_SECONDS = 5  # How long the host gets to deliver what it still has, such as how a hand-off ended.

@@ -10,8 +10,8 @@ from handover.models import Question, Space
 from handover.protocol.cdp import reply
 from handover.protocol.errors import Problem, ignoring_outages, invalid
 from handover.protocol.host import Json
-from handover.usecases import cdp, control
 from handover.usecases.caller import AgentCaller
+from handover.usecases.spaces import cdp, control
 
 
 class HandOffs:

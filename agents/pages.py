@@ -13,13 +13,13 @@ from agents import tokens
 from agents.oauth import addresses, grants
 from agents.oauth.consent import consent
 from handover import selectors
-from handover.actions import teams
+from handover.actions.teams import teams
 from handover.models import Agent, Role
 from handover.protocol.errors import invalid
 from handover.web.forms import Form, NameForm, form_for
 from handover.web.once import acting_once
-from handover.web.pages import page
 from handover.web.requests import chosen_team, person
+from handover.web.tasks.pages import page
 
 PERMISSIONS = {
     "script": "Script: run JavaScript, and connect over CDP",
@@ -69,7 +69,9 @@ def agents(request: HttpRequest) -> HttpResponse:
             return show(request, *tokens.add_agent(actor=user, team=team, **form.cleaned_data))
     found = selectors.agents(user).filter(team=team, is_demo=False).annotate(used=Max("tokens__last_used_at"))
     manages = selectors.role(user, team.pk) == Role.ADMIN
-    return page(request, "agents.html", chosen | {"agents": found.order_by("name"), "form": form, "manages": manages})
+    return page(
+        request, "teams/agents.html", chosen | {"agents": found.order_by("name"), "form": form, "manages": manages}
+    )
 
 
 @never_cache
@@ -113,7 +115,7 @@ def show(request: HttpRequest, agent: Agent, new_token: str = "", form: Form | N
         "manages": selectors.role(person(request), agent.team_id) == Role.ADMIN,
         "form": form or AgentForm(initial={name: getattr(agent, name) for name in AgentForm.base_fields}),
     }
-    return page(request, "agent.html", context)
+    return page(request, "teams/agent.html", context)
 
 
 urlpatterns = acting_once(

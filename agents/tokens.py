@@ -13,8 +13,8 @@ from django.utils.crypto import salted_hmac
 
 from agents.models import Token
 from handover import rights
-from handover.actions import teams
 from handover.actions.base import Actor, audit
+from handover.actions.teams import teams
 from handover.infra import events
 from handover.models import Agent
 from handover.protocol import limits

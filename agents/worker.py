@@ -10,8 +10,8 @@ from handover.infra.db import db
 from handover.protocol.errors import Problem, invalid
 from handover.transport.requests import hosts_of
 from handover.transport.sockets import Socket
-from handover.usecases import news, tasks
 from handover.usecases.caller import AgentCaller
+from handover.usecases.tasks import news, tasks
 
 
 class WorkerSocket(Socket):

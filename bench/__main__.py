@@ -6,28 +6,29 @@ import platform
 import subprocess
 import sys
 
-NAMES = (
+MODULES = (
     "handback",
-    "picture",
-    "spaces",
-    "profiles",
-    "month",
-    "sealed",
-    "approvals",
-    "replay",
-    "tools",
-    "command",
-    "gitea",
-    "cdp",
+    "spaces.picture",
+    "spaces.spaces",
+    "logins.profiles",
+    "logins.month",
+    "logins.sealed",
+    "tools.approvals",
+    "tools.replay",
+    "tools.tools",
+    "tools.command",
+    "tools.gitea",
+    "tools.cdp",
     "history",
-    "desktop",
+    "spaces.desktop",
     "machines",
-    "churn",
+    "spaces.churn",
 )
+NAMES = {module.rpartition(".")[2]: module for module in MODULES}
 
 
 def main() -> None:
-    names = sys.argv[1:] or NAMES
+    names = sys.argv[1:] or list(NAMES)
     if unknown := set(names) - set(NAMES):
         sys.exit(f"No benchmark is called {', '.join(unknown)}. There are: {', '.join(NAMES)}.")
     if len(names) == 1:
@@ -45,7 +46,7 @@ def run(name: str) -> None:
     os.environ["TEST_DATABASE"] = "postgresql" if name == "machines" else ""
     importlib.import_module("tests.environment")
     importlib.import_module("django").setup()
-    importlib.import_module(f"bench.{name}").run()
+    importlib.import_module(f"bench.{NAMES[name]}").run()
 
 
 main()

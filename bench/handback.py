@@ -11,12 +11,12 @@ from typing import Any
 import psutil
 from django.db import transaction
 
-from bench import crowd, pages
-from bench.common import median, p95, plain_client, serving, table, target, targets, until_quiet
+from bench.support import crowd, pages
+from bench.support.common import median, p95, plain_client, serving, table, target, targets, until_quiet
 from tests.support.cast import Cast, Space, next_of, ok
-from tests.support.server import Server
-from tests.support.site import Site
-from tests.support.viewer import Remote
+from tests.support.clients.viewer import Remote
+from tests.support.servers.server import Server
+from tests.support.sites.site import Site
 
 ROUNDS, POLLER_ROUNDS, CROWD = 60, 30, 1000
 Wait = Callable[[dict[str, Any]], object]
@@ -95,7 +95,7 @@ def footprint(server: Server) -> tuple[float, int, int]:
 
 def run() -> None:
     from agents import tokens
-    from handover.actions import teams
+    from handover.actions.teams import teams
 
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
     results, costs, keys = {}, [], []

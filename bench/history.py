@@ -13,8 +13,9 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from bench.common import median, milliseconds, table, target, targets
-from handover.actions import people, spaces, teams
+from bench.support.common import median, milliseconds, table, target, targets
+from handover.actions.spaces import spaces
+from handover.actions.teams import people, teams
 from handover.actions.transitions import Ask
 from handover.models import AuditEntry, Conversation, Message, Question, Space, Task
 

@@ -8,15 +8,15 @@ from django.core.management import call_command
 from django.db import connection, transaction
 
 from agents import tokens
-from bench import crowd, pages
-from bench.common import median, p95, serving, table, target, targets, until_quiet
 from bench.handback import by_both
-from handover.actions import teams
+from bench.support import crowd, pages
+from bench.support.common import median, p95, serving, table, target, targets, until_quiet
+from handover.actions.teams import teams
 from tests import environment
 from tests.support.cast import Cast, Space
-from tests.support.cluster import Cluster, via
-from tests.support.engines import Postgres
-from tests.support.site import Site
+from tests.support.servers.cluster import Cluster, via
+from tests.support.servers.engines import Postgres
+from tests.support.sites.site import Site
 
 CROWD = 5000
 

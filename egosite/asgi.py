@@ -17,8 +17,8 @@ from agents.oauth import addresses as oauth_addresses
 from agents.worker import WorkerSocket
 from egosite import static
 from handover.transport.sockets import Socket
-from handover.web.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
-from handover.web.viewer import GuestSocket, ViewerSocket
+from handover.web.spaces.viewer import GuestSocket, ViewerSocket
+from handover.web.tasks.live import AlertSocket, BoardSocket, ConversationSocket, InboxSocket
 
 PROBES = ("/healthz", "/metrics")
 

@@ -1,6 +1,6 @@
 """A backup is one tar file: the database in its engine's own form, the files, and the data folder's keys.
 
-The keys are wrapped, so that only the recovery key opens them (`actions/recovery.py`).
+The keys are wrapped, so that only the recovery key opens them (`actions/upkeep/recovery.py`).
 """
 
 import contextlib
@@ -24,12 +24,12 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from handover.actions import recovery
-from handover.actions.files import sha256_of
-from handover.actions.keys import has_the_key
+from handover.actions.spaces.files import sha256_of
+from handover.actions.upkeep import recovery
+from handover.actions.upkeep.keys import has_the_key
 from handover.infra import encryption, folder_keys
 from handover.models import File, LockedKeys, RecoveryKey, ReplayPicture, Team
-from handover.models.recovery import name_of
+from handover.models.upkeep.recovery import name_of
 
 FORMAT = 2
 WRAPPED_KEYS = "keys"

@@ -16,8 +16,8 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import Model
 
-from egosite.services import host_config
-from handover.actions import recovery
+from egosite.serving.services import host_config
+from handover.actions.upkeep import recovery
 from handover.host.browser import launch
 from handover.host.playwright.driver import Driver
 from handover.host.rpc.client import RemoteHost

@@ -197,8 +197,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "/accounts/login/"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "handover.web.signing_in.Accounts"
-ACCOUNT_FORMS = {"login": "handover.web.signing_in.LoginForm"}
+ACCOUNT_ADAPTER = "handover.web.teams.allauth_adapters.Accounts"
+ACCOUNT_FORMS = {"login": "handover.web.teams.allauth_adapters.LoginForm"}
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
@@ -206,11 +206,11 @@ ACCOUNT_SESSION_REMEMBER = True
 # A whole team may share one address, so count failures and not sign-ins.
 ACCOUNT_RATE_LIMITS = {"login": "600/m/ip", "login_failed": "60/m/ip,5/5m/key"}
 ALLAUTH_TRUSTED_PROXY_COUNT = env.optional_number("HANDOVER_TRUSTED_PROXIES") or 0
-MFA_ADAPTER = "handover.web.signing_in.SecondFactors"
+MFA_ADAPTER = "handover.web.teams.allauth_adapters.SecondFactors"
 MFA_TOTP_ISSUER = "Handover"
 MFA_TOTP_TOLERANCE = 1
 MFA_ALLOW_UNVERIFIED_EMAIL = True
-SOCIALACCOUNT_ADAPTER = "handover.web.signing_in.SingleSignOn"
+SOCIALACCOUNT_ADAPTER = "handover.web.teams.allauth_adapters.SingleSignOn"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [OIDC] if OIDC else []}}
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
 SOCIALACCOUNT_QUERY_EMAIL = True

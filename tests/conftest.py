@@ -11,13 +11,13 @@ from playwright.sync_api import sync_playwright
 
 from tests import environment
 from tests.support.cast import Cast
-from tests.support.clock import Clock
-from tests.support.cluster import TOKEN
-from tests.support.engines import Postgres
-from tests.support.identity import Identity
-from tests.support.mail import Mailbox
-from tests.support.server import Servers
-from tests.support.site import Site
+from tests.support.servers.clock import Clock
+from tests.support.servers.cluster import TOKEN
+from tests.support.servers.engines import Postgres
+from tests.support.servers.server import Servers
+from tests.support.sites.identity import Identity
+from tests.support.sites.mail import Mailbox
+from tests.support.sites.site import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -56,14 +56,15 @@ def settings_for(item):
 def pytest_collection_modifyitems(items):
     for item in items:
         runtime = getattr(item, "callspec", item).__dict__.get("params", {}).get("runtime")
-        for mark in filter(None, (runtime, item.path.parent.name)):
+        folder = item.path.relative_to(Path(__file__).parent).parts[0]
+        for mark in filter(None, (runtime, folder)):
             item.add_marker(mark)
         if runtime == "headless" and item.path.stem in ALIKE_ON_BOTH_RUNTIMES:
             item.add_marker("repeat")
         # A module says that its tests need no browser, and a test in it can say that it does after all.
         if item.get_closest_marker("no_browser") and not item.get_closest_marker("needs_browser"):
             item.add_marker("fake_host")
-        item.add_marker(pytest.mark.xdist_group("first" if item.path.parent.name in FIRST_WORKER else "second"))
+        item.add_marker(pytest.mark.xdist_group("first" if folder in FIRST_WORKER else "second"))
     yield
     # One server runs at a time, so keep together the tests that can share one.
     items.sort(key=lambda item: str(settings_for(item)))

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from tests.support.server import free_port
+from tests.support.servers.server import free_port
 
 for name in [name for name in os.environ if name.startswith("HANDOVER_") and name != "HANDOVER_CHROMIUM"]:
     del os.environ[name]

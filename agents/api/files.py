@@ -10,7 +10,7 @@ from agents.api.schema import operation, page_of
 from handover.serializers import FileSerializer
 from handover.transport.requests import hosts_of
 from handover.transport.responses import attachment, uploaded_file
-from handover.usecases import files
+from handover.usecases.spaces import files
 
 
 class Files(Endpoint):

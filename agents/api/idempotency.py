@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 
 from agents import bodies
 from agents.models import KeyedRequest
-from handover.actions.files import sha256_of
+from handover.actions.spaces.files import sha256_of
 from handover.infra.db import db
 from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid

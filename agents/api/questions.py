@@ -11,7 +11,8 @@ from agents.api.schema import operation, page_of
 from handover import selectors
 from handover.models import Agent
 from handover.serializers import AnyQuestionSerializer
-from handover.usecases import control, replies
+from handover.usecases import replies
+from handover.usecases.spaces import control
 
 
 class Questions(Endpoint):

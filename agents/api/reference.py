@@ -14,7 +14,7 @@ Json = dict[str, Any]
 
 @require_safe
 def page(request: HttpRequest) -> HttpResponse:
-    return render(request, "api_reference.html", reference())
+    return render(request, "agents/api_reference.html", reference())
 
 
 @functools.cache

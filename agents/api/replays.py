@@ -10,7 +10,7 @@ from agents.api.people import AgentOrPersonEndpoint
 from agents.api.schema import operation, page_of
 from handover import selectors
 from handover.serializers import ReplayStepSerializer
-from handover.usecases import replays
+from handover.usecases.spaces import replays
 
 
 class Steps(AgentOrPersonEndpoint):

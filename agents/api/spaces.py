@@ -14,7 +14,7 @@ from handover.models import Question
 from handover.protocol.host import Json
 from handover.serializers import ControlStateSerializer, QuestionSerializer, SpaceSerializer
 from handover.transport.responses import json_response
-from handover.usecases import control, opening
+from handover.usecases.spaces import control, opening
 
 OUTCOME = inline_serializer(
     "ControlOutcome",

@@ -8,7 +8,8 @@ from agents import bodies
 from agents.api.endpoint import Answer, Endpoint
 from agents.api.schema import operation, page_of
 from handover.serializers import MessageSerializer, TaskSerializer, ToolCallSerializer
-from handover.usecases import tasks, tools
+from handover.usecases.spaces import tools
+from handover.usecases.tasks import tasks
 
 
 class Tasks(Endpoint):

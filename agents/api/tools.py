@@ -14,7 +14,7 @@ from agents.api.schema import operation, page_of
 from agents.api.spaces import OUTCOME
 from handover.protocol.tools import Tool
 from handover.transport.responses import json_response
-from handover.usecases import cdp, tools
+from handover.usecases.spaces import cdp, tools
 
 
 class CallTool(Endpoint):

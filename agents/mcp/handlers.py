@@ -15,8 +15,10 @@ from handover.protocol import limits
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools import Tool
-from handover.usecases import control, files, logins, opening, replays, replies, signing_in, tasks, tools
+from handover.usecases import logins, replies, signing_in
 from handover.usecases.caller import AgentCaller
+from handover.usecases.spaces import control, files, opening, replays, tools
+from handover.usecases.tasks import tasks
 
 USUAL_WAIT, LONGEST_WAIT = 25, 45  # MCP clients give up on a call after 60 seconds.
 STILL_PENDING = (

@@ -53,9 +53,9 @@ def consent(request: HttpRequest) -> HttpResponse:
     context = {"name": asked["name"], "returns_to": addresses.in_words(asked["redirect_uri"])}
     if not answer:
         is_admin = selectors.administered(user).exists()
-        return render(request, "consent.html", context | {"form": form, "agents": agents, "is_admin": is_admin})
+        return render(request, "agents/consent.html", context | {"form": form, "agents": agents, "is_admin": is_admin})
     # A redirect would count as the form's own destination, which the content security policy keeps to this server.
     back = addresses.with_answer(asked["redirect_uri"], **answer, state=asked["state"])
-    response = render(request, "consent.html", context | {"back": back})
+    response = render(request, "agents/consent.html", context | {"back": back})
     response["Refresh"] = f"0; url={back}"
     return response

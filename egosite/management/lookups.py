@@ -3,7 +3,7 @@
 from django.core.management import CommandError
 
 from handover import selectors
-from handover.actions import teams
+from handover.actions.teams import teams
 from handover.models import Agent, Team
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from django.utils import timezone
 
 from handover import rights, serializers
-from handover.actions import questions
 from handover.actions.base import Actor, audit, tell_agent
-from handover.actions.questions import Ask
+from handover.actions.questions import questions
+from handover.actions.questions.questions import Ask
 from handover.infra import events
 from handover.models import Agent, Question, Space, User
 from handover.protocol.control import (

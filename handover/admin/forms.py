@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django import forms
 from django.contrib.auth import forms as auth_forms
 
-from handover.actions import people, teams
+from handover.actions.teams import people, teams
 from handover.protocol.errors import Problem
 
 

@@ -7,7 +7,7 @@ from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 
-from handover.actions import people, teams
+from handover.actions.teams import people, teams
 from handover.admin import forms
 from handover.admin.base import TeamAdmin, managed_teams, own
 from handover.models import Agent, AgentEvent, Delivery, Invitation, Machine, Membership, Team, User, Webhook

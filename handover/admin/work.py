@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
-from handover.actions import tasks
+from handover.actions.tasks import tasks
 from handover.admin.base import TeamAdmin, own
 from handover.admin.oversight import views
 from handover.models import (

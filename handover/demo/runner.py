@@ -9,7 +9,8 @@ from django.conf import settings
 from django.db import transaction
 
 from handover import rights
-from handover.actions import tasks, teams, transcript
+from handover.actions.tasks import tasks, transcript
+from handover.actions.teams import teams
 from handover.demo import agent as script
 from handover.infra import events
 from handover.infra.db import db

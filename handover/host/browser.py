@@ -13,19 +13,19 @@ from handover.host.approvals.gate import Gate
 from handover.host.cdp import CdpError, Pipe
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
-from handover.host.page.choosers import Choosers
 from handover.host.page.closed_roots import ClosedRoots
 from handover.host.page.console import Console
 from handover.host.page.emulation import Emulation
-from handover.host.page.files import Files
+from handover.host.page.files.choosers import Choosers
+from handover.host.page.files.files import Files
+from handover.host.page.files.pdfs import Pdfs
 from handover.host.page.health import Crashes
-from handover.host.page.passkeys import Passkeys
-from handover.host.page.pdfs import Pdfs
-from handover.host.page.permissions import Permissions
 from handover.host.page.probe import Probe
-from handover.host.page.prompts import Prompts
+from handover.host.page.prompts.passkeys import Passkeys
+from handover.host.page.prompts.permissions import Permissions
+from handover.host.page.prompts.prompts import Prompts
 from handover.host.page.requests import Requests
-from handover.host.page.secrets import Secrets
+from handover.host.page.secrets.secrets import Secrets
 from handover.host.page.tabs import Tab, Tabs
 from handover.host.picture.rfb import DisplayError
 from handover.host.playwright.driver import Driver

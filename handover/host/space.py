@@ -39,7 +39,7 @@ from handover.host.cdp_gateway.client import CdpClient
 from handover.host.desktop.workspace_sync import WorkspaceSync
 from handover.host.lending.taking_back import OrdinaryLending
 from handover.host.login.live import LiveLogin
-from handover.host.page.passkeys import refuse_passkeys
+from handover.host.page.prompts.passkeys import refuse_passkeys
 from handover.host.page.quiet import wait_until_quiet
 from handover.host.page.signs import shows_sign
 from handover.host.places import Places

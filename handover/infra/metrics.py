@@ -1,4 +1,4 @@
-"""What /metrics shows about this process. The gauges that are read from the database are in `web/probes.py`."""
+"""What /metrics shows about this process. The gauges that are read from the database are in `web/upkeep/probes.py`."""
 
 from prometheus_client import CollectorRegistry, Gauge, Histogram, Info, ProcessCollector
 

@@ -10,8 +10,8 @@ from datetime import timedelta
 import standardwebhooks
 from django.utils import timezone
 
-from handover.actions import deliveries
-from handover.actions.deliveries import Outcome
+from handover.actions.notices import deliveries
+from handover.actions.notices.deliveries import Outcome
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks, keeps_running

@@ -7,8 +7,9 @@ import weakref
 from django.db.models import Q
 
 from handover import selectors
-from handover.actions import login_saving, spaces
-from handover.actions.login_versions import saving_spaces
+from handover.actions.logins import login_saving
+from handover.actions.logins.login_versions import saving_spaces
+from handover.actions.spaces import spaces
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
 from handover.models import Agent, File, Question, Space, Team

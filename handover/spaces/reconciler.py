@@ -9,8 +9,9 @@ without its last save.
 import asyncio
 import contextlib
 
-from handover.actions import login_saving, spaces
-from handover.actions.login_versions import saving_spaces
+from handover.actions.logins import login_saving
+from handover.actions.logins.login_versions import saving_spaces
+from handover.actions.spaces import spaces
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks

@@ -5,7 +5,9 @@ from typing import IO
 from django.core.files import File as Content
 
 from handover import selectors, serializers
-from handover.actions import approvals, files, holding, overuse, replays, sealing, spaces, visits
+from handover.actions.signing_in import sealing
+from handover.actions.spaces import files, holding, overuse, replays, spaces, visits
+from handover.actions.teams import approvals
 from handover.infra.db import db
 from handover.models import Question, Space
 from handover.protocol.approvals import PausedRequest

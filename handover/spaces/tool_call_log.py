@@ -2,7 +2,7 @@
 
 import asyncio
 
-from handover.actions import tool_calls
+from handover.actions.spaces import tool_calls
 from handover.infra.db import db
 from handover.lib.background import BackgroundTasks
 from handover.models import Space, Task, ToolCall

@@ -2,7 +2,7 @@
 
 import time
 
-from handover.actions import guests
+from handover.actions.teams import guests
 from handover.infra.db import db
 from handover.models import GuestLink
 from handover.spaces.hosts import Hosts

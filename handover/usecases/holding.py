@@ -3,7 +3,8 @@
 import time
 
 from handover import rights, serializers
-from handover.actions import holding, sealing, sign_in_questions, spaces
+from handover.actions.signing_in import sealing
+from handover.actions.spaces import holding, sign_in_questions, spaces
 from handover.infra import metrics
 from handover.infra.db import db
 from handover.models import Question, Space, User

@@ -8,7 +8,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from handover import selectors, serializers
-from handover.actions import credential_use, login_checks, login_saving, login_versions, sign_in_questions, spaces
+from handover.actions.logins import login_checks, login_saving, login_versions
+from handover.actions.signing_in import credential_use
+from handover.actions.spaces import sign_in_questions, spaces
 from handover.infra.db import db
 from handover.models import LoginCheck, Profile, Question
 from handover.protocol.addresses import web_url
@@ -18,9 +20,10 @@ from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, is_credential, kind_of, site_of
 from handover.protocol.logins.merging import Run
 from handover.spaces.hosts import Hosts
-from handover.usecases import opening, signing_in
+from handover.usecases import signing_in
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
+from handover.usecases.spaces import opening
 
 # A check waits this long for a credential to mend the login. The sign-in goes on afterwards.
 RENEWAL_SECONDS = 15

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from handover.actions import subscriptions
+from handover.actions.notices import subscriptions
 from handover.infra import events
 from handover.infra.db import db
 from handover.models import Delivery, User, Webhook

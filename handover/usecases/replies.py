@@ -5,8 +5,9 @@ from datetime import timedelta
 from django.conf import settings
 
 from handover import selectors, serializers
-from handover.actions import guests, replies
-from handover.actions.questions import Ask
+from handover.actions.questions import replies
+from handover.actions.questions.questions import Ask
+from handover.actions.teams import guests
 from handover.infra.db import db
 from handover.models import Agent, Question, Task, User
 from handover.protocol.errors import Problem, invalid

@@ -6,9 +6,11 @@ from datetime import timedelta
 from typing import NoReturn
 
 from handover import selectors, serializers
-from handover.actions import credential_use, questions, spaces
-from handover.actions.credential_use import Turn
-from handover.actions.questions import Ask
+from handover.actions.questions import questions
+from handover.actions.questions.questions import Ask
+from handover.actions.signing_in import credential_use
+from handover.actions.signing_in.credential_use import Turn
+from handover.actions.spaces import spaces
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import first_of
@@ -18,9 +20,9 @@ from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Json
 from handover.protocol.sealing import Outcome, Typing
 from handover.spaces.hosts import Hosts
-from handover.usecases import control
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
+from handover.usecases.spaces import control
 
 HEARTBEAT_SECONDS = questions.UNATTENDED.total_seconds() / 4
 

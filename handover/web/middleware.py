@@ -8,7 +8,7 @@ from django.utils.log import log_response
 from handover.infra.db import outage
 from handover.protocol.errors import Problem
 from handover.transport.responses import json_response
-from handover.web.pages import page
+from handover.web.tasks.pages import page
 
 
 class ContentSecurityPolicy(MiddlewareMixin):

@@ -12,13 +12,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from handover import selectors
-from handover.actions import people, subscriptions
+from handover.actions.notices import subscriptions
+from handover.actions.teams import people
 from handover.models import Team, Webhook
 from handover.protocol.errors import invalid
 from handover.usecases import notifications as notifying
 from handover.web.forms import PreferencesForm, PushDeviceForm, WebhookForm, form_for
-from handover.web.pages import page
 from handover.web.requests import PUSH_DEVICE, chosen_team, person
+from handover.web.tasks.pages import page
 
 DELIVERIES = 100
 
@@ -45,7 +46,7 @@ def own_settings(request: HttpRequest) -> HttpResponse:
             people.set_preferences(user=user, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("settings")
-    return with_webhooks(request, None, "settings.html", {"form": form})
+    return with_webhooks(request, None, "teams/settings.html", {"form": form})
 
 
 @require_POST
@@ -66,7 +67,7 @@ def remove_push_device(request: HttpRequest) -> HttpResponse:
 def notifications(request: HttpRequest) -> HttpResponse:
     chosen = chosen_team(request, selectors.administered(person(request)), "Only a team's admin may see this.")
     deliveries = chosen["team"].deliveries.select_related("webhook").order_by("-created_at")[:DELIVERIES]
-    return with_webhooks(request, chosen["team"], "notifications.html", chosen | {"deliveries": deliveries})
+    return with_webhooks(request, chosen["team"], "notices/notifications.html", chosen | {"deliveries": deliveries})
 
 
 @require_POST

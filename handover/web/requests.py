@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from handover.actions import recovery
+from handover.actions.upkeep import recovery
 from handover.models import Team, User
 from handover.notifying import push
 from handover.protocol.errors import Problem

@@ -3,23 +3,14 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from handover.web import (
-    accounts,
-    approval_pages,
-    buttons,
-    credential_pages,
-    guest_pages,
-    login_import,
-    network_pages,
-    notification_pages,
-    pages,
-    probes,
-    recovery_page,
-    replay_pages,
-    saved_logins,
-    team_pages,
-)
+from handover.web import notification_pages
+from handover.web.logins import login_import, saved_logins
 from handover.web.once import acting_once
+from handover.web.signing_in import credential_pages
+from handover.web.spaces import replay_pages
+from handover.web.tasks import buttons, pages
+from handover.web.teams import accounts, approval_pages, guest_pages, network_pages, team_pages
+from handover.web.upkeep import probes, recovery_page
 
 signing_in = [
     path("login/", account.login, name="account_login"),

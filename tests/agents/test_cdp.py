@@ -11,8 +11,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.cast import ok, refused
-from tests.support.cdp import Cdp
-from tests.support.viewer import Remote
+from tests.support.clients.cdp import Cdp
+from tests.support.clients.viewer import Remote
 from tests.support.waiting import eventually
 
 FIELD = '<input id=secret type=password style="position:fixed;left:0;top:0;width:300px;height:50px">'

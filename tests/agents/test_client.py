@@ -10,9 +10,9 @@ import pytest
 
 from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
-from tests.support.relay import Relay
-from tests.support.server import ROOT
-from tests.support.sign_ins import SignInSite
+from tests.support.servers.relay import Relay
+from tests.support.servers.server import ROOT
+from tests.support.sites.sign_ins import SignInSite
 from tests.support.waiting import eventually
 
 

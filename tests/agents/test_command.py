@@ -13,9 +13,9 @@ from handover_browser import commands
 from handover_browser.arguments import parse, plain
 
 from handover.protocol.tools import TOOLS
-from tests.support.bank import Bank
 from tests.support.cast import ok
-from tests.support.server import ROOT, free_port
+from tests.support.servers.server import ROOT, free_port
+from tests.support.sites.bank import Bank
 
 
 class Shell:

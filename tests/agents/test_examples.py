@@ -9,13 +9,13 @@ import pytest
 
 from handover.models import Agent, Question
 from tests.support.cast import ok
-from tests.support.portal import CODE, PASSWORD, Portal, come_and_help
-from tests.support.programs import CLIENTS, NODE, started
-from tests.support.provider import Provider, Use
-from tests.support.relay import Relay
-from tests.support.server import ROOT, free_port
-from tests.support.sign_ins import SignInSite, sign_in_by_hand
-from tests.support.viewer import Remote
+from tests.support.clients.programs import CLIENTS, NODE, started
+from tests.support.clients.viewer import Remote
+from tests.support.servers.relay import Relay
+from tests.support.servers.server import ROOT, free_port
+from tests.support.sites.portal import CODE, PASSWORD, Portal, come_and_help
+from tests.support.sites.provider import Provider, Use
+from tests.support.sites.sign_ins import SignInSite, sign_in_by_hand
 from tests.support.waiting import eventually
 
 EXAMPLES = ROOT / "examples"

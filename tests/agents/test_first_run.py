@@ -3,8 +3,8 @@
 import re
 
 from tests.support.cast import Visitor
-from tests.support.provider import Provider, Use
-from tests.support.server import ROOT, Server
+from tests.support.servers.server import ROOT, Server
+from tests.support.sites.provider import Provider, Use
 from tests.support.waiting import eventually
 
 

@@ -8,11 +8,11 @@ import httpx
 import pytest
 
 from handover.protocol.tools import TOOLS
-from tests.support.bank import Bank
 from tests.support.cast import ok
+from tests.support.clients.mcp import connected
 from tests.support.documents import pdf_saying
-from tests.support.mcp import connected
-from tests.support.sign_ins import SignInSite
+from tests.support.sites.bank import Bank
+from tests.support.sites.sign_ins import SignInSite
 from tests.support.uploads import DROP_ZONE
 
 PLAYWRIGHT_MCP = {

@@ -8,10 +8,10 @@ import pytest
 
 from agents.mcp.catalog import GROUPS
 from tests.support.cast import ok, refused
-from tests.support.mcp import connected
+from tests.support.clients.mcp import connected
+from tests.support.clients.programs import CLIENTS, NODE, started
 from tests.support.pictures import as_rgb
-from tests.support.programs import CLIENTS, NODE, started
-from tests.support.provider_limits import faults_of_pictures, faults_of_schema, faults_of_tool
+from tests.support.sites.provider_limits import faults_of_pictures, faults_of_schema, faults_of_tool
 from tests.support.waiting import becomes
 
 COUNT_TOKENS = "console.log(require('js-tiktoken').getEncoding('o200k_base').encode(fs.readFileSync(process.argv[1], 'utf8')).length)"

@@ -15,12 +15,12 @@ from mcp.client.oauth import BrowserAuth
 
 from agents.models import Grant
 from agents.oauth import grants
-from handover.actions import teams
+from handover.actions.teams import teams
 from tests.support.cast import Caller, ok, refused
-from tests.support.mcp import connected
-from tests.support.oauth import CALLBACK, App, allow, answer, query_of
-from tests.support.programs import CLIENTS, NODE
-from tests.support.server import ROOT
+from tests.support.clients.mcp import connected
+from tests.support.clients.oauth import CALLBACK, App, allow, answer, query_of
+from tests.support.clients.programs import CLIENTS, NODE
+from tests.support.servers.server import ROOT
 
 pytestmark = pytest.mark.no_browser
 HOUR = 3600

@@ -5,14 +5,14 @@ import threading
 
 import pytest
 
-from tests.support.bank import Bank
 from tests.support.cast import Space, ok
-from tests.support.portal import PASSWORD, Portal, come_and_help
-from tests.support.programs import started
-from tests.support.provider import THOUGHT, Provider, Use
-from tests.support.sign_ins import SignInSite
+from tests.support.clients.programs import started
+from tests.support.clients.worker import WORKER, said, working
+from tests.support.sites.bank import Bank
+from tests.support.sites.portal import PASSWORD, Portal, come_and_help
+from tests.support.sites.provider import THOUGHT, Provider, Use
+from tests.support.sites.sign_ins import SignInSite
 from tests.support.waiting import eventually
-from tests.support.worker import WORKER, said, working
 
 
 @pytest.mark.parametrize("model", ["anthropic:scripted", "openai:scripted", None])

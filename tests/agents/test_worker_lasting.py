@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.cast import ok
-from tests.support.cluster import via
-from tests.support.provider import Provider, Use
-from tests.support.provider_limits import objects_in, pictures_in
-from tests.support.relay import Relay
+from tests.support.clients.worker import said, worker_of, working
+from tests.support.servers.cluster import via
+from tests.support.servers.relay import Relay
+from tests.support.sites.provider import Provider, Use
+from tests.support.sites.provider_limits import objects_in, pictures_in
 from tests.support.waiting import becomes, eventually
-from tests.support.worker import said, worker_of, working
 
 CLAUDE = ("--model", "anthropic:claude-sonnet-4-5")
 FINISH = Use("finish", {"result": "All done."})

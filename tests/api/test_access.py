@@ -7,7 +7,7 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from websockets.exceptions import InvalidStatus
 
-from handover.actions import tasks
+from handover.actions.tasks import tasks
 from handover.models import QuestionPicture, Task, Webhook
 from handover.protocol.tools import TOOLS
 from tests.support.cast import Caller, Guest, ok

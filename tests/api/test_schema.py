@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from handover.protocol.tools import TOOLS
-from tests.support.server import handover
+from tests.support.servers.server import handover
 
 pytestmark = pytest.mark.both_databases
 

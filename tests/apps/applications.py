@@ -17,8 +17,8 @@ import httpx
 import pyotp
 
 from tests.support.cast import NO_TLS
-from tests.support.engines import listening
-from tests.support.server import ROOT, free_port
+from tests.support.servers.engines import listening
+from tests.support.servers.server import ROOT, free_port
 from tests.support.waiting import eventually
 
 INSTALLED = ROOT / ".apps"

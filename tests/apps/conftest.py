@@ -11,9 +11,9 @@ from tests.apps.applications import PASSWORD, USER
 from tests.apps.steps import Steps
 from tests.browser.conftest import browser, desk_of  # noqa: F401
 from tests.support.cast import Cast, ok
+from tests.support.clients.viewer import Remote
 from tests.support.replays import record
-from tests.support.server import free_port
-from tests.support.viewer import Remote
+from tests.support.servers.server import free_port
 from tests.support.waiting import eventually
 
 # The applications take turns on one port, so that one server can be allowed to reach them all.
@@ -29,7 +29,7 @@ def cast(request, servers, tables):
         yield cast
     steps = Step.objects.filter(space__agent=cast.agent.row)
     assert steps.filter(tool="click", mark__isnull=False).exists()
-    if report := os.environ.get("REPLAY_SIZES"):  # for bench/replay.py
+    if report := os.environ.get("REPLAY_SIZES"):  # for bench/tools/replay.py
         size = sum(Replay.objects.filter(task__agent=cast.agent.row).values_list("picture_bytes", flat=True))
         with Path(report).open("a") as file:
             print(request.node.name.split("_")[1], steps.count(), steps.exclude(picture=None).count(), size, file=file)

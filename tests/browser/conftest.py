@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import ok
-from tests.support.desk import Desk, launch
+from tests.support.clients.desk import Desk, launch
 
 expect.set_options(timeout=15_000)
 

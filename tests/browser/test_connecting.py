@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import ok
-from tests.support.desk import PHONE
-from tests.support.oauth import App, query_of
+from tests.support.clients.desk import PHONE
+from tests.support.clients.oauth import App, query_of
 
 pytestmark = pytest.mark.no_browser
 

@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.support.cast import next_of, ok
-from tests.support.desk import PHONE
-from tests.support.relay import Relay
+from tests.support.clients.desk import PHONE
+from tests.support.servers.relay import Relay
 from tests.support.waiting import becomes
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.server import Server, handover
+from tests.support.servers.server import Server, handover
 from tests.support.waiting import eventually
 
 PASSWORD = "Portal-Pa55word!"

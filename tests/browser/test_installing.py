@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.push import Device
+from tests.support.sites.push import Device
 from tests.support.waiting import becomes, eventually
 
 pytestmark = pytest.mark.no_browser

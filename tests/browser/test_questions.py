@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.bank import Bank
 from tests.support.cast import ok
-from tests.support.desk import DESKTOP, PHONE
-from tests.support.sign_ins import GREEN, USER, YELLOW, SignInSite
+from tests.support.clients.desk import DESKTOP, PHONE
+from tests.support.sites.bank import Bank
+from tests.support.sites.sign_ins import GREEN, USER, YELLOW, SignInSite
 from tests.support.waiting import eventually
 
 DARK_PHONE = PHONE | {"color_scheme": "dark"}

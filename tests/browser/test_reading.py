@@ -8,8 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.cast import ok
-from tests.support.desk import PHONE
-from tests.support.viewer import Remote
+from tests.support.clients.desk import PHONE
+from tests.support.clients.viewer import Remote
 from tests.support.waiting import eventually
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.desk import PHONE
+from tests.support.clients.desk import PHONE
 from tests.support.replays import add_steps
 
 pytestmark = pytest.mark.no_browser

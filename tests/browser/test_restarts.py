@@ -8,11 +8,11 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from handover.actions import spaces
+from handover.actions.spaces import spaces
 from handover.models import Space
-from tests.support.bank import Bank
 from tests.support.cast import ok
-from tests.support.server import alive, handover
+from tests.support.servers.server import alive, handover
+from tests.support.sites.bank import Bank
 from tests.support.waiting import becomes, eventually
 
 FORM = "<input id=note autofocus style='position:fixed;left:0;top:0;width:400px;height:100px'>"

@@ -7,7 +7,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.support.cast import ok
-from tests.support.desk import PHONE
+from tests.support.clients.desk import PHONE
 from tests.support.waiting import becomes
 
 

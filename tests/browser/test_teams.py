@@ -5,11 +5,11 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from handover.actions import login_versions
+from handover.actions.logins import login_versions
 from handover.protocol.logins.entries import Login
 from tests.support.cast import ok
-from tests.support.desk import PHONE
-from tests.support.programs import CLIENTS
+from tests.support.clients.desk import PHONE
+from tests.support.clients.programs import CLIENTS
 from tests.support.waiting import eventually
 
 FIELD = "<body style=background:red><input id=f autofocus>"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.browser.conftest import browser, desk_of  # noqa: F401
 from tests.support.cast import Cast
-from tests.support.cluster import Cluster
+from tests.support.servers.cluster import Cluster
 
 
 @pytest.fixture(scope="module")

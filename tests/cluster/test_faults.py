@@ -4,7 +4,7 @@ import contextlib
 
 from django.db import connection
 
-from tests.support.faults import Run
+from tests.support.servers.faults import Run
 
 
 def test_nothing_is_lost_repeated_or_let_through(cluster, cast, site, postgres):

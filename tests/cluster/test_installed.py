@@ -14,10 +14,10 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.engines import NOT_ROOT, Nginx, folder_for_anyone
-from tests.support.portal import PASSWORD, Portal
-from tests.support.programs import started
-from tests.support.server import ROOT, Server, free_port, read_each
+from tests.support.clients.programs import started
+from tests.support.servers.engines import NOT_ROOT, Nginx, folder_for_anyone
+from tests.support.servers.server import ROOT, Server, free_port, read_each
+from tests.support.sites.portal import PASSWORD, Portal
 from tests.support.waiting import eventually
 
 

@@ -10,7 +10,7 @@ from handover.host.rpc.client import RemoteHost
 from handover.lib.background import BackgroundTasks
 from handover.protocol.host import Lease, Policy
 from tests.hosts.conftest import Unobserved
-from tests.support.cluster import TOKEN
+from tests.support.servers.cluster import TOKEN
 from tests.support.waiting import becomes
 
 

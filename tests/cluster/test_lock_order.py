@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from handover.actions import holding, people, spaces, tasks, teams
 from handover.actions.base import lock_conversation
-from handover.actions.questions import Ask
+from handover.actions.questions.questions import Ask
+from handover.actions.spaces import holding, spaces
+from handover.actions.tasks import tasks
+from handover.actions.teams import people, teams
 from handover.models import Question, Space
 from tests.support.waiting import eventually
 

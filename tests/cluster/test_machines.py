@@ -16,13 +16,13 @@ from websockets.sync.client import connect
 
 from handover.models import Question
 from handover.version import VERSION
-from tests.support.bank import Bank
 from tests.support.cast import Space, Visitor, next_of, ok, refused
-from tests.support.cdp import Cdp
-from tests.support.cluster import TOKEN, via
-from tests.support.server import handover
-from tests.support.sign_ins import GREEN, USER, YELLOW, SignInSite
-from tests.support.viewer import Remote
+from tests.support.clients.cdp import Cdp
+from tests.support.clients.viewer import Remote
+from tests.support.servers.cluster import TOKEN, via
+from tests.support.servers.server import handover
+from tests.support.sites.bank import Bank
+from tests.support.sites.sign_ins import GREEN, USER, YELLOW, SignInSite
 from tests.support.waiting import becomes, eventually
 
 FIELD = "<body style=background:red><input id=f type=password autofocus>"

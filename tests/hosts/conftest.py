@@ -16,8 +16,8 @@ from handover.host.rpc.server import HostServer
 from handover.lib.background import BackgroundTasks
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config
-from tests.support.cluster import TOKEN
-from tests.support.fake_host import FakeHost
+from tests.support.servers.cluster import TOKEN
+from tests.support.servers.fake_host import FakeHost
 
 
 class Unobserved:

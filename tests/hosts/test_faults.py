@@ -6,8 +6,8 @@ from functools import partial
 import pytest
 
 from tests.support.cast import Cast
-from tests.support.faults import Run
-from tests.support.server import Server, handover
+from tests.support.servers.faults import Run
+from tests.support.servers.server import Server, handover
 from tests.support.waiting import eventually
 
 

@@ -8,8 +8,8 @@ from handover.host.rpc.client import RemoteHost
 from handover.lib.background import BackgroundTasks
 from handover.protocol.host import PROTOCOL_VERSION, Config
 from tests.hosts.conftest import Unobserved, answers
-from tests.support.cluster import TOKEN
-from tests.support.fake_host import FakeHost
+from tests.support.servers.cluster import TOKEN
+from tests.support.servers.fake_host import FakeHost
 
 
 async def test_a_host_of_another_version_is_refused_in_plain_words(tmp_path, monkeypatch):

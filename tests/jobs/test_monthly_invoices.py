@@ -6,11 +6,11 @@ from urllib.parse import parse_qsl
 
 from playwright.sync_api import expect
 
-from tests.support.desk import PHONE
-from tests.support.programs import started
-from tests.support.relay import Relay
-from tests.support.server import ROOT
-from tests.support.site import HEAD
+from tests.support.clients.desk import PHONE
+from tests.support.clients.programs import started
+from tests.support.servers.relay import Relay
+from tests.support.servers.server import ROOT
+from tests.support.sites.site import HEAD
 from tests.support.waiting import becomes
 
 PASSWORD, CODE, CARD = "Inv0ices & Co!", "480913572608", "4242424242424242"

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from handover.models import AuditEntry, Space
 from tests.support.cast import ok
-from tests.support.viewer import Remote
+from tests.support.clients.viewer import Remote
 from tests.support.waiting import eventually
 
 START = datetime(2025, 3, 4, 9, 0, 30, tzinfo=UTC)

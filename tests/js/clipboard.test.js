@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { ClipboardBridge } from "../../handover/static/handover/viewer/clipboard.js";
+import { ClipboardBridge } from "../../handover/static/handover/viewer/input/clipboard.js";
 import { FakeElement, setGlobals, useFakeClock } from "./browser.js";
 
 // Node 18 does not have this method. Encoding as UTF-8 replaces half a surrogate pair in the same way.

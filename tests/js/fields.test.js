@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { fieldAt, FieldTracker } from "../../handover/static/handover/viewer/fields.js";
+import { fieldAt, FieldTracker } from "../../handover/static/handover/viewer/input/fields.js";
 import { makeViewport, setGlobals, useFakeClock } from "./browser.js";
 
 const USER = { id: "user", x: 100, y: 100, width: 200, height: 40 };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { diffText, Keyboard, PADDING } from "../../handover/static/handover/viewer/keyboard.js";
+import { diffText, Keyboard, PADDING } from "../../handover/static/handover/viewer/input/keyboard.js";
 import { at, FakeElement, keyEvent, setGlobals } from "./browser.js";
 
 function setUp({ platform = "Linux x86_64", canSendInput = true } = {}) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { ALT, CONTROL, SHIFT, translateKey } from "../../handover/static/handover/viewer/keys.js";
+import { ALT, CONTROL, SHIFT, translateKey } from "../../handover/static/handover/viewer/input/keys.js";
 import { keyEvent } from "./browser.js";
 
 const onPc = (key, properties) => translateKey(keyEvent(key, properties), false);

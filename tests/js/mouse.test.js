@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { forwardMouse } from "../../handover/static/handover/viewer/mouse.js";
+import { forwardMouse } from "../../handover/static/handover/viewer/input/mouse.js";
 import { at, makeViewport } from "./browser.js";
 
 function setUp({ canSendInput = true, hasControl = true } = {}) {

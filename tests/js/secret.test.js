@@ -14,7 +14,7 @@ class HTMLInputElement {
 
 // secret.js is a classic script, so running it makes its functions properties of this object.
 const script = { HTMLInputElement };
-runInNewContext(readFileSync(new URL("../../handover/host/page/scripts/secret.js", import.meta.url), "utf8"), script);
+runInNewContext(readFileSync(new URL("../../handover/host/page/secrets/secret.js", import.meta.url), "utf8"), script);
 const isCredential = (properties) => script.isCredential(new HTMLInputElement(properties));
 
 test("a password field and a one-character box are credentials", () => {

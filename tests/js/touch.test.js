@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { forwardTouch } from "../../handover/static/handover/viewer/touch.js";
+import { forwardTouch } from "../../handover/static/handover/viewer/input/touch.js";
 import { at, makeViewport, useFakeClock } from "./browser.js";
 
 const pointer = (x, y, buttons) => ({ type: "pointer", x, y, buttons });

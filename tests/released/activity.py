@@ -4,12 +4,12 @@ import re
 
 import pyotp
 
-from tests.support.bank import Bank
 from tests.support.cast import Agent, Caller, Guest, Person, Visitor, ok
-from tests.support.oauth import App, answer, query_of
-from tests.support.push import Device
-from tests.support.sign_ins import KEY, USER, YELLOW, SignInSite, sign_in_by_hand
-from tests.support.viewer import Remote
+from tests.support.clients.oauth import App, answer, query_of
+from tests.support.clients.viewer import Remote
+from tests.support.sites.bank import Bank
+from tests.support.sites.push import Device
+from tests.support.sites.sign_ins import KEY, USER, YELLOW, SignInSite, sign_in_by_hand
 from tests.support.waiting import becomes, eventually
 
 PASSWORD = "a password for the record"

@@ -16,10 +16,10 @@ import tempfile
 from pathlib import Path
 
 from tests.released.activity import PASSWORD, Activity, TokenHolder
-from tests.support.backups import key_in
 from tests.support.cast import ok
-from tests.support.server import Server
-from tests.support.site import Site
+from tests.support.servers.backups import key_in
+from tests.support.servers.server import Server
+from tests.support.sites.site import Site
 
 APPS = ("handover", "agents", "mfa")
 AGENTS = {

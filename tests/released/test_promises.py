@@ -15,10 +15,10 @@ from tests.released.activity import FILE, PASSKEY, PASSWORD, READING, TokenHolde
 from tests.released.compatibility import api_breaks, request_breaks
 from tests.released.migrated import Today, keeps
 from tests.released.record import APPS, mcp_tools
-from tests.support.backups import restore
 from tests.support.cast import Visitor, ok
-from tests.support.cdp import Cdp
-from tests.support.server import Server, handover
+from tests.support.clients.cdp import Cdp
+from tests.support.servers.backups import restore
+from tests.support.servers.server import Server, handover
 from tests.support.waiting import becomes, eventually
 
 # For each format, the starts of the lines from `api_breaks` that break no program.

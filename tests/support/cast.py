@@ -58,7 +58,7 @@ class Caller:
 class Agent(Caller):
     def __init__(self, server, team, name, permissions=()):
         from agents import tokens
-        from handover.actions import teams
+        from handover.actions.teams import teams
 
         # Tests look into ordinary holds with scripts and desktops. test_exposure.py has such agents under the default.
         policy = {"sealed": "asked"} if {"script", "desktop"} & set(permissions) else {}
@@ -80,7 +80,7 @@ class Agent(Caller):
 
     def import_login(self, profile):
         """Give a profile one cookie, with no browser."""
-        from handover.actions import login_versions
+        from handover.actions.logins import login_versions
         from handover.protocol.logins.entries import Login
 
         login = Login.from_stored({"cookies": [{"name": "sid", "value": "1", "domain": "example.com", "path": "/"}]})
@@ -97,7 +97,7 @@ class Person(Caller):
     def __init__(self, server, team, role, name):
         from django.test import Client
 
-        from handover.actions import people
+        from handover.actions.teams import people
 
         self.row = people.add_person(username=f"{name}-{next(SERIALS):x}", password=None, team=team.name, role=role)
         self.name = self.row.username
@@ -218,7 +218,7 @@ class Space:
 
 class Cast:
     def __init__(self, server, permissions=()):
-        from handover.actions import teams
+        from handover.actions.teams import teams
 
         self.server = server
         self.team = teams.team_named(f"team-{secrets.token_hex(4)}")
@@ -242,13 +242,13 @@ class Cast:
         return self.agents[-1]
 
     def add_credential(self, *origins, name="portal", username="ada", agents=None, **secrets):
-        from handover.actions import credentials
+        from handover.actions.signing_in import credentials
 
         details = credentials.Details(name, list(origins), username, agents or [self.agent.row], **secrets)
         return credentials.add_credential(user=self.owner.row, team=self.team, details=details)
 
     def add_rule(self, text, agents=(), approvers=()):
-        from handover.actions import approvals
+        from handover.actions.teams import approvals
 
         rows = {"agents": [each.row for each in agents], "approvers": [each.row for each in approvers]}
         return approvals.add_rule(user=None, team=self.team, text=text, **rows)

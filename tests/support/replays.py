@@ -33,7 +33,7 @@ def tallest_red(picture):
 
 
 def add_steps(space, count):
-    from handover.actions import replays
+    from handover.actions.spaces import replays
     from handover.models import Space, Step
     from handover.protocol.replay import RecordedStep
 

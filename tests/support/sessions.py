@@ -7,8 +7,8 @@ from email.utils import formatdate
 from django.http import parse_cookie
 
 from tests.support.cast import ok
-from tests.support.site import HEAD
-from tests.support.viewer import Remote
+from tests.support.clients.viewer import Remote
+from tests.support.sites.site import HEAD
 from tests.support.waiting import becomes
 
 SIGN = {"text": "Your invoices"}

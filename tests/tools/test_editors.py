@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.programs import CLIENTS
+from tests.support.clients.programs import CLIENTS
 
 MODULES = CLIENTS / "node_modules"
 TEXT = 'def total(rows):\n    for row in rows:\n        if row["a"] > (1):\n            yield  "März <b>"\n\nprint(total([]))'

@@ -1,4 +1,4 @@
-"""Masking, the read limit and `outcome`, for each tool in the registry. api/test_lock.py does so for the lock."""
+"""Masking, the read limit and `outcome`, for each tool in the registry. api/spaces/test_lock.py does so for the lock."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 from handover.protocol.tools import TOOLS
 from tests.support.cast import ok, refused
-from tests.support.viewer import Remote
+from tests.support.clients.viewer import Remote
 
 PASSWORD = "correct-horse-9"
 PAGE = """<title>Content</title><input id=p type=password autofocus><p id=echo>Content</p><input id=f aria-label=Content>

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.programs import CLIENTS
+from tests.support.clients.programs import CLIENTS
 
 OPTIONS = "<option value=''>Choose<option value=de>Germany<option value=ch>Switzerland<option value=at>Austria"
 BY_HAND = """<div role=combobox aria-label=Country tabindex=0 aria-expanded=false

@@ -4,8 +4,8 @@ import re
 import time
 
 from tests.support.cast import ok, refused
+from tests.support.clients.viewer import Remote
 from tests.support.pictures import difference
-from tests.support.viewer import Remote
 
 
 def closed_root(html):

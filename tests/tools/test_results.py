@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.site import HEAD
+from tests.support.sites.site import HEAD
 
 
 def test_a_click_waits_for_its_request_and_the_navigation_that_follows(runtime, space, site):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.cast import ok
-from tests.support.viewer import Remote
+from tests.support.clients.viewer import Remote
 from tests.support.waiting import eventually
 
 BUTTON = "<button id=b style='position:fixed;inset:300px 0 0' onclick='tell(`clicked`, ++presses)'>Press</button><script>presses = 0</script>"

@@ -17,7 +17,7 @@ from handover.host.cdp_gateway import commands
 from handover.host.cdp_gateway.session_settings import SessionSettings
 from handover.host.egress import proxy
 from handover.host.input.keyboard import key_event
-from handover.host.page.masking import mask_json
+from handover.host.page.secrets.masking import mask_json
 from handover.host.picture.rfb import Display, DisplayError
 from handover.host.rpc import wire
 from handover.protocol import viewer_messages

@@ -6,8 +6,11 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from handover.actions import dispatch, holding, housekeeping, people, spaces, tasks, teams
-from handover.actions.questions import Ask
+from handover.actions.questions.questions import Ask
+from handover.actions.spaces import holding, spaces
+from handover.actions.tasks import tasks
+from handover.actions.teams import dispatch, people, teams
+from handover.actions.upkeep import housekeeping
 from handover.models import Space
 
 pytestmark = pytest.mark.both_databases

@@ -1,6 +1,6 @@
 import pytest
 
-from handover.host.page.masking import cut_urls, mask_parameters, mask_text
+from handover.host.page.secrets.masking import cut_urls, mask_parameters, mask_text
 
 
 @pytest.mark.parametrize(

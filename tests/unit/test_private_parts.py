@@ -15,10 +15,10 @@ import playwright
 import pytest
 from packaging.requirements import Requirement
 
-from tests.support.server import ROOT
+from tests.support.servers.server import ROOT
 
 # What the server overrides or imitates, and a digest of the source that it was written against.
-SERVER = "egosite/server.py and egosite/request_bodies.py"
+SERVER = "egosite/serving/server.py and egosite/serving/request_bodies.py"
 OVERRIDDEN = {
     "daphne.server:Server.run": "7f63dc160eb8",
     "daphne.server:Server.create_application": "e440a9663047",
@@ -42,7 +42,7 @@ DRIVER = {
     ),
     "handover/host/playwright/relay.py stops a cancelled script by refusing this command": ("Runtime.callFunctionOn",),
     "handover/host/tools/context.py finds a ref with this selector engine": ("aria-ref",),
-    "handover/host/page/scripts/elements.js reads an element's ref from this property": ("._ariaRef",),
+    "handover/host/tools/elements.js reads an element's ref from this property": ("._ariaRef",),
     "handover/host/tools/snapshots.py keeps a snapshot out of a stuck frame by renaming it": ('nodeName === "IFRAME"',),
 }
 
@@ -74,7 +74,7 @@ def digest(name):
 
 def test_allauth_still_counts_failed_sign_ins_by_the_method_that_is_overridden():
     source = Path(importlib.util.find_spec("allauth").origin).with_name("account") / "adapter.py"
-    assert "self._get_login_attempts_cache_key(" in source.read_text(), "Check handover/web/signing_in.py."
+    assert "self._get_login_attempts_cache_key(" in source.read_text(), "Check handover/web/teams/allauth_adapters.py."
 
 
 @pytest.mark.parametrize("reliance", DRIVER)

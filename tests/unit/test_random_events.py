@@ -9,8 +9,11 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handover.actions import holding, housekeeping, people, spaces, tasks, teams, transcript
-from handover.actions.questions import Ask
+from handover.actions.questions.questions import Ask
+from handover.actions.spaces import holding, spaces
+from handover.actions.tasks import tasks, transcript
+from handover.actions.teams import people, teams
+from handover.actions.upkeep import housekeeping
 from handover.models import Question, Space, Task
 from handover.protocol.errors import Problem
 

@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import transaction
 
 from agents import tokens
-from handover.actions import teams
+from handover.actions.teams import teams
 from handover.models import Agent
 from handover.models.agents import PERMISSIONS
 from handover.protocol.errors import Problem

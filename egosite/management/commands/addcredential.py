@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from egosite.management.lookups import find_agent
-from handover.actions import credentials
+from handover.actions.signing_in import credentials
 from handover.protocol import limits
 from handover.protocol.errors import Problem
 

@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError
 
 from egosite.management.lookups import find_agent, find_team
 from handover import selectors
-from handover.actions import approvals
+from handover.actions.teams import approvals
 from handover.protocol.errors import Problem
 
 

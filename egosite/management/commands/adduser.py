@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from handover.actions import people
+from handover.actions.teams import people
 from handover.models import Role
 from handover.protocol.errors import Problem
 

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from egosite.doctor import checks
-from egosite.processes import SERVE_LOCK
+from egosite.serving.processes import SERVE_LOCK
 from handover.lib import lock_files
 from handover.version import VERSION
 

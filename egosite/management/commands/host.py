@@ -6,9 +6,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from egosite import host_process
-from egosite.processes import alone_in_the_data_folder, listen
-from egosite.services import host_config
+from egosite.serving import host_process
+from egosite.serving.processes import alone_in_the_data_folder, listen
+from egosite.serving.services import host_config
 from handover.host.egress.rules import authority
 from handover.host.rpc.server import HostServer
 from handover.host.runtimes.chromium import LaunchError

@@ -7,7 +7,7 @@ from django.core.management import BaseCommand, CommandError
 
 from egosite.management.lookups import find_agent
 from handover import selectors
-from handover.actions import login_versions
+from handover.actions.logins import login_versions
 from handover.protocol import limits
 from handover.protocol.errors import Problem
 from handover.protocol.logins.importing import read_login_file

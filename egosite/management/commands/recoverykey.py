@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from egosite.management import recovery_keys
-from handover.actions import recovery
+from handover.actions.upkeep import recovery
 from handover.models import RecoveryKey
 from handover.protocol.errors import Problem
 

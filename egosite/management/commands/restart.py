@@ -6,7 +6,7 @@ import psutil
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from egosite.processes import RESTART_SIGNAL, SERVE_LOCK
+from egosite.serving.processes import RESTART_SIGNAL, SERVE_LOCK
 from handover.lib import lock_files
 
 PATIENCE = 300  # It may have migrations to apply.

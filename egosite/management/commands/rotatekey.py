@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from handover.actions import keys
+from handover.actions.upkeep import keys
 from handover.models import LockedKeys
 from handover.protocol.errors import Problem
 

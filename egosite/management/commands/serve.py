@@ -11,14 +11,14 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
-from egosite.own_host import HostStartError
-from egosite.processes import RESTART_SIGNAL, alone_in_the_data_folder, listen
-from egosite.services import Services
+from egosite.serving.own_host import HostStartError
+from egosite.serving.processes import RESTART_SIGNAL, alone_in_the_data_folder, listen
+from egosite.serving.services import Services
 from handover.host.egress.rules import authority
 from handover.lib import lock_files
 from handover.lib.tuning import tune
 from handover.models import User
-from handover.web.accounts import setup_path
+from handover.web.teams.accounts import setup_path
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 # A restart passes its listening socket on, so that requests wait for the new version and are not refused.
@@ -35,7 +35,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from egosite.asgi import application
-        from egosite.server import Server, loop  # Importing this installs Twisted's reactor.
+        from egosite.serving.server import Server, loop  # Importing this installs Twisted's reactor.
 
         with exclusive_use() as lock:
             inherited = os.environ.pop(INHERITED_LISTENER, "")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
-from handover.host.page.masking import MASK
+from handover.host.page.secrets.masking import MASK
 from handover.protocol.addresses import origin
 from handover.protocol.host import Json
 

@@ -5,7 +5,7 @@ import base64
 import contextlib
 
 from handover.host.cdp import CdpError
-from handover.host.page.secrets import Secrets
+from handover.host.page.secrets.secrets import Secrets
 from handover.host.page.tabs import Tab, Tabs
 from handover.protocol.errors import Problem
 

@@ -10,7 +10,7 @@ from handover.host.approvals.describing import describe
 from handover.host.approvals.gate import CANNOT_ASK, Gate, Stopped
 from handover.host.approvals.picture import Camera
 from handover.host.page.requests import Requests
-from handover.host.page.secrets import Secrets
+from handover.host.page.secrets.secrets import Secrets
 from handover.host.page.tabs import Tab, Tabs
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections import deque
 
-from handover.host.page.secrets import Secrets
+from handover.host.page.secrets.secrets import Secrets
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 

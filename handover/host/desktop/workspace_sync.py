@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from handover.host.desktop.workspace import WORKSPACE, Workspace
-from handover.host.page.files import Files
+from handover.host.page.files.files import Files
 from handover.lib import disk_reserve
 from handover.lib.disk_reserve import ReserveError
 from handover.protocol import limits

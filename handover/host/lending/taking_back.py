@@ -12,8 +12,8 @@ from handover.host.login.cookies import change_cookies
 from handover.host.login.live import LiveLogin
 from handover.host.login.storage_page import StoragePage
 from handover.host.page import health
-from handover.host.page.passkeys import refuse_passkeys
 from handover.host.page.probe import WORLD
+from handover.host.page.prompts.passkeys import refuse_passkeys
 from handover.host.page.tabs import BLANK, Tab
 from handover.host.viewer.browser_view import BrowserView
 from handover.protocol.addresses import origin, site_of_host, site_of_url

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from playwright.async_api import Error
 
 from handover.host.browser import Browser
-from handover.host.page.prompts import Answer
+from handover.host.page.prompts.prompts import Answer
 from handover.host.page.signs import shows_sign
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem

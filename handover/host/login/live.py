@@ -15,7 +15,7 @@ from handover.host.login.journal import Journal
 from handover.host.login.renewals import Renewal, Renewals
 from handover.host.login.storage_page import TIMEOUT, StoragePage
 from handover.host.login.web_storage import WebStorage
-from handover.host.page.secrets import Secret
+from handover.host.page.secrets.secrets import Secret
 from handover.host.runtimes.desktop import Desktop
 from handover.lib.background import BackgroundTasks
 from handover.protocol.host import Json, Lease, Seed

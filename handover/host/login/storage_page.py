@@ -15,7 +15,7 @@ from handover.host.cdp import CdpError, Pipe, Session
 from handover.host.page.tabs import STORAGE_MARK, STORAGE_PAGE
 from handover.protocol.host import Json
 
-SCRIPT = (Path(__file__).parents[1] / "page/scripts/storage.js").read_text()
+SCRIPT = Path(__file__).with_name("storage.js").read_text()
 TIMEOUT = 20
 EMPTY_PAGE = {"responseCode": 200, "responseHeaders": [{"name": "Content-Type", "value": "text/html"}], "body": ""}
 

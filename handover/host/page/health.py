@@ -5,7 +5,7 @@ import contextlib
 import time
 
 from handover.host.cdp import CdpError, Session, replies_within
-from handover.host.page.prompts import Answer, Prompts
+from handover.host.page.prompts.prompts import Answer, Prompts
 from handover.host.page.tabs import Tab, Tabs, Target
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin

@@ -24,16 +24,29 @@ CHANNEL = secrets.token_hex(8)
 
 
 def script(*names: str) -> str:
-    folder = Path(__file__).parent / "scripts"
-    parts = [(folder / f"{name}.js").read_text() for name in names]
+    """One script from these files of `host/`, each of which lies beside the Python that calls it."""
+    host = Path(__file__).parents[1]
+    parts = [(host / f"{name}.js").read_text() for name in names]
     return "\n".join(["(() => {", f'const CHANNEL = "{CHANNEL}";', *parts, "})();"])
 
 
-SHARED = ("secret", "closed_roots", "copies")
-PROBE = script(*SHARED, "dom", "guarding", "conceal", "hints", "activity", "paper", "sign_in", "replay")
+SHARED = ("page/secrets/secret", "page/closed_roots", "page/secrets/copies")
+PROBE = script(
+    *SHARED,
+    "page/dom",
+    "page/secrets/guarding",
+    "page/secrets/conceal",
+    "viewer/hints",
+    "page/activity",
+    "page/files/paper",
+    "sealed/sign_in",
+    "replay/replay",
+)
 # This runs in the isolated world in which Playwright carries out the tools.
-TOOL_SCRIPT = script(*SHARED, "snapshot_mask", "selector_mask", "text", "elements")
-PAGE_SCRIPT = script("page_apis")
+TOOL_SCRIPT = script(
+    *SHARED, "page/secrets/snapshot_mask", "page/secrets/selector_mask", "tools/text", "tools/elements"
+)
+PAGE_SCRIPT = script("page/prompts/page_apis")
 
 
 @dataclass(eq=False)

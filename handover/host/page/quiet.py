@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from handover.host.in_flight import INPUT, NAVIGATION
 from handover.host.page.health import reopen
-from handover.host.page.prompts import Prompts
+from handover.host.page.prompts.prompts import Prompts
 from handover.host.page.tabs import Tabs, Target
 
 PATIENCE_SECONDS = 5

@@ -15,7 +15,7 @@ from handover.lib import local_peers
 Relay = Callable[[ServerConnection], Awaitable[None]]
 
 # A selector engine is the one way that Playwright offers to run code on an element in its isolated world, where the
-# page cannot interfere and secrets are masked. This one calls the functions of page/scripts/elements.js.
+# page cannot interfere and secrets are masked. This one calls the functions of tools/elements.js.
 # Its name cannot be guessed, or an agent could call them from a selector of its own.
 ENGINE = f"handover{secrets.token_hex(8)}"
 ENGINE_SCRIPT = "({ queryAll: (element, call) => globalThis.callOnElement(element, call) })"

@@ -13,9 +13,9 @@ from PIL import Image
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
-from handover.host.page import masking
 from handover.host.page.probe import Frame, value_of
-from handover.host.page.secrets import Secret, is_on_site_of, keep_latest
+from handover.host.page.secrets import masking
+from handover.host.page.secrets.secrets import Secret, is_on_site_of, keep_latest
 from handover.host.page.tabs import Tab
 from handover.host.picture.screen import Pixels
 from handover.protocol.host import Json

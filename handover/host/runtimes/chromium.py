@@ -80,7 +80,7 @@ BEHAVIOUR_FLAGS = (
     "--disable-hang-monitor",
     "--disable-popup-blocking",
     "--disable-renderer-backgrounding",
-    "--deny-permission-prompts",  # page/permissions.py asks instead.
+    "--deny-permission-prompts",  # page/prompts/permissions.py asks instead.
     # A site that is allowed a camera or microphone must never get those of the machine that runs the host.
     "--use-fake-device-for-media-stream=device-count=0",
     # Keep running when a page closes the last window.

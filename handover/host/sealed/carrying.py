@@ -11,7 +11,7 @@ from handover.host.login.live import LiveLogin
 from handover.host.login.storage_page import StoragePage
 from handover.host.login.web_storage import change_session_storage
 from handover.host.page import health
-from handover.host.page.prompts import Answer
+from handover.host.page.prompts.prompts import Answer
 from handover.host.sealed import forms
 from handover.host.sealed.traffic import Traffic
 from handover.protocol.addresses import origin, without_query

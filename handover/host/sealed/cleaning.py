@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterator
 from urllib.parse import unquote, unquote_plus, urlsplit, urlunsplit
 
-from handover.host.page.masking import SHORTEST, pattern_of
+from handover.host.page.secrets.masking import SHORTEST, pattern_of
 from handover.protocol.addresses import origin
 
 FOUND_ANYWHERE = 6  # characters

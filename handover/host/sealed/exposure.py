@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from handover.host.browser import Browser
-from handover.host.page.prompts import Answer
+from handover.host.page.prompts.prompts import Answer
 from handover.host.page.tabs import Tab
 from handover.host.viewer.secret_guard import SecretGuard
 from handover.lib.background import BackgroundTasks

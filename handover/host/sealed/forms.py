@@ -1,11 +1,11 @@
-"""What a browser's front tab shows of a sign-in. `page/scripts/sign_in.js` does the looking."""
+"""What a browser's front tab shows of a sign-in. `sealed/sign_in.js` does the looking."""
 
 from dataclasses import dataclass, field
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
 from handover.host.page.probe import Frame, value_of
-from handover.host.page.prompts import AUTHENTICATION
+from handover.host.page.prompts.prompts import AUTHENTICATION
 
 
 @dataclass

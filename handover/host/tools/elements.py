@@ -1,4 +1,4 @@
-"""Calls the functions of page/scripts/elements.js on an element."""
+"""Calls the functions of tools/elements.js on an element."""
 
 import asyncio
 import json

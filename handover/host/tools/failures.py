@@ -12,7 +12,7 @@ from playwright.async_api import Error, Locator
 
 from handover.host.cdp import CdpError
 from handover.host.page import health
-from handover.host.page.masking import cut_urls
+from handover.host.page.secrets.masking import cut_urls
 from handover.host.page.tabs import Tab
 from handover.host.tools.context import REF, ToolContext
 from handover.host.tools.elements import WRONG_KIND, ask, describe

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
-from handover.host.page.files import Download
+from handover.host.page.files.files import Download
 from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.replay.recorder import Recorder

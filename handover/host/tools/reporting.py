@@ -3,7 +3,7 @@
 import contextlib
 
 from handover.host.cdp import CdpError, replies_within
-from handover.host.page.prompts import AUTHENTICATION, FILE, PERMISSION, Prompt
+from handover.host.page.prompts.prompts import AUTHENTICATION, FILE, PERMISSION, Prompt
 from handover.host.tools import failures
 from handover.host.tools.context import ToolContext
 from handover.host.tools.settling import POPUP_PATIENCE, is_blank_popup, still_doing

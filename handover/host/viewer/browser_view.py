@@ -6,7 +6,7 @@ from collections.abc import Callable
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
 from handover.host.page import health
-from handover.host.page.files import Download
+from handover.host.page.files.files import Download
 from handover.host.page.probe import Frame, value_of
 from handover.host.page.tabs import Tab
 from handover.host.viewer.controls import Controls

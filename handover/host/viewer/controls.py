@@ -11,8 +11,8 @@ from handover.host.input.drop import drop_files
 from handover.host.input.keyboard import key_event
 from handover.host.page import health
 from handover.host.page.probe import Frame
-from handover.host.page.prompts import AUTHENTICATION, Answer, Prompt
-from handover.host.page.secrets import Secret
+from handover.host.page.prompts.prompts import AUTHENTICATION, Answer, Prompt
+from handover.host.page.secrets.secrets import Secret
 from handover.host.page.tabs import Tab
 from handover.host.viewer.layout import Layout
 from handover.lib.background import BackgroundTasks

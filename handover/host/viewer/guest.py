@@ -1,6 +1,6 @@
 """What a guest gets of a browser: the tab that was in front when they came, and the popups that it opens."""
 
-from handover.host.page.prompts import FILE
+from handover.host.page.prompts.prompts import FILE
 from handover.host.page.tabs import Tabs
 from handover.protocol.host import Json
 from handover.protocol.viewer_messages import Drop, Go, Input, PickTab, Point, Reply

@@ -6,7 +6,7 @@ import asyncio
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
 from handover.host.page.probe import Frame, value_of
-from handover.host.page.prompts import Answer, Prompt
+from handover.host.page.prompts.prompts import Answer, Prompt
 from handover.host.page.tabs import Tab
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem

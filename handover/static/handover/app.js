@@ -10,17 +10,17 @@
 
 /** @import { ViewMessage } from "./messages.js" */
 import "./alerts.js";
-import "./plain-forms.js";
-import { sendOnEnter } from "./composer.js";
-import { copyText } from "./copy.js";
-import { randomWord } from "./csrf.js";
+import "./forms/plain-forms.js";
+import { sendOnEnter } from "./forms/composer.js";
+import { copyText } from "./forms/copy.js";
+import { randomWord } from "./forms/csrf.js";
 import { findAll } from "./dom.js";
-import { restoreEdits } from "./edits.js";
-import { takeOverForms } from "./forms.js";
+import { restoreEdits } from "./forms/edits.js";
+import { takeOverForms } from "./forms/forms.js";
 import { showParts, subscribe } from "./live.js";
-import { post, showToast } from "./post.js";
+import { post, showToast } from "./forms/post.js";
 import { showPushSwitch } from "./push.js";
-import { changeSteadily, guardAgainstSlips, oneAtATime } from "./slips.js";
+import { changeSteadily, guardAgainstSlips, oneAtATime } from "./forms/slips.js";
 import { keepTimesCurrent, showTimes } from "./times.js";
 
 const COPIED_LABEL_MS = 1500;

@@ -2,10 +2,10 @@
 
 /** @import { ConversationMessage, ConversationState } from "./messages.js" */
 import { find, findAll } from "./dom.js";
-import { postForm } from "./forms.js";
+import { postForm } from "./forms/forms.js";
 import { showParts, subscribe } from "./live.js";
-import { post } from "./post.js";
-import { changeSteadily, oneAtATime } from "./slips.js";
+import { post } from "./forms/post.js";
+import { changeSteadily, oneAtATime } from "./forms/slips.js";
 import { Viewer } from "./viewer/viewer.js";
 
 // A person who is within this many pixels of the transcript's end is kept at the end as it grows.

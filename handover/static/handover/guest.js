@@ -1,9 +1,9 @@
 // A guest's pages. The one with a #stage shows the live view, for as long as the guest has the controls.
 
 import { findAll } from "./dom.js";
-import { takeOverForms } from "./forms.js";
-import { post } from "./post.js";
-import { guardAgainstSlips, oneAtATime } from "./slips.js";
+import { takeOverForms } from "./forms/forms.js";
+import { post } from "./forms/post.js";
+import { guardAgainstSlips, oneAtATime } from "./forms/slips.js";
 import { Viewer } from "./viewer/viewer.js";
 
 guardAgainstSlips();

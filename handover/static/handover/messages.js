@@ -1,6 +1,6 @@
 // The JSON messages on the websockets, as types. Only the type checker reads this file: no page loads it.
 
-// 1. The sockets that keep pages up to date. The server's side is handover/web/live.py.
+// 1. The sockets that keep pages up to date. The server's side is handover/web/tasks/live.py.
 
 /**
  * The parts of a page that changed, and the page's whole state. `html` maps an element's id to its new content.
@@ -35,7 +35,7 @@
  * } ConversationMessage
  */
 
-// 2. What the viewer receives, from handover/web/viewer.py and handover/host/viewer/.
+// 2. What the viewer receives, from handover/web/spaces/viewer.py and handover/host/viewer/.
 // Pictures arrive on the same socket as binary messages, which viewer/painter.js reads.
 
 /**
@@ -131,7 +131,7 @@
 // 3. What the viewer sends. handover/protocol/viewer_messages.py validates it, and anything else closes the socket.
 
 /**
- * `buttons` has the bits of MouseEvent.buttons. `modifiers` has the bits that viewer/keys.js defines.
+ * `buttons` has the bits of MouseEvent.buttons. `modifiers` has the bits that viewer/input/keys.js defines.
  * @typedef {{ type: "ack", seq: number }
  *   | { type: "tock", tick: number }
  *   | { type: "visible", visible: boolean }

@@ -1,7 +1,7 @@
 // Subscribes this browser to the server's pushes, and runs the switch for that on the settings page.
 
 import { find, findAll } from "./dom.js";
-import { post, showToast } from "./post.js";
+import { post, showToast } from "./forms/post.js";
 
 // This address has no version in it, so that a browser keeps one worker across releases.
 const WORKER = "/static/handover/service-worker.js";

@@ -9,7 +9,7 @@ async function show({ tag, title, url, body, withdrawn = false }) {
   const closeAll = async () => (await worker.registration.getNotifications({ tag })).forEach((each) => each.close());
   await closeAll();
   // Browsers end the subscription of a site whose pushes show nothing, so even a withdrawal shows for a moment.
-  const icon = new URL("icon-192.png", worker.location.href).href;
+  const icon = new URL("icons/icon-192.png", worker.location.href).href;
   await worker.registration.showNotification(title, { tag, body, icon, data: url, silent: withdrawn });
   if (withdrawn) await closeAll();
 }

@@ -2,7 +2,7 @@
 
 /** @import { Send } from "../messages.js" */
 /** @import { Viewport } from "./viewport.js" */
-import { post, showToast } from "../post.js";
+import { post, showToast } from "../forms/post.js";
 
 const MAX_FILES = 500;
 

@@ -2,7 +2,7 @@
 
 /** @import { LendingInfo, Send } from "../messages.js" */
 import { element } from "../dom.js";
-import { changeSteadily } from "../slips.js";
+import { changeSteadily } from "../forms/slips.js";
 
 export class Lending {
   #container;

@@ -1,26 +1,26 @@
 // The live view of one space. It owns the websocket, and connects it to the modules that paint the picture and
-// that read the person's input. Its markup is templates/viewer.html.
+// that read the person's input. Its markup is templates/spaces/viewer.html.
 
 /** @import { ControlState, FromViewer, PageInfo, Send, ToViewer } from "../messages.js" */
 /** @import { Closing } from "../socket.js" */
 import { element, find } from "../dom.js";
 import { explain } from "../live.js";
-import { changeSteadily } from "../slips.js";
+import { changeSteadily } from "../forms/slips.js";
 import { ReconnectingSocket } from "../socket.js";
 import { Toolbar } from "./bar.js";
-import { ClipboardBridge } from "./clipboard.js";
-import { FieldTracker } from "./fields.js";
+import { ClipboardBridge } from "./input/clipboard.js";
+import { FieldTracker } from "./input/fields.js";
 import { forwardDrops } from "./files.js";
-import { Keyboard } from "./keyboard.js";
+import { Keyboard } from "./input/keyboard.js";
 import { ScreenReporter } from "./layout.js";
 import { Lending } from "./lending.js";
-import { forwardMouse } from "./mouse.js";
+import { forwardMouse } from "./input/mouse.js";
 import { Notices } from "./notices.js";
 import { Painter } from "./painter.js";
-import { offerPaste } from "./paste.js";
+import { offerPaste } from "./input/paste.js";
 import { Prompts } from "./prompts.js";
 import { Speaker } from "./sound.js";
-import { forwardTouch } from "./touch.js";
+import { forwardTouch } from "./input/touch.js";
 import { Viewport } from "./viewport.js";
 
 // The server sends a tick every second, so after this much silence the picture may be out of date.

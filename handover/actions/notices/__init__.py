@@ -1,0 +1,1 @@
+"""Emails, webhooks and pushes: who gets them, and how their sending went."""

@@ -1,0 +1,1 @@
+"""Questions, and the replies that answer them."""

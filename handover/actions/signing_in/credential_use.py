@@ -1,0 +1,140 @@
+"""Signing in with a stored credential: choosing it, taking turns with it, and asking a person when it is not enough."""
+
+import time
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from handover import selectors
+from handover.actions.base import audit, lock_question
+from handover.actions.notices import notices
+from handover.actions.questions import questions
+from handover.actions.signing_in.credentials import secrets_of
+from handover.actions.spaces import holding
+from handover.infra import encryption
+from handover.models import Agent, Credential, CredentialAttempt, LoginCheck, Question, Space
+from handover.protocol import authenticators
+from handover.protocol.errors import Problem, invalid
+from handover.protocol.host import Json
+from handover.protocol.sealing import Typing
+
+SHARED_FOR = timedelta(minutes=2)
+CODE_SECONDS_LEFT = 2  # A code with less time left could expire on its way, so the next one is waited for.
+WHY_UNUSABLE = {
+    Credential.Status.REFUSED: "Its password was refused before, and has not been mended.",
+    Credential.Status.EXPIRED: "It has expired.",
+}
+
+
+def choose(agent: Agent, name: str, origin: str) -> Credential | None:
+    """The credential of that name or, with no name, the one for this origin."""
+    if name:
+        mine = {selectors.folded(each.name): each for each in selectors.agent_credentials(agent)}
+        if selectors.folded(name) not in mine:
+            raise Problem("not_found", f"This agent may use no credential called {name[:100]!r}. List them to see.")
+        return mine[selectors.folded(name)]
+    found = selectors.credentials_at(agent, origin)
+    ready = [each for each in found if each.status == Credential.Status.READY]
+    if len(found) > 1 and ready:  # Even if only one is ready, since that one is another account.
+        raise invalid("credential", f"Several are for this site. Name one of: {', '.join(map(str, found[:20]))}")
+    return next(iter(found), None)
+
+
+def obstacle_text(credential: Credential | None, why: str) -> str:
+    which = f" “{credential}”" if credential else ""
+    return f"The stored credential{which} was not enough. {why}"[:400]
+
+
+class Turn(NamedTuple):
+    space: Space
+    typing: Typing | None = None  # None while another sign-in has the credential.
+    shared_login: Json | None = None  # what a sign-in that this one waited for has made
+    changed_at: datetime | None = None
+
+
+def usable_credential(question: Question) -> tuple[Space, Credential]:
+    """Locks the credential. Raises a Problem, whose cause is for people, if the attempt has to stop."""
+    if not question.is_unattended or not question.space or not question.space.hold.seal_epoch:
+        raise Problem("question_closed", "It was interrupted.")
+    theirs = Credential.objects.filter(attempts=question.pk, agents=question.task.agent_id)
+    if (credential := theirs.select_for_update(no_key=True, of=["self"]).first()) is None:
+        raise Problem("forbidden", "It has been taken away from this agent.")
+    if credential.status != Credential.Status.READY:
+        raise Problem("forbidden", WHY_UNUSABLE[Credential.Status(credential.status)])
+    return question.space, credential
+
+
+def take_turn(*, question: Question, wants_shared: bool) -> Turn:
+    with lock_question(question) as question:
+        space, credential = usable_credential(question)
+        if wants_shared and credential.shared_at and credential.shared_at > question.created_at:
+            return Turn(space, shared_login=encryption.unseal(credential.shared_login, credential.name))
+        if credential.attempts.filter(holds_credential=True, question__ended_at=None).exclude(pk=question.pk).exists():
+            return Turn(space)
+        password = secrets_of(credential)["password"]
+        typing = Typing(credential.origins, credential.username, password, lent_sites=credential.lent_sites)
+        questions.update_attempt(question, holds_credential=True)
+        note_use(question, credential)
+        return Turn(space, typing, changed_at=credential.changed_at)
+
+
+def note_use(question: Question, credential: Credential, **detail: bool) -> None:
+    Credential.objects.filter(pk=credential.pk).update(used_at=timezone.now())
+    audit("credential.used", question.task.agent, question, credential=credential.name, **detail)
+
+
+def take_code(*, question: Question) -> str | float:
+    """A code that has never been typed, or else the seconds until there is one."""
+    with lock_question(question) as question:
+        _, credential = usable_credential(question)
+        if not credential.has_authenticator:
+            raise Problem("forbidden", "The site asks for a one-time code, and it has no authenticator's key.")
+        maker, now = authenticators.code_maker(secrets_of(credential)["authenticator"]), time.time()
+        ends_at = (int(now) // maker.interval + 1) * maker.interval
+        if ends_at <= credential.codes_used_until or ends_at - now < min(CODE_SECONDS_LEFT, maker.interval / 2):
+            return ends_at - now
+        Credential.objects.filter(pk=credential.pk).update(codes_used_until=ends_at)
+        return maker.generate_otp(int(now) // maker.interval)
+
+
+def keep_trying(*, question: Question) -> None:
+    trying = CredentialAttempt.objects.filter(pk=question.pk).exclude(unattended_until=None)
+    trying.update(unattended_until=timezone.now() + questions.UNATTENDED)
+
+
+def note_refusal(*, question: Question, changed_at: datetime) -> None:
+    """`changed_at` says which password was refused. It may have been mended in the meantime."""
+    with lock_question(question) as question:
+        refused = Credential.objects.filter(attempts=question.pk, changed_at=changed_at)
+        if refused.update(refused_at=timezone.now()):
+            audit("credential.refused", None, question, credential=refused.get().name)
+
+
+def finish(*, question: Question, is_shared: bool) -> Space:
+    with lock_question(question) as question:
+        space, credential = usable_credential(question)
+        if is_shared:
+            note_use(question, credential, shared=True)
+        holding.hand_back(space, question, None, credential=credential.name)
+        return space
+
+
+def ask_person(*, question: Question, why: str) -> None:
+    """Tell people of the question at last, unless it has ended or somebody has it already."""
+    with lock_question(question) as question:
+        if not question.is_unattended:
+            return
+        questions.update_attempt(question, unattended_until=None)
+        question.obstacle = obstacle_text(question.credential, why)
+        question.escalates_at = questions.escalation_time(question)
+        question.save(update_fields=["obstacle", "escalates_at"])
+        audit("credential.needs_person", None, question, why=question.obstacle)
+        notices.announce("question.asked", question)
+        if (check := question.login_check) and check.result == LoginCheck.Result.DEAD:
+            notices.announce_dead_login(check)
+
+
+def ask_people_for_abandoned(*, now: datetime) -> None:
+    for question in Question.objects.filter(credential_attempt__unattended_until__lt=now):
+        ask_person(question=question, why="The server was restarted while it was being tried.")

@@ -1,0 +1,1 @@
+"""Who controls a space, and the records of what happens in it."""

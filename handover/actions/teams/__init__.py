@@ -1,0 +1,1 @@
+"""Teams: their people, guests, agents and rules, and who gets a question."""

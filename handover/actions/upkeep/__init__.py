@@ -1,0 +1,1 @@
+"""What keeps a server in order: deadlines, retention and keys."""

@@ -1,0 +1,1 @@
+"""What a page asks outside its own picture."""

@@ -1,0 +1,1 @@
+"""Keeps what people type from the agent. `secrets.py` has the rules."""

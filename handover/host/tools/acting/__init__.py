@@ -1,0 +1,1 @@
+"""The tools that do something, or wait for it."""

@@ -1,0 +1,1 @@
+"""Opening a space, and the ways to use one."""

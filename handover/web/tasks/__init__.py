@@ -1,0 +1,1 @@
+"""The inbox, the board and the conversation."""

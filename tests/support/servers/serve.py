@@ -1,0 +1,59 @@
+"""The real `handover` command, with the few things changed that a test asks for by environment variables.
+Its host's process is this module too, with no arguments.
+
+TEST_CLOCK      the file of a `Clock` to follow
+TEST_HOST=fake  run spaces on `FakeHost`, with no browsers
+TEST_NO_REREAD  waiters never read again by themselves, so only a hint can wake them
+TEST_BREAK      the dotted name of a function that is to raise an error, and after an = which one
+
+A name that ends in .example is never found, and no name server is asked about it.
+"""
+
+import builtins
+import gc
+import os
+import socket
+import sys
+from unittest import mock
+
+from tests.support.servers.clock import Clock
+
+
+def look_up(host, *args, real=socket.getaddrinfo, **options):
+    if str(host).endswith(".example"):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+    return real(host, *args, **options)
+
+
+def break_as_asked():
+    if broken := os.environ.get("TEST_BREAK"):
+        name, _, error = broken.partition("=")
+        mock.patch(name, side_effect=getattr(builtins, error or "RuntimeError")("broken by a test")).start()
+
+
+def run_host():
+    from egosite.serving import host_process
+    from tests.support.servers.fake_host import FakeHost
+
+    break_as_asked()
+    host_process.main(*[FakeHost] * (os.environ.get("TEST_HOST") == "fake"))
+
+
+def run_command():
+    import django
+
+    from egosite.cli import main
+
+    django.setup()
+    mock.patch("egosite.serving.own_host.MODULE", __spec__.name).start()
+    if os.environ.get("TEST_NO_REREAD"):
+        mock.patch.multiple("handover.infra.events", SOONEST_REREAD=3600, LATEST_REREAD=3600).start()
+    break_as_asked()
+    main()
+
+
+if __name__ == "__main__":
+    socket.getaddrinfo = look_up
+    gc.set_threshold(100_000)
+    Clock(os.environ["TEST_CLOCK"]).install()
+    run_command() if sys.argv[1:] else run_host()
