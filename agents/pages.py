@@ -43,9 +43,9 @@ class NewAgentForm(PermissionsForm, NameForm):
 
 
 class AgentForm(PermissionsForm):
-    sealed = forms.ChoiceField(
+    sealing_policy = forms.ChoiceField(
         label="Sealed sign-ins",
-        choices=Agent.Sealing.choices,
+        choices=Agent.SealingPolicy.choices,
         required=False,
         help_text="In a sealed sign-in, a person types in a fresh browser that the agent cannot reach. "
         "By default they are also stopped before any secret in a page where it has run code.",

@@ -87,7 +87,7 @@ def write(output: IO[bytes]) -> Written:
     lacking = [f"{len(missing)} of the files"] if (missing := missing & stored_names()) else []
     if not (has_the_key() or LockedKeys.objects.exists()):  # Locked keys go along, in the database.
         lacking.append("the key to the saved logins")
-    if key and not key.is_kept and not encryption.can_decrypt(key.sealed):
+    if key and not key.is_kept and not encryption.can_decrypt(key.encrypted):
         lacking.append("a recovery key that anybody has (`handover recoverykey --new` makes one)")
     return Written(lacking, key)
 

@@ -16,6 +16,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import Model
 
+from egosite import schema
 from egosite.serving.services import host_config
 from handover.actions.upkeep import recovery
 from handover.host.browser import launch
@@ -34,6 +35,7 @@ from handover.protocol import network_rules
 from handover.protocol.errors import Problem
 from handover.spaces.reports import Reports
 
+NOT_MIGRATED = "not checked until `handover serve` or `handover restart` has migrated the database"
 LOW_DISK = 1 << 30
 FONTS = {"en": "fonts-liberation", "zh-cn": "fonts-noto-cjk", "und-zsye": "fonts-noto-color-emoji"}
 
@@ -53,9 +55,14 @@ def checks() -> list[Check]:
         Check("Private hosts", private_hosts, "Correct HANDOVER_ALLOW_PRIVATE.", essential=False),
         Check("Disk", disk, "Free some space, or set HANDOVER_DATA_DIR.", essential=False),
         Check("Database", database, "Check DATABASE_URL, and that the database is running."),
-        Check("Saved logins", saved_logins, "Check HANDOVER_PROFILE_KEYS."),
+        Check("Saved logins", once_migrated(saved_logins), "Check HANDOVER_PROFILE_KEYS."),
         Check("Restored secrets", restored_secrets, "Run `handover recoverykey --unlock`, or `--leave-locked`."),
-        Check("Recovery key", recovery_key, "Run `handover recoverykey`, and keep what it shows.", essential=False),
+        Check(
+            "Recovery key",
+            once_migrated(recovery_key),
+            "Run `handover recoverykey`, and keep what it shows.",
+            essential=False,
+        ),
         Check("Files", files, "Check HANDOVER_FILES, and that this user may write there."),
         Check("Email", email, "Set HANDOVER_SMTP_URL to a mail server that is running.", settings.SENDS_EMAIL),
     ]
@@ -110,14 +117,18 @@ def database() -> str:
 
 
 def has_table(model: type[Model]) -> bool:
-    """The doctor migrates nothing, so the database may be empty or older."""
     return model._meta.db_table in connection.introspection.table_names()
+
+
+def once_migrated(check: Callable[[], str]) -> Callable[[], str]:
+    """The doctor migrates nothing, and the models cannot read an earlier release's tables."""
+    return lambda: NOT_MIGRATED if has_table(Profile) and schema.is_behind() else check()
 
 
 def saved_logins() -> str:
     encryption.cipher()
-    saved = Profile.objects.exclude(sealed=b"") if has_table(Profile) else []
-    return f"the key opens all {sum(bool(encryption.unseal(each.sealed, each.name)) for each in saved)}"
+    saved = Profile.objects.exclude(encrypted=b"") if has_table(Profile) else []
+    return f"the key opens all {sum(bool(encryption.decrypt_json(each.encrypted, each.name)) for each in saved)}"
 
 
 def restored_secrets() -> str:

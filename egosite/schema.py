@@ -17,13 +17,17 @@ def migrate() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if shared := connection.vendor == "postgresql":
             cursor.execute("SELECT pg_advisory_lock(hashtext('handover migrate'))")
-        executor = MigrationExecutor(connection)
         if not connection.introspection.table_names():
-            create_tables(executor)
-        elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            create_tables(MigrationExecutor(connection))
+        elif is_behind():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         if shared:
             cursor.execute("SELECT pg_advisory_unlock_all()")
+
+
+def is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def create_tables(executor: MigrationExecutor) -> None:

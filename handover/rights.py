@@ -130,7 +130,7 @@ def why_no_guest(question: Question) -> str:
     if question.kind == Question.Kind.TAKEOVER:
         return "The agent has not asked for anything here."
     if is_sealed_for_a_guest(question):
-        is_off = question.task.agent.sealed == Agent.Sealing.NEVER
+        is_off = question.task.agent.sealing_policy == Agent.SealingPolicy.NEVER
         return "A guest's sign-in is sealed, and an admin has turned that off for this agent." if is_off else ""
     return "A guest cannot be given a desktop." if question.space and question.space.kind == "desktop" else ""
 
@@ -154,14 +154,16 @@ def may_change_credential(user: User, role: Role | None, credential: Credential)
 
 def guards_secrets(space: Space) -> bool:
     """Whether a secret should be kept out of the agent's own page, because the agent has run code there."""
-    return space.has_run_code and space.agent.sealed in (Agent.Sealing.AUTO, Agent.Sealing.ALWAYS)
+    return space.has_run_code and space.agent.sealing_policy in (Agent.SealingPolicy.AUTO, Agent.SealingPolicy.ALWAYS)
 
 
 def must_seal(space: Space, kind: str, reason: str) -> bool:
     """Under `auto`, help at a desktop stays there, since what asks for the password may be no page at all."""
     if reason != Question.Reason.AUTH:
         return False
-    return space.agent.sealed == Agent.Sealing.ALWAYS or (guards_secrets(space) and kind != Question.Kind.BOX_HELP)
+    return space.agent.sealing_policy == Agent.SealingPolicy.ALWAYS or (
+        guards_secrets(space) and kind != Question.Kind.BOX_HELP
+    )
 
 
 def may_distrust(user: User, role: Role | None, trusted: TrustedOrigin) -> bool:
@@ -171,9 +173,11 @@ def may_distrust(user: User, role: Role | None, trusted: TrustedOrigin) -> bool:
 def may_seal(space: Space, question: Question | None) -> bool:
     """Whether whoever may answer for this ordinary hold may turn it into a sealed one."""
     is_for_a_login = question is not None and question.reason == Question.Reason.AUTH
-    is_allowed = not space.hold.seal_epoch and space.agent.sealed != Agent.Sealing.NEVER
+    is_allowed = not space.hold.seal_epoch and space.agent.sealing_policy != Agent.SealingPolicy.NEVER
     return is_allowed and (is_for_a_login or guards_secrets(space))
 
 
 def may_unseal(role: Role | None, space: Space) -> bool:
-    return bool(space.hold.seal_epoch) and (role == Role.ADMIN or space.agent.sealed != Agent.Sealing.ALWAYS)
+    return bool(space.hold.seal_epoch) and (
+        role == Role.ADMIN or space.agent.sealing_policy != Agent.SealingPolicy.ALWAYS
+    )

@@ -148,7 +148,7 @@ def agent_files(agent: Agent) -> QuerySet[File]:
 
 
 def agent_credentials(agent: Agent) -> QuerySet[Credential]:
-    return agent.credentials.defer("sealed", "shared_login")
+    return agent.credentials.defer("encrypted", "shared_login")
 
 
 def credentials_at(agent: Agent, origin: str) -> list[Credential]:
@@ -156,7 +156,7 @@ def credentials_at(agent: Agent, origin: str) -> list[Credential]:
 
 
 def agent_profile(agent: Agent, name: str) -> Profile | None:
-    profiles = Profile.objects.filter(team=agent.team_id, name=name).defer("sealed")
+    profiles = Profile.objects.filter(team=agent.team_id, name=name).defer("encrypted")
     own, shared = profiles.filter(agent=agent).first(), profiles.filter(shared=True).first()
     # Asking for a name is enough to make a profile. One that nobody has signed in to must not hide a shared one.
     return (
@@ -173,7 +173,7 @@ def agent_profiles(agent: Agent) -> QuerySet[Profile]:
     chosen = [profile.pk for name in twice if (profile := agent_profile(agent, name))]
     return (
         theirs.filter(~Q(name__in=list(twice)) | Q(pk__in=chosen))
-        .defer("sealed")
+        .defer("encrypted")
         .prefetch_related("signed_in_by", "checks")
     )
 
@@ -273,7 +273,7 @@ def files(user: User) -> QuerySet[File]:
 
 
 def profiles(user: User) -> QuerySet[Profile]:
-    return Profile.objects.filter(team__memberships__user=user).defer("sealed")
+    return Profile.objects.filter(team__memberships__user=user).defer("encrypted")
 
 
 def profile_uses(profiles: QuerySet[Profile]) -> list[Any]:
@@ -286,7 +286,7 @@ def profile_uses(profiles: QuerySet[Profile]) -> list[Any]:
 
 
 def credentials(user: User) -> QuerySet[Credential]:
-    return Credential.objects.filter(team__memberships__user=user).defer("sealed", "shared_login")
+    return Credential.objects.filter(team__memberships__user=user).defer("encrypted", "shared_login")
 
 
 def failing_webhooks(user: User) -> QuerySet[Webhook]:

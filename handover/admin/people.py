@@ -85,7 +85,7 @@ class WebhookAdmin(TeamAdmin):
     list_display = ["__str__", "format", "created_at"]
     list_filter = ["format"]
     search_fields = ["id", "team__name"]
-    exclude = ["sealed_url"]
+    exclude = ["encrypted_url"]
 
 
 @admin.register(Delivery)

@@ -139,7 +139,7 @@ class ProfileAdmin(NewestFirst):
     list_display = ["name", "agent", "shared", "sites", "saved_at"]
     list_filter = ["shared", own("agent")]
     search_fields = ["name", "sites", "agent__name"]
-    exclude = ["sealed"]
+    exclude = ["encrypted"]
 
 
 @admin.register(ProfileVersion)
@@ -149,7 +149,7 @@ class ProfileVersionAdmin(TeamAdmin):
     list_display = ["profile", "number", "cause", "person", "sites", "saved_at"]
     list_filter = ["cause", "saved_at"]
     search_fields = ["profile__name", "sites", "person__username"]
-    exclude = ["sealed"]
+    exclude = ["encrypted"]
 
 
 @admin.register(LoginCheck)
@@ -164,7 +164,7 @@ class LoginCheckAdmin(NewestFirst):
 class CredentialAdmin(NewestFirst):
     list_display = ["name", "username", "origins", "status", "added_by", "used_at"]
     search_fields = ["name", "username", "origins"]
-    exclude = ["sealed", "shared_login"]
+    exclude = ["encrypted", "shared_login"]
 
 
 @admin.register(TrustedOrigin)

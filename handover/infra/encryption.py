@@ -34,17 +34,17 @@ def cipher() -> MultiFernet:
         raise Problem("profile_unreadable", "The key for saved logins is not a Fernet key.") from None
 
 
-def seal(login: dict[str, Any]) -> bytes:
-    return cipher().encrypt(zlib.compress(json.dumps(login).encode(), 1))
+def encrypt_json(value: dict[str, Any]) -> bytes:
+    return cipher().encrypt(zlib.compress(json.dumps(value).encode(), 1))
 
 
-def unseal(sealed: bytes | memoryview, name: str, *, what: str = "The profile") -> dict[str, Any]:
-    return json.loads(zlib.decompress(decrypt(sealed, name, what=what)))
+def decrypt_json(encrypted: bytes | memoryview, name: str, *, what: str = "The profile") -> dict[str, Any]:
+    return json.loads(zlib.decompress(decrypt(encrypted, name, what=what)))
 
 
-def decrypt(sealed: bytes | memoryview, name: str, *, what: str = "The profile") -> bytes:
+def decrypt(encrypted: bytes | memoryview, name: str, *, what: str = "The profile") -> bytes:
     try:
-        return cipher().decrypt(bytes(sealed))
+        return cipher().decrypt(bytes(encrypted))
     except InvalidToken:
         raise Problem(
             "profile_unreadable",
@@ -54,15 +54,15 @@ def decrypt(sealed: bytes | memoryview, name: str, *, what: str = "The profile")
         ) from None
 
 
-def can_decrypt(sealed: bytes | memoryview) -> bool:
+def can_decrypt(encrypted: bytes | memoryview) -> bool:
     try:
-        decrypt(sealed, "")
+        decrypt(encrypted, "")
     except Problem:
         return False
     return True
 
 
-def new_sealed_file_key() -> bytes:
+def new_encrypted_file_key() -> bytes:
     return cipher().encrypt(AESGCM.generate_key(256))
 
 

@@ -12,7 +12,7 @@ def encrypt(apps: Any, schema_editor: Any) -> None:
     for device in devices.all():
         keys = {"public_key": bytes(device.public_key).hex(), "auth_secret": bytes(device.auth_secret).hex()}
         devices.filter(pk=device.pk).update(
-            sealed=encryption.seal({"endpoint": device.endpoint} | keys),
+            sealed=encryption.encrypt_json({"endpoint": device.endpoint} | keys),
             digest=hashlib.sha256(device.endpoint.encode()).hexdigest(),
             host=(urlsplit(device.endpoint).hostname or "")[:300],
             # PostgreSQL leaves what a dropped column held in its rows.

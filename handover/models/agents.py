@@ -13,7 +13,7 @@ PERMISSIONS = ("script", "desktop", "force", "guests")
 class Agent(Record):
     prefix = "agt"
 
-    class Sealing(models.TextChoices):
+    class SealingPolicy(models.TextChoices):
         AUTO = "auto", "Wherever the agent has run code, or when somebody asks"
         ALWAYS = "always", "For every hand-off with the reason auth"
         ASKED = "asked", "Only when the agent or the person asks for it"
@@ -22,7 +22,7 @@ class Agent(Record):
     team = models.ForeignKey(Team, models.PROTECT, related_name="agents")
     name = models.CharField(max_length=limits.NAME)
     permissions = models.JSONField(default=list, blank=True)
-    sealed = models.CharField(max_length=8, choices=Sealing, default=Sealing.AUTO)
+    sealing_policy = models.CharField(max_length=8, choices=SealingPolicy, default=SealingPolicy.AUTO)
     replay = models.BooleanField(default=False)  # Its steps are recorded.
     rate_limit = models.PositiveIntegerField(null=True)  # requests a second, in place of the server's setting
     is_demo = models.BooleanField(default=False, editable=False)

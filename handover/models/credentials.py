@@ -23,7 +23,7 @@ class Credential(Record):
     origins = models.JSONField()
     lent_sites = models.JSONField(default=list)  # whose logins agents get. See `Typing.lends`.
     username = models.CharField(max_length=limits.USERNAME, blank=True)
-    sealed = models.BinaryField()  # the `password`, and the `authenticator` as an otpauth:// address
+    encrypted = models.BinaryField()  # the `password`, and the `authenticator` as an otpauth:// address
     has_authenticator = models.BooleanField(default=False)
     agents = models.ManyToManyField(Agent, related_name="credentials")
     added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

@@ -32,7 +32,7 @@ class Webhook(Record):
 
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="webhooks")
     person = models.ForeignKey(User, models.CASCADE, null=True, related_name="webhooks")
-    sealed_url = models.BinaryField(default=b"")  # The path of a Slack address is a credential.
+    encrypted_url = models.BinaryField(default=b"")  # The path of a Slack address is a credential.
     host = models.CharField(max_length=300, default="")
     format = models.CharField(max_length=16, choices=Format)
     hears_endings = models.BooleanField(default=False)
@@ -51,11 +51,11 @@ class Webhook(Record):
 
     @property
     def url(self) -> str:
-        return encryption.decrypt(self.sealed_url, self.host, what="The webhook").decode()
+        return encryption.decrypt(self.encrypted_url, self.host, what="The webhook").decode()
 
     @url.setter
     def url(self, url: str) -> None:
-        self.sealed_url = encryption.cipher().encrypt(url.encode())
+        self.encrypted_url = encryption.cipher().encrypt(url.encode())
         self.host = urlsplit(url).netloc.rpartition("@")[2][:300]
 
     @property
@@ -79,7 +79,7 @@ class PushDevice(Record):
     prefix = "dev"
 
     person = models.ForeignKey(User, models.CASCADE, related_name="push_devices")
-    sealed = models.BinaryField(default=b"")  # its `endpoint`, and its `public_key` and `auth_secret` in hex
+    encrypted = models.BinaryField(default=b"")  # its `endpoint`, and its `public_key` and `auth_secret` in hex
     digest = models.CharField(max_length=64, unique=True)  # of the endpoint, to know a browser that subscribes again
     host = models.CharField(max_length=300, default="")  # The rest of the endpoint is a credential.
 
@@ -88,7 +88,7 @@ class PushDevice(Record):
 
     @property
     def subscription(self) -> dict[str, str]:
-        return encryption.unseal(self.sealed, self.host, what="The push subscription at")
+        return encryption.decrypt_json(self.encrypted, self.host, what="The push subscription at")
 
     @property
     def endpoint(self) -> str:

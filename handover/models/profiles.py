@@ -25,7 +25,7 @@ class Profile(Record):
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="profiles")
     name = models.CharField(max_length=limits.NAME)
     shared = models.BooleanField(default=False)
-    sealed = models.BinaryField(default=b"")  # the current version
+    encrypted = models.BinaryField(default=b"")  # the current version
     version = models.PositiveIntegerField(default=0)
     sites = models.JSONField(default=list)
     options = models.JSONField(default=dict)  # A site may end a session whose browser seems to have changed.
@@ -76,7 +76,7 @@ class ProfileVersion(models.Model):
     cause = models.CharField(max_length=16, choices=Cause)
     person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     space_id = models.CharField(max_length=32, blank=True)
-    sealed = models.BinaryField()
+    encrypted = models.BinaryField()
     sites = models.JSONField(default=list)
     parts = models.JSONField(default=list)  # their digests
     saved_at = models.DateTimeField()
@@ -93,7 +93,7 @@ class ProfilePart(models.Model):
 
     profile = models.ForeignKey(Profile, models.CASCADE, related_name="parts")
     digest = models.CharField(max_length=64)
-    sealed = models.BinaryField()
+    encrypted = models.BinaryField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["profile", "digest"], name="one_part_a_digest")]

@@ -13,7 +13,7 @@ class Replay(models.Model):
 
     task = models.OneToOneField(Task, models.CASCADE, primary_key=True, related_name="replay")
     # Its pictures are encrypted with a key of its own, so that rotating the server's key need not rewrite them.
-    sealed_key = models.BinaryField()
+    encrypted_key = models.BinaryField()
     step_count = models.PositiveIntegerField(default=0)
     picture_bytes = models.PositiveBigIntegerField(default=0)
     lacks_steps = models.BooleanField(default=False)  # It has reached a limit.
@@ -27,7 +27,7 @@ class Replay(models.Model):
 
     @property
     def key(self) -> bytes:
-        return encryption.decrypt(self.sealed_key, self.task_id, what="The replay of")
+        return encryption.decrypt(self.encrypted_key, self.task_id, what="The replay of")
 
 
 class ReplayPicture(models.Model):

@@ -142,5 +142,5 @@ class Hosts:
         for digest in await db(login_saving.lacking_parts, profile_id=space.profile_id or "", run=run):
             if (part := await host.read_login_part(space.id, digest)) is not None:
                 parts[digest] = part
-        sealed = await asyncio.to_thread(login_saving.sealed_parts, parts) if parts else {}
-        await db(login_saving.save_run, space=space, run=run, parts=sealed)
+        encrypted = await asyncio.to_thread(login_saving.encrypted_parts, parts) if parts else {}
+        await db(login_saving.save_run, space=space, run=run, parts=encrypted)

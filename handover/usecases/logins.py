@@ -83,7 +83,7 @@ async def run_check(hosts: Hosts, check: LoginCheck) -> None:
         await record(None, problem.cause, Login(), Login())
         raise
     if found["signed_in"] is not False:
-        parts = await asyncio.to_thread(login_saving.sealed_parts, found["parts"])
+        parts = await asyncio.to_thread(login_saving.encrypted_parts, found["parts"])
         await db(login_saving.save_check, check=check, run=Run.from_json(found["run"]), parts=parts)
     after = await db(
         lambda: login_versions.login_of(Profile.objects.filter(pk=profile.pk).first() or profile, profile.name)

@@ -44,7 +44,7 @@ def test_every_example_is_run():
 @pytest.mark.parametrize("runtime", ["box"])
 def test_a_cdp_client_keeps_its_page_and_never_hears_the_password(runtime, policy, name, cast, server, site, tmp_path):
     agent, portal = cast.add_agent("scripted", "script"), Portal(site)
-    Agent.objects.filter(pk=agent.row.pk).update(sealed=policy)
+    Agent.objects.filter(pk=agent.row.pk).update(sealing_policy=policy)
     cast.trust(site.origin)
     script = shutil.copy(EXAMPLES / name, tmp_path)
     (tmp_path / "node_modules").symlink_to(CLIENTS / "node_modules")

@@ -13,19 +13,32 @@ def in_hold(name):
     return lambda row, today: getattr(Hold(**row["hold"]), name)
 
 
+def renamed(name):
+    return lambda row, today: row[name]
+
+
 def in_table(model, name, without_a_row):
     return lambda row, today: (today.one(model, pk=row["pk"]) or {name: without_a_row})[name]
 
 
 # A field that is no longer in its row as it was: how to read the old value from today's row, and `Today`.
 MOVED = {
-    ("handover.webhook", "url"): lambda row, today: today.decrypted(row["sealed_url"]).decode(),
-    ("handover.pushdevice", "endpoint"): lambda row, today: today.unsealed(row["sealed"])["endpoint"],
-    ("handover.pushdevice", "public_key"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["public_key"]),
-    ("handover.pushdevice", "auth_secret"): lambda row, today: as_dumped(today.unsealed(row["sealed"])["auth_secret"]),
+    ("handover.webhook", "url"): lambda row, today: today.decrypted(row["encrypted_url"]).decode(),
+    ("handover.pushdevice", "endpoint"): lambda row, today: today.decrypted_json(row["encrypted"])["endpoint"],
+    ("handover.pushdevice", "public_key"): lambda row, today: as_dumped(
+        today.decrypted_json(row["encrypted"])["public_key"]
+    ),
+    ("handover.pushdevice", "auth_secret"): lambda row, today: as_dumped(
+        today.decrypted_json(row["encrypted"])["auth_secret"]
+    ),
     **{("handover.space", name): in_hold(name) for name in ("secret_typing", "done_when", "guest_of", "remembers")},
-    ("handover.space", "given_at"): lambda row, today: row["given_epoch"],
-    ("handover.question", "by_check"): lambda row, today: row["asked_by_check"],
+    ("handover.space", "given_at"): renamed("given_epoch"),
+    ("handover.question", "by_check"): renamed("asked_by_check"),
+    ("handover.agent", "sealed"): renamed("sealing_policy"),
+    ("handover.webhook", "sealed_url"): renamed("encrypted_url"),
+    ("handover.replay", "sealed_key"): renamed("encrypted_key"),
+    **{(f"handover.{name}", "sealed"): renamed("encrypted") for name in ("credential", "profilepart", "recoverykey")},
+    **{(f"handover.{name}", "sealed"): renamed("encrypted") for name in ("profile", "profileversion", "pushdevice")},
     ("handover.space", "sealed_at"): in_hold("seal_epoch"),
     ("handover.space", "carried_seal"): in_hold("carried_seal_epoch"),
     ("handover.space", "abandoned_at"): in_hold("abandoned_epoch"),
@@ -62,7 +75,7 @@ class Today:
     def decrypted(self, binary_field):
         return self._cipher.decrypt(base64.b64decode(binary_field))
 
-    def unsealed(self, binary_field):
+    def decrypted_json(self, binary_field):
         return json.loads(zlib.decompress(self.decrypted(binary_field)))
 
     def losses(self, old):

@@ -84,9 +84,9 @@ def check_what_was_cut_short(release, person, data):
 
 
 def check_the_secrets(release, agent, today):
-    stored = today.unsealed(today.one("handover.credential", name="bills")["sealed"])
+    stored = today.decrypted_json(today.one("handover.credential", name="bills")["encrypted"])
     assert stored["password"] == release["credential_password"]
-    endpoint = today.unsealed(today.one("handover.pushdevice")["sealed"])["endpoint"]
+    endpoint = today.decrypted_json(today.one("handover.pushdevice")["encrypted"])["endpoint"]
     assert endpoint.encode() not in b"".join(path.read_bytes() for path in agent.server.folder.glob("*.sqlite3*"))
     steps = [step for path, page in release["answers"].items() if path.endswith("/steps") for step in page["results"]]
     picture = next(step for step in steps if step["picture"])
@@ -112,6 +112,15 @@ def check_the_rest_of_the_login(release, space, site):
         becomes(lambda: cdp.value("origin + ' ' + document.readyState"), f"{release['origin']} complete")
         read = cdp.page("Runtime.evaluate", expression=f"({READING})()", awaitPromise=True, returnByValue=True)
     assert read["result"]["value"] == ["stored", "in IndexedDB"]
+
+
+@pytest.mark.parametrize("release", [2], indirect=True)
+def test_the_doctor_finds_no_fault_in_a_database_that_has_yet_to_be_migrated(release):
+    said = handover(
+        "doctor", HANDOVER_DATA_DIR=release["folder"] / "data", DATABASE_URL="", HANDOVER_CHROMIUM="/no/such"
+    )
+    [line] = [line for line in said.stdout.splitlines() if "Saved logins" in line]
+    assert "not checked until" in line
 
 
 @only_format_1

@@ -61,7 +61,7 @@ class Agent(Caller):
         from handover.actions.teams import teams
 
         # Tests look into ordinary holds with scripts and desktops. test_exposure.py has such agents under the default.
-        policy = {"sealed": "asked"} if {"script", "desktop"} & set(permissions) else {}
+        policy = {"sealing_policy": "asked"} if {"script", "desktop"} & set(permissions) else {}
         self.row = teams.add_agent(actor=None, team=team, name=name, permissions=permissions, **policy)
         self.token = tokens.issue(self.row)
         super().__init__(server, {"Authorization": f"Bearer {self.token}"})

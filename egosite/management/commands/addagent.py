@@ -19,7 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("name")
         parser.add_argument("--team", required=True)
         parser.add_argument("--allow", action="append", choices=PERMISSIONS, default=[], type=str.lower)
-        parser.add_argument("--sealed", choices=Agent.Sealing.values, default="auto", type=str.lower)
+        parser.add_argument("--sealed", choices=Agent.SealingPolicy.values, default="auto", type=str.lower)
         parser.add_argument("--replay", action="store_true", help="Record its steps, with pictures.")
 
     def handle(self, *args: Any, name: str, team: str, allow: list[str], sealed: str, **options: Any) -> None:
@@ -30,7 +30,7 @@ class Command(BaseCommand):
                     team=teams.team_named(team),
                     name=name,
                     permissions=allow,
-                    sealed=sealed,
+                    sealing_policy=sealed,
                     replay=options["replay"],
                 )
         except Problem as problem:

@@ -30,7 +30,7 @@ class Command(BaseCommand):
             raise CommandError(f"{file} cannot be written: {error.strerror}.") from None
         finally:
             draft.unlink(missing_ok=True)
-        if written.key and encryption.can_decrypt(written.key.sealed):
+        if written.key and encryption.can_decrypt(written.key.encrypted):
             self.stderr.write(recovery_keys.shown(written.key))
         if lacking := written.lacking:
             raise CommandError(

@@ -35,7 +35,7 @@ NOTICE = timedelta(hours=12)
 @transaction.atomic
 def set_check(*, agent: Agent, profile: Profile, url: str, sign: Json, every: float | None) -> LoginCheck:
     """With no `every`, a schedule that the origin's check has stays as it is. With 0, it ends."""
-    profile = Profile.objects.select_for_update(no_key=True).defer("sealed").get(pk=profile.pk)
+    profile = Profile.objects.select_for_update(no_key=True).defer("encrypted").get(pk=profile.pk)
     if profile.checks.exclude(origin=origin(url)).count() >= limits.LOGIN_CHECKS:
         raise invalid("url", f"A profile may have checks for {limits.LOGIN_CHECKS} origins")
     check = profile.checks.filter(origin=origin(url)).first() or LoginCheck(profile=profile, origin=origin(url))
@@ -53,7 +53,7 @@ def take_due(*, now: datetime) -> LoginCheck | None:
     if not selectors.is_any_due(LoginCheck, now):
         return None
     due = LoginCheck.objects.filter(due_at__lte=now).order_by("due_at")
-    for check in due.select_related("profile__agent", "set_by").defer("profile__sealed")[:5]:
+    for check in due.select_related("profile__agent", "set_by").defer("profile__encrypted")[:5]:
         if LoginCheck.objects.filter(pk=check.pk, due_at=check.due_at).update(due_at=now + CLAIM):
             return check
     return None
@@ -168,7 +168,7 @@ def ask_for_sign_in(check: LoginCheck, credential: Credential | None = None) -> 
     )
     # With a credential it has a browser from the start, which must not be kept from agents for days.
     timeout = limits.DEFAULT_DEADLINE if credential else limits.LONGEST_DEADLINE
-    sealed = bool(credential) or check.agent.sealed == Agent.Sealing.ALWAYS
+    sealed = bool(credential) or check.agent.sealing_policy == Agent.SealingPolicy.ALWAYS
     ask = Ask(
         Question.Kind.SIGN_IN, instruction, Question.Reason.AUTH, timeout=timeout, sealed=sealed, credential=credential
     )
@@ -203,7 +203,7 @@ def remove_orphaned_checks(team_id: int, actor: Actor) -> None:
         return bool(agent.revoked_at) or selectors.agent_profile(agent, profile.name) != profile
 
     checks = LoginCheck.objects.filter(profile__team=team_id).select_related("profile__agent", "set_by")
-    for check in checks.defer("profile__sealed"):
+    for check in checks.defer("profile__encrypted"):
         if has_lost(check.agent, check.profile):
             remove_check(check, actor)
         elif any(has_lost(each.task.agent, check.profile) for each in check.questions.filter(ended_at=None)):

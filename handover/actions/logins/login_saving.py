@@ -30,7 +30,7 @@ def lacking_parts(*, profile_id: str, run: Run) -> set[str]:
     )
 
 
-def sealed_parts(parts: dict[str, bytes]) -> dict[str, bytes]:
+def encrypted_parts(parts: dict[str, bytes]) -> dict[str, bytes]:
     """This takes a while for a large one, so it is done before any lock is taken."""
     return {digest: encryption.cipher().encrypt(content) for digest, content in parts.items()}
 
@@ -40,7 +40,7 @@ class Draft(NamedTuple):
 
     made_from: tuple[int, datetime | None]  # the profile's version, and when that was last amended
     merged: Merged
-    sealed: bytes | None  # None if there is nothing to save
+    encrypted: bytes | None  # None if there is nothing to save
 
 
 def draft(profile_id: str, run: Run, parts: Collection[str], given_epoch: int) -> Draft | None:
@@ -58,12 +58,12 @@ def draft(profile_id: str, run: Run, parts: Collection[str], given_epoch: int) -
     )
     entries = merged.login.entries
     is_wanted = entries != saved.entries and (not profile.forgotten or any(starmap(is_credential, entries.items())))
-    sealed = encryption.seal(vars(merged.login)) if is_wanted or merged.signed_in else None
-    return Draft((profile.version, profile.saved_at), merged, sealed)
+    encrypted = encryption.encrypt_json(vars(merged.login)) if is_wanted or merged.signed_in else None
+    return Draft((profile.version, profile.saved_at), merged, encrypted)
 
 
 def save_run(*, space: Space, run: Run, parts: dict[str, bytes]) -> None:
-    """Merge a space's changes into its profile. `parts` are sealed."""
+    """Merge a space's changes into its profile. `parts` are encrypted."""
     while new := draft(space.profile_id or "", run, parts, space.given_epoch):
         with transaction.atomic():
             profile = lock_profile(space.profile_id or "", space.conversation_id)
@@ -79,14 +79,14 @@ def save_run(*, space: Space, run: Run, parts: dict[str, bytes]) -> None:
 def store_run(profile: Profile, space: Space, run: Run, new: Draft, parts: dict[str, bytes]) -> None:
     merged, unread, number = new.merged, run.unread, space.profile_version
     person = space.given_by if merged.signed_in else None
-    has_news = space.given_by or new.sealed or not profile.options
+    has_news = space.given_by or new.encrypted or not profile.options
     if person or (has_news and not profile.signed_in_by.exists()):
         Profile.objects.filter(pk=profile.pk).update(options=space.options)
-    if new.sealed and len(new.sealed) > limits.LOGIN_BYTES:
+    if new.encrypted and len(new.encrypted) > limits.LOGIN_BYTES:
         unread = [*unread, "the cookies and storage, which are too large"]
-    elif new.sealed:
+    elif new.encrypted:
         cause = Cause.SIGN_IN if merged.signed_in else Cause.RUN
-        number = store(profile, merged.login, new.sealed, parts, cause=cause, person=person, space_id=space.id)
+        number = store(profile, merged.login, new.encrypted, parts, cause=cause, person=person, space_id=space.id)
     if number != space.profile_version:
         audit("profile.saved", person, space, quiet=not person, profile=profile.name, version=number)
         login_checks.note_sign_in(profile, merged.signed_in)
@@ -98,13 +98,15 @@ def store_run(profile: Profile, space: Space, run: Run, new: Draft, parts: dict[
 
 def save_check(*, check: LoginCheck, run: Run, parts: dict[str, bytes]) -> None:
     """A check is a visit like any other, and the site may have renewed its token."""
-    while (new := draft(check.profile_id, run, parts, 0)) and new.sealed and len(new.sealed) <= limits.LOGIN_BYTES:
+    while (
+        (new := draft(check.profile_id, run, parts, 0)) and new.encrypted and len(new.encrypted) <= limits.LOGIN_BYTES
+    ):
         with transaction.atomic():
             profile = lock_profile(check.profile_id)
             if profile is None or not profile.saved_at or not profile.checks.filter(pk=check.pk).exists():
                 return
             if (profile.version, profile.saved_at) == new.made_from:
-                store(profile, new.merged.login, new.sealed, parts, cause=Cause.CHECK)
+                store(profile, new.merged.login, new.encrypted, parts, cause=Cause.CHECK)
                 return
 
 

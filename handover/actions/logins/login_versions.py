@@ -23,13 +23,13 @@ Cause = ProfileVersion.Cause
 
 
 def login_of(row: Profile | ProfileVersion, name: str) -> Login:
-    return Login.from_stored(encryption.unseal(row.sealed, name) if row.sealed else {})
+    return Login.from_stored(encryption.decrypt_json(row.encrypted, name) if row.encrypted else {})
 
 
 def seed_of(profile: Profile, *, with_workspace: bool) -> Json:
     """The fields of the `Seed` that starts a browser from this profile."""
     while True:
-        profile.refresh_from_db(fields=["sealed", "saved_at", "version", "options"])
+        profile.refresh_from_db(fields=["encrypted", "saved_at", "version", "options"])
         login = login_of(profile, profile.name)
         if not with_workspace:
             login.entries = {key: value for key, value in login.entries.items() if kind_of(key) != "workspace"}
@@ -37,7 +37,7 @@ def seed_of(profile: Profile, *, with_workspace: bool) -> Json:
         # Another save may have just replaced a part. Then its version is read instead.
         if len(rows) == len(login.parts) or Profile.objects.filter(pk=profile.pk, saved_at=profile.saved_at).exists():
             break
-    parts = {part.digest: encryption.decrypt(part.sealed, profile.name) for part in rows}
+    parts = {part.digest: encryption.decrypt(part.encrypted, profile.name) for part in rows}
     return {"profile": profile.id, "login": vars(login), "parts": parts, "is_checked": profile.checks.exists()}
 
 
@@ -45,13 +45,13 @@ def lock_profile(profile_id: str, *conversations: str) -> Profile | None:
     """Lock a profile, after the conversations that a change to it may touch. Call it in a transaction."""
     asking = Question.objects.filter(login_check__profile=profile_id, ended_at=None)
     lock_conversations([*conversations, *asking.values_list("conversation", flat=True)])
-    return Profile.objects.select_for_update(no_key=True).defer("sealed").filter(pk=profile_id).first()
+    return Profile.objects.select_for_update(no_key=True).defer("encrypted").filter(pk=profile_id).first()
 
 
 def store(
     profile: Profile,
     login: Login,
-    sealed: bytes,
+    encrypted: bytes,
     parts: dict[str, bytes],
     *,
     cause: str,
@@ -64,13 +64,15 @@ def store(
         amended.only("pk").delete()
     else:
         profile.version += 1
-    content = {"sealed": sealed, "sites": login.hosts, "saved_at": timezone.now()}
+    content = {"encrypted": encrypted, "sites": login.hosts, "saved_at": timezone.now()}
     Profile.objects.filter(pk=profile.pk).update(**content, version=profile.version, forgotten=False)
     about = {"cause": cause, "person": person, "space_id": space_id, "parts": login.parts}
     profile.versions.create(number=profile.version, **content, **about)
     if person and cause != Cause.RESTORE:
         profile.signed_in_by.add(person)
-    new_parts = (ProfilePart(profile=profile, digest=each, sealed=parts[each]) for each in login.parts if each in parts)
+    new_parts = (
+        ProfilePart(profile=profile, digest=each, encrypted=parts[each]) for each in login.parts if each in parts
+    )
     ProfilePart.objects.bulk_create(new_parts, ignore_conflicts=True)
     prune(profile)
     return profile.version
@@ -88,15 +90,15 @@ def prune(profile: Profile) -> None:
 def drop_site(profile: Profile, site: str) -> bool:
     """Take a site out of every version, and say whether any has something left. The caller has locked the profile."""
     has_more = False
-    for version in profile.versions.defer("sealed"):
+    for version in profile.versions.defer("encrypted"):
         login = login_of(version, profile.name).without(site)
-        content: Json = {"sealed": encryption.seal(vars(login)), "sites": login.hosts, "parts": login.parts}
+        content: Json = {"encrypted": encryption.encrypt_json(vars(login)), "sites": login.hosts, "parts": login.parts}
         profile.versions.filter(pk=version.pk).update(**content)
         has_more |= bool(login.entries)
     login = login_of(profile, profile.name).without(site)
     login.removals = login.removals | {site: time.time()}
     # The new `saved_at` makes a save that was drafted before this start again.
-    content = {"sealed": encryption.seal(vars(login)), "sites": login.hosts, "saved_at": timezone.now()}
+    content = {"encrypted": encryption.encrypt_json(vars(login)), "sites": login.hosts, "saved_at": timezone.now()}
     Profile.objects.filter(pk=profile.pk).update(**content)
     prune(profile)
     return has_more or bool(login.entries)
@@ -123,7 +125,7 @@ def go_back(*, user: User, profile: Profile, number: int) -> None:
     earlier, current = login_of(version, profile.name), login_of(profile, profile.name)
     hosts = {"", *earlier.hosts, *current.hosts}
     login = replace_hosts(current, earlier, hosts, time.time())
-    store(profile, login, encryption.seal(vars(login)), {}, cause=Cause.RESTORE, person=user)
+    store(profile, login, encryption.encrypt_json(vars(login)), {}, cause=Cause.RESTORE, person=user)
     saving_spaces().filter(profile=profile).update(keeps_login=False)
     events.publish(*in_use)
     audit("profile.restored", user, profile.team_id, profile=profile.name, version=number)
@@ -132,7 +134,7 @@ def go_back(*, user: User, profile: Profile, number: int) -> None:
 
 def profile_to_import_into(agent: Agent, name: str, *, shared: bool) -> Profile | None:
     """None if the agent's own has yet to be made. Nothing reaches the whole team unless `shared` says so."""
-    named = Profile.objects.filter(team=agent.team_id, name=name).defer("sealed")
+    named = Profile.objects.filter(team=agent.team_id, name=name).defer("encrypted")
     profile = (named.filter(shared=True) if shared else named.filter(agent=agent)).first()
     if shared and profile is None:
         raise Problem("invalid", f"The team shares no login called {name}. Import it for {agent}, and then share it.")
@@ -164,9 +166,9 @@ def import_login(
         raise Problem("forbidden", f"Only an admin, or an operator who signed in to {profile}, may import into it.")
     profile = lock_profile(profile.id, *login_checks.conversations_of_checks(agent.team_id)) or profile
     merged = replace_hosts(login_of(profile, name), login, hosts, time.time())
-    if len(sealed := encryption.seal(vars(merged))) > limits.LOGIN_BYTES:
+    if len(encrypted := encryption.encrypt_json(vars(merged))) > limits.LOGIN_BYTES:
         raise Problem("too_large", f"A saved login may take {limits.LOGIN_BYTES >> 20} MiB. Nothing was imported.")
-    store(profile, merged, sealed, {}, cause=Cause.IMPORT, person=user)
+    store(profile, merged, encrypted, {}, cause=Cause.IMPORT, person=user)
     audit("profile.imported", user, agent, profile=name, sites=sorted(hosts), shared=shared)
     login_checks.note_sign_in(profile, set(map(site_of_host, hosts)))
     login_checks.remove_orphaned_checks(agent.team_id, user)

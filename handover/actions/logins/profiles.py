@@ -64,7 +64,7 @@ def erase(profile: Profile, actor: Actor) -> None:
         login_checks.withdraw_question(check, actor)
     for rows in (profile.checks, profile.versions, profile.parts):
         rows.only("pk").delete()
-    empty: dict[str, Any] = {"sealed": b"", "sites": [], "saved_at": None, "options": {}, "save_failure": ""}
+    empty: dict[str, Any] = {"encrypted": b"", "sites": [], "saved_at": None, "options": {}, "save_failure": ""}
     Profile.objects.filter(pk=profile.pk).update(**empty, forgotten=True)
     profile.signed_in_by.clear()
     saving_spaces().filter(profile=profile).update(keeps_login=False)

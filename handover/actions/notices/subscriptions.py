@@ -36,7 +36,7 @@ def add_webhook(*, user: User, team: Team | None, url: str, format: str) -> Webh
         webhook.url = web_url(url)
     except Problem as problem:
         raise problem if problem.code == "invalid" else invalid("url", "Give an http or https address") from None
-    others = (other.url for other in owned.all() if encryption.can_decrypt(other.sealed_url))
+    others = (other.url for other in owned.all() if encryption.can_decrypt(other.encrypted_url))
     if destination(webhook.url) in map(destination, others):
         raise invalid("url", "That webhook is here already")
     webhook.hears_endings = bool(team) and format == Webhook.Format.STANDARD
@@ -97,8 +97,10 @@ def add_push_device(*, user: User, endpoint: str, p256dh: str, auth: str) -> Pus
         raise invalid("subscription", "Send a push subscription's endpoint and its two keys") from None
     if len(secret) != AUTH_SECRET_BYTES:
         raise invalid("auth", f"The secret has {AUTH_SECRET_BYTES} bytes")
-    sealed = encryption.seal({"endpoint": endpoint, "public_key": public_key.hex(), "auth_secret": secret.hex()})
-    fields = {"person": user, "sealed": sealed, "host": urlsplit(endpoint).hostname}
+    encrypted = encryption.encrypt_json(
+        {"endpoint": endpoint, "public_key": public_key.hex(), "auth_secret": secret.hex()}
+    )
+    fields = {"person": user, "encrypted": encrypted, "host": urlsplit(endpoint).hostname}
     digest = hashlib.sha256(endpoint.encode()).hexdigest()
     device, _ = PushDevice.objects.update_or_create(digest=digest, defaults=fields)
     for surplus in user.push_devices.order_by("-created_at")[limits.PUSH_DEVICES :]:

@@ -69,7 +69,7 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
     with lock_question(question) as question:
         space, credential = usable_credential(question)
         if wants_shared and credential.shared_at and credential.shared_at > question.created_at:
-            return Turn(space, shared_login=encryption.unseal(credential.shared_login, credential.name))
+            return Turn(space, shared_login=encryption.decrypt_json(credential.shared_login, credential.name))
         if credential.attempts.filter(holds_credential=True, question__ended_at=None).exclude(pk=question.pk).exists():
             return Turn(space)
         password = secrets_of(credential)["password"]

@@ -37,7 +37,7 @@ class Details:
 
 
 def secrets_of(credential: Credential) -> Json:
-    return encryption.unseal(credential.sealed, credential.name, what="The credential")
+    return encryption.decrypt_json(credential.encrypted, credential.name, what="The credential")
 
 
 @transaction.atomic
@@ -110,7 +110,7 @@ def save(credential: Credential, details: Details, user: User | None, action: st
         raise invalid("expires", "That day has passed")
     # If all of them are given anew, the old secrets are not read, so a credential whose key is lost can be mended.
     replaces_all = details.password and (details.authenticator or not credential.has_authenticator)
-    secrets = secrets_of(credential) if credential.sealed and not replaces_all else {}
+    secrets = secrets_of(credential) if credential.encrypted and not replaces_all else {}
     if details.authenticator:
         try:
             secrets["authenticator"] = authenticators.read_key(details.authenticator)
@@ -118,7 +118,9 @@ def save(credential: Credential, details: Details, user: User | None, action: st
             raise invalid("authenticator", str(error)) from None
     if details.password or details.username.strip() != credential.username:
         credential.changed_at, credential.refused_at = timezone.now(), None
-    credential.sealed = encryption.seal(secrets | ({"password": details.password} if details.password else {}))
+    credential.encrypted = encryption.encrypt_json(
+        secrets | ({"password": details.password} if details.password else {})
+    )
     credential.has_authenticator, credential.expires_at = "authenticator" in secrets, details.expires_at
     credential.username, credential.shared_login, credential.shared_at = details.username.strip(), b"", None
     credential.save()

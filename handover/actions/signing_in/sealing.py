@@ -117,9 +117,9 @@ def record_carrying(*, found: QuerySet[Space], lease: Lease, carried: Carried) -
 def share_login(question: Question, carried: Carried) -> None:
     """Pass a credential's login on to the sign-ins that have waited for it."""
     if (attempt := question.attempt) and attempt.holds_credential:
-        sealed = encryption.seal(carried.login)
-        if len(sealed) <= limits.SHARED_LOGIN_BYTES:
-            Credential.objects.filter(attempts=attempt).update(shared_login=sealed, shared_at=timezone.now())
+        encrypted = encryption.encrypt_json(carried.login)
+        if len(encrypted) <= limits.SHARED_LOGIN_BYTES:
+            Credential.objects.filter(attempts=attempt).update(shared_login=encrypted, shared_at=timezone.now())
 
 
 def remember(person: User, space: Space, carried: Carried) -> None:

@@ -24,7 +24,9 @@ ONE_VIEWING = timedelta(minutes=30)
 def record_steps(*, task: Task, space: Space | None, steps: list[RecordedStep], pictures: dict[str, bytes]) -> None:
     if not task.agent.replay:
         return
-    replay, is_new = Replay.objects.get_or_create(task=task, defaults={"sealed_key": encryption.new_sealed_file_key()})
+    replay, is_new = Replay.objects.get_or_create(
+        task=task, defaults={"encrypted_key": encryption.new_encrypted_file_key()}
+    )
     # The files are written before the transaction, so that a slow file store holds no lock.
     unused = store_pictures(replay, pictures)
     try:

@@ -89,7 +89,7 @@ def record_space(
 def hand_off(*, space: Space, ask: Ask) -> tuple[Question | None, bool]:
     """Ask for a person. Returns the pending question, or None if a person owns the space; and whether it is new."""
     with lock_space(space) as space:
-        if ask.sealed and not ask.credential and space.agent.sealed == Agent.Sealing.NEVER:
+        if ask.sealed and not ask.credential and space.agent.sealing_policy == Agent.SealingPolicy.NEVER:
             raise Problem(
                 "forbidden", "An admin has turned sealed sign-ins off for this agent. Use an ordinary hand-off."
             )

@@ -72,7 +72,7 @@ def add_agent(
     name: str,
     permissions: Iterable[str] = (),
     is_demo: bool = False,
-    sealed: str = Agent.Sealing.AUTO,
+    sealing_policy: str = Agent.SealingPolicy.AUTO,
     replay: bool = False,
 ) -> Agent:
     if not is_demo:  # Any operator may run the demo, which adds its agent.
@@ -81,8 +81,10 @@ def add_agent(
     if team.agents.filter(name__iexact=name, revoked_at=None).exists():
         raise invalid("name", f"{team} already has an agent called {name}")
     allowed = sorted(set(permissions))
-    agent = team.agents.create(name=name, permissions=allowed, is_demo=is_demo, sealed=sealed, replay=replay)
-    audit("agent.added", actor, agent, name=name, permissions=allowed, sealed=sealed, replay=replay)
+    agent = team.agents.create(
+        name=name, permissions=allowed, is_demo=is_demo, sealing_policy=sealing_policy, replay=replay
+    )
+    audit("agent.added", actor, agent, name=name, permissions=allowed, sealed=sealing_policy, replay=replay)
     return agent
 
 
@@ -115,7 +117,7 @@ def revoke_agent(*, actor: Actor, agent: Agent) -> bool:
     for task in live:
         tasks.cancel_task(actor=actor, task=task)
     agent.credentials.clear()
-    for profile in agent.profiles.filter(shared=False).defer("sealed"):
+    for profile in agent.profiles.filter(shared=False).defer("encrypted"):
         profiles.erase(profile, actor)
         profile.spaces.update(profile=None)
         profile.delete()
@@ -133,15 +135,15 @@ def change_agent(
     agent: Agent,
     permissions: Iterable[str],
     rate_limit: int | None,
-    sealed: str = "",
+    sealing_policy: str = "",
     replay: bool = False,
 ) -> None:
     rights.require_admin(actor, agent.team_id)
     if replay != agent.replay:
         tell_hosts_of_new_rules(agent.team_id)
     agent.permissions, agent.rate_limit = sorted(set(permissions)), rate_limit
-    agent.sealed, agent.replay = sealed or agent.sealed, replay
-    agent.save(update_fields=["permissions", "rate_limit", "sealed", "replay"])
+    agent.sealing_policy, agent.replay = sealing_policy or agent.sealing_policy, replay
+    agent.save(update_fields=["permissions", "rate_limit", "sealing_policy", "replay"])
     if not agent.may("guests"):
         selectors.live_guest_links().filter(made_by=None, question__task__agent=agent).update(revoked_at=timezone.now())
     audit(
@@ -151,7 +153,7 @@ def change_agent(
         name=agent.name,
         permissions=agent.permissions,
         rate_limit=rate_limit,
-        sealed=agent.sealed,
+        sealed=agent.sealing_policy,
         replay=replay,
     )
     events.publish(events.ACCESS)

@@ -27,7 +27,7 @@ def require_keeper(user: User | None) -> None:
 
 def is_unkept() -> bool:
     """With every key in the environment, a backup has none to wrap."""
-    return bool(folder_keys.read()) and not RecoveryKey.objects.filter(sealed=b"").exists()
+    return bool(folder_keys.read()) and not RecoveryKey.objects.filter(encrypted=b"").exists()
 
 
 def awaited() -> QuerySet[LockedKeys]:
@@ -42,8 +42,8 @@ def current(*, user: User | None) -> RecoveryKey:
 
 def new_fields() -> dict[str, object]:
     key = key_wrapping.new_key()
-    sealed = encryption.cipher().encrypt(key.encode())
-    return {"public_key": key_wrapping.public_half(key), "sealed": sealed, "created_at": timezone.now()}
+    encrypted = encryption.cipher().encrypt(key.encode())
+    return {"public_key": key_wrapping.public_half(key), "encrypted": encrypted, "created_at": timezone.now()}
 
 
 def confirm_kept(*, user: User | None, name: str) -> None:
@@ -54,7 +54,7 @@ def confirm_kept(*, user: User | None, name: str) -> None:
         if key is None or str(key) != name:
             raise Problem("invalid", "That is no longer the recovery key. Keep the one that is shown now.")
         if not key.is_kept:
-            RecoveryKey.objects.update(sealed=b"")
+            RecoveryKey.objects.update(encrypted=b"")
             tell_every_team("recovery_key.kept", user, name)
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
@@ -66,7 +66,7 @@ def replace(*, user: User | None) -> RecoveryKey:
     """For a key that is lost or has leaked. Earlier backups still need the one that they were made with."""
     require_keeper(user)
     old = RecoveryKey.objects.select_for_update().first()
-    if old and not old.is_kept and encryption.can_decrypt(old.sealed):
+    if old and not old.is_kept and encryption.can_decrypt(old.encrypted):
         raise Problem("invalid", "Keep the present key first, and confirm that. The backups so far need it.")
     key, _ = RecoveryKey.objects.update_or_create(pk=1, defaults=new_fields())
     tell_every_team("recovery_key.replaced", user, str(key))

@@ -14,7 +14,7 @@ class RecoveryKey(models.Model):
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     public_key = models.CharField(max_length=64)
-    sealed = models.BinaryField(default=b"")  # The key itself, until somebody has confirmed that they have kept it.
+    encrypted = models.BinaryField(default=b"")  # The key itself, until somebody has confirmed that they have kept it.
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -22,11 +22,11 @@ class RecoveryKey(models.Model):
 
     @property
     def is_kept(self) -> bool:
-        return not self.sealed
+        return not self.encrypted
 
     @property
     def text(self) -> str:
-        return encryption.decrypt(self.sealed, str(self), what="The recovery key").decode()
+        return encryption.decrypt(self.encrypted, str(self), what="The recovery key").decode()
 
 
 class LockedKeys(models.Model):

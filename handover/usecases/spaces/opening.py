@@ -28,7 +28,7 @@ CLOSING_SECONDS = 10  # A full host's ended spaces are waited for this long.
 
 
 async def list_spaces(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
-    rows = selectors.agent_spaces(caller.agent).select_related("holder", "profile").defer("profile__sealed")
+    rows = selectors.agent_spaces(caller.agent).select_related("holder", "profile").defer("profile__encrypted")
     return await db(page, rows, serializers.space, newest_first=True, cursor=cursor, limit=limit)
 
 

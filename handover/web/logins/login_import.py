@@ -24,7 +24,7 @@ from handover.web.requests import person
 from handover.web.tasks.pages import page
 
 # Between the steps the login is not stored, but travels encrypted in the form, which has to fit in a request.
-MOST_SEALED = limits.BODY_BYTES * 3 // 4
+MOST_ENCRYPTED = limits.BODY_BYTES * 3 // 4
 
 
 class FileForm(Form):
@@ -54,17 +54,17 @@ def import_login(request: HttpRequest) -> HttpResponse:
     name, agent = selectors.url_name(form.cleaned_data["name"], "name"), form.cleaned_data["agent"]
     about = {"name": name, "agent": agent, "shared": (shared := form.cleaned_data["shared"])}
     login_versions.profile_to_import_into(agent, name, shared=shared)  # A refusal comes before the sites are chosen.
-    sealed = encryption.seal(about | {"importing": vars(login), "agent": agent.id})
-    if len(sealed) > MOST_SEALED:
+    encrypted = encryption.encrypt_json(about | {"importing": vars(login), "agent": agent.id})
+    if len(encrypted) > MOST_ENCRYPTED:
         raise Problem("too_large", "This file is too large for the page. Use the command `handover importlogin`.")
     counts = Counter(map(host_of, login.entries))
     sites = [(host, counts[host]) for host in login.hosts]
-    return page(request, "logins/login_import.html", about | {"sites": sites, "login": sealed.decode()})
+    return page(request, "logins/login_import.html", about | {"sites": sites, "login": encrypted.decode()})
 
 
 def keep_sites(request: HttpRequest, agents: QuerySet[Agent]) -> HttpResponse:
     try:
-        chosen = encryption.unseal(request.POST["login"].encode(), "")
+        chosen = encryption.decrypt_json(request.POST["login"].encode(), "")
         login = Login(**chosen["importing"])
     except (Problem, KeyError):
         raise Problem("invalid", "This form has expired. Choose the file again.") from None

@@ -31,7 +31,9 @@ def profiles(request: HttpRequest) -> HttpResponse:
 
 
 def cards(user: User) -> list[dict[str, Any]]:
-    versions = Prefetch("versions", ProfileVersion.objects.defer("sealed").select_related("person").order_by("-number"))
+    versions = Prefetch(
+        "versions", ProfileVersion.objects.defer("encrypted").select_related("person").order_by("-number")
+    )
     found = (
         selectors.profiles(user).select_related("agent", "team").prefetch_related("signed_in_by", "checks", versions)
     )

@@ -35,7 +35,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
     )
     asking = conversation.questions.filter(ended_at=None).exclude(space=None).select_related("assignee")
     questions = {question.space_id: question for question in asking.order_by("created_at")}
-    open_spaces = list(spaces.defer("profile__sealed").order_by("-created_at"))
+    open_spaces = list(spaces.defer("profile__encrypted").order_by("-created_at"))
     # The space to show: the one that the address names, else the one that this person holds, else one that needs
     # a person, else the newest.
     space = min(

@@ -16,7 +16,7 @@ def recovery_key(request: HttpRequest) -> HttpResponse:
     user = person(request)
     if request.method != "POST":
         key = recovery.current(user=user)
-        context = {"key": key, "can_be_shown": encryption.can_decrypt(key.sealed), "locked": recovery.awaited()}
+        context = {"key": key, "can_be_shown": encryption.can_decrypt(key.encrypted), "locked": recovery.awaited()}
         return page(request, "upkeep/recovery_key.html", context)
     match request.POST.get("do"):
         case "kept":

@@ -75,7 +75,7 @@ def test_indexeddb_in_playwrights_form_opens_and_is_carried_on(cast, site):
         "indexedDB": [{"name": "app", "version": 1, "stores": [store]}],
     }
     cast.agent.row.profiles.create(
-        team=cast.team, name="app", sealed=encryption.seal({"cookies": [], "origins": [origin]})
+        team=cast.team, name="app", encrypted=encryption.encrypt_json({"cookies": [], "origins": [origin]})
     )
     for number, expected in enumerate([["old", "b", None], ["old", "b", 1]]):
         space = cast.open_space(f"s{number}", profile="app")

@@ -95,7 +95,7 @@ def test_the_person_is_told_and_can_decline(cast, portal, how):
         ok(cast.owner.press(space, "decline-login"), 204)
     ok(cast.owner.answer(question, "done" if how == "decline" else "cancel"))
     ok(space.post("complete"))
-    assert not Profile.objects.get(agent=cast.agent.row).sealed
+    assert not Profile.objects.get(agent=cast.agent.row).encrypted
 
 
 @pytest.mark.both_databases
@@ -131,18 +131,18 @@ def test_a_profile_is_one_agents_until_an_admin_shares_it_and_can_be_forgotten(c
 def test_a_wrong_key_destroys_nothing_and_a_key_can_be_rotated(cast, server, portal):
     ok(saved(cast, portal, "ada").post("complete"))
     key_file, profile = server.folder / "profile.key", Profile.objects.filter(agent=cast.agent.row)
-    key, sealed = key_file.read_text(), profile.get().sealed
+    key, encrypted = key_file.read_text(), profile.get().encrypted
     try:
         key_file.write_bytes(Fernet.generate_key())
         problem = refused(cast.agent.post("/spaces", name="main", profile="portal"), 409, "profile_unreadable")
         assert "another encryption key" in problem["detail"]
         assert "No login was changed" in handover("rotatekey").stderr
-        assert profile.get().sealed == sealed
+        assert profile.get().encrypted == encrypted
     finally:
         key_file.write_text(key)
 
     assert handover("rotatekey").returncode == 0
-    assert key.strip() not in key_file.read_text() and profile.get().sealed != sealed
+    assert key.strip() not in key_file.read_text() and profile.get().encrypted != encrypted
     assert portal.login(cast.open_space(profile="portal")) == ["ada"] * 4
 
 

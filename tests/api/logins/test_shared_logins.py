@@ -4,18 +4,17 @@ import re
 from importlib import import_module
 
 import pytest
-from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from handover.actions.logins import profiles
 from handover.actions.teams import teams
 from handover.models import Question
 from tests.support.cast import ok
-from tests.support.servers.server import ROOT, handover
+from tests.support.servers.server import handover
 from tests.support.sessions import SIGN
 from tests.support.waiting import eventually
 
 HOUR = 3600
-MIGRATIONS = ROOT / "handover/migrations"
 
 
 @pytest.fixture
@@ -66,9 +65,8 @@ def test_a_check_and_its_sign_in_are_those_of_the_agent_that_set_it(cast, agent,
     [check] = ok(caller.post("/profiles/shop/check", url=leads_there, signed_in=SIGN, every=HOUR))["checks"]
     assert "needs an approval" in check["failure"] and not site.requests_to(pay)
     shared.checks.update(set_by=None)  # An earlier release did not note who set it.
-    import_module(
-        next(f"handover.migrations.{each.stem}" for each in MIGRATIONS.glob("*_checks_setters.py"))
-    ).find_setters(apps, None)
+    models_then = MigrationLoader(None).project_state(("handover", "0025_checks_setters")).apps
+    import_module("handover.migrations.0025_checks_setters").find_setters(models_then, None)
     first = shared.checks.get().checked_at
     clock.advance(HOUR)
     eventually(lambda: shared.checks.get().checked_at > first)

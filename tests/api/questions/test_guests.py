@@ -65,7 +65,7 @@ def test_who_may_make_a_link_and_for_what(cast, agent, space):
         refused(caller.post(f"/questions/{question['id']}/guest-link"), 403, "forbidden")
     refused(plain.post(f"/questions/{plain.ask(plain.task())['id']}/guest-link"), 403, "forbidden")
     refused(agent.post(f"/questions/{question['id']}/guest-link", email="nobody"), 400, "invalid")
-    Agent.objects.filter(pk=agent.row.pk).update(sealed="never")
+    Agent.objects.filter(pk=agent.row.pk).update(sealing_policy="never")
     assert "sealed" in refused(agent.post(f"/questions/{question['id']}/guest-link"), 403, "forbidden")["detail"]
     ok(cast.owner.answer(question))
     refused(agent.post(f"/questions/{question['id']}/guest-link"), 409, "question_closed")

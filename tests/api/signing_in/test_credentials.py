@@ -111,9 +111,9 @@ def test_the_command_reads_the_secrets_as_people_save_them_and_a_new_key_keeps_t
     assert failed.returncode == 1 and "A key has at least" in failed.stderr and "0189" not in failed.stderr
 
     cast.admin.submit("/notifications", do="webhook", url=site.serve("") + "?s3cr3tpath", format="standard")
-    before = bytes(cast.team.credentials.get().sealed)
+    before = bytes(cast.team.credentials.get().encrypted)
     assert handover("rotatekey").returncode == 0
     credential = cast.team.credentials.get()
-    assert bytes(credential.sealed) != before and secrets_of(credential)["password"] == PASSWORD
+    assert bytes(credential.encrypted) != before and secrets_of(credential)["password"] == PASSWORD
     assert code_of(credential) == pyotp.TOTP(KEY).at(0)
     assert cast.team.webhooks.get().url.endswith("s3cr3tpath") and cast.server.stores("s3cr3tpath") == []

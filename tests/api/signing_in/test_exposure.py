@@ -13,7 +13,7 @@ SPY = "addEventListener('input', (event) => tell('spy', event.target.value), tru
 
 
 def with_policy(cast, policy, *permissions):
-    Agent.objects.filter(pk=cast.agent.row.pk).update(sealed=policy, permissions=permissions)
+    Agent.objects.filter(pk=cast.agent.row.pk).update(sealing_policy=policy, permissions=permissions)
 
 
 def until_sealed(hands, site, *, pages):

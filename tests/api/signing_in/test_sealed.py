@@ -300,11 +300,11 @@ def test_an_admin_decides_when_an_agents_hand_offs_are_sealed(cast):
 
     def ask(policy, **fields):
         ok(space.post("take-over"))
-        form = {"do": "save", "sealed": policy, "permissions": "force"}
+        form = {"do": "save", "sealing_policy": policy, "permissions": "force"}
         assert cast.admin.submit(f"/agents/{cast.agent.row.id}", **form).status_code == 302
         return space.post("hand-off", **fields)
 
-    assert cast.add_agent("new").row.sealed == "auto"
+    assert cast.add_agent("new").row.sealing_policy == "auto"
     refused(ask("asked", sealed=True, done_when={"text": "Welcome"}), 400, "invalid")
     assert not ok(ask("asked", reason="payment"))["question"]["sealed"]
     refused_on_page(cast.owner.press(space, "seal"), 403, "forbidden")

@@ -42,7 +42,7 @@ def test_nothing_is_held_back_for_a_team_with_only_revoked_agents_or_the_demo(se
 
 @pytest.mark.server_settings(HANDOVER_MAX_SPACES=1)
 def test_a_person_can_sign_in_while_an_agent_has_every_space(server, cast, agent, site):
-    Agent.objects.filter(pk=agent.row.pk).update(sealed="always")
+    Agent.objects.filter(pk=agent.row.pk).update(sealing_policy="always")
     cast.trust(site.origin)
     login = SignInSite(site)
     ok(cast.open_space(profile="shop").post("complete"))

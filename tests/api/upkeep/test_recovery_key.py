@@ -58,12 +58,12 @@ def test_the_key_is_shown_until_it_is_kept_and_a_backup_holds_nothing_that_opens
     assert "Keep the present key first" in boss.post("/recovery-key", do="replace").text
     assert "no longer the recovery key" in confirm(boss, "another").text
 
-    sealed = bytes(RecoveryKey.objects.get().sealed)
+    encrypted = bytes(RecoveryKey.objects.get().encrypted)
     assert not KEY.search(confirm(boss).text) and "ecovery key" not in boss.get("/").text
-    assert cast.server.stores(sealed.decode()) == cast.server.stores(key) == []
+    assert cast.server.stores(encrypted.decode()) == cast.server.stores(key) == []
     result = handover("backup", str(late := tmp_path / "late.tar"))
     assert (result.returncode, result.stderr) == (0, "") and not KEY.search(result.stdout)
-    secrets = [key, sealed.decode(), sealed.hex(), boss.http.cookies["sessionid"], *encryption.keys()]
+    secrets = [key, encrypted.decode(), encrypted.hex(), boss.http.cookies["sessionid"], *encryption.keys()]
     secrets.append((cast.server.folder / "secret.key").read_text().strip())
     for content in map(everything_in, (early, late)):
         assert cast.admin.name.encode() in content and not [each for each in secrets if each.encode() in content]
@@ -147,7 +147,7 @@ def test_a_key_is_read_however_it_was_copied_and_a_slip_is_named():
 
 def test_a_credential_whose_key_is_lost_can_be_given_its_password_again(cast, site):
     credential = cast.add_credential(site.origin, password="before")
-    credential.sealed = Fernet(Fernet.generate_key()).encrypt(b"")
+    credential.encrypted = Fernet(Fernet.generate_key()).encrypt(b"")
     credential.save()
     try:
         details = credentials.Details("portal", [site.origin], "ada", [cast.agent.row], password="after")
