@@ -151,7 +151,7 @@ def agent_credentials(agent: Agent) -> QuerySet[Credential]:
     return agent.credentials.defer("encrypted", "shared_login")
 
 
-def credentials_at(agent: Agent, origin: str) -> list[Credential]:
+def credentials_for_origin(agent: Agent, origin: str) -> list[Credential]:
     return [each for each in agent_credentials(agent).order_by("name") if origin in each.origins]
 
 

@@ -202,8 +202,8 @@ class LocalHost:
                 cleanup.push_async_callback(browser.close)
                 live = await self._restore("check", browser, Seed(**login))
                 verdict = await checking.check(browser, url, sign)
-                ended_at = {"origin": origin((await browser.tabs.front()).url)}
-                return verdict._asdict() | ended_at | {"run": await live.read(thorough=True), "parts": live.parts}
+                last_page = {"origin": origin((await browser.tabs.front()).url)}
+                return verdict._asdict() | last_page | {"run": await live.read(thorough=True), "parts": live.parts}
         finally:
             self._checks_waiting -= 1
 

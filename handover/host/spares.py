@@ -28,12 +28,12 @@ class Spares:
         self._launch, self._most = launch, most
         self._ready: list[Browser] = []
         self._starting: asyncio.Task[None] | None = None  # one that nobody is waiting for yet
-        self._takers = 0
+        self._waiting_callers = 0
         self._taken = asyncio.Event()
         self._no_start_before = 0.0
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._asked_at: list[float] = []
-        self._crowds: dict[int, float] = {}  # when so many were last asked for together
+        self._bursts: dict[int, float] = {}  # when so many were last asked for together
         self._background = BackgroundTasks()
 
     def start(self, first: Browser) -> None:
@@ -49,8 +49,8 @@ class Spares:
         """A spare, or else a new browser. No other spare starts until `next_after` seconds later."""
         now = time.monotonic()
         self._asked_at = [*(each for each in self._asked_at if now - each < TOGETHER_SECONDS), now]
-        self._crowds[len(self._asked_at)] = now
-        self._takers += 1
+        self._bursts[len(self._asked_at)] = now
+        self._waiting_callers += 1
         try:
             if not self._ready and (starting := self._starting):
                 self._starting = None
@@ -61,19 +61,19 @@ class Spares:
                 await browser.close()
             return await self._launch()
         finally:
-            self._takers -= 1
+            self._waiting_callers -= 1
             self._no_start_before = time.monotonic() + next_after
             self._taken.set()
 
     def _wanted(self) -> int:
-        crowds = [size for size, at in self._crowds.items() if time.monotonic() - at < REMEMBERED_SECONDS]
-        return min(self._most(), max(crowds, default=1))
+        bursts = [size for size, at in self._bursts.items() if time.monotonic() - at < REMEMBERED_SECONDS]
+        return min(self._most(), max(bursts, default=1))
 
     @keeps_running
     async def _keep_enough(self) -> None:
         while True:
             self._taken.clear()
-            pause = math.inf if self._takers else self._no_start_before - time.monotonic()
+            pause = math.inf if self._waiting_callers else self._no_start_before - time.monotonic()
             if len(self._ready) > self._wanted():
                 await self._ready.pop().close()
             elif pause > 0 or len(self._ready) == self._wanted():

@@ -19,7 +19,7 @@ class Visits:
         self.reports = BackgroundTasks()
         self._browser, self._observer, self._lease = browser, observer, lease
         self._last: dict[str, str] = {}  # by tab
-        self._second = self._count = 0
+        self._current_second = self._visits_this_second = 0
         browser.tabs.on_visit.append(self._visited)
         browser.on_refusal.append(self._refused)
 
@@ -50,8 +50,10 @@ class Visits:
 
     def _has_room(self) -> bool:
         second = int(asyncio.get_running_loop().time())
-        self._second, self._count = second, self._count + 1 if second == self._second else 1
-        return self._count <= VISITS_A_SECOND
+        if second != self._current_second:
+            self._current_second, self._visits_this_second = second, 0
+        self._visits_this_second += 1
+        return self._visits_this_second <= VISITS_A_SECOND
 
 
 def refusal_of(browser: Browser, tab: Tab) -> Problem | None:

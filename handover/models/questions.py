@@ -136,7 +136,7 @@ class Question(Record):
         return self.status == self.Status.PENDING
 
     @property
-    def unasked(self) -> bool:
+    def is_unasked_takeover(self) -> bool:
         """A person took control by themselves, and the agent has not asked them for anything since."""
         return self.kind == self.Kind.TAKEOVER and not self.instruction
 

@@ -19,7 +19,7 @@ class Typing:
     code: str = field(default="", repr=False)  # It is sent only once the host has asked for one.
     lent_sites: list[str] = field(default_factory=list)
 
-    def lends(self, usual: set[str], *, began_at: str, typed_at: str) -> set[str]:
+    def lends(self, usual: set[str], *, first_site: str, password_site: str) -> set[str]:
         """The sites whose logins the agent gets: those that it names, or else the `usual` ones of the sign-in.
 
         An agent could send it straight to its identity provider. So unless the site that got the password is the first
@@ -28,7 +28,7 @@ class Typing:
         if self.lent_sites:
             return set(self.lent_sites)
         own = [site_of_url(each) for each in self.origins]
-        return usual if typed_at == own[0] or began_at in set(own) - {typed_at} else usual - {typed_at}
+        return usual if password_site == own[0] or first_site in set(own) - {password_site} else usual - {password_site}
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ def test_a_letter_overtakes_a_video_that_fills_the_link():
     play(5)
     link.stream.acknowledge(link.acks[-1], link.now)
     play(6)
-    assert link.stream.encoder.behind
+    assert link.stream.encoder.unsent_tiles
     assert link.canvas.pixels[448:464, 16:32].mean() < before.mean() / 4
 
 

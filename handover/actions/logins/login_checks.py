@@ -130,7 +130,7 @@ def credential_for(check: LoginCheck, ended_at: str) -> Credential | None:
     if last_use and not (check.alive_at and check.alive_at > last_use.created_at):
         return None
     for place in (ended_at, check.origin):
-        ready = [each for each in selectors.credentials_at(check.agent, place) if each.status == "ready"]
+        ready = [each for each in selectors.credentials_for_origin(check.agent, place) if each.status == "ready"]
         if len(ready) == 1:
             return ready[0]
     return None

@@ -77,7 +77,8 @@ def read_choice(question: Question, value: object) -> str | list[str]:
     given = value if isinstance(value, list) else [value]
     chosen = {by_spelling.get(selectors.folded(each)) if isinstance(each, str) else None for each in given}
     if None in chosen or not chosen or (len(chosen) > 1 and not question.multiple):
-        raise invalid("value", f"Choose {'at least ' * question.multiple}one of: {', '.join(question.choices)}")
+        how_many = "at least one" if question.multiple else "one"
+        raise invalid("value", f"Choose {how_many} of: {', '.join(question.choices)}")
     in_order = [each for each in question.choices if each in chosen]
     return in_order if question.multiple else in_order[0]
 

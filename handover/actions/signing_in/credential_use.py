@@ -34,7 +34,7 @@ def choose(agent: Agent, name: str, origin: str) -> Credential | None:
         if selectors.folded(name) not in mine:
             raise Problem("not_found", f"This agent may use no credential called {name[:100]!r}. List them to see.")
         return mine[selectors.folded(name)]
-    found = selectors.credentials_at(agent, origin)
+    found = selectors.credentials_for_origin(agent, origin)
     ready = [each for each in found if each.status == Credential.Status.READY]
     if len(found) > 1 and ready:  # Even if only one is ready, since that one is another account.
         raise invalid("credential", f"Several are for this site. Name one of: {', '.join(map(str, found[:20]))}")

@@ -153,7 +153,7 @@ def give_back(*, user: User, space: Space) -> Space:
     """Undo an unasked take-over: the agent carries on with its task, and no login is saved."""
     with lock_space(space) as space:
         require_permission(user, space)
-        if (question := space.pending_question()) and not question.unasked:
+        if (question := space.pending_question()) and not question.is_unasked_takeover:
             raise Problem("question_pending", f"{space.agent} has asked for something. Press Done when that is done.")
         transitions.apply(space, Event.GIVE_BACK, user, question)
     return space

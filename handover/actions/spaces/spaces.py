@@ -107,7 +107,7 @@ def sealed_if_due(ask: Ask, space: Space) -> Ask:
 
 def ask_again(space: Space, question: Question, ask: Ask) -> None:
     """People have the space already. The question stays, but is made as safe as a new one would have been."""
-    if question.unasked and ask.instruction:
+    if question.is_unasked_takeover and ask.instruction:
         question.instruction, question.reason = ask.instruction, ask.reason
         question.save(update_fields=["instruction", "reason"])
         audit("space.hand_off", space.agent, question)

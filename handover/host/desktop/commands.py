@@ -65,24 +65,24 @@ class Commands:
             result = await command.run(words, timeout, may_fill=max(1, fullness))
             return ({"problem": FULL} if fullness > 1 and result["exit_code"] else {}) | result
         finally:
-            command.still.set()
+            command.stopped_running.set()
             self._running.discard(command)
 
     async def pause(self) -> None:
         """Return once every process of every command has been stopped."""
         self._allowed.clear()
         for command in list(self._running):
-            await command.still.wait()
+            await command.stopped_running.wait()
 
     def resume(self) -> None:
         self._allowed.set()
         for command in self._running:
-            command.still.clear()
+            command.stopped_running.clear()
 
 
 class Command:
     def __init__(self, workspace: Workspace, allowed: asyncio.Event, processes: list[Process]) -> None:
-        self.still = asyncio.Event()
+        self.stopped_running = asyncio.Event()
         self._workspace = workspace
         self._allowed = allowed
         self._processes = processes
@@ -125,7 +125,7 @@ class Command:
                 await asyncio.to_thread(self._freeze)
                 paused = True
                 if not self._allowed.is_set():
-                    self.still.set()
+                    self.stopped_running.set()
                 continue
             if paused:
                 paused = False

@@ -73,7 +73,7 @@ class DisplayPointer(Pointer):
         super().__init__(tabs)
         self._display = display
         self._modifiers = 0
-        self._unlanded = 0
+        self._pending_clicks = 0
         self._released_at = 0.0
         self._on_menu = False
         self._landed = asyncio.Event()
@@ -90,7 +90,7 @@ class DisplayPointer(Pointer):
         self._display.point(int(x), int(y), buttons & 1 | (buttons & 4) >> 1 | (buttons & 2) << 1)
         if released:
             self._hold_modifiers(0)
-            self._unlanded = self._unlanded + 1 if self._left_of(CLICK_PATIENCE) else 1
+            self._pending_clicks = self._pending_clicks + 1 if self._left_of(CLICK_PATIENCE) else 1
             self._released_at, self._on_menu = time.monotonic(), self.menu_open
             self._landed.clear()
 
@@ -113,8 +113,8 @@ class DisplayPointer(Pointer):
         self._display.point(0, self._display.size[1] - 1, 0)
 
     def click_landed(self) -> None:
-        self._unlanded = max(0, self._unlanded - 1)
-        if not self._unlanded:
+        self._pending_clicks = max(0, self._pending_clicks - 1)
+        if not self._pending_clicks:
             self._landed.set()
 
     async def landed(self, *, to_type: bool) -> None:
@@ -122,7 +122,7 @@ class DisplayPointer(Pointer):
         # field.
         # The page never reports a click on a menu or a scroll bar, so this wait has a time limit.
         for patience in (CLICK_PATIENCE, TYPING_PATIENCE):
-            if self._unlanded and (left := self._left_of(patience)):
+            if self._pending_clicks and (left := self._left_of(patience)):
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._landed.wait(), left)
             if not to_type or self._on_menu or self.menu_open:

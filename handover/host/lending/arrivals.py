@@ -16,10 +16,10 @@ class Start(NamedTuple):
     site: str  # It is empty if a page led here through a redirect, since either end of that may be the provider.
     came_by: tuple[str, ...] = ()  # the sites whose pages led here, since an address was last given
 
-    def sites(self, *, ended_at: str) -> set[str]:
+    def sites(self, *, last_site: str) -> set[str]:
         """Where the sign-in began and ended. One that goes back to a site which led to it began at a provider."""
-        is_at_a_provider = ended_at in self.came_by if ended_at else bool(self.came_by)
-        return {ended_at, "" if is_at_a_provider else self.site} - {""}
+        is_at_a_provider = last_site in self.came_by if last_site else bool(self.came_by)
+        return {last_site, "" if is_at_a_provider else self.site} - {""}
 
 
 @dataclass

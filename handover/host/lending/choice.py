@@ -35,7 +35,7 @@ class Visit:
         self.password_sites: set[str] = set()  # where a person has typed one
         self.ticked: set[str] = set()
         self.credential: Typing | None = None  # If one was typed, it says what is lent, and no holder does.
-        self.typed_at = ""  # the site that got the credential's password
+        self.password_site = ""  # the site that got the credential's password
         # Only what the front tab talks to counts, so that a login which the agent has in another tab is left alone.
         self.reached: set[str] = set()
         self.shown: set[str] = set()  # sites that were a tab's own page
@@ -53,10 +53,12 @@ class Visit:
         changed = {*map(site_of, self.changed_cookies), *self.storing}
         return (self.reached & changed | self.shown | self.password_sites) - {""}
 
-    def lent(self, ended_at: str) -> set[str]:
-        usual = (self.start or Start("")).sites(ended_at=ended_at)
+    def lent(self, last_site: str) -> set[str]:
+        usual = (self.start or Start("")).sites(last_site=last_site)
         if self.credential:
-            return self.credential.lends(usual, began_at=self.start.site if self.start else "", typed_at=self.typed_at)
+            return self.credential.lends(
+                usual, first_site=self.start.site if self.start else "", password_site=self.password_site
+            )
         return usual | self.ticked
 
 
@@ -85,7 +87,7 @@ class Lending:
         """Whether the front tab is at a site that got a password, and that nobody asked to be signed in to."""
         if not (visit := self.visit) or visit.credential:
             return False
-        return self.front_site in visit.password_sites - (visit.start or Start("")).sites(ended_at="")
+        return self.front_site in visit.password_sites - (visit.start or Start("")).sites(last_site="")
 
     async def begin(self, start: Start | None) -> Visit:
         for target in self._tabs.targets():
@@ -122,7 +124,7 @@ class Lending:
         if not (visit := self.visit) or not visit.is_a_sign_in:
             return None
         lent, front = visit.lent(self.front_site), self.front_site
-        is_passing_through = visit.start and front not in {*visit.start.sites(ended_at=""), *visit.start.came_by}
+        is_passing_through = visit.start and front not in {*visit.start.sites(last_site=""), *visit.start.came_by}
         here = front if is_passing_through and front in lent - visit.ticked and not visit.credential else ""
         certain = lent - visit.ticked - {here}
         others = set() if visit.credential else visit.sites - certain - {here}

@@ -96,7 +96,7 @@ class WebStorage:
         for tab in self._tabs:
             self._note_use(origin(tab.url))
         places, self._in_use = list(self._in_use), {}
-        await asyncio.gather(*(self._look_at(place, at) for place in places))
+        await asyncio.gather(*(self._look_in(place, at) for place in places))
         for tab in self._tabs:
             self._note_use(origin(tab.url))
 
@@ -109,7 +109,7 @@ class WebStorage:
         start = key_of(kind, place)[:-1] + ","
         return [key for key in self._journal.entries if key.startswith(start)]
 
-    async def _look_at(self, place: str, at: float) -> None:
+    async def _look_in(self, place: str, at: float) -> None:
         if place in self._unwritten or place in self._partly_written:
             return  # What the browser lacks there was not removed by the site.
         before = {key: self._journal.entries[key] for key in self._keys_of("local", place)}

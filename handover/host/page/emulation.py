@@ -48,7 +48,7 @@ def client_hints(version: str, *, phone: bool) -> Json:
 class Emulation:
     def __init__(self, tabs: Tabs) -> None:
         self._tabs = tabs
-        self._everywhere: dict[str, Json] = {}
+        self._in_all_targets: dict[str, Json] = {}
         self._in_tabs: dict[str, Json] = {}
         self._for_person: dict[str, Json] = {}
         tabs.on_session.append(self._prepare)
@@ -71,7 +71,7 @@ class Emulation:
         if options.is_phone:
             commands["Emulation.setTouchEmulationEnabled"] = {"enabled": True, "maxTouchPoints": 5}
             self._in_tabs = phone_screen(PHONE_WIDTH, PHONE_HEIGHT)
-        self._everywhere = commands
+        self._in_all_targets = commands
         await self._apply()
 
     async def resize(self, width: int, height: int) -> None:
@@ -100,7 +100,7 @@ class Emulation:
 
     def _prepare(self, session: Session) -> list[asyncio.Future[Json]]:
         is_tab = (target := self._tabs.target(session)) and target.parent is None
-        commands = self._everywhere | (self._in_tabs | self._for_person if is_tab else {})
+        commands = self._in_all_targets | (self._in_tabs | self._for_person if is_tab else {})
         return [session.send(method, **params) for method, params in commands.items()]
 
 

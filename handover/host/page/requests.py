@@ -92,11 +92,13 @@ class Requests:
 
     def awaited(self, action: int) -> list[Request]:
         """The unfinished requests since this action began."""
-        return [each for each in self._open.values() if each.action >= action and each.awaited and self._lives(each)]
+        return [
+            each for each in self._open.values() if each.action >= action and each.awaited and self._has_open_tab(each)
+        ]
 
     def unanswered(self, action: int) -> list[Request]:
         """Those since this action began that the server has yet to answer, even if they are no longer waited for."""
-        waiting = (each for each in self._open.values() if each.url and not each.status and self._lives(each))
+        waiting = (each for each in self._open.values() if each.url and not each.status and self._has_open_tab(each))
         return [
             each for each in waiting if each.action >= action and each.type in ("XHR", "Fetch") and not each.is_poll
         ]
@@ -119,7 +121,7 @@ class Requests:
         if self._last_download < since:
             self._expect("download", tab)
 
-    def _lives(self, request: Request) -> bool:
+    def _has_open_tab(self, request: Request) -> bool:
         return self._tabs.get(request.tab.id) is not None
 
     def _prepare(self, session: Session) -> None:

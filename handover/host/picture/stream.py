@@ -30,16 +30,16 @@ class Stream:
         self.encoder: Encoder | None = None
         self._seq = 0
         self._window = float(FIRST_WINDOW)
-        self._flying: deque[Sent] = deque()
+        self._unacknowledged: deque[Sent] = deque()
         self._acks: deque[tuple[int, float]] = deque(maxlen=256)
-        self._quickest: float | None = None
+        self._shortest_round_trip: float | None = None
         self._shrunk_at = 0  # the window shrinks once for each round trip
-        self._patience = FIRST_NUDGE
+        self._nudge_after = FIRST_NUDGE
 
     @property
     def stalled(self) -> bool:
         """Whether the viewer has stopped answering."""
-        return not self._acks and self._patience > FIRST_NUDGE
+        return not self._acks and self._nudge_after > FIRST_NUDGE
 
     def restart(self) -> None:
         """Start again with a whole picture, as for a viewer that has nothing."""
@@ -59,26 +59,26 @@ class Stream:
         """How many bytes may be sent now."""
         while self._acks:
             self._apply_ack(*self._acks.popleft())
-        if len(self._flying) >= 3 + (self._quickest or 0) / FRAME_INTERVAL:
+        if len(self._unacknowledged) >= 3 + (self._shortest_round_trip or 0) / FRAME_INTERVAL:
             return 0
-        return max(0, int(self._window) - sum(sent.size for sent in self._flying))
+        return max(0, int(self._window) - sum(sent.size for sent in self._unacknowledged))
 
     def produce(self, now: float) -> bytes | None:
         if (encoder := self.encoder) is None:
             return None
         if room := self.room():
             frame = encoder.encode(room, now, self._motion_budget())
-        elif now >= self._flying[-1].at + self._patience:
+        elif now >= self._unacknowledged[-1].at + self._nudge_after:
             # An empty frame asks for another ack, in case the last one was lost.
             frame = Frame(*encoder.size)
-            self._patience = min(self._patience * 2, LAST_NUDGE)
+            self._nudge_after = min(self._nudge_after * 2, LAST_NUDGE)
         else:
             frame = None
         if frame is None:
             return None
         self._seq += 1
         message = frame.pack(self._seq)
-        self._flying.append(Sent(self._seq, len(message), now, frame.is_shrunk))
+        self._unacknowledged.append(Sent(self._seq, len(message), now, frame.is_shrunk))
         return message
 
     def wake_at(self) -> float | None:
@@ -86,26 +86,28 @@ class Stream:
         if self.encoder is None:
             return None
         if not self.room():
-            return self._flying[-1].at + self._patience
-        return 0 if self.encoder.behind else self.encoder.sharpen_at
+            return self._unacknowledged[-1].at + self._nudge_after
+        return 0 if self.encoder.unsent_tiles else self.encoder.sharpen_at
 
     def _motion_budget(self) -> int:
         """What the link carries in the time of one of a video's pictures."""
-        return int(self._window * MOTION_INTERVAL / ((self._quickest or 0) + QUEUE_DELAY))
+        return int(self._window * MOTION_INTERVAL / ((self._shortest_round_trip or 0) + QUEUE_DELAY))
 
     def _apply_ack(self, seq: int, now: float) -> None:
-        load = sum(sent.size for sent in self._flying)
+        load = sum(sent.size for sent in self._unacknowledged)
         newest = None
-        while self._flying and self._flying[0].seq <= seq:
-            newest = self._flying.popleft()
+        while self._unacknowledged and self._unacknowledged[0].seq <= seq:
+            newest = self._unacknowledged.popleft()
         if newest is None:
             return
-        self._patience = FIRST_NUDGE
+        self._nudge_after = FIRST_NUDGE
         trip = now - newest.at
-        self._quickest = trip if self._quickest is None else min(self._quickest, trip)
-        if trip > self._quickest + QUEUE_DELAY:
+        self._shortest_round_trip = trip if self._shortest_round_trip is None else min(self._shortest_round_trip, trip)
+        if trip > self._shortest_round_trip + QUEUE_DELAY:
             if newest.seq > self._shrunk_at:
-                self._window = max(MIN_WINDOW, self._window * max(0.5, (self._quickest + QUEUE_DELAY) / trip))
+                self._window = max(
+                    MIN_WINDOW, self._window * max(0.5, (self._shortest_round_trip + QUEUE_DELAY) / trip)
+                )
                 self._shrunk_at = self._seq
         elif load * 2 > self._window or newest.is_shrunk:
             self._window = min(MAX_WINDOW, self._window + newest.size / 4)

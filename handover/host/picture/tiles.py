@@ -24,8 +24,8 @@ class Encoder:
     def __init__(self, width: int, height: int) -> None:
         self.size = (width, height)
         grid = (-(-height // TILE), -(-width // TILE))
-        self._want: Pixels = np.zeros((grid[0] * TILE, grid[1] * TILE), np.uint32)
-        self._have = self._want.copy()
+        self._on_screen: Pixels = np.zeros((grid[0] * TILE, grid[1] * TILE), np.uint32)
+        self._in_viewer = self._on_screen.copy()
         self._missing: Mask = np.ones(grid, bool)  # never sent
         self._dirty: Mask = np.ones(grid, bool)  # differs from the viewer's
         self._blurred: Mask = np.zeros(grid, bool)  # sent, but not exactly
@@ -37,7 +37,7 @@ class Encoder:
         self._moving_tiles_waited = False
 
     @property
-    def behind(self) -> int:
+    def unsent_tiles(self) -> int:
         """How many tiles the viewer lacks."""
         return int(np.count_nonzero(self._dirty))
 
@@ -49,16 +49,16 @@ class Encoder:
         """Take in a changed area of the screen."""
         tiles = Rect(area.left // TILE, area.top // TILE, -(-area.right // TILE), -(-area.bottom // TILE))
         block = in_pixels(tiles).slices
-        source, want = pixels[block], self._want[block]
+        source, want = pixels[block], self._on_screen[block]
         # A tile that is still waiting to be sent moves to the front only if it changed again.
         before = want.copy() if self._dirty[tiles.slices].any() else None
         want[: source.shape[0], : source.shape[1]] = source
-        dirty = differing(want, self._have[block])
+        dirty = differing(want, self._in_viewer[block])
         changed = dirty if before is None else differing(want, before)
         changed_at, rank = self._changed_at[tiles.slices], self._rank[tiles.slices]
         # A tile that had been still gets a head start, or a video's newer changes would keep a letter waiting.
         was_still = changed_at + HEAD_START < now
-        np.maximum(rank, now + HEAD_START * was_still, out=rank, where=changed)
+        np.maximum(rank, now + np.where(was_still, HEAD_START, 0), out=rank, where=changed)
         self._changing_since[tiles.slices][changed & was_still] = now
         changed_at[changed] = now
         self._dirty[tiles.slices] = dirty | self._missing[tiles.slices]
@@ -69,12 +69,12 @@ class Encoder:
         With a `motion_budget`, a video is shrunk until a whole picture of it takes no more than that.
         """
         frame = Frame(*self.size)
-        if self.behind > SMALL_CHANGE:
+        if self.unsent_tiles > SMALL_CHANGE:
             self._reuse_moved_tiles(frame)
         if motion_budget and not frame.moves and (moving := self._too_much_motion(motion_budget)) is not None:
             self._send_in_turn(frame, moving, motion_budget)
-        elif self.behind:
-            self._send(frame, self._dirty, budget, exact=self.behind <= SMALL_CHANGE)
+        elif self.unsent_tiles:
+            self._send(frame, self._dirty, budget, exact=self.unsent_tiles <= SMALL_CHANGE)
         elif not frame.moves:
             at_rest = self._blurred & (self._changed_at + SHARPEN_AFTER <= now)
             if not at_rest.any():
@@ -83,7 +83,7 @@ class Encoder:
         return frame
 
     def _too_much_motion(self, budget: int) -> Mask | None:
-        if self.behind <= SMALL_CHANGE:
+        if self.unsent_tiles <= SMALL_CHANGE:
             return None
         moving = self._dirty & (self._changing_since + MOVING_AFTER < self._changed_at)
         count = np.count_nonzero(moving)
@@ -99,7 +99,7 @@ class Encoder:
         box = around(moving)
         cost = box.area * self._bytes_a_moving_tile
         factor = next((each for each in SHRINK_FACTORS if cost / each**SHRINK_POWER <= budget), SHRINK_FACTORS[-1])
-        frame.image = shrink(self._want[in_pixels(box).slices], factor)
+        frame.image = shrink(self._on_screen[in_pixels(box).slices], factor)
         frame.is_shrunk = factor > 1
         frame.patches = [
             (x * TILE, y * TILE, w * TILE, h * TILE, (x - box.left) * TILE, (y - box.top) * TILE)
@@ -116,14 +116,14 @@ class Encoder:
         if not shift or first >= last:
             return
         rows = slice(first * TILE, last * TILE)
-        source = self._have[rows.start + shift : rows.stop + shift]
+        source = self._in_viewer[rows.start + shift : rows.stop + shift]
 
         def at_source(mask: Mask) -> Mask:
             upper, lower = shift // TILE, -(-shift // TILE)
             return mask[first + upper : last + upper] | mask[first + lower : last + lower]
 
         moved = np.zeros_like(self._dirty)
-        moved[first:last] = ~differing(self._want[rows], source) & ~at_source(self._missing)
+        moved[first:last] = ~differing(self._on_screen[rows], source) & ~at_source(self._missing)
         moved &= self._dirty
         blurred = at_source(self._blurred)
         np.copyto(self._blurred[first:last], blurred, where=moved[first:last])
@@ -138,7 +138,7 @@ class Encoder:
         votes = np.zeros(2 * height, np.int64)
         for column in np.unique(columns[np.linspace(0, len(columns) - 1, 7).astype(int)[1:-1]]):
             strip = (slice(0, height), slice(column * TILE, (column + STRIP) * TILE))
-            old, new = (picture[strip].sum(axis=1, dtype=np.uint64) for picture in (self._have, self._want))
+            old, new = (picture[strip].sum(axis=1, dtype=np.uint64) for picture in (self._in_viewer, self._on_screen))
             sums, old_rows, counts = np.unique(old, return_index=True, return_counts=True)
             match = np.searchsorted(sums, new).clip(max=len(sums) - 1)
             new_rows = np.flatnonzero((sums[match] == new) & (counts[match] == 1))
@@ -171,11 +171,11 @@ class Encoder:
 
     def _cut_changed_pixels(self, frame: Frame, tiles: Rect) -> Pixels:
         block = in_pixels(tiles)
-        rows, columns = np.nonzero(self._want[block.slices] != self._have[block.slices])
+        rows, columns = np.nonzero(self._on_screen[block.slices] != self._in_viewer[block.slices])
         top, left = block.top + int(rows.min()), block.left + int(columns.min())
         height, width = int(rows.max() - rows.min()) + 1, int(columns.max() - columns.min()) + 1
         frame.patches = [(left, top, width, height, 0, 0)]
-        return self._want[top : top + height, left : left + width]
+        return self._on_screen[top : top + height, left : left + width]
 
     def _pack(self, frame: Frame, tiles: Mask, across: int) -> Pixels:
         """Lay the tiles in one image, in reading order."""
@@ -190,14 +190,14 @@ class Encoder:
                 x, width, placed = x + part, width - part, placed + part
         down = -(-count // across)
         packed = np.empty((down * across, TILE, TILE), np.uint32)
-        packed[:count] = as_tiles(self._want)[tiles]
+        packed[:count] = as_tiles(self._on_screen)[tiles]
         packed[count:] = packed[count - 1, -1, -1]
         return packed.reshape(down, across, TILE, TILE).swapaxes(1, 2).reshape(down * TILE, across * TILE)
 
     def _mark_sent(self, tiles: Mask) -> None:
         for x, y, width, height in blocks(tiles):
             block = Rect(x * TILE, y * TILE, (x + width) * TILE, (y + height) * TILE).slices
-            self._have[block] = self._want[block]
+            self._in_viewer[block] = self._on_screen[block]
         self._dirty &= ~tiles
         self._missing &= ~tiles
 

@@ -57,8 +57,8 @@ class Box(Runtime):
         # A socket's path may have only 107 bytes, so reach this folder through a descriptor.
         descriptor = os.open(self.folder, os.O_PATH)
         self.cleanup.callback(os.close, descriptor)
-        self._short = f"/proc/self/fd/{descriptor}"
-        await proxy.listen_on_socket(f"{self._short}/net/proxy")
+        self._short_path = f"/proc/self/fd/{descriptor}"
+        await proxy.listen_on_socket(f"{self._short_path}/net/proxy")
         browser = [
             program,
             *await self.flags(program, profile=INSIDE / "profile", proxy_port=PROXY_PORT),
@@ -79,12 +79,12 @@ class Box(Runtime):
         self.pointer, self.keyboard = DisplayPointer(tabs, self.screen), Keyboard(tabs, probe)
         self.pointer.park()
         self.fit_windows(tabs)
-        self.cleanup.push_async_callback((await BubbleHider.start(f"{self._short}/run/x11/X1")).close)
+        self.cleanup.push_async_callback((await BubbleHider.start(f"{self._short_path}/run/x11/X1")).close)
 
     async def open_display(self, tabs: Tabs) -> None:
         connection = self.cleanup.enter_context(socket.socket(socket.AF_UNIX))
         connection.setblocking(False)
-        await asyncio.get_running_loop().sock_connect(connection, f"{self._short}/run/display")
+        await asyncio.get_running_loop().sock_connect(connection, f"{self._short_path}/run/display")
         self.screen = Display(connection)
         self.cleanup.push_async_callback(self.screen.close)
         await self.screen.open(on_failure=tabs.pipe.close)

@@ -43,7 +43,7 @@ class SealedBrowser:
         self.trust = Trust(browser, observer, lambda: self.lease)
         self.view = SealedView(self)
         self.lending = Lending(browser, self.view)
-        self.began_at = ""  # the origin of its first page
+        self.first_origin = ""
         self._first_address = ""
         self.used_at: float | None = None
         self._journal, self._storage_page = Journal({}), StoragePage(browser.pipe)
@@ -83,7 +83,7 @@ class SealedBrowser:
 
     async def visit(self, url: str) -> None:
         """Go to its first page, without waiting for that."""
-        self.began_at, self._first_address = origin(url), url
+        self.first_origin, self._first_address = origin(url), url
         self._sign_in_pages.add(without_query(url))
         tab = await self.browser.tabs.front()
         await tab.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
@@ -132,7 +132,7 @@ class SealedBrowser:
         login = {
             "entries": entries,
             "url": cleaned_url,
-            "began_at": self.began_at,
+            "began_at": self.first_origin,  # Hosts and stored shared logins know it by this name.
             "sign_in_pages": [each for each in self._sign_in_pages if not secrets.is_in(each)],
             # If nobody has touched the page, its form may just not have arrived yet.
             "is_unfinished": page.asks_for_a_secret or self.used_at is None,

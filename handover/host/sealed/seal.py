@@ -63,7 +63,7 @@ class Seal:
         on_late_opening: Callable[[], object],
     ) -> None:
         self.current: SealedBrowser | None = None
-        self._agents, self._login, self._audience, self._observer = agents, login, audience, observer
+        self._agents_browser, self._login, self._audience, self._observer = agents, login, audience, observer
         self._agents_view = audience.view
         self._open_browser, self._on_failure = open_browser, on_failure
         self._find_start = find_start
@@ -80,7 +80,7 @@ class Seal:
 
     @functools.cached_property
     def _carrier(self) -> Carrier:
-        return Carrier(self._agents, self._login)
+        return Carrier(self._agents_browser, self._login)
 
     @property
     def is_on(self) -> bool:
@@ -130,7 +130,7 @@ class Seal:
                 await self._show_if_room(lease, even_unneeded=False)
             elif lease.hold.seal_epoch and may_open:
                 self._lease = lease
-                self._popups_url = await leave_popup(self._agents)
+                self._popups_url = await leave_popup(self._agents_browser)
                 await self._show_if_room(lease, even_unneeded=True)
                 self._background.every(WATCH_SECONDS, self._open_if_due)
                 self._background.every(WATCH_SECONDS, self._restart_if_due)
@@ -149,13 +149,13 @@ class Seal:
     async def carry_over(self, lease: Lease, login: Json | None) -> bool:
         async with self._lock:
             if login and not self.current and self._lease and self._lease.hold.seal_epoch == lease.hold.seal_epoch:
-                begins_at = origin(self._first_url or await self._agents.front_url())
-                return login["began_at"] == begins_at and await self._carrier.carry(login, is_lacking=False)
+                first_origin = origin(self._first_url or await self._agents_browser.front_url())
+                return login["began_at"] == first_origin and await self._carrier.carry(login, is_lacking=False)
             if not (sealed := self.current) or sealed.lease.hold.seal_epoch != lease.hold.seal_epoch:
                 raise Problem("question_closed", "This sealed sign-in has ended.")
             if login is None:
                 return await self._carry(sealed)
-            arrived = login["began_at"] == sealed.began_at and await self._carrier.carry(login, is_lacking=False)
+            arrived = login["began_at"] == sealed.first_origin and await self._carrier.carry(login, is_lacking=False)
             self._carried = (sealed.used_at,) if arrived else None
             return arrived
 
@@ -173,7 +173,7 @@ class Seal:
             await asyncio.sleep(WATCH_SECONDS)
         sites, (popups_url, self._popups_url) = sealed.sites, (self._popups_url, "")
         try:
-            if popups_url and site_of_url(sealed.began_at) not in {
+            if popups_url and site_of_url(sealed.first_origin) not in {
                 *typing.lent_sites,
                 *map(site_of_url, typing.origins),
             }:
@@ -184,9 +184,10 @@ class Seal:
             return needs_person("The sealed browser stopped.")
         finally:
             if sealed.typed.origins:
-                sites.credential, sites.typed_at = typing, site_of_url(sealed.typed.origins[0])
-        if result.outcome == Outcome.SIGNED_IN and (ended_at := sealed.lending.front_site) not in sites.lent(ended_at):
-            return needs_person(NOT_LENT.format(ended_at))
+                sites.credential, sites.password_site = typing, site_of_url(sealed.typed.origins[0])
+        last_site = sealed.lending.front_site
+        if result.outcome == Outcome.SIGNED_IN and last_site not in sites.lent(last_site):
+            return needs_person(NOT_LENT.format(last_site))
         return result
 
     async def _carry(self, sealed: SealedBrowser) -> bool:
@@ -220,7 +221,7 @@ class Seal:
             await self._replace(await self._open(lease))
         if self.current:
             self.current.follow(lease)
-            self.current.browser.passkeys.may_enrol = self._agents.passkeys.may_enrol
+            self.current.browser.passkeys.may_enrol = self._agents_browser.passkeys.may_enrol
 
     async def _open_if_due(self) -> None:
         if self.current or self._need is Need.NOBODY:
@@ -244,8 +245,8 @@ class Seal:
             on_failure.push_async_callback(browser.close)
             sealed = SealedBrowser(browser, lease, self._observer)
             browser.cleanup.push_async_callback(sealed.view.close)
-            await sealed.start(self._agents, await self._find_start())
-            if self._first_url and not sealed.began_at:
+            await sealed.start(self._agents_browser, await self._find_start())
+            if self._first_url and not sealed.first_origin:
                 await sealed.visit(self._first_url)
             on_failure.pop_all()
         return sealed

@@ -60,7 +60,7 @@ class Typist:
 
     async def go_on(self, typing: Typing) -> Result:
         self._sealed.note_use()
-        if not self._sealed.began_at:
+        if not self._sealed.first_origin:
             await self._sealed.visit(typing.origins[0])
         while True:
             page, is_signed_in = await self._next_page()

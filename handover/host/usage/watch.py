@@ -48,7 +48,7 @@ class Watch:
             await disk_looks.finish()
 
     async def _follow(self, folder: Path) -> None:
-        before, pause, round_at = (0, 0, 0, 0), CALM_SECONDS, time.monotonic()
+        before, pause, last_round_at = (0, 0, 0, 0), CALM_SECONDS, time.monotonic()
         while True:
             await asyncio.sleep(pause)
             try:
@@ -61,8 +61,8 @@ class Watch:
                     allowance.disk.machines_change += disk
                     if is_in_reserve and allowance.disk.machines_change >= RESERVE_STEP_BYTES:
                         allowance.disk.machines_change = allowance.disk.limit
-                if is_round := time.monotonic() - round_at > ROUND_SECONDS:
-                    round_at = time.monotonic()
+                if is_round := time.monotonic() - last_round_at > ROUND_SECONDS:
+                    last_round_at = time.monotonic()
                 await self._measure(everything=is_round)
             except Exception:
                 logger.exception("The browsers' memory and disk could not be measured")

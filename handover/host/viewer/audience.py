@@ -22,7 +22,7 @@ class Audience:
         self._view = view
         self._connections: set[ViewerConnection] = set()
         self._holder: int | None = None
-        self._only: int | None = None  # the one person who may see, if it is not everyone
+        self._only_viewer: int | None = None  # the one person who may see, if it is not everyone
         self._waiting = False  # The next holder is waiting for the agent's last action to finish.
         self._changing_browser = False
         self._waits_for_room = False  # The host has no place for the sealed browser yet.
@@ -67,7 +67,7 @@ class Audience:
             self._guests.add(person)
         connection = ViewerConnection(self._view.screen, person, send)
         self._connections.add(connection)
-        self._restrict(self._only)
+        self._restrict(self._only_viewer)
         return connection
 
     async def leave(self, connection: ViewerConnection) -> None:
@@ -115,7 +115,7 @@ class Audience:
             self.controls.in_use = False
             self._follow_sound()
             self._choose_who_sees()
-        if next_holder is not None and self._only is None:
+        if next_holder is not None and self._only_viewer is None:
             self._restrict(next_holder)
 
     def expect_another_browser(self, *, waits_for_room: bool = False) -> None:
@@ -132,14 +132,14 @@ class Audience:
         self._holder, self._waiting, self._changing_browser, self._waits_for_room = holder, False, False, False
         self.controls.in_use = holder is not None
         self._follow_sound()
-        if self._only not in (None, holder):
+        if self._only_viewer not in (None, holder):
             self._reopening = asyncio.get_running_loop().call_later(REPAINT_SECONDS, self._restrict, holder)
             self._describe()
         else:
             self._restrict(holder)
 
     def _restrict(self, only: int | None) -> None:
-        self._only = only
+        self._only_viewer = only
         self._choose_who_sees()
         self._describe()
 
@@ -147,7 +147,7 @@ class Audience:
         guest = self._holder if self._guest_tabs and self._guest_tabs.keep_in_front() else None
         for connection in self._connections:
             person = connection.person
-            connection.allow(self._only in (None, person) and (person not in self._guests or person == guest))
+            connection.allow(self._only_viewer in (None, person) and (person not in self._guests or person == guest))
 
     def say_waiting(self) -> None:
         """Show the next holder why the page does not answer yet. `give_controls` ends this."""

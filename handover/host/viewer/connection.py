@@ -105,7 +105,7 @@ class ViewerConnection:
         if (due := stream.wake_at()) is None or due > time.monotonic():
             return
         encoder = stream.encoder
-        if encoder and 0 < encoder.behind <= SMALL_CHANGE:
+        if encoder and 0 < encoder.unsent_tiles <= SMALL_CHANGE:
             # A small change, such as a typed letter, takes less time to encode here than to send to a thread.
             message = stream.produce(time.monotonic())
         else:

@@ -9,7 +9,7 @@ from handover.protocol.sealing import Typing
 
 
 @pytest.mark.parametrize(
-    ("start", "ended_at", "sites"),
+    ("start", "last_site", "sites"),
     [
         (Start("portal.com"), "portal.com", {"portal.com"}),
         (Start("portal.com"), "app.net", {"portal.com", "app.net"}),
@@ -20,12 +20,12 @@ from handover.protocol.sealing import Typing
         (Start("id.com", ("portal.com",)), "", set()),
     ],
 )
-def test_a_person_lends_where_the_sign_in_began_and_ended(start, ended_at, sites):
-    assert start.sites(ended_at=ended_at) == sites
+def test_a_person_lends_where_the_sign_in_began_and_ended(start, last_site, sites):
+    assert start.sites(last_site=last_site) == sites
 
 
 @pytest.mark.parametrize(
-    ("named", "began_at", "ended_at", "typed_at", "sites"),
+    ("named", "first_site", "last_site", "password_site", "sites"),
     [
         ([], "portal.com", "portal.com", "portal.com", {"portal.com"}),
         ([], "portal.com", "portal.com", "id.com", {"portal.com"}),
@@ -35,9 +35,9 @@ def test_a_person_lends_where_the_sign_in_began_and_ended(start, ended_at, sites
         (["app.net"], "id.com", "id.com", "id.com", {"app.net"}),
     ],
 )
-def test_a_credential_lends_what_it_names_or_else_not_its_provider(named, began_at, ended_at, typed_at, sites):
+def test_a_credential_lends_what_it_names_or_else_not_its_provider(named, first_site, last_site, password_site, sites):
     typing = Typing(["https://www.portal.com", "https://login.id.com"], "ada", "secret", lent_sites=named)
-    assert typing.lends({began_at, ended_at}, began_at=began_at, typed_at=typed_at) == sites
+    assert typing.lends({first_site, last_site}, first_site=first_site, password_site=password_site) == sites
 
 
 def test_what_is_recorded_during_a_hold_is_held_back_whatever_its_date():

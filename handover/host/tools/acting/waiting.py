@@ -31,7 +31,7 @@ async def wait_for(context: ToolContext, args: WaitFor) -> None:
     await asyncio.sleep(args.time or 0)
     context.look_for_closed_roots(await context.browser.tabs.front())
     if args.url:
-        await until(partial(is_at, context, args.url), "The address did not match")
+        await until(partial(address_matches, context, args.url), "The address did not match")
     if args.text_gone:
         await until(partial(shows, context, args.text_gone, wanted=False), "The text was still there")
     if args.text:
@@ -42,7 +42,7 @@ async def wait_for(context: ToolContext, args: WaitFor) -> None:
         await until(partial(has_downloaded, context), "No download had ended")
 
 
-async def is_at(context: ToolContext, pattern: str) -> bool:
+async def address_matches(context: ToolContext, pattern: str) -> bool:
     """The address is matched as the agent would see it, so that a pattern cannot be used to guess a secret."""
     tab = await context.browser.tabs.front()
     return not tab.parsing and matches(context.browser.secrets.in_url(tab.url), pattern)
