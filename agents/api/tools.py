@@ -26,10 +26,8 @@ class CallTool(Endpoint):
 
 
 def view_of(tool: Tool) -> Any:
-    needs = f" Needs the {tool.needs} permission." if tool.needs else ""
-
     class OneTool(CallTool):
-        @operation(tool.name, tool.result, body=tool.args, description=tool.description + needs, tags=["tools"])
+        @operation(tool.name, tool.result, body=tool.args, description=tool.explanation, tags=["tools"])
         def post(self, request: Request, space: str) -> Answer:
             return super().post(request, space, tool.name)
 

@@ -25,13 +25,15 @@ WAIT = {"type": "number", "description": f"Seconds to wait: {USUAL_WAIT} by defa
 ROUND = {"type": "integer", "description": "`next_round` of the last wait."}
 
 # These are listed only for a client that asks, by /mcp?tools=GROUP,GROUP. They can be called all the same.
-GROUPS = {
-    "editing": ("browser_paste", "browser_select_text"),
-    "pointer": ("browser_mouse_click_xy", "browser_mouse_move_xy", "browser_mouse_drag_xy"),
-    "files": ("browser_drop", "browser_pdf_save", "upload_file"),
-    "debugging": ("browser_console_messages", "browser_network_requests", "list_steps"),
+OTHER_GROUPS = {
+    "files": ("upload_file",),
+    "debugging": ("list_steps",),
     "logins": ("list_profiles", "get_profile", "check_profile", "list_credentials"),
     "questions": ("list_questions", "withdraw_question", "make_guest_link"),
+}
+GROUPS = {
+    group: (*(tool.mcp_name for tool in TOOLS.values() if tool.group == group), *OTHER_GROUPS.get(group, ()))
+    for group in (*(tool.group for tool in TOOLS.values() if tool.group), *OTHER_GROUPS)
 }
 
 ASKING = (
@@ -67,12 +69,10 @@ class Entry:
 
 def from_registry(tool: Tool) -> Entry:
     run = functools.partial(handlers.call_tool, tool)
-    name = {"screenshot": "browser_take_screenshot"}.get(tool.name, f"browser_{tool.name}")
-    name = tool.name if tool.on_desktop else name
-    about = tool.description + (" A space name that is new opens a space." if tool.name == "navigate" else "")
+    about = tool.description + (" A space name that is new opens a space." if tool.opens_space else "")
     properties = {name: shape for name, shape in tool.parameters["properties"].items() if name != "fit"}
-    required = tool.parameters.get("required", [])
-    return Entry(name, about, {"space": SPACE} | properties, ["space", *required], run, tool.needs, tool.reads)
+    required = ["space", *tool.parameters.get("required", [])]
+    return Entry(tool.mcp_name, about, {"space": SPACE} | properties, required, run, tool.needs, tool.reads)
 
 
 def from_api(run: Run, name: str = "", about: str = "", needs: str | None = None) -> Entry:

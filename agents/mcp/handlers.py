@@ -102,7 +102,7 @@ async def call_tool(tool: Tool, caller: AgentCaller, args: Json) -> Json:
     try:
         space = await db(selectors.agent_space, caller.agent, name)
     except Problem as problem:
-        if tool.name != "navigate" or problem.code != "not_found" or name.startswith(f"{Space.prefix}_"):
+        if not tool.opens_space or problem.code != "not_found" or name.startswith(f"{Space.prefix}_"):
             raise
         tool.parse(args)  # A call with bad arguments should leave no space behind.
         opened = await open_space(caller, {"name": name})

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
-from handover_browser import output
+from handover_browser import output, tools
 from handover_browser.arguments import Json, UsageError, parse
 from handover_browser.commands import COMMANDS, TOOLS, usage
 from handover_browser.server import RefusedError, Server
@@ -62,12 +62,12 @@ class Call:
         return self.server.post("/spaces", {"name": self.space, "task": self.task} | self.args)
 
     def use_tool(self, name: str) -> Json:
-        if name == "screenshot":
+        if name in tools.TAKE_FIT:
             self.args.setdefault("fit", True)
         try:
             return self.request(name)
         except RefusedError as error:
-            if name != "navigate" or error.problem["code"] != "not_found":
+            if name not in tools.OPEN_A_SPACE or error.problem["code"] != "not_found":
                 raise
         self.server.post("/spaces", {"name": self.space, "task": self.task})
         return self.request(name)
@@ -145,7 +145,7 @@ def help_on(name: str) -> str:
     if tool is None:
         return "This agent lacks the permission for that tool."
     options = (f"  --{option} {json.dumps(shape)}" for option, shape in tool["parameters"]["properties"].items())
-    return "\n".join([f"{name} {TOOLS[name].upper()}", tool["description"], *options])
+    return "\n".join([f"{name} {tools.POSITIONS[name].upper()}", tool["description"], *options])
 
 
 def run(words: list[str]) -> int:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from handover_browser import tools
+
 
 class Command(NamedTuple):
     method: str
@@ -16,45 +18,7 @@ def command(route: str, positions: str = "") -> Command:
     return Command(method, path, tuple(positions.split()))
 
 
-TOOLS = {
-    "navigate": "url",
-    "navigate_back": "",
-    "tabs": "action index",
-    "wait_for": "text",
-    "resize": "width height",
-    "handle_dialog": "accept promptText",
-    "snapshot": "target",
-    "find": "text",
-    "read_text": "target",
-    "screenshot": "target",
-    "console_messages": "",
-    "network_requests": "",
-    "evaluate": "function target",
-    "click": "target",
-    "hover": "target",
-    "type": "target text",
-    "paste": "target text",
-    "select_text": "target text",
-    "select_option": "target values...",
-    "fill_form": "fields",
-    "press_key": "key",
-    "drag": "startTarget endTarget",
-    "scroll": "deltaY",
-    "mouse_click_xy": "x y",
-    "mouse_move_xy": "x y",
-    "mouse_drag_xy": "startX startY endX endY",
-    "file_upload": "paths...",
-    "drop": "target paths...",
-    "pdf_save": "filename",
-    "read_file": "file",
-    "desktop_screenshot": "",
-    "desktop_click": "x y",
-    "desktop_type": "text",
-    "desktop_key": "key",
-    "desktop_scroll": "x y direction amount",
-    "desktop_drag": "startX startY endX endY",
-    "exec": "command",
-}
+TOOLS = {name: command(f"POST /spaces/{{space}}/tools/{name}", words) for name, words in tools.POSITIONS.items()}
 OTHERS = {
     "open": command("POST /spaces"),
     "complete": command("POST /spaces/{space}/complete"),
@@ -95,13 +59,14 @@ OTHERS = {
     "check": command("POST /profiles/{name}/check", "name url signed_in"),
     "credentials": command("GET /credentials"),
 }
-COMMANDS = {name: command(f"POST /spaces/{{space}}/tools/{name}", words) for name, words in TOOLS.items()} | OTHERS
+COMMANDS = TOOLS | OTHERS
+# These get no time-out, because they can be paused for as long as a person works.
+ENDLESS_PATHS = ("/batch", *(f"/tools/{name}" for name in tools.OUTLAST_A_HOLD))
 
 # Arguments by their names in lower case, without underscores. The server reads numbers and booleans from text.
-SWITCHES = {"accept", "doubleclick", "download", "fit", "fullpage", "keep", "multiple", "sealed", "slowly", "submit"}
-SWITCHES |= {"json", "help"}
-LISTS = {"choices", "modifiers", "paths", "values"}  # Give the option once for each item.
-OBJECTS = {"calls", "donewhen", "fields", "options", "signedin"}  # Give JSON.
+SWITCHES = {*tools.SWITCHES, "keep", "multiple", "sealed", "json", "help"}
+LISTS = {*tools.LISTS, "choices"}  # Give the option once for each item.
+OBJECTS = {*tools.OBJECTS, "calls", "donewhen", "options", "signedin"}  # Give JSON.
 
 
 def usage() -> str:

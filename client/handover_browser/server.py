@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from handover_browser.arguments import Json, UsageError
+from handover_browser.commands import ENDLESS_PATHS
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 PATIENCE, PAUSE = 10, 0.5
@@ -51,8 +52,7 @@ class Server:
         headers = {"Authorization": f"Bearer {self._token}"}
         headers |= {"Idempotency-Key": os.urandom(16).hex(), "Content-Type": content_type} if body else {}
         request = urllib.request.Request(f"{self._url}/api/v1{path}", body, headers, method=method)
-        # A command is paused for as long as a person works.
-        timeout, deadline = None if path.endswith(("/exec", "/batch")) else 90, time.monotonic() + PATIENCE
+        timeout, deadline = None if path.endswith(ENDLESS_PATHS) else 90, time.monotonic() + PATIENCE
         while True:
             try:
                 with urllib.request.build_opener(NoRedirects).open(request, timeout=timeout) as response:

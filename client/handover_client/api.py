@@ -9,6 +9,7 @@ from typing import Any, Generic
 from urllib.parse import urlsplit
 
 import httpx
+from handover_browser.commands import ENDLESS_PATHS
 
 from handover_client import errors
 from handover_client.modes import Mode, Runs
@@ -30,10 +31,7 @@ class Api(Generic[Mode]):
 
     async def post(self, path: str, /, **body: Any) -> Json:
         given = {name: value for name, value in body.items() if value is not None}
-        # A command may be paused for as long as a person works.
-        unbounded: Json = (
-            {"timeout": httpx.Timeout(None, connect=10)} if path.endswith(("/tools/exec", "/batch")) else {}
-        )
+        unbounded: Json = {"timeout": httpx.Timeout(None, connect=10)} if path.endswith(ENDLESS_PATHS) else {}
         return (await self.send("POST", path, json=given, **unbounded)).json()
 
     async def read(self, path: str, /, **body: Any) -> Json:

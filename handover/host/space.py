@@ -55,6 +55,7 @@ from handover.host.visits import Visits
 from handover.lib.background import BackgroundTasks, cancel, keeps_running
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import BROWSER_DIED, Call, Json, Lease, NewFile, Observer, Policy
+from handover.protocol.tools import find
 
 logger = logging.getLogger(__name__)
 
@@ -172,8 +173,9 @@ class LiveSpace:
             raise locked("not_started")
         if len(self._calls) >= MAX_CALLS_AT_ONCE:
             raise Problem("rate_limited", f"A space runs {MAX_CALLS_AT_ONCE} tool calls at once.")
+        tool = find(call.tool)
         running = asyncio.create_task(run_tool(self._tools, call))
-        if call.tool == "exec" and self._desktop:
+        if tool.outlasts_hold and self._desktop:
             return await self._run_command(running)
         self._calls.add(running)
         running.add_done_callback(self._calls.discard)

@@ -66,7 +66,7 @@ def test_it_has_every_tool_and_knows_which_options_take_no_value_a_list_or_json(
     for name, tool in TOOLS.items():
         listed = tool.parameters["properties"]
         properties = {plain(option): shape.get("anyOf", [shape])[0] for option, shape in listed.items()}
-        assert {plain(each).rstrip(".") for each in commands.TOOLS[name].split()} <= properties.keys(), name
+        assert {plain(each).rstrip(".") for each in commands.TOOLS[name].positions} <= properties.keys(), name
         for option, shape in properties.items():
             is_json = "object" in (shape.get("type"), shape.get("items", {}).get("type"))
             assert (option in commands.SWITCHES) == (shape.get("type") == "boolean"), (name, option)

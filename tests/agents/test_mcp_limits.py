@@ -40,7 +40,7 @@ def test_the_usual_list_is_under_6000_tokens_and_the_other_groups_can_be_asked_f
     with connected(agent, query="?tools=Pointer,%20logins") as model:
         assert model.tools().keys() - usual.keys() == {*GROUPS["pointer"], *GROUPS["logins"]}
     wrong = httpx.post(f"{agent.server.url}/mcp?tools=mouse", json={}, headers=agent.headers)
-    assert "some of editing, pointer" in refused(wrong, 400, "invalid")["detail"]
+    assert "some of editing, debugging, files, pointer, logins" in refused(wrong, 400, "invalid")["detail"]
 
 
 def picture_in(result):

@@ -61,7 +61,10 @@ FAILING = [
 def every_answer(space, *failing):
     """Each call's name, whether it should fail, and its response."""
     for name, args in [*list(CALLS.items())[:1], *FAILING, *list(CALLS.items())[1:]]:
-        yield name, (name, args) in FAILING or name in ("handle_dialog", *failing), space.post(f"tools/{name}", **args)
+        response = space.post(f"tools/{name}", **args)
+        if response.is_success:  # A result has the type that its tool declares, and no other field.
+            assert TOOLS[name].result(**response.json()).model_dump(exclude_unset=True) == response.json(), name
+        yield name, (name, args) in FAILING or name in ("handle_dialog", *failing), response
 
 
 @pytest.mark.no_browser

@@ -2,6 +2,8 @@
 
 import json
 
+from handover_browser.tools import ONLY_WAIT
+
 from handover_client import HandoverError
 from handover_client.api import Json
 
@@ -24,7 +26,7 @@ class Loops:
         is_repeated, has_failed = call in self._seen, "error" in result
         self._seen.add(call)
         # A page that takes minutes is rightly waited for again and again.
-        self._fruitless = self._fruitless + 1 if has_failed or (is_repeated and tool != "wait_for") else 0
+        self._fruitless = self._fruitless + 1 if has_failed or (is_repeated and tool not in ONLY_WAIT) else 0
         if self._fruitless >= STOP_AFTER:
             last = f"failed: {result['error']}" if has_failed else "changed nothing."
             raise HandoverError(f"I stopped, because {STOP_AFTER} steps in a row got nowhere. The last, {tool}, {last}")

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, Literal
 
+from handover_browser.tools import ON_DESKTOP, OPEN_A_SPACE
 from pydantic_ai import BinaryContent, Tool, ToolReturn
 
 from handover_client import (
@@ -49,7 +50,7 @@ class Toolbox:
 
     async def tools(self) -> list[Tool[Any]]:
         listed = await self._client.tools()
-        self._kind = "desktop" if any(tool["name"] == "exec" for tool in listed) else "browser"
+        self._kind = "desktop" if any(tool["name"] in ON_DESKTOP for tool in listed) else "browser"
         own: list[Any] = [self.sign_in, self.hand_off, self.ask, self.note, self.report_progress, self.fetch]
         return [Tool(each, sequential=True) for each in own] + [self._from_listing(tool) for tool in listed]
 
@@ -159,7 +160,7 @@ class Toolbox:
                     "error": "This call did not run, because a request was waiting.",
                     "approval": error.problem["approval"],
                 }
-            if tool["name"] == "navigate":
+            if tool["name"] in OPEN_A_SPACE:
                 result.setdefault("next_step", AFTER_OPENING)
             return result | await self._wait_for_approval(result["approval"]) if "approval" in result else result
 

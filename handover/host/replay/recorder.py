@@ -27,21 +27,16 @@ from handover.protocol.addresses import origin, recordable, without_query
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 from handover.protocol.replay import RecordedStep
+from handover.protocol.tools import TOOLS, Kind
 
 PICTURES_A_SECOND, PICTURES_IN_A_BURST = 1, 20
 REPORT_SECONDS = 0.5
 SCROLL_LAG_SECONDS = 0.05
 LOAD_PATIENCE, PAUSE_PATIENCE, POLL_SECONDS = 3, 1, 0.02
 MAX_UNREPORTED = 2000
-# The kinds of event that tell which element a tool has acted on. Other tools act on none.
-POINTING, WRITING = ("press",), ("press", "edit")
-EVENTS = {
-    **dict.fromkeys(("click", "drag", "mouse_click_xy", "mouse_drag_xy"), POINTING),
-    **dict.fromkeys(("type", "paste", "fill_form", "select_option", "press_key", "file_upload", "drop"), WRITING),
-    **dict.fromkeys(("hover", "mouse_move_xy"), ("move",)),
-}
-# The address that matters for these is where they led, and not where they began.
-LEAD_ELSEWHERE = ("navigate", "navigate_back", "reload", "tabs", "wait_for")
+EVENTS = {name: tool.in_replay.events for name, tool in TOOLS.items()}
+# The address that matters for these is where they led, and not where they began. Only a CDP client can reload.
+LEAD_ELSEWHERE = {"reload", *(name for name, tool in TOOLS.items() if tool.kind in (Kind.MOVES, Kind.WAITS))}
 
 Report = Callable[[list[Json], dict[str, bytes]], Awaitable[None]]
 

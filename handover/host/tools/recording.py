@@ -8,7 +8,8 @@ from handover.host.replay.recorder import Step
 from handover.host.tools.context import REF
 from handover.host.tools.memory import ToolMemory
 from handover.protocol.host import Json
-from handover.protocol.tools.registry import Args, Tool
+from handover.protocol.tools import Kind, Tool
+from handover.protocol.tools.arguments import Args
 
 POINT_SIZE = 28
 # The name of anything larger, such as a row, can include the text that was typed in its fields.
@@ -21,7 +22,7 @@ def begin_step(memory: ToolMemory, tool: Tool, args: Args) -> Step | None:
     given, point = vars(args), None
     if tool.on_desktop and "x" in given:
         point = [given["x"] - POINT_SIZE / 2, given["y"] - POINT_SIZE / 2, POINT_SIZE, POINT_SIZE]
-    url = given.get("url") if tool.name in ("navigate", "tabs") else None
+    url = given.get("url") if tool.kind is Kind.MOVES else None
     element = named_by_snapshot(memory, given.get("target") or "")
     return memory.recorder.begin(tool.name, url=url or "", element=element, box=point)
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from playwright.async_api import Error
 from playwright.async_api import TimeoutError as PlaywrightTimeout
@@ -17,7 +17,8 @@ from handover.host.tools.recording import begin_step
 from handover.host.tools.settling import begin_action, settle
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Json
-from handover.protocol.tools.registry import Args, Tool, find
+from handover.protocol.tools import Kind, Tool, find
+from handover.protocol.tools.arguments import Args
 
 GRACE = 0.5  # seconds past a tool's own time-out, so that a step which has the same one can fail by itself
 NOTHING_DONE = "Nothing was done."
@@ -25,21 +26,14 @@ MAY_BE_DONE = "The action may have happened: check that before you repeat it."
 AWAITS_APPROVAL = "The next page waits for a person's approval. Wait for that question, or give it up with navigate."
 
 Code = Callable[[ToolContext, Any], Awaitable[Json | None]]
+IMPLEMENTATIONS: dict[str, Code] = {}
 
 
-class Implementation(NamedTuple):
-    code: Code
-    acts: bool  # It acts on the page, so what the page does in answer is waited for.
-
-
-IMPLEMENTATIONS: dict[str, Implementation] = {}
-
-
-def implements(name: str, *, acts: bool = False) -> Callable[[Code], Code]:
+def implements(name: str) -> Callable[[Code], Code]:
     """Register a function as the code of the tool with this name in `protocol/tools/`."""
 
     def register(code: Code) -> Code:
-        IMPLEMENTATIONS[find(name).name] = Implementation(code, acts)
+        IMPLEMENTATIONS[find(name).name] = code
         return code
 
     return register
@@ -61,7 +55,7 @@ async def run_tool(memory: ToolMemory, call: Call) -> Json:
 def with_outcome(problem: Problem, context: ToolContext, tool: Tool) -> Problem:
     acted = context.has_acted and not tool.reads
     words = [context.progress, problem.cause]
-    if problem.code == "tool_failed" and IMPLEMENTATIONS[tool.name].acts and tool.name != "evaluate":
+    if problem.code == "tool_failed" and tool.acts_on_page and not tool.runs_code:
         if not acted:
             words.append(NOTHING_DONE)
         elif not context.progress:
@@ -71,16 +65,13 @@ def with_outcome(problem: Problem, context: ToolContext, tool: Tool) -> Problem:
 
 
 async def on_desktop(context: ToolContext, tool: Tool, args: Args) -> Json:
-    """Run a desktop tool.
-
-    A page's dialog does not block these. `exec` has its own time limit, which stops during a hold.
-    """
+    """Run a desktop tool. A page's dialog does not block these."""
     if tab := context.browser.tabs.active:
         # The desktop's keys and clicks reach the page through the display, which sends no reply.
         context.browser.pipe.in_flight.sent_without_reply(tab.id)
     try:
-        async with asyncio.timeout(None if tool.name == "exec" else args.timeout + GRACE):
-            result = await IMPLEMENTATIONS[tool.name].code(context, args) or {}
+        async with asyncio.timeout(None if tool.outlasts_hold else args.timeout + GRACE):
+            result = await IMPLEMENTATIONS[tool.name](context, args) or {}
     except TimeoutError:
         context.note_action()
         raise Problem("tool_failed", f"The desktop did not respond within {args.timeout:g} seconds.") from None
@@ -90,7 +81,7 @@ async def on_desktop(context: ToolContext, tool: Tool, args: Args) -> Json:
 
 
 async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
-    browser, (code, acts) = context.browser, IMPLEMENTATIONS[tool.name]
+    browser, code, acts = context.browser, IMPLEMENTATIONS[tool.name], tool.acts_on_page
     if browser.crashes.replacing:
         await browser.crashes.until_replaced()
     tab = await browser.tabs.front()
@@ -102,7 +93,7 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
             raise Problem("tool_failed", f"The page is waiting on a dialog. {dialog['next_step']}", dialog=dialog)
         if tab.crashed_at:
             raise Problem("tool_failed", failures.crash(context, tab))
-        if tool.name != "wait_for" and (approval := await context.memory.approvals.holding_up(tab)):
+        if tool.kind is not Kind.WAITS and (approval := await context.memory.approvals.holding_up(tab)):
             raise Problem("tool_failed", AWAITS_APPROVAL, approval=approval)
     if acts and browser.gate.rules and not browser.prompts.dialog_open:
         await context.memory.approvals.camera.cover_secrets()
@@ -121,9 +112,8 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
         context.busy = ""
     if by_dialog.expired() and tool.reads:
         raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
-    context.has_read_limit &= (
-        not tool.reads
-    )  # A read that fails is not counted, so only one that succeeds may say more.
+    if tool.reads:  # A read that fails is not counted, so only one that succeeds may say more.
+        context.has_read_limit = False
     return await reporting.result_of(context, result)
 
 

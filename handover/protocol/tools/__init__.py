@@ -2,6 +2,6 @@
 
 # Importing these fills TOOLS.
 from handover.protocol.tools import acting, desktop, files, navigating, pointing, reading  # noqa: F401
-from handover.protocol.tools.registry import TOOLS, Tool, find
+from handover.protocol.tools.registry import TOOLS, Kind, Tool, find
 
-__all__ = ["TOOLS", "Tool", "find"]
+__all__ = ["TOOLS", "Kind", "Tool", "find"]

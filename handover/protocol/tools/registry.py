@@ -1,48 +1,42 @@
-"""The one list of tools. The routes, the OpenAPI schema, MCP and the lock all come from it."""
+"""The one list of tools, and all that other code knows of each.
 
+The routes, the OpenAPI schema, MCP, the runner and the replay read it. `scripts/generate.py` writes the client's
+methods, the command's table and the docs' tables from it.
+"""
+
+import enum
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any, NamedTuple, TypeVar
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 
 from handover.protocol.errors import Problem, invalid_fields
 from handover.protocol.host import Json
+from handover.protocol.tools.arguments import Args
 from handover.protocol.tools.results import Outcome
 from handover.protocol.tools.schemas import portable
 
-# Models often send a code or an amount as a number.
-Text = Annotated[str, Field(max_length=100_000, coerce_numbers_to_str=True)]
-TARGET = Field(
-    min_length=1,
-    max_length=2000,
-    description="A snapshot's ref, such as e12, or a selector.",
-    validation_alias=AliasChoices("target", "ref", "selector"),
-)
-Target = Annotated[str, TARGET]
-OptionalTarget = Annotated[str | None, TARGET]
-Seconds = Annotated[float, Field(gt=0, le=50, description="In seconds.")]
+Declared = TypeVar("Declared", bound=type[Args])
 
 
-class Shape(BaseModel):
-    """Names are Playwright MCP's, in camelCase. snake_case works too."""
-
-    model_config = ConfigDict(
-        extra="forbid",
-        alias_generator=to_camel,
-        populate_by_name=True,
-        allow_inf_nan=False,
-        hide_input_in_errors=True,
-    )
+class Kind(enum.Enum):
+    MOVES = enum.auto()  # It changes which page shows, or how. A replay gives the address where it led.
+    WAITS = enum.auto()  # It changes nothing, so it also works while the next page waits for an approval.
+    READS = enum.auto()  # It says what is on the page, so it counts against a task's read limit.
+    ACTS = enum.auto()
 
 
-class Args(Shape):
-    timeout: Seconds = 10
+MOVES, WAITS, READS, ACTS = Kind
+PRESS, PRESS_OR_EDIT, MOVE = ("press",), ("press", "edit"), ("move",)
 
 
-class ElementArgs(Args):
-    element: Text | None = Field(None, description="Ignored.")
+class InReplay(NamedTuple):
+    words: str  # {address} stands for the step's.
+    before_element: str = ""  # Said instead, before the element's name, if that is known.
+    events: tuple[str, ...] = ()  # the page's events that tell which element it has acted on
 
 
 @dataclass(frozen=True)
@@ -50,15 +44,41 @@ class Tool:
     name: str
     description: str
     args: type[Args]
+    kind: Kind
+    positions: str  # the arguments that the client and the command take without their names, in order
+    in_replay: InReplay
     result: type[BaseModel] = Outcome
     needs: str | None = None  # the permission that the agent must have
-    reads: bool = False  # It counts against a task's read limit.
+    group: str = ""  # MCP lists it only for a client that asks for this group.
+    mcp_alias: str = ""  # Playwright MCP's name for it, where that is another
+    command_positions: str = ""  # where the command's are not the client's
+    settles: bool = True  # If it acts on a page or moves, the call waits for what the page does in answer.
     runs_code: bool = False  # Code can read a page in any way, so a task with a read limit may not call it.
     despite_dialog: bool = False  # It also works while a dialog blocks the page.
+    opens_space: bool = False  # Over MCP and in the command, it opens a space whose name is new.
+    stores_file: bool = False  # It only reads, but a second call would store a second file.
+    outlasts_hold: bool = False  # A hold pauses it instead of ending it, so it keeps its own time limit.
+
+    @property
+    def reads(self) -> bool:
+        return self.kind is READS
 
     @property
     def on_desktop(self) -> bool:
         return self.needs == "desktop"
+
+    @property
+    def acts_on_page(self) -> bool:
+        return self.kind in (ACTS, MOVES) and self.settles and not self.on_desktop
+
+    @property
+    def explanation(self) -> str:
+        """For people. A model is not shown a tool that its agent may not call."""
+        return f"{self.description} Needs the {self.needs} permission." if self.needs else self.description
+
+    @property
+    def mcp_name(self) -> str:
+        return self.name if self.on_desktop else f"browser_{self.mcp_alias or self.name}"
 
     @functools.cached_property
     def parameters(self) -> Json:
@@ -83,9 +103,15 @@ class Tool:
 TOOLS: dict[str, Tool] = {}
 
 
-def define(name: str, args: type[Args], description: str, **options: Any) -> None:
-    """Add a tool to the list. `options` are the other fields of `Tool`."""
-    TOOLS[name] = Tool(name, description, args, **options)
+def tool(name: str, kind: Kind, positions: str, in_replay: InReplay, **options: Any) -> Callable[[Declared], Declared]:
+    """Declare a tool, on the class of its arguments. That class's docstring is what a model is told of the tool."""
+
+    def declare(args: Declared) -> Declared:
+        assert args.__doc__, f"The tool {name} needs a docstring."
+        TOOLS[name] = Tool(name, " ".join(args.__doc__.split()), args, kind, positions, in_replay, **options)
+        return args
+
+    return declare
 
 
 def find(name: str) -> Tool:

@@ -56,12 +56,12 @@ class FindResult(Outcome):
 
 
 class TextResult(Outcome):
-    text: str = ""
+    text: str = Field("", description="A table has tabs between its cells, and a PDF a form feed between its pages.")
     next_offset: int = Field(0, description="There is more: send this as `offset` to read on.")
 
 
 class FileResult(Outcome):
-    file: DownloadInfo | None = None
+    file: DownloadInfo | None = Field(None, description="The new file, among the space's.")
 
 
 class ConsoleMessage(BaseModel):
@@ -96,7 +96,7 @@ class TabsResult(Outcome):
 
 
 class EvaluateResult(Outcome):
-    result: Any = None
+    result: Any = Field(None, description="The function's value.")
 
 
 class DesktopResult(BaseModel):

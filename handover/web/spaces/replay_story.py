@@ -9,51 +9,14 @@ from django.utils import timezone
 
 from handover.lib import durations
 from handover.models import AuditEntry, File, Replay, Step
+from handover.protocol.tools import TOOLS
+from handover.protocol.tools.registry import InReplay
 from handover.web.tasks.timeline import Item, told
 
 EVENTS_A_STEP = 10  # on average, and at least a hundred in all
-# For each tool: what it did to an element, and what it did if the element is not known.
-WORDS = {
-    "navigate": ("", "Opened {address}"),
-    "navigate_back": ("", "Went back"),
-    "reload": ("", "Reloaded the page"),
-    "fetch": ("", "Read {address}, without the browser"),
-    "tabs": ("", "Used the tabs"),
-    "handle_dialog": ("", "Answered a dialog"),
-    "wait_for": ("Waited for", "Waited for the page"),
-    "resize": ("", "Resized the page"),
-    "snapshot": ("Read", "Read the page"),
-    "find": ("", "Searched the page"),
-    "read_text": ("Read", "Read part of the page"),
-    "screenshot": ("Looked at", "Looked at the page"),
-    "evaluate": ("Ran a script on", "Ran a script"),
-    "console_messages": ("", "Read the page’s console"),
-    "network_requests": ("", "Read the list of requests"),
-    "click": ("Clicked", "Clicked"),
-    "mouse_click_xy": ("Clicked", "Clicked"),
-    "hover": ("Pointed at", "Moved the pointer"),
-    "mouse_move_xy": ("Pointed at", "Moved the pointer"),
-    "drag": ("Dragged", "Dragged"),
-    "mouse_drag_xy": ("Dragged", "Dragged"),
-    "scroll": ("Scrolled to", "Scrolled"),
-    "type": ("Typed in", "Typed"),
-    "paste": ("Pasted in", "Pasted"),
-    "select_text": ("Selected text in", "Selected text"),
-    "fill_form": ("Filled in a form, starting with", "Filled in a form"),
-    "select_option": ("Chose from", "Chose an option"),
-    "press_key": ("Pressed a key in", "Pressed a key"),
-    "file_upload": ("Gave files to", "Gave the page files"),
-    "drop": ("Dropped files on", "Dropped files"),
-    "pdf_save": ("", "Saved the page as a PDF"),
-    "read_file": ("", "Read a file"),
-    "desktop_screenshot": ("", "Looked at the desktop"),
-    "desktop_click": ("", "Clicked on the desktop"),
-    "desktop_type": ("", "Typed on the desktop"),
-    "desktop_key": ("", "Pressed a key on the desktop"),
-    "desktop_scroll": ("", "Scrolled on the desktop"),
-    "desktop_drag": ("", "Dragged on the desktop"),
-    "exec": ("", "Ran a command"),
-}
+# Two kinds of step are no tool's: a CDP client's reload, and a fetch.
+WORDS = {"reload": InReplay("Reloaded the page"), "fetch": InReplay("Read {address}, without the browser")}
+WORDS |= {name: tool.in_replay for name, tool in TOOLS.items()}
 NOUNS = {"textbox": "field", "searchbox": "field", "combobox": "list", "listbox": "list", "menuitem": "menu item"}
 NOUNS |= {"img": "picture", "radio": "option", "treeitem": "item", "generic": ""}
 # Of a hold, a replay tells only who had it and for how long.
@@ -72,7 +35,7 @@ class Told:
 
 
 def in_words(step: Step) -> str:
-    with_element, alone = WORDS.get(step.tool, ("", step.tool))
+    alone, with_element, _ = WORDS.get(step.tool, InReplay(step.tool))
     if with_element and step.element:
         noun, name = NOUNS.get(step.element["role"], step.element["role"]), step.element["name"]
         if name:

@@ -12,8 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from handover.actions.upkeep import keys, retention
 from handover.models import AuditEntry, Conversation, Replay, ReplayPicture, Step
 from handover.protocol import limits
-from handover.protocol.tools import TOOLS
-from handover.web.spaces.replay_story import WORDS, story
+from handover.web.spaces.replay_story import story
 from tests.support.cast import ok, refused
 from tests.support.clients.cdp import Cdp
 from tests.support.clients.viewer import Remote
@@ -225,6 +224,3 @@ class TestStored:
         Conversation.objects.filter(pk=space.conversation).update(updated_at=long_ago)
         retention.forget_before(cutoff=long_ago.replace(year=2001))
         assert not stored.exists() and not ReplayPicture.objects.filter(replay=space.task["id"]).exists()
-
-    def test_every_tool_has_its_words(self):
-        assert TOOLS.keys() <= WORDS.keys()

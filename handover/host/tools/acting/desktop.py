@@ -17,12 +17,12 @@ from handover.protocol.host import Json
 from handover.protocol.tools.desktop import (
     DesktopClick,
     DesktopDrag,
+    DesktopScreenshot,
     DesktopScroll,
     DesktopType,
     Exec,
     Key,
 )
-from handover.protocol.tools.registry import Args
 from handover.protocol.viewer_messages import ALT, CONTROL, META, SHIFT
 
 SETTLE_SECONDS = 0.1  # for programs to react, so that the next screenshot shows it
@@ -60,7 +60,7 @@ def as_png(pixels: Pixels) -> str:
 
 
 @implements("desktop_screenshot")
-async def desktop_screenshot(context: ToolContext, args: Args) -> Json:
+async def desktop_screenshot(context: ToolContext, args: DesktopScreenshot) -> Json:
     await context.browser.secrets.conceal(text=True)
     size = await settled(context)
     return size | {

@@ -19,7 +19,7 @@ TICKS = dict.fromkeys(("true", "yes", "on", "1", "checked"), True) | dict.fromke
 LISTING_SECONDS = 0.2
 
 
-@implements("fill_form", acts=True)
+@implements("fill_form")
 async def fill_form(context: ToolContext, args: FillForm) -> None:
     for number, entry in enumerate(args.fields):
         await context.locate(entry.target)  # A stale ref is refused before anything is filled.
@@ -75,7 +75,7 @@ async def fill_combobox(context: ToolContext, element: Locator, field: Descripti
         await part(element, "option", text).click(timeout=context.timeout)
 
 
-@implements("select_option", acts=True)
+@implements("select_option")
 async def select_option(context: ToolContext, args: SelectOption) -> None:
     element = await context.locate(args.target)
     values = [args.values] if isinstance(args.values, str) else args.values

@@ -15,13 +15,13 @@ from handover.host.tools.settling import begin_action, settle
 from handover.protocol.addresses import web_url
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
-from handover.protocol.tools.navigating import HandleDialog, Loading, Navigate, Resize, Tabs
+from handover.protocol.tools.navigating import HandleDialog, Navigate, NavigateBack, Resize, Tabs
 
 # A page is usable before its slowest image or tracker has come.
 LOAD_WAIT = 3
 
 
-@implements("navigate", acts=True)
+@implements("navigate")
 async def navigate(context: ToolContext, args: Navigate) -> Json:
     browser = context.browser
     with browser.reporting_refusal(args.url):
@@ -59,8 +59,8 @@ async def tab_to_navigate(context: ToolContext) -> Tab:
     return tab
 
 
-@implements("navigate_back", acts=True)
-async def navigate_back(context: ToolContext, args: Loading) -> None:
+@implements("navigate_back")
+async def navigate_back(context: ToolContext, args: NavigateBack) -> None:
     tab = await context.browser.tabs.front()
     # Read the flag after the step. If the history was being dropped, that has by now succeeded or set the flag again.
     if (await tab.session.send("Page.getNavigationHistory"))["currentIndex"] < 1 or tab.history_is_private:
@@ -92,7 +92,7 @@ async def tabs(context: ToolContext, args: Tabs) -> Json:
     return {"tabs": [context.describe(tab) for tab in all_tabs]}
 
 
-@implements("handle_dialog", acts=True)
+@implements("handle_dialog")
 async def handle_dialog(context: ToolContext, args: HandleDialog) -> None:
     prompts = context.browser.prompts
     if (prompt := prompts.current) is None:

@@ -7,14 +7,14 @@ from handover.host.tools.elements import bring_into_view
 from handover.host.tools.runner import implements
 from handover.host.tools.settling import after_painting
 from handover.protocol.errors import invalid
-from handover.protocol.tools.acting import Click, Drag, OnElement, Scroll
+from handover.protocol.tools.acting import Click, Drag, Hover, Scroll
 from handover.protocol.tools.pointing import MouseClick, MouseDrag, MouseMove
 
 # A page tells a drag from a click, and finds what is dragged over, by the moves on the way.
 DRAG_STEPS = 8
 
 
-@implements("click", acts=True)
+@implements("click")
 async def click(context: ToolContext, args: Click) -> None:
     element = await context.locate(args.target)
     with context.tolerating_a_closing_tab():
@@ -22,12 +22,12 @@ async def click(context: ToolContext, args: Click) -> None:
         await press(button=args.button, modifiers=args.modifiers or None, timeout=context.timeout)
 
 
-@implements("hover", acts=True)
-async def hover(context: ToolContext, args: OnElement) -> None:
+@implements("hover")
+async def hover(context: ToolContext, args: Hover) -> None:
     await (await context.locate(args.target)).hover(timeout=context.timeout)
 
 
-@implements("drag", acts=True)
+@implements("drag")
 async def drag(context: ToolContext, args: Drag) -> None:
     # Find both first, so that a wrong one is the target that the failure is about, and no button is left down.
     start = await context.locate(args.start_target)
@@ -38,7 +38,7 @@ async def drag(context: ToolContext, args: Drag) -> None:
     await start.drag_to(end, steps=DRAG_STEPS, timeout=context.timeout)
 
 
-@implements("scroll", acts=True)
+@implements("scroll")
 async def scroll(context: ToolContext, args: Scroll) -> None:
     page = await context.page()
     if not args.delta_x and not args.delta_y:
@@ -68,20 +68,20 @@ async def mouse_for(context: ToolContext, **pixels: float) -> tuple[Mouse, list[
     return page.mouse, [value / scale for value in pixels.values()]
 
 
-@implements("mouse_move_xy", acts=True)
+@implements("mouse_move_xy")
 async def mouse_move_xy(context: ToolContext, args: MouseMove) -> None:
     mouse, (x, y) = await mouse_for(context, x=args.x, y=args.y)
     await mouse.move(x, y)
 
 
-@implements("mouse_click_xy", acts=True)
+@implements("mouse_click_xy")
 async def mouse_click_xy(context: ToolContext, args: MouseClick) -> None:
     mouse, (x, y) = await mouse_for(context, x=args.x, y=args.y)
     with context.tolerating_a_closing_tab():
         await mouse.click(x, y, button=args.button, click_count=args.click_count)
 
 
-@implements("mouse_drag_xy", acts=True)
+@implements("mouse_drag_xy")
 async def mouse_drag_xy(context: ToolContext, args: MouseDrag) -> None:
     points = {"startX": args.start_x, "startY": args.start_y, "endX": args.end_x, "endY": args.end_y}
     mouse, (start_x, start_y, end_x, end_y) = await mouse_for(context, **points)

@@ -10,7 +10,7 @@ from handover.host.tools.elements import Description, ask, describe, part, requi
 from handover.host.tools.runner import implements
 from handover.host.tools.settling import after_painting
 from handover.protocol.errors import Problem
-from handover.protocol.tools.acting import PressKey, Type, WithText
+from handover.protocol.tools.acting import Paste, PressKey, SelectText, Type
 
 KEY_NAMES = (
     *("Enter", "Tab", "Escape", "Backspace", "Delete", "Insert", "Space", "Home", "End", "PageUp", "PageDown"),
@@ -32,7 +32,7 @@ LATE_PASTE_SECONDS = 2  # All of it is waited only if the paste changes nothing 
 DRAWN_SPACE = re.compile(r"[\s·→\u200c\uffeb]")  # Monaco draws the spaces of a selection as marks, a moment later.
 
 
-@implements("press_key", acts=True)
+@implements("press_key")
 async def press_key(context: ToolContext, args: PressKey) -> None:
     keyboard = (await context.page()).keyboard
     if len(args.key) == 1:
@@ -42,7 +42,7 @@ async def press_key(context: ToolContext, args: PressKey) -> None:
         await keyboard.press("+".join(KEY_SPELLINGS.get(k.strip().lower(), k.strip()) for k in args.key.split("+")))
 
 
-@implements("type", acts=True)
+@implements("type")
 async def type_text(context: ToolContext, args: Type) -> None:
     context.browser.secrets.note_given(args.text)
     element = await context.locate(args.target)
@@ -115,8 +115,8 @@ async def text_of_editor(context: ToolContext, element: Locator) -> str:
     return await ask(part(element, "editor"), "text", timeout=context.timeout)
 
 
-@implements("paste", acts=True)
-async def paste(context: ToolContext, args: WithText) -> None:
+@implements("paste")
+async def paste(context: ToolContext, args: Paste) -> None:
     context.browser.secrets.note_given(args.text)
     element = await context.locate(args.target)
     field = await usable_field(context, element)
@@ -130,8 +130,8 @@ async def paste(context: ToolContext, args: WithText) -> None:
         await paste_into(context, element, field, args.text)
 
 
-@implements("select_text", acts=True)
-async def select_text(context: ToolContext, args: WithText) -> None:
+@implements("select_text")
+async def select_text(context: ToolContext, args: SelectText) -> None:
     element = await context.locate(args.target)
     if (await describe(element, context.timeout)).secret:
         raise Problem("tool_failed", "The text of a secret field cannot be selected. Replace it with type.")

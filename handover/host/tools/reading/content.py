@@ -76,7 +76,7 @@ async def read_text(context: ToolContext, args: ReadText) -> Json:
     return in_parts("text", context.browser.secrets.in_text(text), args.offset)
 
 
-@implements("evaluate", acts=True)
+@implements("evaluate")
 async def evaluate(context: ToolContext, args: Evaluate) -> Json:
     subject = await context.locate(args.target) if args.target else await context.page()
     if isinstance(subject, Locator):

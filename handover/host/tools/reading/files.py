@@ -31,7 +31,7 @@ async def note_files(context: ToolContext, paths: list[str]) -> None:
             context.browser.secrets.note_given(f"{file.inside.name}\n{await asyncio.to_thread(start_of, file)}")
 
 
-@implements("file_upload", acts=True)
+@implements("file_upload")
 async def file_upload(context: ToolContext, args: FileUpload) -> None:
     prompts = context.browser.prompts
     files = [context.browser.files.given(path).id for path in args.paths]
@@ -56,7 +56,7 @@ async def file_upload(context: ToolContext, args: FileUpload) -> None:
         await reply
 
 
-@implements("drop", acts=True)
+@implements("drop")
 async def drop(context: ToolContext, args: Drop) -> None:
     browser = context.browser
     files, element = [browser.files.find(path) for path in args.paths], await context.locate(args.target)

@@ -4,14 +4,14 @@ from handover.host.page.requests import Request
 from handover.host.tools.context import ToolContext
 from handover.host.tools.runner import implements
 from handover.protocol.host import Json
-from handover.protocol.tools.registry import Args
+from handover.protocol.tools.reading import ConsoleMessages, NetworkRequests
 
 MAX_LISTED = 100
 MESSAGE_CHARACTERS, URL_CHARACTERS = 1000, 500
 
 
 @implements("console_messages")
-async def console_messages(context: ToolContext, args: Args) -> Json:
+async def console_messages(context: ToolContext, args: ConsoleMessages) -> Json:
     browser = context.browser
     messages = browser.console.of(await browser.tabs.front())[-MAX_LISTED:]
     texts = (browser.secrets.in_url(each.text, page=each.page, at=each.at)[:MESSAGE_CHARACTERS] for each in messages)
@@ -19,7 +19,7 @@ async def console_messages(context: ToolContext, args: Args) -> Json:
 
 
 @implements("network_requests")
-async def network_requests(context: ToolContext, args: Args) -> Json:
+async def network_requests(context: ToolContext, args: NetworkRequests) -> Json:
     def as_json(request: Request) -> Json:
         url = browser.secrets.in_url(request.url, page=request.page, at=request.began)[:URL_CHARACTERS]
         ending = {name: value for name, value in (("status", request.status), ("error", request.error)) if value}
