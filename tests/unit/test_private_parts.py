@@ -8,6 +8,7 @@ import ast
 import hashlib
 import importlib.metadata
 import importlib.util
+import re
 import tomllib
 from pathlib import Path
 
@@ -34,16 +35,30 @@ OVERRIDDEN = {
     "twisted.web.http:Request.gotLength": "0fa22c17856a",
 }
 
-# Text in Playwright's driver that shows a behaviour which the host depends on.
+# The lines of Playwright's driver that the host depends on, and the module of the driver that must have them.
+INJECTED = "generated/injectedScriptSource.ts"
 DRIVER = {
-    "handover/host/playwright/relay.py puts its snapshot mask in the empty script that makes Playwright's own world": (
-        "Page.addScriptToEvaluateOnNewDocument",
-        "worldName:",
+    "the relay puts its masks in the empty script that makes Playwright's own world": (
+        "server/chromium/crPage.ts",
+        'send("Page.addScriptToEvaluateOnNewDocument", { source: "", worldName: this._crPage.utilityWorldName })',
     ),
-    "handover/host/playwright/relay.py stops a cancelled script by refusing this command": ("Runtime.callFunctionOn",),
-    "handover/host/tools/context.py finds a ref with this selector engine": ("aria-ref",),
-    "handover/host/tools/elements.js reads an element's ref from this property": ("._ariaRef",),
-    "handover/host/tools/snapshots.py keeps a snapshot out of a stuck frame by renaming it": ('nodeName === "IFRAME"',),
+    "the relay stops a cancelled script by refusing this command": (
+        "server/chromium/crExecutionContext.ts",
+        "async callFunction(functionDeclaration, returnByValue, utilityScript, handles) { "
+        'const { exceptionDetails, result: remoteObject } = await this._client.send("Runtime.callFunctionOn", {',
+    ),
+    "`ToolContext` finds a ref with this selector engine": (
+        INJECTED,
+        'this._engines.set("aria-ref", this._createAriaRefEngine());',
+    ),
+    "elements.js reads an element's ref from this property": (
+        INJECTED,
+        "element._ariaRef = ariaRef; } ariaNode.ref = ariaRef.ref;",
+    ),
+    "`SKIP_FRAME` keeps a snapshot out of a stuck frame by renaming it": (
+        INJECTED,
+        'if (element.nodeName === "IFRAME" || element.nodeName === "FRAME") { const ariaNode = { role: "iframe",',
+    ),
 }
 
 
@@ -57,10 +72,11 @@ def test_the_version_is_bounded_and_the_next_minor_release_is_outside(name):
 
 @pytest.mark.parametrize("name", OVERRIDDEN)
 def test_what_the_server_overrides_has_not_changed(name):
-    assert digest(name) == OVERRIDDEN[name], f"{name} has changed. Check that {SERVER} still fit it."
+    digest = hashlib.sha256(source_of(name).encode()).hexdigest()[:12]
+    assert digest == OVERRIDDEN[name], f"{name} has changed. Check that {SERVER} still fit it."
 
 
-def digest(name):
+def source_of(name):
     """The source is read from its file, because importing Daphne's server would install Twisted's reactor."""
     module, _, qualified = name.partition(":")
     package, *path = module.split(".")
@@ -68,16 +84,26 @@ def digest(name):
     node = ast.parse(source)
     for part in qualified.split("."):
         node = next((each for each in node.body if getattr(each, "name", "") == part), None)
-        assert node, f"{name} is gone. Check {SERVER}."
-    return hashlib.sha256(ast.get_source_segment(source, node).encode()).hexdigest()[:12]
+        assert node, f"{name} is gone."
+    return ast.get_source_segment(source, node)
 
 
 def test_allauth_still_counts_failed_sign_ins_by_the_method_that_is_overridden():
-    source = Path(importlib.util.find_spec("allauth").origin).with_name("account") / "adapter.py"
-    assert "self._get_login_attempts_cache_key(" in source.read_text(), "Check handover/web/teams/allauth_adapters.py."
+    source = source_of("allauth.account.adapter:DefaultAccountAdapter.pre_authenticate")
+    assert "cache_key = self._get_login_attempts_cache_key(request, **credentials)" in source
+    assert "key=cache_key" in source
+
+
+@pytest.fixture(scope="module")
+def driver_modules():
+    """The driver is one bundle, with a comment before each module. The injected script is in it as a string."""
+    bundle = Path(playwright.__file__).with_name("driver").joinpath("package/lib/coreBundle.js").read_text()
+    _, *parts = re.split(r"^// packages/playwright-core/src/(\S+)$", bundle, flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 @pytest.mark.parametrize("reliance", DRIVER)
-def test_playwrights_driver_still_does_what_the_host_relies_on(reliance):
-    code = "".join(path.read_text() for path in Path(playwright.__file__).parent.glob("driver/package/lib/*.js"))
-    assert [text for text in DRIVER[reliance] if text not in code] == [], f"Playwright has changed, and {reliance}."
+def test_playwrights_driver_still_does_what_the_host_relies_on(reliance, driver_modules):
+    module, lines = DRIVER[reliance]
+    found = " ".join(driver_modules[module].replace("\\n", " ").split()).count(lines)
+    assert found == 1, f"Playwright has changed, and {reliance}."

@@ -68,7 +68,9 @@ def test_nobody_can_point_its_secrets_at_another_site(cast):
     assert "key again" in send(cast.admin, path, do="save", **moved).text
     for person, status in [(cast.teammate, 403), (cast.viewer, 403), (cast.outsider, 404)]:
         assert person.submit(path, do="remove").status_code == status
-    assert add(cast, cast.viewer, name="Another").status_code in (400, 403)
+    for person, why in [(cast.viewer, "or operator may do this"), (cast.outsider, "You are not on that team")]:
+        refusal = add(cast, person, name="Another")
+        assert refusal.status_code == 403 and why in refusal.text
     assert [each.origins for each in cast.team.credentials.all()] == [credential.origins]
 
 
