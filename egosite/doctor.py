@@ -31,7 +31,6 @@ from handover.infra import encryption, folder_keys
 from handover.lib.background import BackgroundTasks
 from handover.lib.child_processes import PATH
 from handover.models import LockedKeys, Profile, RecoveryKey
-from handover.protocol import network_rules
 from handover.protocol.errors import Problem
 from handover.spaces.reports import Reports
 
@@ -101,8 +100,6 @@ def address() -> str:
 
 
 def private_hosts() -> str:
-    if faults := list(filter(None, map(network_rules.fault_in, settings.ALLOW_PRIVATE))):
-        raise RuntimeError(" ".join(faults).rstrip("."))
     return ", ".join(settings.ALLOW_PRIVATE) or "none may be reached"
 
 

@@ -11,7 +11,8 @@ import dj_database_url
 from cryptography import x509
 from django.core.exceptions import ImproperlyConfigured
 
-from handover.protocol.addresses import Pattern, endpoint, plain_host
+from handover.protocol.addresses import endpoint, plain_host
+from handover.protocol.network_rules import spelt_out
 
 MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
@@ -182,9 +183,9 @@ def programs(name: str) -> dict[str, str]:
 
 def patterns(name: str) -> tuple[str, ...]:
     try:
-        return tuple(Pattern.parse(item).text for item in items(name))
+        return tuple(rule for item in items(name) for rule in spelt_out(item))
     except ValueError as error:
-        raise ImproperlyConfigured(f"{name}: {error}. Write it like localhost:8123,10.1.0.0/16.") from None
+        raise ImproperlyConfigured(f"{name}: {error}.") from None
 
 
 def certificates(name: str) -> str:

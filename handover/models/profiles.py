@@ -26,6 +26,7 @@ class Profile(Record):
     name = models.CharField(max_length=limits.NAME)
     shared = models.BooleanField(default=False)
     encrypted = models.BinaryField(default=b"")  # the current version
+    awaits_migration = models.BooleanField(default=False, editable=False)  # `migrations/_logins.py` says why.
     version = models.PositiveIntegerField(default=0)
     sites = models.JSONField(default=list)
     options = models.JSONField(default=dict)  # A site may end a session whose browser seems to have changed.
@@ -77,6 +78,7 @@ class ProfileVersion(models.Model):
     person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     space_id = models.CharField(max_length=32, blank=True)
     encrypted = models.BinaryField()
+    awaits_migration = models.BooleanField(default=False, editable=False)
     sites = models.JSONField(default=list)
     parts = models.JSONField(default=list)  # their digests
     saved_at = models.DateTimeField()

@@ -120,16 +120,15 @@ class Pattern:
 
     @classmethod
     def parse(cls, text: str) -> "Pattern":
-        text = text.strip()
-        host = re.sub(r"^https?://([^/]*).*", r"\1", text, flags=re.IGNORECASE).rstrip("/")
-        port = None
+        """`network_rules.spelt_out` turns what people type into what this takes."""
+        host, port = text, None
         if match := re.fullmatch(r"(\[.*\](?:/\d+)?|[^:]*):(\d{1,5})", host):
             host, port = match[1], int(match[2])
         try:
             network = ipaddress.ip_network(host.replace("[", "").replace("]", ""), strict=False)
         except ValueError:
             try:
-                return cls(text, name=plain_host(host.removeprefix("*").removeprefix(".")), port=port)
+                return cls(text, name=plain_host(host), port=port)
             except ValueError:
                 raise ValueError(f"{text!r} is not a host, an address or a network") from None
         return cls(text, network=network, port=port)

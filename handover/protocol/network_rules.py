@@ -1,7 +1,6 @@
 """A network rule as an admin types it: what it means, or how to write what they meant.
 
-`Pattern.parse` takes almost anything, and has to, because rules that a release stored must go on doing what they did.
-A rule that is being saved passes `spelt_out` first, which lets through only what does what it seems to say.
+Every rule passes `spelt_out` before it is used, which lets through only what does what it seems to say.
 """
 
 import ipaddress
@@ -39,24 +38,12 @@ def spelt_out(text: str) -> list[str]:
     return rules
 
 
-def fault_in(text: str) -> str:
-    """What is misleading about a rule that is already in force, if anything is."""
-    try:
-        spelt_out(text)
-    except ValueError as error:
-        return f"{error}."
-    # It has a good reading, but `Pattern` took it for a name, as it does a range.
-    pattern = Pattern.parse(text)
-    return f"Write it as {' '.join(spelt_out(text))}." if ENDS_IN_A_NUMBER.search(pattern.name) else ""
-
-
 def meaning(text: str, *, covers_names: bool) -> str:
     """What a rule matches. Only a denied address also `covers_names` that lead to it."""
     pattern = Pattern.parse(text)
     port = f"on port {pattern.port}" if pattern.port else "on any port"
     if (network := pattern.network) is None:
-        is_void = ENDS_IN_A_NUMBER.search(pattern.name) or (pattern.port or 0) > 65_535
-        return "Nothing" if is_void else f"Every page of {pattern.name} and its subdomains, {port}"
+        return f"Every page of {pattern.name} and its subdomains, {port}"
     span = f"Addresses from {network[0]} to {network[-1]}" if network.num_addresses > 1 else f"The address {network[0]}"
     return f"{span}, {'and any name that leads there' if covers_names else 'when written as numbers'}, {port}"
 

@@ -94,7 +94,7 @@ def test_axe_finds_no_serious_violation_and_every_page_fits(cast, agent, space, 
     admin, url = cast.admin, cast.server.url
     admin.submit("/team", do="invite", role="viewer")
     admin.submit("/notifications", do="webhook", url=site.serve("", status=500), format="slack")
-    login = Login.from_stored({"cookies": [{"name": "a", "value": "b", "domain": "shop.example", "path": "/"}]})
+    login = Login.from_storage_state({"cookies": [{"name": "a", "value": "b", "domain": "shop.example", "path": "/"}]})
     login_versions.import_login(user=None, agent=agent.row, name="W" * 100, login=login, hosts={"shop.example"})
     ok(
         agent.post(

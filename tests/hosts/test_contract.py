@@ -32,7 +32,7 @@ def host(request, portal, tmp_path_factory):
 @pytest.fixture
 def lease(host, portal):
     """The lease of a space that was opened with a saved login."""
-    lease, login = Lease(f"spc_{secrets.token_hex(10)}"), Login.from_stored({"cookies": [COOKIE]})
+    lease, login = Lease(f"spc_{secrets.token_hex(10)}"), Login.from_storage_state({"cookies": [COOKIE]})
     portal.call(host.open, lease, Policy(version=1), {"profile": "prf_1", "login": vars(login)}, "browser")
     assert list(login.entries.values()) == [COOKIE], "the caller's login was changed"
     yield lease

@@ -8,6 +8,8 @@ from cryptography.fernet import Fernet
 
 from handover.protocol.hold import Hold
 
+LOGINS = ("handover.profile", "handover.profileversion")
+
 
 def in_hold(name):
     return lambda row, today: getattr(Hold(**row["hold"]), name)
@@ -15,6 +17,19 @@ def in_hold(name):
 
 def renamed(name):
     return lambda row, today: row[name]
+
+
+def as_entries(old, today):
+    """A login is encrypted anew, so what it holds is compared. Format 1 stored Playwright's storage state."""
+    if "cookies" not in (stored := today.decrypted_json(old["sealed"])):
+        return stored
+    entries = {
+        json.dumps(["cookie", each["domain"], each["name"], each["path"], ""]): {"value": each["value"]}
+        for each in stored["cookies"]
+    }
+    for each in stored["origins"]:
+        entries |= {json.dumps(["local", each["origin"], item["name"]]): item["value"] for item in each["localStorage"]}
+    return {"entries": entries}
 
 
 def in_table(model, name, without_a_row):
@@ -38,7 +53,8 @@ MOVED = {
     ("handover.webhook", "sealed_url"): renamed("encrypted_url"),
     ("handover.replay", "sealed_key"): renamed("encrypted_key"),
     **{(f"handover.{name}", "sealed"): renamed("encrypted") for name in ("credential", "profilepart", "recoverykey")},
-    **{(f"handover.{name}", "sealed"): renamed("encrypted") for name in ("profile", "profileversion", "pushdevice")},
+    ("handover.pushdevice", "sealed"): renamed("encrypted"),
+    **{(model, "sealed"): lambda row, today: today.decrypted_json(row["encrypted"]) for model in LOGINS},
     ("handover.space", "sealed_at"): in_hold("seal_epoch"),
     ("handover.space", "carried_seal"): in_hold("carried_seal_epoch"),
     ("handover.space", "abandoned_at"): in_hold("abandoned_epoch"),
@@ -49,11 +65,12 @@ MOVED = {
     ("handover.question", "approvers"): in_table("handover.ruledrequest", "approvers", []),
 }
 
-# A field whose values were changed on purpose: what it must be now, from the row as the release stored it.
+# A field whose values were changed on purpose: what it must be now, from the row that the release stored.
 REPLACED = {
-    ("handover.agent", "sealed"): lambda old: {"asked": "auto"}.get(old["sealed"], old["sealed"]),
+    **{(model, "sealed"): as_entries for model in LOGINS},
+    ("handover.agent", "sealed"): lambda old, today: {"asked": "auto"}.get(old["sealed"], old["sealed"]),
     # For an ended space with a profile, this now means that its last save is still to come.
-    ("handover.space", "keeps_login"): lambda old: (
+    ("handover.space", "keeps_login"): lambda old, today: (
         old["keeps_login"] and (old["state"] == "open" or not old["profile"])
     ),
 }
@@ -76,7 +93,7 @@ class Today:
         return self._cipher.decrypt(base64.b64decode(binary_field))
 
     def decrypted_json(self, binary_field):
-        return json.loads(zlib.decompress(self.decrypted(binary_field)))
+        return json.loads(zlib.decompress(self.decrypted(binary_field))) if binary_field else {}
 
     def losses(self, old):
         """What is gone or different, of a row that a release stored."""
@@ -86,7 +103,7 @@ class Today:
             return
         for field, stored in old["fields"].items():
             read, replace = MOVED.get((model, field)), REPLACED.get((model, field))
-            expected = replace(old["fields"]) if replace else stored
+            expected = replace(old["fields"], self) if replace else stored
             if not read and field not in row:
                 yield f"{model}.{field} is gone"
             elif not keeps(found := read(row, self) if read else row[field], expected):

@@ -83,7 +83,9 @@ class Agent(Caller):
         from handover.actions.logins import login_versions
         from handover.protocol.logins.entries import Login
 
-        login = Login.from_stored({"cookies": [{"name": "sid", "value": "1", "domain": "example.com", "path": "/"}]})
+        login = Login.from_storage_state(
+            {"cookies": [{"name": "sid", "value": "1", "domain": "example.com", "path": "/"}]}
+        )
         login_versions.import_login(user=None, agent=self.row, name=profile, login=login, hosts={"example.com"})
 
     def space(self, name):

@@ -2,6 +2,7 @@
 
 import time
 
+from django.apps import apps
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,6 +11,7 @@ from handover import rights, selectors
 from handover.actions.base import audit, lock_conversations
 from handover.actions.logins import login_checks
 from handover.infra import encryption, events
+from handover.migrations._logins import migrate_profile
 from handover.models import Agent, Profile, ProfilePart, ProfileVersion, Question, Space, User
 from handover.protocol import limits
 from handover.protocol.addresses import site_of_host
@@ -23,7 +25,10 @@ Cause = ProfileVersion.Cause
 
 
 def login_of(row: Profile | ProfileVersion, name: str) -> Login:
-    return Login.from_stored(encryption.decrypt_json(row.encrypted, name) if row.encrypted else {})
+    if row.awaits_migration:  # Its key was missing when the database was migrated, and may be back.
+        migrate_profile(apps, row.pk if isinstance(row, Profile) else row.profile_id)
+        row.refresh_from_db(fields=["encrypted", "awaits_migration"])
+    return Login(**encryption.decrypt_json(row.encrypted, name)) if row.encrypted else Login()
 
 
 def seed_of(profile: Profile, *, with_workspace: bool) -> Json:

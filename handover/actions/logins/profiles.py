@@ -65,7 +65,7 @@ def erase(profile: Profile, actor: Actor) -> None:
     for rows in (profile.checks, profile.versions, profile.parts):
         rows.only("pk").delete()
     empty: dict[str, Any] = {"encrypted": b"", "sites": [], "saved_at": None, "options": {}, "save_failure": ""}
-    Profile.objects.filter(pk=profile.pk).update(**empty, forgotten=True)
+    Profile.objects.filter(pk=profile.pk).update(**empty, forgotten=True, awaits_migration=False)
     profile.signed_in_by.clear()
     saving_spaces().filter(profile=profile).update(keeps_login=False)
     events.publish(*in_use)

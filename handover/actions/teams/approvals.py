@@ -28,7 +28,7 @@ def add_rule(
     try:
         text = str(Rule.parse(text))
         site = Rule.parse(text).site  # Encoding may have made it too long.
-        if site and network_rules.fault_in(site.text):
+        if site and network_rules.ENDS_IN_A_NUMBER.search(site.name):
             raise ValueError(f"{site.text} is no site's address. {EXAMPLE}")
     except ValueError as error:
         raise invalid("text", str(error)) from None

@@ -1,7 +1,6 @@
 """The login of one running browser. `protocol/logins/` says what it consists of, and how its changes are saved."""
 
 import asyncio
-import base64
 import contextlib
 import hashlib
 import time
@@ -68,8 +67,7 @@ class LiveLogin:
         await self._storage.restore(login)
         if self._workspace:
             if packed := login.entries.get(WORKSPACE):
-                content = base64.b64decode(packed) if isinstance(packed, str) else parts[packed["part"]]
-                await asyncio.to_thread(self._workspace.unpack, content)
+                await asyncio.to_thread(self._workspace.unpack, parts[packed["part"]])
             self._journal.entries[WORKSPACE] = await self._pack_workspace()
         browser.passkeys.kept = [passkey for _, passkey in login.of_kind("passkey")]
         for (place, realm), http_login in login.of_kind("http"):

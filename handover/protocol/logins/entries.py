@@ -7,10 +7,10 @@ An entry's key is a JSON list: its kind, the cookie domain or origin that it bel
     session     name                    the text in sessionStorage
     databases                           {"part": digest}: Chromium's own IndexedDB files for the origin
     record      database, store, key    {"digest", "data"}: a recent change to one record, or a database's schema
-    playwright                          IndexedDB as Playwright's storage state has it
+    playwright                          IndexedDB as an imported storage state has it
     passkey     credential id           the credential of a virtual authenticator
     http        realm                   {"username", "password"}
-    workspace                           {"part": digest}: a desktop's files. Older profiles have them inline
+    workspace                           {"part": digest}: a desktop's files
 
 A part is too large to pass around with each change, so it is stored apart, under its SHA-256.
 """
@@ -108,22 +108,14 @@ class Login:
     removals: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def from_stored(cls, stored: Json) -> Self:
-        """Takes what `dataclasses.asdict` makes of a login, or Playwright's storage state, which format 1 stored."""
-        if "entries" in stored:
-            login = cls(**stored)
-            for key, value in list(login.entries.items()):
-                if kind_of(key) == "cookie" and is_framed_in_own_site(value):  # Format 2 had no key of its own for it.
-                    login.entries[cookie_entry(value)[0]] = login.entries.pop(key)
-            return login
-        entries: Json = dict(map(cookie_entry, stored.get("cookies", [])))
-        for each in stored.get("origins", []):
+    def from_storage_state(cls, state: Json) -> Self:
+        """From the form in which Playwright exports a login."""
+        entries: Json = dict(map(cookie_entry, state.get("cookies", [])))
+        for each in state.get("origins", []):
             for kind, items in (("local", "localStorage"), ("session", "sessionStorage")):
                 entries |= {key_of(kind, each["origin"], item["name"]): item["value"] for item in each.get(items, [])}
             if each.get("indexedDB"):
                 entries[key_of("playwright", each["origin"])] = each["indexedDB"]
-        if stored.get("workspace"):
-            entries[key_of("workspace", "")] = stored["workspace"]
         return cls(entries)
 
     def of_kind(self, kind: str) -> list[tuple[list[str], Any]]:

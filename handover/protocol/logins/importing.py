@@ -45,7 +45,7 @@ def read_login_file(content: bytes, now: float) -> Login:
     if len(state["cookies"]) > MAX_COOKIES:
         raise Problem("too_large", f"A file may have {MAX_COOKIES:,} cookies.")
     live = [cookie for cookie in state["cookies"] if not 0 < cookie["expires"] < now]
-    if not (login := Login.from_stored(state | {"cookies": live})).entries:
+    if not (login := Login.from_storage_state(state | {"cookies": live})).entries:
         raise Problem(
             "invalid",
             "Every cookie in this file has expired." if state["cookies"] else f"This file has no login. {FORMATS}",

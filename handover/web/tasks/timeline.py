@@ -43,8 +43,6 @@ SENTENCES = {
     "credential.remembered": "{actor}’s password is stored as the credential {credential}",
     "credential.not_remembered": "The password was not stored. {why}",
     "question.withdrawn": "The question was withdrawn",
-    "profile.workspace_too_large": "The workspace was too large to keep in {profile}",
-    "profile.too_large": "The login was too large to save as {profile}",
 }
 ENDS_A_QUESTION = ("question.done", "question.expired", "question.withdrawn")
 BY_SIGN = "The page showed that it was done, so it was handed back"

@@ -38,12 +38,7 @@ def network(request: HttpRequest) -> HttpResponse:
 
 def told(team: Team) -> list[dict[str, Any]]:
     return [
-        {
-            "text": text,
-            "denies": denies,
-            "meaning": network_rules.meaning(text, covers_names=denies),
-            "fault": network_rules.fault_in(text),
-        }
+        {"text": text, "denies": denies, "meaning": network_rules.meaning(text, covers_names=denies)}
         for denies, rules in ((True, team.denied_hosts), (False, team.allowed_hosts))
         for text in rules
     ]

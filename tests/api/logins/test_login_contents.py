@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from handover.infra import encryption
+from handover.protocol.logins.entries import Login
 from tests.support.cast import ok
 from tests.support.clients.viewer import Remote
 from tests.support.waiting import eventually
@@ -67,16 +68,15 @@ def test_records_that_different_spaces_wrote_are_all_kept(cast, site):
 
 
 def test_indexeddb_in_playwrights_form_opens_and_is_carried_on(cast, site):
-    """Format 1 stored it so, and an imported storage state has it so."""
+    """An imported storage state has it so, and so does a login that was migrated from format 1."""
     store = {"name": "s", "autoIncrement": False, "indexes": [], "records": [{"key": "token", "value": "old"}]}
     origin = {
         "origin": site.origin,
         "localStorage": [{"name": "a", "value": "b"}],
         "indexedDB": [{"name": "app", "version": 1, "stores": [store]}],
     }
-    cast.agent.row.profiles.create(
-        team=cast.team, name="app", encrypted=encryption.encrypt_json({"cookies": [], "origins": [origin]})
-    )
+    login = Login.from_storage_state({"origins": [origin]})
+    cast.agent.row.profiles.create(team=cast.team, name="app", encrypted=encryption.encrypt_json(vars(login)))
     for number, expected in enumerate([["old", "b", None], ["old", "b", 1]]):
         space = cast.open_space(f"s{number}", profile="app")
         assert (

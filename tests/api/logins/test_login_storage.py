@@ -15,7 +15,7 @@ COUNT = "<script>tell(location.href, [localStorage.length])</script>"
 def test_each_origins_first_page_has_all_of_a_large_local_storage(cast, agent, site):
     places = (site.origin, site.other, site.secure)
     items = [{"name": f"key{number}", "value": VALUE} for number in range(KEYS)]
-    login = Login.from_stored({"origins": [{"origin": place, "localStorage": items} for place in places]})
+    login = Login.from_storage_state({"origins": [{"origin": place, "localStorage": items} for place in places]})
     login_versions.import_login(user=None, agent=agent.row, name="app", login=login, hosts=set(login.hosts))
     space = cast.open_space(profile="app")
     for place in places:

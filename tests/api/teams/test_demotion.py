@@ -10,7 +10,7 @@ from handover.protocol.logins.entries import Login
 from tests.support.sessions import SIGN
 
 pytestmark = pytest.mark.no_browser
-LOGIN = Login.from_stored({"cookies": [{"name": "sid", "value": "1", "domain": "example.com", "path": "/"}]})
+LOGIN = Login.from_storage_state({"cookies": [{"name": "sid", "value": "1", "domain": "example.com", "path": "/"}]})
 
 
 def set_role(cast, person, role):

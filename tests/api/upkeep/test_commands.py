@@ -47,6 +47,7 @@ def test_a_new_server_from_the_command_line(fresh):
         ("HANDOVER_RUNTIME", "docker"),
         ("HANDOVER_PUBLIC_URL", "handover.example.com"),
         ("HANDOVER_ALLOW_PRIVATE", "local/host"),
+        ("HANDOVER_ALLOW_PRIVATE", "http://localhost:8123/public"),
         ("DATABASE_URL", "mysql://localhost/handover"),
         ("HANDOVER_HOSTS", "ws://127.0.0.1:1"),
         ("HANDOVER_CHROMIUM", "/no/such/browser"),

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from handover.protocol.errors import Problem
-from handover.protocol.logins.entries import Login, key_of
 from handover.protocol.logins.importing import read_login_file
 
 NOW = 1_800_000_000
@@ -115,9 +114,6 @@ def test_a_sites_two_partitions_each_keep_their_cookie():
     partitions = [{"topLevelSite": "https://shop.example", "hasCrossSiteAncestor": each} for each in (False, True)]
     login = read_login_file(json.dumps([SESSION | {"partitionKey": each} for each in partitions]).encode(), NOW)
     assert [cookie["partitionKey"] for cookie in login.entries.values()] == partitions
-    key, framed = list(login.entries.items())[1]
-    format_2 = {key_of("cookie", ".shop.example", "sid", "/", "https://shop.example"): framed}
-    assert Login.from_stored({"entries": format_2}).entries == {key: framed}
 
 
 def test_a_partition_that_is_no_address_is_refused():

@@ -12,6 +12,7 @@ from handover.host.egress.rules import Rules, is_public
 from handover.protocol.addresses import Pattern, site_of_host, web_url, without_query
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Policy
+from handover.protocol.network_rules import spelt_out
 
 PUBLIC = "93.184.216.34"
 
@@ -88,10 +89,10 @@ def test_a_denied_network_covers_the_names_that_resolve_into_it():
 
 
 @pytest.mark.parametrize(
-    "text", [" Example.COM ", "*.example.com", "https://example.com/path", "example.com.", ".example.com"]
+    "text", [" Example.COM ", "*.example.com", "https://example.com/", "example.com.", ".example.com"]
 )
 def test_a_rule_may_be_written_in_any_usual_way(text):
-    assert Pattern.parse(text).matches("www.example.com", 443)
+    assert Pattern.parse(*spelt_out(text)).matches("www.example.com", 443)
 
 
 def test_a_rule_may_name_an_international_host_or_an_ipv6_port():

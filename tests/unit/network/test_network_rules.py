@@ -5,7 +5,7 @@ import ipaddress
 import pytest
 
 from handover.protocol.addresses import Pattern
-from handover.protocol.network_rules import fault_in, meaning, spelt_out, words_of
+from handover.protocol.network_rules import spelt_out, words_of
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,6 @@ from handover.protocol.network_rules import fault_in, meaning, spelt_out, words_
 def test_what_has_one_reading_is_saved_as_that(typed, saved):
     assert (rules := spelt_out(typed)) == saved.split()
     assert [spelt_out(rule) for rule in rules] == [[rule] for rule in rules]
-    assert [fault_in(rule) for rule in rules] == [""] * len(rules)
 
 
 @pytest.mark.parametrize(
@@ -65,16 +64,3 @@ def test_a_range_covers_exactly_its_addresses():
     hosts = map(str, ipaddress.ip_network("10.0.0.0/28"))
     covered = [host for host in hosts if any(pattern.matches(host, 80) for pattern in patterns)]
     assert covered == [f"10.0.0.{number}" for number in range(1, 10)]
-
-
-@pytest.mark.parametrize(
-    ("stored", "means", "advice"),
-    [
-        ("http://localhost:8132/public/*", "Every page of localhost and its subdomains, on port 8132", "has a path"),
-        ("127.0.0", "Nothing", "127.0.0.0/24"),
-        ("127.0.0.1-127.0.0.9", "Nothing", "127.0.0.4/30"),
-        ("localhost:81322", "Nothing", "65535"),
-    ],
-)
-def test_a_misleading_rule_that_a_release_stored_is_shown_as_what_it_does(stored, means, advice):
-    assert meaning(stored, covers_names=True) == means and advice in fault_in(stored)
