@@ -143,7 +143,8 @@ def test_pages_are_private_and_carry_a_strict_policy(server):
 def test_a_large_body_is_not_taken_from_a_stranger(server, shared_space, path, signed_in, status, announced):
     """The answer comes although the body never ends."""
     head = f"POST {path.format(shared_space.id)} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
-    head += f"Authorization: Bearer {shared_space.agent.token}\r\n" * signed_in
+    if signed_in:
+        head += f"Authorization: Bearer {shared_space.agent.token}\r\n"
     head += "Content-Length: 50000000\r\n\r\n" if announced else "Transfer-Encoding: chunked\r\n\r\n2faf080\r\n"
     with socket.create_connection(("127.0.0.1", server.port), timeout=15) as connection:
         connection.sendall(head.encode() + bytes(0 if announced else 1_200_000))

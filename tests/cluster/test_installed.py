@@ -65,7 +65,8 @@ def test_an_installed_server_runs_the_demo_with_chromiums_sandbox_on(install, de
 @pytest.mark.parametrize("name", ["client-wheel", "client-git"])
 def test_the_client_installs_without_django_and_beside_openai_agents(name, tmp_path):
     check = "import handover_client, importlib.util as u; print([n for n in ('django', 'agents') if u.find_spec(n)])"
-    check += "; from agents import Runner" * (name == "client-wheel")
+    if name == "client-wheel":
+        check += "; from agents import Runner"
     found = subprocess.check_output([installed(name) / "python", "-c", check], cwd=tmp_path, text=True)
     assert found.strip() == {"client-wheel": "['agents']", "client-git": "[]"}[name]
 

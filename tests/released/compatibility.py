@@ -70,7 +70,7 @@ def branches(schema):
 def types(schema):
     own = schema.get("type", [])
     found = {own} if isinstance(own, str) else set(own)
-    return found.union(*map(types, branches(schema)), ["null"] * schema.get("nullable", False))
+    return found.union(*map(types, branches(schema)), ["null"] if schema.get("nullable") else [])
 
 
 def merged(schema):

@@ -99,7 +99,9 @@ class HardLimit(SessionSite):
         self.says_when = says_when
 
     def issue(self):
-        return super().issue() + f"; Expires={formatdate(self.now() + self.LIFE_SECONDS, usegmt=True)}" * self.says_when
+        if not self.says_when:
+            return super().issue()
+        return f"{super().issue()}; Expires={formatdate(self.now() + self.LIFE_SECONDS, usegmt=True)}"
 
     def visit(self, token):
         return None if self.now() - self.sessions.get(token, 0) < self.LIFE_SECONDS else False

@@ -48,7 +48,7 @@ class DesktopKeyboard(Keyboard):
         super().__init__(tabs, probe)
         self._display = display
 
-    def strike(self, symbol: int, modifiers: Iterable[int] = ()) -> None:
+    def press_and_release(self, symbol: int, modifiers: Iterable[int] = ()) -> None:
         chord = [*modifiers, symbol]
         for each in chord:
             self._display.key(each, True)
@@ -59,7 +59,7 @@ class DesktopKeyboard(Keyboard):
         if len(key) == 1 and not modifiers & ~SHIFT:
             await self.type(key if down else "")
         elif down and (symbol := keysym(key)):
-            self.strike(symbol, (each for bit, each in MODIFIERS.items() if modifiers & bit))
+            self.press_and_release(symbol, (each for bit, each in MODIFIERS.items() if modifiers & bit))
 
     async def type(self, text: str) -> None:
         # The display can map only a limited number of unusual characters to keys. CDP can send any to a page.
@@ -67,7 +67,7 @@ class DesktopKeyboard(Keyboard):
             await self._insert(text)
             return
         for symbol in filter(None, map(keysym, text.replace("\r\n", "\n"))):
-            self.strike(symbol)
+            self.press_and_release(symbol)
             await asyncio.sleep(0.002 if len(text) > 1 else 0)
 
     async def paste(self, text: str) -> None:

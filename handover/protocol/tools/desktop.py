@@ -13,7 +13,7 @@ Pixel = Annotated[int, Field(ge=0, le=4096)]
 desktop_tool = partial(tool, needs="desktop", result=DesktopResult)
 
 
-def spread(args: Any, **pairs: tuple[str, str]) -> Any:
+def unpack_pairs(args: Any, **pairs: tuple[str, str]) -> Any:
     """Some models write a place as "coordinate": [x, y]."""
     for name, parts in pairs.items():
         if isinstance(args, dict) and isinstance(pair := args.get(name), list) and len(pair) == 2:
@@ -28,7 +28,7 @@ class At(Args):
     @model_validator(mode="before")
     @classmethod
     def from_pair(cls, args: Any) -> Any:
-        return spread(args, coordinate=("x", "y"))
+        return unpack_pairs(args, coordinate=("x", "y"))
 
 
 @desktop_tool("desktop_screenshot", READS, "", InReplay("Looked at the desktop"), result=DesktopScreenshotResult)
@@ -92,7 +92,7 @@ class DesktopDrag(Args):
     @model_validator(mode="before")
     @classmethod
     def from_pairs(cls, args: Any) -> Any:
-        return spread(args, start_coordinate=("startX", "startY"), coordinate=("endX", "endY"))
+        return unpack_pairs(args, start_coordinate=("startX", "startY"), coordinate=("endX", "endY"))
 
 
 @desktop_tool("exec", ACTS, "command", InReplay("Ran a command"), result=ExecResult, runs_code=True, outlasts_hold=True)

@@ -15,7 +15,7 @@ def worker_of(agent, provider, *options, program=WORKER):
 def working(cast, provider, *options, text="Get my invoices", once=True, **more):
     """A worker, and a task for it."""
     cast.admin.submit("/conversations", agent=cast.agent.row.id, text=text)
-    return worker_of(cast.agent, provider, *options, *["--once"] * once, **more)
+    return worker_of(cast.agent, provider, *options, *(["--once"] if once else []), **more)
 
 
 def said(agent):

@@ -45,7 +45,7 @@ class Bank:
         site.routes[f"{self._base.removeprefix(site.origin)}/*"] = self._serve
 
     def open(self, space, *, with_password=False):
-        space.visit(self.page + "?password" * with_password)
+        space.visit(f"{self.page}?password" if with_password else self.page)
         space.tool("wait_for", text="Ready")
 
     def received(self):
@@ -66,5 +66,5 @@ class Bank:
             request.respond("Sent")
         else:
             buttons = "".join(f'<button id={way} onclick="{script}">{way}</button>' for way, script in WAYS.items())
-            more = "<input name=password type=password value=hunter2>" * name.endswith("password")
+            more = "<input name=password type=password value=hunter2>" if name.endswith("password") else ""
             request.respond(HEAD + PAGE % {"buttons": buttons, "foreign": self._foreign, "post": POST, "more": more})

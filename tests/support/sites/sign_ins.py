@@ -100,11 +100,12 @@ class SignInSite:
             self._show(request, FORM % (name + PASSWORD.replace("type=", "autofocus type=")))
 
     def _check(self, request, form):
-        time.sleep(self.delay * bool(form))
-        self.passwords += [form.get("secret")] * bool(form)
+        if form:
+            time.sleep(self.delay)
+            self.passwords.append(form.get("secret"))
         if (form.get("who"), form.get("secret"), form.get("captcha", "word")) != (USER, self.password, "word"):
             shown = FORMS[self.form].replace("%(frame)s", f"{self._frame}/frame")
-            self._show(request, f'<body style="background:yellow">{"Wrong. " * bool(form)}{shown}{self.extra}')
+            self._show(request, f'<body style="background:yellow">{"Wrong. " if form else ""}{shown}{self.extra}')
         elif self.code:
             request.respond("", 303, Location="code", Set_Cookie=f"halfway_session={secrets.token_hex()}; HttpOnly")
         else:

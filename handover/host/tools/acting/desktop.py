@@ -93,7 +93,7 @@ async def desktop_key(context: ToolContext, args: Key) -> Json:
     name = NAMES.get(last.lower().replace("_", ""), last.lower() if held else last)
     if (symbol := keysym(name)) is None or any(each.lower() not in MODIFIER_NAMES for each in held):
         raise invalid("key", "Not a key. Write a character, or a name such as Return, Left or ctrl+c")
-    context.desktop.keyboard.strike(symbol, (MODIFIERS[MODIFIER_NAMES[each.lower()]] for each in held))
+    context.desktop.keyboard.press_and_release(symbol, (MODIFIERS[MODIFIER_NAMES[each.lower()]] for each in held))
     return await settled(context)
 
 

@@ -42,16 +42,16 @@ async def snapshot(context: ToolContext, args: Snapshot) -> Json:
     """A call that reads on gets the rest of the same snapshot, unless something has been done to the page since."""
     memory, browser = context.memory, context.browser
 
-    async def call_at(offset: int | None) -> tuple[object, ...]:
+    async def call_with_offset(offset: int | None) -> tuple[object, ...]:
         tab = await browser.tabs.front()
         return memory.snapshot, tab, tab.documents, browser.pipe.in_flight.actions, args.target, args.depth, offset
 
-    if args.offset and memory.snapshot and memory.next_part == await call_at(args.offset):
+    if args.offset and memory.snapshot and memory.next_part == await call_with_offset(args.offset):
         text = memory.snapshot[2]
     else:
         text = await take_snapshot(context, await context.locate(args.target) if args.target else None, args.depth)
     part = in_parts("snapshot", text, args.offset)
-    memory.next_part = await call_at(part["next_offset"]) if "next_offset" in part else ()
+    memory.next_part = await call_with_offset(part["next_offset"]) if "next_offset" in part else ()
     return part
 
 
