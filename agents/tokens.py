@@ -1,4 +1,4 @@
-"""Agents' bearer tokens."""
+"""Agents' bearer tokens. Each change to one is an action: one transaction, with its audit row and its hint."""
 
 import hashlib
 import secrets
@@ -15,6 +15,7 @@ from agents.models import Token
 from handover import rights
 from handover.actions.base import Actor, audit
 from handover.actions.teams import teams
+from handover.actions.teams.people import lock_team
 from handover.infra import events
 from handover.models import Agent
 from handover.protocol import limits
@@ -36,15 +37,14 @@ def live_tokens(agent: Agent) -> QuerySet[Token]:
     return agent.tokens.filter(revoked_at=None, grant=None)
 
 
-@transaction.atomic
 def issue(agent: Agent, *, actor: Actor = None) -> str:
-    rights.require_admin(actor, agent.team_id)
-    if live_tokens(agent).count() >= limits.TOKENS:
-        raise Problem("forbidden", f"An agent may have {limits.TOKENS} tokens. Revoke one first.")
-    token = f"hnd_{secrets.token_urlsafe(32)}"
-    Token.objects.create(agent=agent, digest=digest(token), ends_in=token[-4:])
-    audit("token.issued", actor, agent, name=agent.name, ends_in=token[-4:])
-    return token
+    with lock_team(actor, agent.team_id):
+        if live_tokens(agent).count() >= limits.TOKENS:
+            raise Problem("forbidden", f"An agent may have {limits.TOKENS} tokens. Revoke one first.")
+        token = f"hnd_{secrets.token_urlsafe(32)}"
+        Token.objects.create(agent=agent, digest=digest(token), ends_in=token[-4:])
+        audit("token.issued", actor, agent, name=agent.name, ends_in=token[-4:])
+        return token
 
 
 @transaction.atomic
@@ -54,24 +54,28 @@ def add_agent(*, actor: Actor, **about: Any) -> tuple[Agent, str]:
     return agent, issue(agent, actor=actor)
 
 
-@transaction.atomic
 def rotate(*, actor: Actor, token: Token) -> str:
-    revoke(actor=actor, token=token)
-    return issue(token.agent, actor=actor)
+    with lock_team(actor, token.agent.team_id):
+        revoke(actor=actor, token=token)
+        return issue(token.agent, actor=actor)
+
+
+def replace_all(agent: Agent) -> str:
+    with lock_team(None, agent.team_id):
+        for token in agent.tokens.filter(revoked_at=None):
+            revoke(actor=None, token=token)
+        agent.tokens.all().delete()
+        return issue(agent)
 
 
 @transaction.atomic
-def replace_all(agent: Agent) -> str:
-    agent.tokens.all().delete()
-    return issue(agent)
-
-
 def derived(agent: Agent) -> str:
     """The demo agent's token. Every web process arrives at the same one."""
     token = f"hnd_{salted_hmac('agent token', agent.id, algorithm='sha256').hexdigest()}"
-    Token.objects.update_or_create(
-        digest=digest(token), defaults={"agent": agent, "ends_in": token[-4:], "revoked_at": None}
-    )
+    defaults = {"agent": agent, "ends_in": token[-4:], "revoked_at": None}
+    _, is_new = Token.objects.update_or_create(digest=digest(token), defaults=defaults)
+    if is_new:
+        audit("token.issued", None, agent, name=agent.name, ends_in=token[-4:])
     return token
 
 

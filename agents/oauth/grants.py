@@ -11,8 +11,8 @@ from django.utils import timezone
 from agents import tokens
 from agents.models import Grant, GrantSecret, Token
 from agents.oauth import addresses
-from handover import rights
 from handover.actions.base import audit
+from handover.actions.teams.people import lock_team
 from handover.models import Agent, User
 from handover.protocol import limits
 from handover.protocol.errors import Problem
@@ -29,19 +29,18 @@ def live_grants(agent: Agent) -> QuerySet[Grant]:
     return Grant.objects.filter(token__agent=agent, token__revoked_at=None).select_related("token", "granted_by")
 
 
-@transaction.atomic
 def give(*, user: User, agent: Agent, request: dict[str, Any]) -> str:
     """`request` is what the client asked for, as `provider.authorize` passed it on. Returns the code."""
-    rights.require_admin(user, agent.team_id)
-    if live_grants(agent).count() >= limits.GRANTS:
-        raise Problem("forbidden", f"An agent may have {limits.GRANTS} connected apps. Revoke one first.")
-    token = Token.objects.create(agent=agent, digest=secrets.token_hex(32), ends_in="app")
-    about = {"name": request["name"], "returns_to": addresses.in_words(request["redirect_uri"])}
-    grant = Grant.objects.create(
-        token=token, client=request["client"], granted_by=user, scopes=request["scopes"], **about
-    )
-    audit("grant.given", user, agent, **about)
-    return new_secret(grant, Kind.CODE, request)
+    with lock_team(user, agent.team_id):
+        if live_grants(agent).count() >= limits.GRANTS:
+            raise Problem("forbidden", f"An agent may have {limits.GRANTS} connected apps. Revoke one first.")
+        token = Token.objects.create(agent=agent, digest=secrets.token_hex(32), ends_in="app")
+        about = {"name": request["name"], "returns_to": addresses.in_words(request["redirect_uri"])}
+        grant = Grant.objects.create(
+            token=token, client=request["client"], granted_by=user, scopes=request["scopes"], **about
+        )
+        audit("grant.given", user, agent, **about)
+        return new_secret(grant, Kind.CODE, request)
 
 
 def new_secret(grant: Grant, kind: Kind, request: dict[str, Any] | None = None) -> str:

@@ -84,7 +84,7 @@ def update_staff_flag(user: User) -> None:
 
 
 @contextlib.contextmanager
-def lock_team(actor: User, team_id: int) -> Iterator[None]:
+def lock_team(actor: Actor, team_id: int) -> Iterator[None]:
     """An admin's change that must leave the team an admin. The lock stops two admins from removing each other."""
     with transaction.atomic():
         team = Team.objects.select_for_update(no_key=True).get(pk=team_id)

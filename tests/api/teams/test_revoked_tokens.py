@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agents import tokens
+from handover.models import AuditEntry
+from handover.protocol import limits
 from tests.support.cast import Caller, ok, refused
 from tests.support.waiting import eventually
 
@@ -74,3 +76,20 @@ def test_a_click_that_waits_for_its_button_never_lands_once_its_token_has_ended(
     assert site.heard("paid") == []
     space.tool("click", target="button")
     eventually(lambda: len(site.heard("paid")) == 1)
+
+
+def test_replacing_all_of_an_agents_tokens_is_in_the_audit_trail(agent):
+    old, new = agent.token, tokens.replace_all(agent.row)
+    refused(agent.get("/tasks"), 401, "unauthenticated")
+    trail = AuditEntry.objects.filter(about_agent=agent.row, action__startswith="token.")
+    expected = [("token.issued", old[-4:]), ("token.revoked", old[-4:]), ("token.issued", new[-4:])]
+    assert sorted((entry.action, entry.detail["ends_in"]) for entry in trail) == sorted(expected)
+
+
+def test_requests_at_the_same_moment_get_no_more_tokens_than_the_limit(cast, agent):
+    admin, page = cast.admin, agent.row.get_absolute_url()
+    for _ in range(limits.TOKENS - 2):
+        tokens.issue(agent.row)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: admin.submit(page, do="new-token"), range(6)))
+    assert agent.row.tokens.count() == limits.TOKENS
