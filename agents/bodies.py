@@ -5,9 +5,11 @@ import json
 import math
 import re
 import zoneinfo
+from base64 import b64decode
 from collections.abc import Iterator
 from typing import Any
 
+from django.core.files.base import ContentFile
 from rest_framework import serializers
 from rest_framework.serializers import Serializer
 
@@ -302,6 +304,24 @@ class Batch(Serializer):
 
 class Upload(Serializer):
     file = serializers.FileField()
+
+
+class FileAsText(Serializer):
+    name = Text(255)
+    text = Text(limits.BODY_BYTES, optional=True, trim_whitespace=False)
+    base64 = Text(limits.BODY_BYTES, optional=True)
+
+    def validate_base64(self, text: str) -> bytes:
+        try:
+            return b64decode("".join(text.rpartition("base64,")[2].split()), validate=True)
+        except ValueError:
+            raise serializers.ValidationError("Not base64.") from None
+
+    def validate(self, file: Json) -> Json:
+        if ("text" in file) == ("base64" in file):
+            raise serializers.ValidationError({"text": "Give either text or base64."})
+        content = file["base64"] if "base64" in file else file["text"].encode(errors="replace")
+        return {"content": ContentFile(content, file["name"])}
 
 
 class Answer(Serializer):

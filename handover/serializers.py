@@ -1,10 +1,14 @@
 """How agents see things: the JSON in REST answers and in worker messages."""
 
+from collections.abc import Callable
+from typing import Any, NewType
+
 from django.conf import settings
 from rest_framework import serializers
 
-from handover.models import Credential, File, LoginCheck, Profile, Question, Step, Task
+from handover.models import Credential, File, LoginCheck, Message, Profile, Question, Space, Step, Task, ToolCall
 from handover.protocol.control import Ownership, State
+from handover.protocol.host import Json
 
 NEXT_STEPS = {
     "pending": "A person has been asked. Wait for this question to end; do not act on the space until then.",
@@ -218,14 +222,30 @@ class FileSerializer(serializers.Serializer):
     created_at = serializers.DateTimeField()
 
 
-# Each serializer is built once: building one costs more than using it.
-task = TaskSerializer().to_representation
-control = ControlStateSerializer().to_representation
-space = SpaceSerializer().to_representation
-question = QuestionSerializer().to_representation
-profile = ProfileSerializer().to_representation
-credential = CredentialSerializer().to_representation
-message = MessageSerializer().to_representation
-tool_call = ToolCallSerializer().to_representation
-step = ReplayStepSerializer().to_representation
-file = FileSerializer().to_representation
+# What each serializer gives, as a type of its own, so that one cannot be returned in place of another.
+TaskJson = NewType("TaskJson", Json)
+SpaceJson = NewType("SpaceJson", Json)
+QuestionJson = NewType("QuestionJson", Json)
+ProfileJson = NewType("ProfileJson", Json)
+CredentialJson = NewType("CredentialJson", Json)
+MessageJson = NewType("MessageJson", Json)
+ToolCallJson = NewType("ToolCallJson", Json)
+StepJson = NewType("StepJson", Json)
+FileJson = NewType("FileJson", Json)
+
+
+def showing(shape: type[serializers.Serializer]) -> Any:
+    """Each serializer is built once: building one costs more than using it."""
+    return shape().to_representation
+
+
+task: Callable[[Task], TaskJson] = showing(TaskSerializer)
+control: Callable[[Space], Json] = showing(ControlStateSerializer)
+space: Callable[[Space], SpaceJson] = showing(SpaceSerializer)
+question: Callable[[Question], QuestionJson] = showing(QuestionSerializer)
+profile: Callable[[Profile], ProfileJson] = showing(ProfileSerializer)
+credential: Callable[[Credential], CredentialJson] = showing(CredentialSerializer)
+message: Callable[[Message], MessageJson] = showing(MessageSerializer)
+tool_call: Callable[[ToolCall], ToolCallJson] = showing(ToolCallSerializer)
+step: Callable[[Step], StepJson] = showing(ReplayStepSerializer)
+file: Callable[[File], FileJson] = showing(FileSerializer)

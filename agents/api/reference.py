@@ -18,12 +18,8 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 @functools.cache
-def openapi() -> Json:
-    return SchemaGenerator().get_schema(public=True)
-
-
 def reference() -> Json:
-    schema = openapi()
+    schema = SchemaGenerator().get_schema(public=True)
     shapes = schema["components"]["schemas"]
     groups: dict[str, list[Json]] = {}
     for path, methods in schema["paths"].items():

@@ -1,5 +1,6 @@
-"""The OpenAPI schema's shared parts."""
+"""An operation's entry in the OpenAPI schema, and the parts that all entries share."""
 
+from collections.abc import Callable
 from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -7,6 +8,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema, inline_serializer
 from rest_framework import serializers
 
+from agents.operations.declaring import Operation
 from handover.protocol.errors import KINDS
 
 PROBLEM = "application/problem+json"
@@ -28,7 +30,7 @@ class BearerScheme(OpenApiAuthenticationExtension):
 
 
 class CookieScheme(OpenApiAuthenticationExtension):
-    target_class = "agents.api.people.LoginCookie"
+    target_class = "agents.api.endpoint.LoginCookie"
     name = "person"
 
     def get_security_definition(self, auto_schema: AutoSchema) -> dict[str, str]:
@@ -47,19 +49,15 @@ PROBLEM_SHAPE = inline_serializer(
 )
 
 
-def operation(id: str, answers: Any, *, body: Any = None, query: Any = None, **more: Any) -> Any:
-    """Describe a handler. `answers` is the shape of a 200, or a dictionary of shapes by status."""
-    answers = answers if isinstance(answers, dict) else {200: answers}
+def described(operation: Operation) -> Callable[..., None]:
+    """drf-spectacular finds an entry on the view's `get` or `post`. This is such a method, and is never called."""
     refusal = OpenApiResponse(PROBLEM_SHAPE, "A refusal.")
     return extend_schema(
-        operation_id=id,
-        request=body,
-        parameters=[query] if query else None,
-        responses=answers | {("4XX", PROBLEM): refusal, (503, PROBLEM): refusal},
-        **more,
-    )
-
-
-def page_of(shape: type[serializers.Serializer]) -> serializers.Serializer:
-    name = shape.__name__.removesuffix("Serializer") + "List"
-    return inline_serializer(name, {"results": shape(many=True), "next": serializers.URLField(allow_null=True)})
+        operation_id=operation.name,
+        description=operation.about,
+        request=operation.body,
+        parameters=[operation.query] if operation.query else None,
+        responses=operation.answers | {("4XX", PROBLEM): refusal, (503, PROBLEM): refusal},
+        tags=[operation.tag] if operation.tag else None,
+        exclude=not operation.in_schema,
+    )(lambda view: None)

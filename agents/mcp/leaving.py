@@ -8,16 +8,16 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Coroutine, Iterator
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from agents.models import Token
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import first_of
 from handover.protocol.errors import Problem
-from handover.protocol.host import Json
 from handover.usecases.caller import AgentCaller
 
+T = TypeVar("T")
 CANCELLED = "notifications/cancelled"
 
 
@@ -75,7 +75,7 @@ def cancellation_topic(token: Token, request_id: object) -> str:
     return f"{token.id}.cancelled.{hashlib.sha256(ascii(request_id).encode()).hexdigest()}"
 
 
-async def while_present(caller: AgentCaller, work: Coroutine[Any, Any, Json]) -> Json:
+async def while_present(caller: AgentCaller, work: Coroutine[Any, Any, T]) -> T:
     """Give up a tool once its client has gone. Over MCP no retry can learn its outcome, so it must not act late."""
 
     async def refuse_when_gone() -> NoReturn:

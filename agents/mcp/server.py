@@ -15,8 +15,8 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from agents import tokens
 from agents.api.handler import ApiHandler
-from agents.mcp import handlers
-from agents.mcp.catalog import GROUPS, Entry, catalog, listed_for
+from agents.mcp import calls
+from agents.mcp.catalog import CATALOG, GROUPS, Entry, listed_for
 from agents.mcp.leaving import Connection
 from agents.models import Token
 from agents.oauth import grants
@@ -67,7 +67,7 @@ async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.
         if events.shutting_down.is_set():
             raise Problem("unavailable", "This process is stopping.")
         count_request(token.agent)
-        if (entry := catalog().get(params.name)) is None:
+        if (entry := CATALOG.get(params.name)) is None:
             raise Problem("not_found", f"There is no tool {params.name[:60]!r}. List the tools.")
         with connection.watching(context.request_id, can_be_cancelled=entry.waits) as gone:
             check = partial(tokens.require_still_valid, token)
@@ -84,7 +84,7 @@ async def run(entry: Entry, caller: AgentCaller, args: Json) -> Json:
     """Gemini CLI takes five identical calls for a loop, and stops the agent. So each wait has a number that rises."""
     if not entry.waits:
         return await entry.run(caller, args)
-    following = handlers.take_round(args) + 1
+    following = calls.take_round(args) + 1
     result: Json = await entry.run(caller, args) | {"next_round": following}
     if result.get("status") == "pending":
         result["next_step"] += f" Pass round: {following}."
@@ -121,7 +121,6 @@ def admit(authorization: str, groups: str) -> tuple[Token, list[Entry]]:
 
 class Mcp:
     def __init__(self) -> None:
-        catalog()  # Here it is made once. Threads that make it together trip over each other in drf-spectacular.
         server = Server(
             "handover",
             version=VERSION,

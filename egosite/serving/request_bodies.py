@@ -22,7 +22,7 @@ from handover.transport.requests import signed_in_user
 
 CHUNK = 256 * 1024
 LINGER_SECONDS = 5
-UPLOAD_ROUTES = ("api_upload", "upload")
+UPLOAD_ROUTES = ("api_upload_file", "upload")
 # Until it is stored, an upload is among the temporary files three times: as Twisted's, Django's and the parsed one.
 TEMPORARY_COPIES = 3
 
@@ -112,7 +112,7 @@ def upload_route(method: bytes, target: bytes) -> ResolverMatch | None:
 
 def require_uploader(route: ResolverMatch, authorization: str, cookie: str) -> None:
     """Refuse a caller who cannot even see the space. The view checks the rest, once the file has arrived."""
-    if route.url_name == "api_upload":
+    if route.url_name == "api_upload_file":
         selectors.agent_space(tokens.authenticate(authorization).agent, route.kwargs["space"])
     else:
         selectors.get_or_404(selectors.spaces(signed_in_user(cookie)), route.kwargs["id"])

@@ -2,4 +2,6 @@
 
 REST, MCP, the CDP socket, the pages and the admin site all call these. A use case is handed its `Hosts`, directly or
 inside an `AgentCaller`. It answers with plain JSON, because a model's related rows cannot be read on the event loop.
+
+Where `agents/operations/` lists one, its name and the first line of its docstring are shown in the API's schema.
 """

@@ -3,18 +3,26 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import first_of
-from handover.models import Agent
+from handover.models import Agent, User
 from handover.protocol.errors import Problem, ignoring_outages
-from handover.protocol.host import Json
 from handover.spaces.hosts import Hosts
 
 T = TypeVar("T")
 RECHECK_SECONDS = 1  # No hint tells of a token that a command has revoked, and a tool can do harm in the meantime.
+
+
+class Commit(Protocol):
+    def __call__(self, action: Callable[[], T], /) -> Awaitable[T]: ...
+
+
+class PersonCaller(NamedTuple):
+    hosts: Hosts
+    actor: User
 
 
 @dataclass(frozen=True)
@@ -25,9 +33,13 @@ class AgentCaller:
     check_credential: Callable[[], object]
     # Runs an action that changes only the database, and returns its answer. For a request with an Idempotency-Key,
     # this stores the answer in the action's own transaction, or returns the stored one without running the action.
-    commit: Callable[[Callable[[], Json]], Awaitable[Json]] = db
+    commit: Commit = db
     # Resolves when the client has hung up.
     gone: asyncio.Future[Any] | None = None
+
+    @property
+    def actor(self) -> Agent:
+        return self.agent
 
     @property
     def has_gone(self) -> bool:

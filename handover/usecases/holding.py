@@ -9,18 +9,18 @@ from handover.infra import metrics
 from handover.infra.db import db
 from handover.models import Question, Space, User
 from handover.protocol.errors import Problem, ignoring_outages
-from handover.protocol.host import Json
+from handover.serializers import QuestionJson
 from handover.spaces.hosts import Hosts
 from handover.usecases import logins
 
 
-async def claim(hosts: Hosts, *, user: User, question: Question) -> Json:
+async def claim(hosts: Hosts, *, user: User, question: Question) -> QuestionJson:
     """Returns once the host takes this person's input."""
     if question.login_check_id and question.space_id is None:
         await db(sign_in_questions.require_may_take, user=user, question=question)
         question = await logins.open_space_for(hosts, question)
 
-    def act() -> tuple[Space, Json]:
+    def act() -> tuple[Space, QuestionJson]:
         space, claimed = holding.claim(user=user, question=question)
         return space, serializers.question(claimed)
 
@@ -29,11 +29,11 @@ async def claim(hosts: Hosts, *, user: User, question: Question) -> Json:
     return answer
 
 
-async def answer(hosts: Hosts, *, user: User, task_id: str, question_id: str, action: str) -> Json:
+async def answer(hosts: Hosts, *, user: User, task_id: str, question_id: str, action: str) -> QuestionJson:
     """Done or Cancel."""
     pressed = time.monotonic()
 
-    def act(*, has_carried_over: bool) -> tuple[holding.Answered, Json]:
+    def act(*, has_carried_over: bool) -> tuple[holding.Answered, QuestionJson]:
         about = {"task_id": task_id, "question_id": question_id, "action": action}
         answered = holding.answer(user=user, **about, has_carried_over=has_carried_over)
         return answered, serializers.question(answered.question)

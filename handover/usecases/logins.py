@@ -19,6 +19,7 @@ from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, is_credential, kind_of, site_of
 from handover.protocol.logins.merging import Run
+from handover.serializers import ProfileJson
 from handover.spaces.hosts import Hosts
 from handover.usecases import signing_in
 from handover.usecases.caller import AgentCaller
@@ -31,20 +32,23 @@ RENEWAL_SECONDS = 15
 JUST_FINISHED = ~Q(state=State.OPEN) | Q(login_revision__lt=0)
 
 
-async def list_profiles(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
+async def list_profiles(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page[ProfileJson]:
+    """The saved logins that this agent may open a space with."""
     rows = await db(selectors.agent_profiles, caller.agent)
     await caller.hosts.save_logins(JUST_FINISHED & Q(profile__in=rows.values("pk")))
     return await db(page, rows, serializers.profile, newest_first=False, cursor=cursor, limit=limit)
 
 
-async def get_profile(caller: AgentCaller, name: str) -> Json:
+async def get_profile(caller: AgentCaller, name: str) -> ProfileJson:
+    """A saved login's sites and status."""
     await caller.hosts.save_logins(JUST_FINISHED & Q(profile=await db(find, caller, name)))
     return await db(lambda: serializers.profile(find(caller, name)))
 
 
 async def check_profile(
     caller: AgentCaller, name: str, *, url: str, signed_in: Json, every: float | None = None
-) -> Json:
+) -> ProfileJson:
+    """Find out whether a saved login still works. If it does not, a person is asked to sign in again."""
     profile = await db(find, caller, name)
     check = await db(
         login_checks.set_check, agent=caller.agent, profile=profile, url=web_url(url), sign=signed_in, every=every

@@ -5,20 +5,22 @@ and pages of two, a row that arrived between the pages made it list one twice. I
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.db.models import Q, QuerySet
 
 from handover.protocol.errors import invalid
 from handover.protocol.host import Json
 
+T = TypeVar("T")
 
-class Page(NamedTuple):
-    results: list[Json]
+
+class Page(NamedTuple, Generic[T]):
+    results: list[T]
     next_query: Json | None  # the query that asks for the next page, if there is one
 
 
-def page(rows: QuerySet[Any], serialize: Callable[[Any], Json], *, newest_first: bool, cursor: str, limit: int) -> Page:
+def page(rows: QuerySet[Any], serialize: Callable[[Any], T], *, newest_first: bool, cursor: str, limit: int) -> Page[T]:
     """The cursor is the id of the last row shown, so rows that arrive meanwhile shift nothing."""
     beyond, sign = ("lt", "-") if newest_first else ("gt", "")
     if cursor:

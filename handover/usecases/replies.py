@@ -11,7 +11,7 @@ from handover.actions.teams import guests
 from handover.infra.db import db
 from handover.models import Agent, Question, Task, User
 from handover.protocol.errors import Problem, invalid
-from handover.protocol.host import Json
+from handover.serializers import QuestionJson
 from handover.spaces.hosts import Hosts
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
@@ -28,7 +28,8 @@ async def ask(
     multiple: bool = False,
     assignee: str = "",
     space: str = "",
-) -> Json:
+) -> QuestionJson:
+    """Ask a person for a choice, a text or an approval. You keep your spaces, and may ask several at once."""
     about, picture = await db(selectors.agent_space, caller.agent, space) if space else None, b""
     if about and about.conversation_id != task.conversation_id:
         raise invalid("space", "That space belongs to another conversation")
@@ -38,7 +39,7 @@ async def ask(
         except Problem:
             picture = b""  # A person has just taken the page, or it is gone. The question stands without it.
 
-    def create() -> Json:
+    def create() -> QuestionJson:
         person = selectors.teammate(caller.agent.team_id, assignee, field="assignee") if assignee else None
         asked = Ask(kind, instruction, assignee=person, timeout=timedelta(seconds=timeout))
         return serializers.question(
@@ -48,12 +49,13 @@ async def ask(
     return await caller.commit(create)
 
 
-async def withdraw(caller: AgentCaller, question: Question) -> Json:
+async def withdraw_question(caller: AgentCaller, question: Question) -> QuestionJson:
+    """Withdraw a choice, a text or an approval that you no longer need. A request that waits for it fails."""
     return await caller.commit(lambda: serializers.question(replies.withdraw(question=question)))
 
 
-async def reply(hosts: Hosts, *, user: User, question: Question, value: object, comment: str = "") -> Json:
-    def act() -> tuple[Question, Json]:
+async def reply(hosts: Hosts, *, user: User, question: Question, value: object, comment: str = "") -> QuestionJson:
+    def act() -> tuple[Question, QuestionJson]:
         answered = replies.reply(user=user, question=question, value=value, comment=comment)
         return answered, serializers.question(answered)
 
@@ -62,12 +64,13 @@ async def reply(hosts: Hosts, *, user: User, question: Question, value: object, 
     return shown
 
 
-async def make_guest_link(*, actor: User | Agent, question: Question, email: str = "") -> Json:
+async def make_guest_link(*, actor: User | Agent, question: Question, email: str = "") -> str:
     link = await db(guests.make_link, actor=actor, question=question, email=email)
-    return {"url": settings.PUBLIC_URL + link.path}
+    return settings.PUBLIC_URL + link.path
 
 
-async def list_questions(caller: AgentCaller, task: Task, *, limit: int, cursor: str = "") -> Page:
+async def list_questions(caller: AgentCaller, task: Task, *, limit: int, cursor: str = "") -> Page[QuestionJson]:
+    """A task's questions of every kind, newest first."""
     rows = (
         selectors.agent_questions(caller.agent).filter(task=task).select_related("credential_attempt", "ruled_request")
     )

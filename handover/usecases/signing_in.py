@@ -19,6 +19,7 @@ from handover.models.people import team_topic
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.host import Json
 from handover.protocol.sealing import Outcome, Typing
+from handover.serializers import CredentialJson
 from handover.spaces.hosts import Hosts
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
@@ -27,7 +28,8 @@ from handover.usecases.spaces import control
 HEARTBEAT_SECONDS = questions.UNATTENDED.total_seconds() / 4
 
 
-async def list_credentials(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
+async def list_credentials(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page[CredentialJson]:
+    """The stored credentials that this agent may sign in with."""
     rows = selectors.agent_credentials(caller.agent)
     return await db(page, rows, serializers.credential, newest_first=False, cursor=cursor, limit=limit)
 
@@ -41,11 +43,12 @@ async def sign_in(
     instruction: str = "",
     assignee: str = "",
     done_when: Json | None = None,
-) -> Json:
+) -> control.ControlOutcome:
+    """Sign in with a stored credential. If there is none, or it is not enough, a person is asked, sealed."""
     origin = await caller.hosts.of(space).front_origin(space.id) if space.is_open and not credential else ""
     new: list[Question] = []
 
-    def ask() -> Json:
+    def ask() -> control.ControlOutcome:
         person = selectors.teammate(space.team_id, assignee, field="assignee") if assignee else None
         said, deadline = instruction or "Please sign in.", timedelta(seconds=timeout)
         asked = Ask(Question.Kind.SIGN_IN, said, Question.Reason.AUTH, person, deadline, done_when, sealed=True)
@@ -56,7 +59,7 @@ async def sign_in(
             asked = dataclasses.replace(asked, obstacle=credential_use.obstacle_text(chosen, why))
         question, is_new = spaces.hand_off(space=space, ask=asked)
         new.extend([question] if question and is_new and asked.credential else [])
-        return control.DONE | {"question": serializers.question(question)} if question else control.SKIPPED
+        return {"done": True, "question": serializers.question(question)} if question else control.SKIPPED
 
     try:
         return await control.change_control(caller, space, ask)

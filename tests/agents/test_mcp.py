@@ -104,7 +104,7 @@ def test_a_model_signs_in_with_a_stored_credential_and_sees_the_saved_login(cast
 
 
 def test_a_wait_ends_inside_a_clients_limit():
-    from agents.mcp.handlers import take_wait
+    from agents.mcp.calls import take_wait
 
     assert [take_wait(args) for args in ({}, {"wait": 3600}, {"wait": "5"})] == [25, 45, 5]
 

@@ -8,8 +8,9 @@ from handover.actions.spaces import spaces, tool_calls
 from handover.infra.db import db
 from handover.models import Agent, Question, Space
 from handover.protocol.errors import Problem
-from handover.protocol.host import Inbox, Json, Send
+from handover.protocol.host import Inbox, Send
 from handover.usecases.caller import AgentCaller
+from handover.usecases.spaces.control import DONE, ControlOutcome
 
 
 def require_access(agent: Agent, space: Space) -> None:
@@ -20,15 +21,16 @@ def require_access(agent: Agent, space: Space) -> None:
     rights.require_no_read_limit(space.task, "CDP")
 
 
-async def get_address(caller: AgentCaller, space: Space, sign: Callable[[Space], str]) -> Json:
+async def get_address(caller: AgentCaller, space: Space, sign: Callable[[Space], str]) -> str:
     await db(transitions.require_agent_control, space)
     require_access(caller.agent, space)
-    return {"url": sign(space)}
+    return sign(space)
 
 
-async def revoke_addresses(caller: AgentCaller, space: Space) -> Json:
+async def revoke_cdp_addresses(caller: AgentCaller, space: Space) -> ControlOutcome:
+    """End every CDP address of this space, and their connections."""
     await db(tool_calls.revoke_cdp_addresses, space=space)
-    return {"done": True}
+    return DONE
 
 
 async def attach(caller: AgentCaller, space: Space, send: Send, inbox: Inbox) -> None:

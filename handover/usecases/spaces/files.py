@@ -8,13 +8,14 @@ from handover.actions.spaces import files
 from handover.infra.db import db
 from handover.models import Agent, File, Space, User
 from handover.protocol.errors import Problem
-from handover.protocol.host import Json
+from handover.serializers import FileJson
 from handover.spaces.hosts import Hosts
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
 
 
-async def list_files(caller: AgentCaller, space: Space, *, limit: int, cursor: str = "") -> Page:
+async def list_files(caller: AgentCaller, space: Space, *, limit: int, cursor: str = "") -> Page[FileJson]:
+    """A space's files, oldest first. They stay after it closes."""
     await db(require_unlocked, space)
     return await db(
         page, space.files.filter(sealed=False), serializers.file, newest_first=False, cursor=cursor, limit=limit
@@ -30,7 +31,7 @@ async def file_to_read(caller: AgentCaller, file_id: str) -> File:
     return await db(find)
 
 
-async def upload(hosts: Hosts, *, actor: Agent | User, space: Space, content: Content) -> Json:
+async def upload(hosts: Hosts, *, actor: Agent | User, space: Space, content: Content) -> FileJson:
     """Store a file from whoever drives the space, and put it where the browser can offer it to a page."""
     file = await db(files.upload, actor=actor, space=space, content=content)
     try:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import IntegrityError
 from django.db.models import Q
@@ -19,6 +19,7 @@ from handover.protocol.capacity import Opener
 from handover.protocol.control import State
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Call, Json, Lease, Policy
+from handover.serializers import SpaceJson
 from handover.spaces.hosts import Hosts
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
@@ -27,15 +28,21 @@ from handover.usecases.spaces import control
 CLOSING_SECONDS = 10  # A full host's ended spaces are waited for this long.
 
 
-async def list_spaces(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page:
+class Opened(NamedTuple):
+    space: SpaceJson
+    is_new: bool
+
+
+async def list_spaces(caller: AgentCaller, *, limit: int, cursor: str = "") -> Page[SpaceJson]:
+    """This agent's spaces, newest first."""
     rows = selectors.agent_spaces(caller.agent).select_related("holder", "profile").defer("profile__encrypted")
     return await db(page, rows, serializers.space, newest_first=True, cursor=cursor, limit=limit)
 
 
 async def open_space(
     caller: AgentCaller, *, name: str, task: str = "", profile: str = "", kind: str = "", options: Json | None = None
-) -> tuple[Json, bool]:
-    """The agent's open space of that name, and whether it is new."""
+) -> Opened:
+    """Open a space, or get the open one of that name."""
     in_task = await db(selectors.agent_task, caller.agent, task) if task else None
     require_kind(caller.agent, kind)
     space, new = await find_or_open(
@@ -48,17 +55,17 @@ async def open_space(
         options=options,
         by_agent=True,
     )
-    return await control.get_space(caller, space), new
+    return Opened(await control.get_space(caller, space), new)
 
 
-async def reopen_space(caller: AgentCaller, lost: Space) -> tuple[Json, bool]:
-    """A space with the lost one's name, from its profile and at its last address; and whether it is new."""
+async def reopen_space(caller: AgentCaller, lost: Space) -> Opened:
+    """Replace a lost space by a new one of the same name, from its profile and at its last address."""
     require_kind(caller.agent, lost.kind)
     space, new = await find_or_open(caller.hosts, by_agent=True, **await db(same_as, lost))
     if new and lost.last_url:
         with contextlib.suppress(Problem):  # The agent's next look at the page says what went wrong.
             await caller.hosts.of(space).call(space.lease, Call("navigate", {"url": lost.last_url}))
-    return await control.get_space(caller, space), new
+    return Opened(await control.get_space(caller, space), new)
 
 
 async def open_for_person(hosts: Hosts, *, user: User, agent: Agent, name: str, url: str, profile: str) -> Space:

@@ -7,11 +7,14 @@ from handover.actions.spaces import replays
 from handover.infra.db import db
 from handover.models import Agent, Step, Task, User
 from handover.protocol.errors import Problem
+from handover.serializers import StepJson
+from handover.usecases.caller import AgentCaller, PersonCaller
 from handover.usecases.paging import Page, page
 
 
-async def list_steps(*, viewer: User | Agent, task: Task, limit: int, cursor: str = "") -> Page:
-    await db(replays.view, viewer=viewer, task=task, continues=bool(cursor))
+async def list_steps(caller: AgentCaller | PersonCaller, task: Task, *, limit: int, cursor: str = "") -> Page[StepJson]:
+    """A task's steps, oldest first, if an admin has turned replay on for its agent."""
+    await db(replays.view, viewer=caller.actor, task=task, continues=bool(cursor))
     rows = Step.objects.filter(replay=task.pk)
     return await db(page, rows, serializers.step, newest_first=False, cursor=cursor, limit=limit)
 

@@ -38,7 +38,10 @@ async def while_authorised(caller: AgentCaller, work: Coroutine[Any, Any, Json])
 
 
 async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) -> Json:
-    """Call tools in order. The first failure is raised, with the `results` so far. An `approval` ends it too."""
+    """Call tools in order. The first failure is the answer, with `results` so far.
+
+    An `approval` ends it too.
+    """
     results: list[Json] = []
     waiting = iter(calls)
 
@@ -60,6 +63,8 @@ async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) ->
 
 
 async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Json:
+    """Read a public page's text, without any space's cookies. It works while a person holds a space."""
+
     async def read() -> Json:
         step = RecordedStep("fetch", recordable(url)[: limits.VISITED_URL], status="failed")
         try:
