@@ -14,19 +14,18 @@ DESKTOP = {"viewport": {"width": 1360, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True, "device_scale_factor": 3}
 
 
-def launch(playwright):
+def launch(playwright, *flags):
     return playwright.chromium.launch(
-        executable_path=chromium.find(os.environ.get("HANDOVER_CHROMIUM", "")), args=list(chromium.QUIET_FLAGS)
+        executable_path=chromium.find(os.environ.get("HANDOVER_CHROMIUM", "")), args=[*chromium.QUIET_FLAGS, *flags]
     )
 
 
 class Desk:
     def __init__(self, browser, person=None, **device):
-        self.context = browser.new_context(**DESKTOP | device)
+        self.device = DESKTOP | device
+        self.context = browser.new_context(**self.device)
         if person:
-            self.context.add_cookies(
-                [{"name": n, "value": v, "url": person.server.url} for n, v in person.cookies.items()]
-            )
+            self.sign_in(person)
         self.page = self.context.new_page()
         self.page.set_default_timeout(15_000)
         self.errors = []
@@ -36,6 +35,19 @@ class Desk:
         self.viewer = self.page.get_by_role("region", name="Live view")
         self.canvas = self.viewer.locator("canvas")
         self.cdp = self.context.new_cdp_session(self.page)
+
+    def sign_in(self, person):
+        self.context.add_cookies([{"name": n, "value": v, "url": person.server.url} for n, v in person.cookies.items()])
+
+    def leave(self, server):
+        """Go to an empty page with nothing pressed, so that another test can sit down here."""
+        for page in self.context.pages[1:]:
+            page.close()
+        self.page.goto(f"{server.url}/healthz")
+        self.page.set_viewport_size(self.device["viewport"])
+        for key in ("Alt", "Control", "Meta", "Shift"):
+            self.keyboard.up(key)
+        self.mouse.up()
 
     def open(self, url, input="yes"):
         self.page.goto(url)
