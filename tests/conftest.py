@@ -5,15 +5,17 @@ import secrets
 from pathlib import Path
 
 import pytest
-from django.core.management import call_command
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
+from egosite.schema import migrate
 from tests import environment
+from tests.scheduling import group_of, pytest_collection_modifyitems, settings_for  # noqa: F401
 from tests.support.cast import Cast
 from tests.support.servers.clock import Clock
 from tests.support.servers.cluster import TOKEN
 from tests.support.servers.engines import Postgres
+from tests.support.servers.serve import hash_passwords_quickly
 from tests.support.servers.server import Servers
 from tests.support.sites.identity import Identity
 from tests.support.sites.mail import Mailbox
@@ -21,53 +23,11 @@ from tests.support.sites.site import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+hash_passwords_quickly()
 
 
 # These folders need more than `scripts/test` installs by default. Their tests run when they are named, and in CI.
 collect_ignore = ["apps"] if environment.POSTGRES else ["apps", "cluster"]
-
-# A whole run gives this folder to one worker and the rest to the other, which is about half of the time for each.
-# Tests share servers and spaces, so a failure is easier to repeat when each always follows the same ones.
-FIRST_WORKER = ("api",)
-
-# Only input, the picture and the launch differ between a box and headless. These files have none of that as their
-# subject, so only `scripts/test --all` repeats them headless.
-ALIKE_ON_BOTH_RUNTIMES = {
-    f"test_{name}"
-    for name in (
-        *("approvals", "cdp", "files", "guests", "login_contents", "paper", "profiles", "results", "sealed_proof"),
-        *("secrets", "sign_in", "stuck_pages", "uploads"),
-    )
-}
-
-
-def settings_for(item):
-    """What is special about the server that this test needs."""
-    marker = item.get_closest_marker("server_settings")
-    settings = dict(marker.kwargs) if marker else {}
-    if item.get_closest_marker("headless"):
-        settings["HANDOVER_RUNTIME"] = "headless"
-    if item.get_closest_marker("fake_host"):
-        settings["TEST_HOST"] = "fake"
-    return settings
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        runtime = getattr(item, "callspec", item).__dict__.get("params", {}).get("runtime")
-        folder = item.path.relative_to(Path(__file__).parent).parts[0]
-        for mark in filter(None, (runtime, folder)):
-            item.add_marker(mark)
-        if runtime == "headless" and item.path.stem in ALIKE_ON_BOTH_RUNTIMES:
-            item.add_marker("repeat")
-        # A module says that its tests need no browser, and a test in it can say that it does after all.
-        if item.get_closest_marker("no_browser") and not item.get_closest_marker("needs_browser"):
-            item.add_marker("fake_host")
-        item.add_marker(pytest.mark.xdist_group("first" if folder in FIRST_WORKER else "second"))
-    yield
-    # One server runs at a time, so keep together the tests that can share one.
-    items.sort(key=lambda item: str(settings_for(item)))
 
 
 @pytest.fixture(scope="session")
@@ -81,16 +41,24 @@ def django_db_setup(request, django_db_blocker):
     if environment.POSTGRES:
         request.getfixturevalue("postgres")
     with django_db_blocker.unblock():
-        call_command("migrate", verbosity=0)
+        migrate()
 
 
 @pytest.fixture
-def fresh(request, tmp_path):
+def make_fresh(request, tmp_path):
+    def make(name):
+        settings = {"HANDOVER_DATA_DIR": tmp_path / name / ("deep-" * 30)}
+        if environment.POSTGRES:
+            settings["DATABASE_URL"] = request.getfixturevalue("postgres").new_database(f"fresh_{secrets.token_hex(4)}")
+        return settings
+
+    return make
+
+
+@pytest.fixture
+def fresh(make_fresh):
     """The settings of a server that has never run."""
-    settings = {"HANDOVER_DATA_DIR": tmp_path / "new" / ("deep-" * 30)}
-    if environment.POSTGRES:
-        settings["DATABASE_URL"] = request.getfixturevalue("postgres").new_database(f"fresh_{secrets.token_hex(4)}")
-    return settings
+    return make_fresh("new")
 
 
 @pytest.fixture
@@ -169,6 +137,7 @@ def server(request, servers, tables):
     if request.node.get_closest_marker("box") and "run headless" in server.log:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No box can run here: {server.log}")
     before = len(server.log)
+    server.share_spaces_within(group_of(request.node))
     yield server
     news = server.log[before:]
     assert "Traceback" not in news and " ERROR " not in news, news

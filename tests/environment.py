@@ -1,12 +1,14 @@
 """Loaded before Django: the tests get a data folder of their own, and none of the caller's settings."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
 from tests.support.servers.server import free_port
 
+gc.set_threshold(100_000)  # Importing the tests makes many objects, and little garbage.
 for name in [name for name in os.environ if name.startswith("HANDOVER_") and name != "HANDOVER_CHROMIUM"]:
     del os.environ[name]
 for name in ("DATABASE_URL", "REDIS_URL"):

@@ -30,6 +30,7 @@ def own_space(cast):
     return cast.open_space(agent=cast.add_agent("scripted", "script", "force"))
 
 
+@pytest.mark.no_browser
 def test_the_address_needs_the_script_permission_and_no_read_limit(cast, space):
     refused(space.post("cdp"), 403, "forbidden")
     agent = cast.add_agent("scripted", "script")

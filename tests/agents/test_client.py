@@ -71,6 +71,7 @@ def test_a_missing_token_or_a_bad_address_is_named(monkeypatch):
         hc.Client("example.com", "token")
 
 
+@pytest.mark.no_browser
 def test_calls_take_a_name_or_an_id_or_act_on_the_current_space(client, cast, site):
     with pytest.raises(hc.HandoverError, match="no current space"):
         client.spaces.has_control()
@@ -97,6 +98,7 @@ def test_calls_take_a_name_or_an_id_or_act_on_the_current_space(client, cast, si
         client.spaces.wait_for_agent_control()
 
 
+@pytest.mark.no_browser
 def test_each_ending_has_its_own_error(client, cast):
     space = client.spaces.use_or_create()
     with pytest.raises(hc.HandOffExpiredError):
@@ -134,6 +136,7 @@ def test_a_request_whose_answer_is_lost_takes_effect_once(cast, agent, server, p
         assert creating.result().id == agent.row.tasks.get().id
 
 
+@pytest.mark.no_browser
 def test_a_wait_survives_a_cut_and_a_restart(cast, agent, server, servers, pool):
     with Relay(server.port) as link, hc.Client(link.url, agent.token) as client:
         space = client.spaces.use_or_create()

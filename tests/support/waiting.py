@@ -1,17 +1,27 @@
 import time
 
 
+def readings(read, seconds):
+    """What `read` gives, again and again. A costly one is read less often, or it would slow down what it waits for."""
+    deadline = time.monotonic() + seconds
+    while True:
+        began = time.monotonic()
+        yield read()
+        if (now := time.monotonic()) >= deadline:
+            return
+        time.sleep(min(max(0.02, 3 * (now - began)), 0.2))
+
+
 def eventually(check, seconds=15):
     """The first true result of `check`. Waiting is never the point of a test, so the limit is generous."""
-    deadline = time.monotonic() + seconds
-    while not (result := check()):
-        assert time.monotonic() < deadline, f"never became true; last was {result!r}"
-        time.sleep(0.02)
-    return result
+    for result in readings(check, seconds):
+        if result:
+            return result
+    raise AssertionError(f"never became true; last was {result!r}")
 
 
 def becomes(read, expected, seconds=15):
-    deadline = time.monotonic() + seconds
-    while (value := read()) != expected and time.monotonic() < deadline:
-        time.sleep(0.02)
-    assert value == expected, f"{value!r} != {expected!r}"
+    for value in readings(read, seconds):
+        if value == expected:
+            return
+    raise AssertionError(f"{value!r} != {expected!r}")

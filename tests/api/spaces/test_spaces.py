@@ -22,6 +22,7 @@ from tests.support.waiting import becomes, eventually
 
 
 @pytest.mark.both_databases
+@pytest.mark.no_browser
 def test_a_name_finds_the_open_space_and_then_the_newest(agent, site):
     with ThreadPoolExecutor() as pool:
         both = list(pool.map(lambda _: agent.post("/spaces", name="shop"), range(2)))

@@ -209,6 +209,7 @@ def test_evaluate(space, site):
     refused(space.post("tools/evaluate", function="() => 'x'.repeat(2e6)"), 413, "too_large")
 
 
+@pytest.mark.no_browser
 def test_evaluate_needs_the_script_permission(cast):
     assert "script" in refused(cast.open_space().post("tools/evaluate", function="() => 1"), 403, "forbidden")["detail"]
 

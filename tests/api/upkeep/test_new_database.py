@@ -26,7 +26,9 @@ print(json.dumps(found))
 
 @pytest.mark.both_databases
 @pytest.mark.no_browser
-def test_the_models_and_the_migrations_make_the_same_tables(fresh, tables):
-    made, migrated = (handover("shell", "--no-imports", "-c", DESCRIBING, **each) for each in (fresh, {}))
+def test_the_models_and_the_migrations_make_the_same_tables(fresh, make_fresh):
+    stepwise = make_fresh("migrated")
+    assert "Applying handover.0001" in handover("migrate", **stepwise).stdout
+    made, migrated = (handover("shell", "--no-imports", "-c", DESCRIBING, **each) for each in (fresh, stepwise))
     assert made.returncode == migrated.returncode == 0, made.stderr
     assert "handover_space" in json.loads(made.stdout) and json.loads(made.stdout) == json.loads(migrated.stdout)

@@ -25,6 +25,11 @@ def look_up(host, *args, real=socket.getaddrinfo, **options):
     return real(host, *args, **options)
 
 
+def hash_passwords_quickly():
+    """Django's million rounds take a third of a second for each sign-in."""
+    mock.patch("django.contrib.auth.hashers.PBKDF2PasswordHasher.iterations", 1000).start()
+
+
 def break_as_asked():
     if broken := os.environ.get("TEST_BREAK"):
         name, _, error = broken.partition("=")
@@ -48,6 +53,7 @@ def run_command():
     mock.patch("egosite.serving.own_host.MODULE", __spec__.name).start()
     if os.environ.get("TEST_NO_REREAD"):
         mock.patch.multiple("handover.infra.events", SOONEST_REREAD=3600, LATEST_REREAD=3600).start()
+    hash_passwords_quickly()
     break_as_asked()
     main()
 

@@ -60,7 +60,7 @@ def handover(*args, stdin="", **settings):
 class Server:
     def __init__(self, port=0, *, command="serve", program=MANAGE, options=None, **settings):
         self.settings = settings
-        self.shared = self.desktop = None
+        self.shared = self.desktop = self._group = None
         environment = environment_with(settings)
         self.folder = Path(environment["HANDOVER_DATA_DIR"])
         self._output = Path(tempfile.mkstemp(dir=os.environ["HANDOVER_DATA_DIR"], suffix=".log")[1])
@@ -85,6 +85,13 @@ class Server:
         """The process of its own host, which is not its child if it was adopted."""
         running = lock_files.holder(self.folder / "host.lock")
         return psutil.Process(running["pid"]) if running else None
+
+    def share_spaces_within(self, group):
+        """Each group of tests gets new shared spaces, so that it runs alike whichever group came before it."""
+        if group != self._group:
+            for space in filter(None, (self.shared, self.desktop)):
+                space.cast.__exit__()
+            self.shared, self.desktop, self._group = None, None, group
 
     def descendants(self):
         found = psutil.Process(self.process.pid).children(recursive=True)
