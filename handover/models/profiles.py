@@ -114,7 +114,8 @@ class LoginCheck(Record):
         DEAD = "dead"
 
     profile = models.ForeignKey(Profile, models.CASCADE, related_name="checks")
-    set_by = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+")  # With none, the profile's own.
+    # Whoever chose its address. The check and its sign-in have that agent's rules and credentials.
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
     origin = models.CharField(max_length=300)
     url = models.CharField(max_length=limits.VISITED_URL)
     sign = models.JSONField()
@@ -132,11 +133,6 @@ class LoginCheck(Record):
 
     def __str__(self) -> str:
         return self.origin.partition("://")[2]
-
-    @property
-    def agent(self) -> Agent:
-        """Whoever chose its address. The check and its sign-in have that agent's rules and credentials."""
-        return self.set_by or self.profile.agent
 
     @property
     def site(self) -> str:

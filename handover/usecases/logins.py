@@ -73,8 +73,8 @@ async def run_due_checks(hosts: Hosts) -> None:
 async def run_check(hosts: Hosts, check: LoginCheck) -> None:
     profile, began = check.profile, timezone.now()
 
-    async def record(signed_in: bool | None, why: str, before: Login, after: Login, ended_at: str = "") -> None:
-        found: Json = {"signed_in": signed_in, "why": why, "before": before, "after": after, "ended_at": ended_at}
+    async def record(signed_in: bool | None, why: str, before: Login, after: Login, last_origin: str = "") -> None:
+        found: Json = {"signed_in": signed_in, "why": why, "before": before, "after": after, "last_origin": last_origin}
         if question := await db(login_checks.record_result, check=check, began=began, **found):
             await renew_with_credential(hosts, question)
 
@@ -106,7 +106,7 @@ async def renew_with_credential(hosts: Hosts, question: Question) -> None:
 
 async def open_space_for(hosts: Hosts, question: Question) -> Question:
     """Give the question of a dead login a browser, at its check's address. Returns the question with its space."""
-    check = await db(LoginCheck.objects.select_related("profile__agent", "set_by").get, pk=question.login_check_id)
+    check = await db(LoginCheck.objects.select_related("profile__agent", "agent").get, pk=question.login_check_id)
 
     def is_expiring(key: str, value: Any) -> bool:
         """A login that still works has to be left out, or the site would not offer its sign-in."""

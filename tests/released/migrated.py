@@ -49,6 +49,7 @@ MOVED = {
     **{("handover.space", name): in_hold(name) for name in ("secret_typing", "done_when", "guest_of", "remembers")},
     ("handover.space", "given_at"): renamed("given_epoch"),
     ("handover.question", "by_check"): renamed("asked_by_check"),
+    ("handover.logincheck", "set_by"): renamed("agent"),
     ("handover.agent", "sealed"): renamed("sealing_policy"),
     ("handover.webhook", "sealed_url"): renamed("encrypted_url"),
     ("handover.replay", "sealed_key"): renamed("encrypted_key"),
@@ -67,6 +68,9 @@ MOVED = {
 
 # A field whose values were changed on purpose: what it must be now, from the row that the release stored.
 REPLACED = {
+    ("handover.logincheck", "set_by"): lambda old, today: (
+        old["set_by"] or today.one("handover.profile", pk=old["profile"])["agent"]
+    ),
     **{(model, "sealed"): as_entries for model in LOGINS},
     ("handover.agent", "sealed"): lambda old, today: {"asked": "auto"}.get(old["sealed"], old["sealed"]),
     # For an ended space with a profile, this now means that its last save is still to come.

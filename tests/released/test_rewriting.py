@@ -25,11 +25,11 @@ from tests.support.servers.server import ROOT, Server, handover
 COOKIE = {"name": "session", "value": "kept", "domain": "localhost", "path": "/", "expires": -1}
 
 
-class Format1:
+class Recorded:
     """The recorded data folder, to which a test adds what that release could also have stored."""
 
-    def __init__(self, folder):
-        with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+    def __init__(self, folder, number):
+        with tarfile.open(Path(__file__).with_name(f"format-{number}.tar.xz")) as archive:
             archive.extractall(folder)
         self.facts, self.data = json.loads((folder / "facts.json").read_text()), folder / "data"
         self.settings = {"HANDOVER_DATA_DIR": self.data, "DATABASE_URL": ""}
@@ -63,7 +63,7 @@ class Format1:
 
 @pytest.fixture
 def old(tmp_path):
-    return Format1(tmp_path)
+    return Recorded(tmp_path, 1)
 
 
 @pytest.mark.no_browser
@@ -113,6 +113,26 @@ def test_a_login_whose_key_is_missing_waits_for_it_and_old_failures_are_still_to
         )
     finally:
         server.stop()
+
+
+@pytest.mark.no_browser
+def test_a_check_is_given_to_the_agent_that_last_set_it_or_else_to_its_profiles_owner(tmp_path):
+    old = Recorded(tmp_path, 2)
+    agents, [(origin,)] = (
+        dict(old.sql("SELECT name, id FROM handover_agent")),
+        old.sql("SELECT origin FROM handover_logincheck"),
+    )
+    old.sql("UPDATE handover_profile SET shared = 1, agent_id = ?", agents["scout"])
+    assert old.sql(
+        "UPDATE handover_auditentry SET agent_id = ? WHERE action = 'profile.check_set' RETURNING id", agents["careful"]
+    )
+    old.sql(
+        "INSERT INTO handover_logincheck (id, created_at, profile_id, origin, url, sign, result, failure) "
+        "SELECT 'chk_2', created_at, profile_id, 'https://unnoted.example', url, sign, '', '' FROM handover_logincheck"
+    )
+    assert handover("migrate", **old.settings).returncode == 0
+    found = dict(old.sql("SELECT origin, agent_id FROM handover_logincheck"))
+    assert found == {origin: agents["careful"], "https://unnoted.example": agents["scout"]}
 
 
 def test_a_cookie_from_a_strangers_frame_gets_its_own_key():

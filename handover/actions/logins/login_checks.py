@@ -39,7 +39,7 @@ def set_check(*, agent: Agent, profile: Profile, url: str, sign: Json, every: fl
     if profile.checks.exclude(origin=origin(url)).count() >= limits.LOGIN_CHECKS:
         raise invalid("url", f"A profile may have checks for {limits.LOGIN_CHECKS} origins")
     check = profile.checks.filter(origin=origin(url)).first() or LoginCheck(profile=profile, origin=origin(url))
-    check.url, check.sign, check.set_by = url, sign, agent
+    check.url, check.sign, check.agent = url, sign, agent
     if every is not None:
         check.every = timedelta(seconds=every) or None
     check.due_at = timezone.now() + CLAIM if check.every else None
@@ -53,7 +53,7 @@ def take_due(*, now: datetime) -> LoginCheck | None:
     if not selectors.is_any_due(LoginCheck, now):
         return None
     due = LoginCheck.objects.filter(due_at__lte=now).order_by("due_at")
-    for check in due.select_related("profile__agent", "set_by").defer("profile__encrypted")[:5]:
+    for check in due.select_related("profile__agent", "agent").defer("profile__encrypted")[:5]:
         if LoginCheck.objects.filter(pk=check.pk, due_at=check.due_at).update(due_at=now + CLAIM):
             return check
     return None
@@ -78,10 +78,10 @@ def record_result(
     why: str,
     before: Login,
     after: Login,
-    ended_at: str = "",
+    last_origin: str = "",
 ) -> Question | None:
-    """`before` and `after` are the profile's login without and with whatever the check renewed, and `ended_at` is the
-    origin that it was sent to. Returns the new question if a stored credential is to be tried for it.
+    """`before` and `after` are the profile's login without and with whatever the check renewed, and `last_origin` is
+    the origin that it was sent to. Returns the new question if a stored credential is to be tried for it.
     """
     lock_conversations(check.questions.filter(ended_at=None).values_list("conversation", flat=True))
     list(Profile.objects.select_for_update(no_key=True).filter(pk=check.profile_id).values("pk"))
@@ -116,7 +116,7 @@ def record_result(
     if signed_in and not check.ends_at:
         withdraw_question(check, None)
     elif signed_in is not None and not is_asked and (may_ask_again or not (signed_in or was_dead)):
-        asked = ask_for_sign_in(check, credential_for(check, ended_at))
+        asked = ask_for_sign_in(check, credential_for(check, last_origin))
     if asked and asked.credential:
         return asked
     if signed_in is False and not was_dead:
@@ -124,12 +124,12 @@ def record_result(
     return None
 
 
-def credential_for(check: LoginCheck, ended_at: str) -> Credential | None:
+def credential_for(check: LoginCheck, last_origin: str) -> Credential | None:
     """None if the last one did not mend the login, or a check with a wrong sign would sign in over and over."""
     last_use = check.questions.filter(credential_attempt__credential__isnull=False).order_by("created_at").last()
     if last_use and not (check.alive_at and check.alive_at > last_use.created_at):
         return None
-    for place in (ended_at, check.origin):
+    for place in (last_origin, check.origin):
         ready = [each for each in selectors.credentials_for_origin(check.agent, place) if each.status == "ready"]
         if len(ready) == 1:
             return ready[0]
@@ -202,7 +202,7 @@ def remove_orphaned_checks(team_id: int, actor: Actor) -> None:
             return False
         return bool(agent.revoked_at) or selectors.agent_profile(agent, profile.name) != profile
 
-    checks = LoginCheck.objects.filter(profile__team=team_id).select_related("profile__agent", "set_by")
+    checks = LoginCheck.objects.filter(profile__team=team_id).select_related("profile__agent", "agent")
     for check in checks.defer("profile__encrypted"):
         if has_lost(check.agent, check.profile):
             remove_check(check, actor)

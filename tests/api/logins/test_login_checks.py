@@ -94,7 +94,7 @@ def test_one_of_many_processes_takes_a_due_check_and_bad_ones_are_refused(cast, 
         agent.row.profiles.create(team=cast.team, name="shop"),
         timezone.now() + login_checks.ASK_AGAIN * 999,
     )
-    due = profile.checks.create(origin="https://shop.example", sign=SIGN, due_at=later)
+    due = profile.checks.create(agent=profile.agent, origin="https://shop.example", sign=SIGN, due_at=later)
 
     def take(_):
         try:

@@ -34,7 +34,7 @@ def test_a_site_goes_with_its_subdomains_from_every_version(cast, agent):
     store("login.idp.co.uk", "shop.co.uk")
     profile = store("idp.co.uk", "notidp.co.uk")
     for host in ("login.idp.co.uk", "shop.co.uk"):
-        profile.checks.create(origin=f"https://{host}", sign=SIGN)
+        profile.checks.create(agent=profile.agent, origin=f"https://{host}", sign=SIGN)
     assert [remove(person, profile, "idp.co.uk") for person in (cast.teammate, cast.outsider)] == [403, 404]
     assert [remove(cast.owner, profile, site) for site in ("co.uk", "", "idp.co.uk", "idp.co.uk")] == [
         404,

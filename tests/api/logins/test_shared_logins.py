@@ -1,10 +1,8 @@
 """Sharing a login gives the team that login, and nothing else of anybody's."""
 
 import re
-from importlib import import_module
 
 import pytest
-from django.db.migrations.loader import MigrationLoader
 
 from handover.actions.logins import profiles
 from handover.actions.teams import teams
@@ -64,9 +62,6 @@ def test_a_check_and_its_sign_in_are_those_of_the_agent_that_set_it(cast, agent,
     leads_there = site.serve("", status=302, Location=pay)
     [check] = ok(caller.post("/profiles/shop/check", url=leads_there, signed_in=SIGN, every=HOUR))["checks"]
     assert "needs an approval" in check["failure"] and not site.requests_to(pay)
-    shared.checks.update(set_by=None)  # An earlier release did not note who set it.
-    models_then = MigrationLoader(None).project_state(("handover", "0025_checks_setters")).apps
-    import_module("handover.migrations.0025_checks_setters").find_setters(models_then, None)
     first = shared.checks.get().checked_at
     clock.advance(HOUR)
     eventually(lambda: shared.checks.get().checked_at > first)
@@ -87,7 +82,7 @@ def test_a_check_and_its_sign_in_are_those_of_the_agent_that_set_it(cast, agent,
 def test_a_check_ends_when_its_agent_loses_the_profile(cast, agent, shared, how):
     caller = cast.add_agent("caller")
     for setter in (agent, caller):
-        shared.checks.create(origin=f"https://{setter.row.name}.example", sign=SIGN, set_by=setter.row)
+        shared.checks.create(origin=f"https://{setter.row.name}.example", sign=SIGN, agent=setter.row)
     if how == "unshared":
         profiles.share_profile(user=cast.admin.row, profile=shared, shared=False)
     elif how == "revoked":

@@ -24,7 +24,7 @@ def test_what_an_operator_added_is_no_longer_theirs_to_change(cast, agent, role,
         profile = login_versions.import_login(
             user=owner.row, agent=agent.row, name="shop", login=LOGIN, hosts={"example.com"}
         )
-    check = profile.checks.create(origin="https://example.com", sign=SIGN)
+    check = profile.checks.create(agent=profile.agent, origin="https://example.com", sign=SIGN)
     credential = cast.add_credential("https://example.com", password="open sesame")
     trusted = cast.team.trusted_origins.create(origin="https://other.example", person=owner.row)
     link = owner.guest_link(agent.ask(agent.task()))
