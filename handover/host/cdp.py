@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from handover.host.in_flight import InFlight
+from handover.lib.changes import Changes
 from handover.protocol.host import Json
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,8 @@ class Pipe(asyncio.Protocol):
         self.root = Session(self, None)
         self.closed = asyncio.Event()
         self.in_flight = InFlight()
+        # All that the host knows of its pages comes through this pipe, so a condition on that can be awaited here.
+        self.changes = Changes()
         # For the commands that take a browser context. It is empty for the default one, which has the profile folder.
         self.context: Json = {}
         self._ids = itertools.count(1)
@@ -52,6 +55,7 @@ class Pipe(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.closed.set()
         self._fail_replies(lambda session: True)
+        self.changes.notify()
 
     def data_received(self, data: bytes) -> None:
         *ends, rest = data.split(b"\0")
@@ -64,6 +68,7 @@ class Pipe(asyncio.Protocol):
                 logger.exception("A CDP message could not be handled")
         if rest:
             self._partial.append(rest)
+        self.changes.notify()
 
     @property
     def congested(self) -> bool:

@@ -4,17 +4,15 @@ A space keeps its place until it closes. A sealed browser that nobody has used g
 needs, so sign-ins that wait for people cannot keep each other out.
 """
 
-import asyncio
 from collections import Counter
 from enum import Enum, auto
 from typing import Protocol
 
+from handover.lib.changes import Changes
 from handover.protocol import capacity
 from handover.protocol.capacity import Opener
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config
-
-POLL_SECONDS = 0.05
 
 
 class Need(Enum):
@@ -39,6 +37,7 @@ class SignIn(Protocol):
 
 class Places:
     def __init__(self, config: Config) -> None:
+        self.changes = Changes()  # A sign-in has finished changing, or a place has been left.
         self._config = config
         self._spaces: dict[str, Opener] = {}
         self._sealed: dict[str, SignIn] = {}  # by their spaces, the oldest first
@@ -50,7 +49,7 @@ class Places:
                 break
             if not any(sign_in.is_changing for sign_in in self._sealed.values()):
                 raise Problem("at_capacity", "Sealed sign-ins have a host's last browsers, until people finish them.")
-            await asyncio.sleep(POLL_SECONDS)
+            await self.changes.next()
         self._spaces[space] = opener
         await self._make_room()
 
@@ -67,6 +66,7 @@ class Places:
 
     def leave_sealed(self, space: str) -> None:
         self._sealed.pop(space, None)
+        self.changes.notify()
 
     def room_for_spares(self) -> int:
         """All but one count against `max_spaces`, and that one gives way to the last sealed browser."""

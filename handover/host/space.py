@@ -40,7 +40,7 @@ from handover.host.desktop.workspace_sync import WorkspaceSync
 from handover.host.lending.taking_back import OrdinaryLending
 from handover.host.login.live import LiveLogin
 from handover.host.page.prompts.passkeys import refuse_passkeys
-from handover.host.page.quiet import wait_until_quiet
+from handover.host.page.quiet import finish_agents_commands
 from handover.host.page.signs import shows_sign
 from handover.host.places import Places
 from handover.host.replay.recorder import Recorder
@@ -312,7 +312,7 @@ class LiveSpace:
         # 4. Wait for what it had already sent.
         notice = ""
         if new.holder is not None and not new.hold.seal_epoch:
-            notice = await wait_until_quiet(browser.tabs, browser.prompts, self.audience.say_waiting)
+            notice = await finish_agents_commands(browser.tabs, browser.prompts, self.audience.say_waiting)
 
         # 5. Clear up after the person.
         if person_left:

@@ -9,6 +9,11 @@ class TokenBucket:
         self._burst = self._left = burst
         self._at = time.monotonic()
 
+    @property
+    def seconds_to_wait(self) -> float:
+        """After a refusal, how long it is until the next token."""
+        return (1 - self._left) / self._per_second
+
     def allows(self) -> bool:
         now = time.monotonic()
         self._left, self._at = min(self._burst, self._left + (now - self._at) * self._per_second), now

@@ -85,9 +85,7 @@ class CdpClient:
         """
         if self._backlog is not None:
             return
-        deadline = asyncio.get_running_loop().time() + LAST_REPLIES_SECONDS
-        while self._asked and asyncio.get_running_loop().time() < deadline:
-            await asyncio.sleep(0.005)
+        await self._pipe.changes.until(lambda: not self._asked, LAST_REPLIES_SECONDS)
         self._backlog, asked, self._asked = Backlog(), self._asked, {}
         for command in asked.values():
             self._answer(command, LOCKED)

@@ -21,7 +21,7 @@ from handover.protocol.host import Json, Lease
 from handover.protocol.logins.entries import site_of
 from handover.protocol.sealing import Lent
 
-LEAVE_SECONDS, POLL_SECONDS = 3, 0.02
+LEAVE_SECONDS = 3
 STORAGE = "local_storage,indexeddb,cache_storage,service_workers,file_systems"
 # sessionStorage belongs to a tab, and can be reached only from a page of its origin.
 EMPTY_SESSION_STORAGE = "if (location.origin === %s && window === top) sessionStorage.clear();"
@@ -125,12 +125,8 @@ class OrdinaryLending:
             return None
         tab = await health.ready_to_leave(browser.tabs, browser.prompts, tab)
         tab.session.send("Page.navigate", url=BLANK)
-        try:
-            async with asyncio.timeout(LEAVE_SECONDS):
-                while tab.url != BLANK:
-                    await asyncio.sleep(POLL_SECONDS)
-        except TimeoutError:
-            tab = await browser.tabs.replace(tab)
+        if not await browser.pipe.changes.until(lambda: tab.url == BLANK, LEAVE_SECONDS):
+            return await browser.tabs.replace(tab), url
         return tab, url
 
     def _take_back_passkeys(self, sites: set[str]) -> None:

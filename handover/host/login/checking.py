@@ -15,7 +15,7 @@ from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
 LOAD_SECONDS = 20
-POLL_SECONDS = 0.1
+LOOK_SECONDS = 0.1  # between two looks for the sign, since a page does not say when its text changes
 # A page may show its own address for a moment before a script sends it to the sign-in, or be slow to show its text.
 QUIET_IF_SHOWN, QUIET_IF_MISSING, LONGEST_LOOK = 0.7, 2.5, 15
 IS_A_FILE = "This address downloads a file. Give that of a page which shows whether you are signed in."
@@ -41,25 +41,17 @@ async def check(browser: Browser, url: str, sign: Json) -> Verdict:
 
 async def look(browser: Browser, url: str, sign: Json) -> Verdict:
     page = await browser.playwright.page(await browser.tabs.front())
-    active_at, open_requests = time.monotonic(), set[object]()
-
-    def note(request: object, *, is_open: bool) -> None:
-        nonlocal active_at
-        active_at = time.monotonic()
-        (open_requests.add if is_open else open_requests.discard)(request)
-
     # A check belongs to no space, so it has nowhere to keep a file.
     browser.files.store = refuse_file
     await browser.pipe.root.send("Browser.setDownloadBehavior", behavior="deny", eventsEnabled=True)
-    page.on("request", lambda request: note(request, is_open=request.resource_type in ("document", "xhr", "fetch")))
-    page.on("requestfinished", lambda request: note(request, is_open=False))
-    page.on("requestfailed", lambda request: note(request, is_open=False))
     browser.secrets.note_given(url, is_address=True)  # Or the sign could tell which guess in it was masked.
     loading = asyncio.ensure_future(page.goto(url, timeout=LOAD_SECONDS * 1000, wait_until="domcontentloaded"))
+    loading.add_done_callback(lambda _: browser.pipe.changes.notify())
     try:
-        while not (await asyncio.wait([loading], timeout=POLL_SECONDS))[0]:
+        while not loading.done():
             if (prompt := browser.prompts.current) and prompt.blocks:
                 browser.prompts.answer(prompt, Answer(accept=False))
+            await browser.pipe.changes.next()
         response = loading.result()
     except Error as error:
         if "AUTH" in error.message:
@@ -80,8 +72,8 @@ async def look(browser: Browser, url: str, sign: Json) -> Verdict:
     deadline = time.monotonic() + LONGEST_LOOK
     while True:
         shown = await shows_sign(await browser.tabs.front(), browser.probe, browser.secrets.in_url, sign)
-        if open_requests:
-            active_at = time.monotonic()
+        # Nobody waits for a check, and a slow answer may be the one that says who is signed in.
+        active_at = browser.requests.quiet_since(with_slow_requests=True)
         if time.monotonic() > min(deadline, active_at + (QUIET_IF_SHOWN if shown else QUIET_IF_MISSING)):
             return Verdict(shown)
-        await asyncio.sleep(POLL_SECONDS)
+        await asyncio.sleep(LOOK_SECONDS)

@@ -4,8 +4,6 @@ A page that is merely busy gets `PATIENCE_SECONDS`. After that its script or its
 queue behind it run. If even that does not help, the tab is closed, which drops the queue, and opened again.
 """
 
-import asyncio
-import contextlib
 from collections.abc import Callable
 
 from handover.host.in_flight import INPUT, NAVIGATION
@@ -18,13 +16,12 @@ PATIENCE_SECONDS = 5
 STOP_ATTEMPTS, SECONDS_AFTER_STOPPING = 2, 1
 # A shorter wait than this is not worth a message, which would only flicker.
 NOTICEABLE_SECONDS = 0.2
-POLL_SECONDS = 0.002
 
 STOPPED = "The page had stopped responding, so what it was doing was stopped. Reload it if it does not work."
 REOPENED = "The page had stopped responding, so it was opened again."
 
 
-async def wait_until_quiet(tabs: Tabs, prompts: Prompts, on_waiting: Callable[[], None]) -> str:
+async def finish_agents_commands(tabs: Tabs, prompts: Prompts, on_waiting: Callable[[], None]) -> str:
     """Returns what to tell the person, if a page had to be stopped. `on_waiting` is called if the wait is long."""
     if not tabs.pipe.in_flight:
         return ""
@@ -70,12 +67,8 @@ class BusyPages:
         ]
 
     async def end_within(self, seconds: float) -> bool:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while self.targets() and not self._tabs.pipe.closed.is_set():
-                    await asyncio.sleep(POLL_SECONDS)
-                return True
-        return False
+        pipe = self._tabs.pipe
+        return await pipe.changes.until(lambda: not self.targets() or pipe.closed.is_set(), seconds)
 
     def stop(self) -> None:
         navigating = self._in_flight.targets_with(NAVIGATION)

@@ -165,6 +165,7 @@ class Tabs:
         await replies_within(*map(self._drop_history, self))
 
     def changed(self) -> None:
+        self.pipe.changes.notify()
         for listener in self.on_change:
             listener()
 

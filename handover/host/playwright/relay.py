@@ -40,8 +40,8 @@ class PlaywrightRelay:
             unknown = [page for page in (await self.context()).pages if page not in self._pages.values()]
             for page in unknown:
                 await self._identify(page)
-            if not unknown:
-                await asyncio.sleep(0.01)  # Playwright announces a page only once it has a document.
+            if not unknown and tab.id not in self._pages and self._tabs.get(tab.id):
+                await self._tabs.pipe.changes.next()  # Playwright announces a page only once it has a document.
         return self._pages[tab.id]
 
     def knows(self, tab: Tab) -> bool:
@@ -68,6 +68,7 @@ class PlaywrightRelay:
             self._connecting = None
             raise
         browser.contexts[0].on("dialog", lambda _: None)  # With no listener, Playwright dismisses the person's dialogs.
+        browser.contexts[0].on("page", lambda _: self._tabs.pipe.changes.notify())
         return browser
 
     async def _relay(self, socket: ServerConnection) -> None:
@@ -95,6 +96,7 @@ class PlaywrightRelay:
             watching.cancel()
             pipe.dismiss(own)
             self._pages.clear()
+            pipe.changes.notify()
             if not pipe.closed.is_set():
                 self._connecting = None
 

@@ -32,7 +32,7 @@ from handover.protocol.tools import TOOLS, Kind
 PICTURES_A_SECOND, PICTURES_IN_A_BURST = 1, 20
 REPORT_SECONDS = 0.5
 SCROLL_LAG_SECONDS = 0.05
-LOAD_PATIENCE, PAUSE_PATIENCE, POLL_SECONDS = 3, 1, 0.02
+LOAD_PATIENCE, PAUSE_PATIENCE = 3, 1
 MAX_UNREPORTED = 2000
 EVENTS = {name: tool.in_replay.events for name, tool in TOOLS.items()}
 # The address that matters for these is where they led, and not where they began. Only a CDP client can reload.
@@ -78,6 +78,7 @@ class Recorder:
     async def pause(self) -> None:
         if self._pictures:
             self._is_hurried = True
+            self._browser.pipe.changes.notify()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._pictures.finish(), PAUSE_PATIENCE)
         self._change(self._is_wanted, paused=True)
@@ -172,10 +173,10 @@ class Recorder:
 
     async def _picture_once_loaded(self, tab: Tab) -> Picture | None:
         """There is none if the tab has gone on to another page first."""
-        since, loop = tab.loading_since, asyncio.get_running_loop()
-        deadline = loop.time() + LOAD_PATIENCE
-        while tab.incomplete and tab.loading_since == since and loop.time() < deadline and not self._is_hurried:
-            await asyncio.sleep(POLL_SECONDS)
+        since = tab.loading_since
+        await self._browser.pipe.changes.until(
+            lambda: not tab.incomplete or tab.loading_since != since or self._is_hurried, LOAD_PATIENCE
+        )
         if tab.loading_since != since or not self.is_on:
             return None
         document = (tab, tab.documents)
@@ -186,7 +187,7 @@ class Recorder:
     async def _take_next_picture(self) -> Picture | None:
         async with self._taking:
             while not (self._is_hurried or self._allowance.allows()):
-                await asyncio.sleep(POLL_SECONDS)
+                await self._browser.pipe.changes.next(self._allowance.seconds_to_wait)
             self._next_picture = None
             return await self._photographer.cover_and_take()
 

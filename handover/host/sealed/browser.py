@@ -20,7 +20,6 @@ from handover.host.login.web_storage import WebStorage
 from handover.host.page.probe import Frame
 from handover.host.sealed import forms
 from handover.host.sealed.cleaning import SecretFinder
-from handover.host.sealed.traffic import Traffic
 from handover.host.sealed.trust import Trust
 from handover.host.sealed.typed import Typed
 from handover.host.viewer.browser_view import BrowserView
@@ -39,7 +38,7 @@ class SealedBrowser:
 
     def __init__(self, browser: Browser, lease: Lease, observer: Observer) -> None:
         self.browser, self.lease = browser, lease
-        self.typed, self.traffic = Typed(), Traffic(browser.tabs)
+        self.typed = Typed()
         self.trust = Trust(browser, observer, lambda: self.lease)
         self.view = SealedView(self)
         self.lending = Lending(browser, self.view)
@@ -88,7 +87,7 @@ class SealedBrowser:
         tab = await self.browser.tabs.front()
         await tab.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
         tab.session.send("Page.navigate", url=url)
-        self.traffic.note_activity()
+        self.browser.requests.note_activity()
 
     def follow(self, lease: Lease) -> None:
         if lease.holder != self.lease.holder:

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-import time
+from collections.abc import Callable
 
 from handover.host.browser import Browser
-from handover.host.cdp import CdpError, replies_within
+from handover.host.cdp import CdpError
 from handover.host.login.cookies import change_cookies
 from handover.host.login.live import LiveLogin
 from handover.host.login.storage_page import StoragePage
@@ -13,12 +13,11 @@ from handover.host.login.web_storage import change_session_storage
 from handover.host.page import health
 from handover.host.page.prompts.prompts import Answer
 from handover.host.sealed import forms
-from handover.host.sealed.traffic import Traffic
 from handover.protocol.addresses import origin, without_query
 from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, kind_of
 
-LOAD_SECONDS, POLL_SECONDS = 10, 0.02
+LOAD_SECONDS = 10
 # A page's script may send it back to the sign-in a moment after it has loaded. That is likelier if something was
 # left out, so then the person waits longer to hear of it.
 QUIET_SECONDS, QUIET_IF_LACKING, LONGEST_LOOK = 0.05, 1, 0.5
@@ -27,11 +26,12 @@ QUIET_SECONDS, QUIET_IF_LACKING, LONGEST_LOOK = 0.05, 1, 0.5
 class Carrier:
     def __init__(self, browser: Browser, live: LiveLogin | None) -> None:
         self._browser, self._live = browser, live
-        self._storage_page, self._traffic = StoragePage(browser.pipe), Traffic(browser.tabs)
+        self._storage_page = StoragePage(browser.pipe)
 
     async def carry(self, login: Json, *, is_lacking: bool) -> bool:
         """`login` is from `SealedBrowser.read_login`. Returns False if the site asks for a sign-in all the same."""
         entries = Login(login["entries"])
+        self._browser.requests.forget()  # What other tabs have had open for long is not waited for.
         await self._write(entries)
         if not (url := login["url"]):
             return True
@@ -39,7 +39,8 @@ class Carrier:
         with contextlib.suppress(CdpError, TimeoutError):  # The login is there even if the page is slow to show it.
             async with asyncio.timeout(LOAD_SECONDS):
                 await self._load(url, in_tab)
-                await self._settle(QUIET_IF_LACKING if is_lacking else QUIET_SECONDS)
+                quiet = QUIET_IF_LACKING if is_lacking else QUIET_SECONDS
+                await self._browser.requests.until_quiet_for(quiet, at_most=quiet + LONGEST_LOOK)
         page, at = await forms.look(self._browser), without_query((await self._browser.tabs.front()).url)
         is_sent_back = at != without_query(url) and at in login["sign_in_pages"]
         return login["is_unfinished"] or not (page.asks_for_a_secret or is_sent_back)
@@ -63,28 +64,22 @@ class Carrier:
         seed = await change_session_storage(tab, origin(url), session_items)
         try:
             before, going = tab.documents, tab.session.send("Page.navigate", url=url)
-            while not going.done():
-                await replies_within(going, timeout=POLL_SECONDS)
-                if not self._answer_dialog():
-                    return
+            if not await self._until(going.done):
+                return
             if "loaderId" not in going.result():  # Only the fragment differed, so the old page has read nothing new.
                 tab.session.send("Page.reload")
-            while (tab.documents == before or tab.incomplete) and not going.result().get("errorText"):
-                await asyncio.sleep(POLL_SECONDS)
-                if not self._answer_dialog():
-                    return
+            if not going.result().get("errorText"):
+                await self._until(lambda: tab.documents != before and not tab.incomplete)
         finally:
             tab.session.send("Page.removeScriptToEvaluateOnNewDocument", **seed)
 
-    def _answer_dialog(self) -> bool:
-        """Let the old page go. Returns False if the new one waits for an answer that is not the host's to give."""
+    async def _until(self, condition: Callable[[], bool]) -> bool:
+        """Lets the old page go meanwhile. Returns False if the new one waits for an answer that a person must give."""
         prompts = self._browser.prompts
-        if (prompt := prompts.current) and prompt.kind == "beforeunload":
-            prompts.answer(prompt, Answer(accept=True))
-            return True
-        return not (prompt and prompt.blocks)
-
-    async def _settle(self, quiet: float) -> None:
-        deadline = time.monotonic() + quiet + LONGEST_LOOK
-        while self._traffic.quiet_for < quiet and time.monotonic() < deadline:
-            await asyncio.sleep(POLL_SECONDS)
+        while not condition():
+            if (prompt := prompts.current) and prompt.kind == "beforeunload":
+                prompts.answer(prompt, Answer(accept=True))
+            elif prompt and prompt.blocks:
+                return False
+            await self._browser.pipe.changes.next()
+        return True

@@ -7,7 +7,7 @@ import asyncio
 import contextlib
 import functools
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
@@ -102,7 +102,7 @@ class Seal:
         return Need.AGENT if self._typing and not self._typing.done() else Need.NOBODY
 
     async def give_way(self) -> None:
-        async with self._lock:
+        async with self._changing():
             await self._replace(None)
         await asyncio.shield(self._closing.finish())
 
@@ -113,7 +113,7 @@ class Seal:
 
     async def follow(self, lease: Lease, *, may_open: bool) -> None:
         """Show the browser that this lease is for. `may_open` is False if a newer lease has ended its seal already."""
-        async with self._lock:
+        async with self._changing():
             if self._lease and self._lease.hold.seal_epoch != lease.hold.seal_epoch:
                 await self._background.stop()
                 if (
@@ -147,7 +147,7 @@ class Seal:
         return Result(Outcome.INTERRUPTED) if work.cancelled() else work.result()
 
     async def carry_over(self, lease: Lease, login: Json | None) -> bool:
-        async with self._lock:
+        async with self._changing():
             if login and not self.current and self._lease and self._lease.hold.seal_epoch == lease.hold.seal_epoch:
                 first_origin = origin(self._first_url or await self._agents_browser.front_url())
                 return login["began_at"] == first_origin and await self._carrier.carry(login, is_lacking=False)
@@ -160,17 +160,23 @@ class Seal:
             return arrived
 
     async def close(self) -> None:
-        async with self._lock:
+        async with self._changing():
             await self._background.stop()
             await self._replace(None)
         await self._closing.finish()
 
+    @contextlib.asynccontextmanager
+    async def _changing(self) -> AsyncIterator[None]:
+        try:
+            async with self._lock:
+                yield
+        finally:
+            self._places.changes.notify()
+
     async def _type(self, typing: Typing) -> Result:
-        gives_up_at = time.monotonic() + TYPISTS_WAIT_SECONDS
-        while not (sealed := self.current) or not (typist := self._typist) or self.is_changing:
-            if time.monotonic() > gives_up_at:
-                return needs_person("The server was too full for a sealed browser.")
-            await asyncio.sleep(WATCH_SECONDS)
+        await self._places.changes.until(lambda: self.current and not self.is_changing, TYPISTS_WAIT_SECONDS)
+        if not (sealed := self.current) or not (typist := self._typist) or self.is_changing:
+            return needs_person("The server was too full for a sealed browser.")
         sites, (popups_url, self._popups_url) = sealed.sites, (self._popups_url, "")
         try:
             if popups_url and site_of_url(sealed.first_origin) not in {
@@ -199,7 +205,7 @@ class Seal:
             return False
         used_at = sealed.used_at
         if sealed.lease.holder is not None and not sealed.browser.prompts.current:
-            await sealed.traffic.finish_sending(last_key_at=used_at or 0)
+            await sealed.browser.requests.finish_sending(last_key_at=used_at or 0)
         login, left_out, lent = await sealed.read_login()
         if self._login:
             for passkey in sealed.browser.passkeys.kept:
@@ -226,7 +232,7 @@ class Seal:
     async def _open_if_due(self) -> None:
         if self.current or self._need is Need.NOBODY:
             return
-        async with self._lock:
+        async with self._changing():
             if self._lease and not self.current:
                 try:
                     await self._show_if_room(self._lease, even_unneeded=False)
@@ -268,7 +274,7 @@ class Seal:
         why_spent = old.browser.allowance.why_spent
         has_died = old.browser.pipe.closed.is_set() or bool(why_spent)
         if has_died or (old.used_at and time.monotonic() - old.used_at > limits.SEALED_BROWSER_IDLE.total_seconds()):
-            async with self._lock:
+            async with self._changing():
                 if old is not self.current:  # It has given way meanwhile.
                     return
                 self._restarts += has_died

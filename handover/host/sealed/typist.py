@@ -19,7 +19,7 @@ from handover.protocol.addresses import origin
 from handover.protocol.host import Json
 from handover.protocol.sealing import Outcome, Typing
 
-POLL_SECONDS = 0.02
+LOOK_SECONDS = 0.02  # between two looks at the page, which does not say when it has drawn a form
 MOST_LINKS = 2  # that are followed on the way to a form
 # How long the network must have been quiet before a page is believed, by what it shows. A form that is still there
 # gets longest, because a site may take its time to move on, and calling that a refusal stops the credential.
@@ -49,14 +49,14 @@ def needs_person(why: str) -> Result:
 
 class Typist:
     def __init__(self, sealed: SealedBrowser) -> None:
-        self._sealed, self._browser, self._traffic = sealed, sealed.browser, sealed.traffic
+        self._sealed, self._browser, self._requests = sealed, sealed.browser, sealed.browser.requests
         self._sent: dict[str, str] = {}  # the origin that got each of "username", "password" and "code"
         self._links_followed = 0
         self._looks_again = False  # No form was found at first. An application may draw one after a pause.
         self._acted_at, self._requests_before = time.monotonic(), 0
         self._marks_before: Json = {}
         self._code, self._code_has_gone = "", False
-        self._traffic.on_request = self._note_request
+        self._requests.on_request.append(self._note_request)
 
     async def go_on(self, typing: Typing) -> Result:
         self._sealed.note_use()
@@ -73,10 +73,10 @@ class Typist:
         """Wait until the page is worth acting on. Returns it, and whether it is signed in."""
         began = time.monotonic()
         while True:
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(LOOK_SECONDS)
             waited, tab = time.monotonic() - began, await self._browser.tabs.front()
             is_blocked = self._browser.prompts.blocks(tab)
-            if not is_blocked and self._traffic.quiet_for < QUIET_FOR_A_NEW_FORM and waited < PATIENCE:
+            if not is_blocked and self._requests.quiet_for < QUIET_FOR_A_NEW_FORM and waited < PATIENCE:
                 continue
             document, page = tab.documents, await forms.look(self._browser)
             if not page.asks_for:
@@ -84,7 +84,7 @@ class Typist:
             is_signed_in, needed = await self._judge(page)
             if is_blocked or waited > LONGEST_PATIENCE:
                 return page, is_signed_in
-            is_believed = self._traffic.quiet_for >= needed or (waited > PATIENCE and needed < QUIET_IF_STUCK)
+            is_believed = self._requests.quiet_for >= needed or (waited > PATIENCE and needed < QUIET_IF_STUCK)
             if is_believed and tab is self._browser.tabs.active and tab.documents == document and not tab.incomplete:
                 return page, is_signed_in
 
@@ -116,7 +116,7 @@ class Typist:
     @property
     def _has_failed(self) -> bool:
         tab = self._browser.tabs.active
-        return self._traffic.failed_at > self._acted_at or bool(tab and self._browser.proxy.failure(tab.url))
+        return self._requests.failed_at > self._acted_at or bool(tab and self._browser.proxy.failure(tab.url))
 
     async def _act(self, page: SignInPage, typing: Typing) -> Result | None:
         """Returns None after a step, and otherwise why there is none to take."""
@@ -136,9 +136,9 @@ class Typist:
             return needs_person("The site did not answer, or had an error.")
         if not self._sent and not self._looks_again:
             self._looks_again = True
-            self._traffic.note_activity()
+            self._requests.note_activity()
             return None
-        if self._sent and self._traffic.sent == self._requests_before:
+        if self._sent and self._requests.sent == self._requests_before:
             return needs_person("The form was filled in, but the page did not send it.")
         if "code" in page.asks_for and "code" in self._sent:
             return needs_person("The site did not accept the code.")
@@ -170,7 +170,7 @@ class Typist:
         if value_of(submitted) is False:
             for down in (True, False):
                 await self._browser.runtime.keyboard.key("Enter", "Enter", down=down)
-        self._traffic.note_activity()
+        self._requests.note_activity()
         return None
 
     def _note_request(self, event: Json) -> None:
@@ -191,5 +191,5 @@ class Typist:
     async def _begin_step(self) -> None:
         if not {"password", "code"} & set(self._sent):
             self._marks_before = await self._sealed.login_marks()
-        self._acted_at, self._requests_before = time.monotonic(), self._traffic.sent
-        self._traffic.note_activity()
+        self._acted_at, self._requests_before = time.monotonic(), self._requests.sent
+        self._requests.note_activity()

@@ -94,9 +94,7 @@ class ToolContext:
 
         The host's own CDP session may hear of a change just after Playwright's does.
         """
-        ends = time.monotonic() + seconds
-        while not condition() and time.monotonic() < ends:
-            await asyncio.sleep(0.005)
+        await self.browser.pipe.changes.until(condition, seconds)
 
     @contextlib.contextmanager
     def tolerating_a_closing_tab(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from handover.host.cdp import CdpError, replies_within
 from handover.host.page.prompts.prompts import AUTHENTICATION, FILE, PERMISSION, Prompt
 from handover.host.tools import failures
 from handover.host.tools.context import ToolContext
-from handover.host.tools.settling import POPUP_PATIENCE, is_blank_popup, still_doing
+from handover.host.tools.settling import POPUP_PATIENCE, popups_awaited_until, still_doing
 from handover.protocol.host import Json
 
 DOWNLOAD_WAIT = 5
@@ -24,8 +24,8 @@ async def result_of(context: ToolContext, own: Json) -> Json:
     downloads = list(memory.unreported_downloads)
     memory.unreported_downloads.clear()
     await replies_within(*(download.outcome for download in downloads), timeout=DOWNLOAD_WAIT)
-    await context.until(
-        lambda: browser.prompts.current or not any(map(is_blank_popup, memory.new_tabs)), POPUP_PATIENCE
+    await browser.pipe.changes.until_past(
+        lambda: 0 if browser.prompts.current else popups_awaited_until(context), POPUP_PATIENCE
     )
     if browser.crashes.replacing:
         await browser.crashes.until_replaced()

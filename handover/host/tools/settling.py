@@ -10,6 +10,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 
 from handover.host.cdp import replies_within
@@ -24,7 +25,6 @@ SETTLE_SECONDS = 5
 PAINT_PATIENCE, TOP_PAINT_PATIENCE = 0.15, 0.6
 FRAME_PATIENCE = 0.25
 POPUP_PATIENCE = 0.5  # for a popup, which is blank at first, to show where it is going
-RECHECK_SECONDS = 0.02
 # A request is worth a word only between these two ages. A younger one is usually a poll that is about to return.
 YOUNG_SECONDS, OLD_NEWS_SECONDS = 0.5, 30
 
@@ -49,11 +49,9 @@ async def settle(context: ToolContext) -> None:
             is_fading = any(await in_each_process(context, "afterTimers"))
             context.busy = ""
             while is_fading or is_waiting(context, action) or requests.any_since(action):
-                while is_waiting(context, action):
+                if is_waiting(context, action):
                     context.busy = WORKING
-                    requests.changed.clear()
-                    with contextlib.suppress(TimeoutError):
-                        await asyncio.wait_for(requests.changed.wait(), RECHECK_SECONDS)
+                    await context.browser.pipe.changes.until_past(lambda: waits_until(context, action))
                 context.busy = context.busy or SCRIPT_RUNS
                 spins = await after_painting(context)
                 # A page that has just loaded may have a picture that turns for ever.
@@ -64,17 +62,18 @@ async def settle(context: ToolContext) -> None:
 
 
 def is_waiting(context: ToolContext, action: int) -> bool:
+    return waits_until(context, action) > time.monotonic()
+
+
+def waits_until(context: ToolContext, action: int) -> float:
     tab = context.browser.tabs.active
-    is_loading = tab is not None and tab.incomplete and tab.loading_since >= context.began
-    return (
-        is_loading
-        or any(map(is_blank_popup, context.memory.new_tabs))
-        or bool(context.browser.requests.awaited(action))
-    )
+    if tab is not None and tab.incomplete and tab.loading_since >= context.began:
+        return math.inf
+    return max(popups_awaited_until(context), context.browser.requests.awaited_until(action))
 
 
-def is_blank_popup(tab: Tab) -> bool:
-    return not tab.documents and time.monotonic() - tab.loading_since < POPUP_PATIENCE
+def popups_awaited_until(context: ToolContext) -> float:
+    return max((tab.loading_since + POPUP_PATIENCE for tab in context.memory.new_tabs if not tab.documents), default=0)
 
 
 async def after_painting(context: ToolContext) -> bool:
@@ -99,20 +98,20 @@ async def in_each_process(context: ToolContext, function: str, *args: float) -> 
     return await asyncio.gather(*map(call, browser.tabs.targets(await browser.tabs.front())))
 
 
-def ages_of_requests(context: ToolContext, tab: Tab) -> list[float]:
-    """How long each request since the last action has been waiting for its answer."""
+def unanswered_since(context: ToolContext, tab: Tab) -> list[float]:
+    """When each request since the last action began that is still waiting for its answer."""
     requests = context.browser.requests
-    return [time.monotonic() - each.began for each in requests.unanswered(requests.action) if each.tab is tab]
+    return [each.began for each in requests.unanswered(requests.action) if each.tab is tab]
 
 
 async def before_reading(context: ToolContext, tab: Tab) -> None:
     """A search box sends its request a moment after the typing has ended. A read gives such a one time to return."""
 
-    def is_quiet() -> bool:
-        return not any(age < YOUNG_SECONDS for age in ages_of_requests(context, tab))
+    def awaited_until() -> float:
+        return max(unanswered_since(context, tab), default=0) + YOUNG_SECONDS
 
-    if not is_quiet():
-        await context.until(is_quiet, min(YOUNG_SECONDS, context.seconds_left / 2))
+    if awaited_until() > time.monotonic():
+        await context.browser.pipe.changes.until_past(awaited_until, min(YOUNG_SECONDS, context.seconds_left / 2))
         await after_painting(context)
 
 
@@ -122,6 +121,7 @@ def still_doing(context: ToolContext, tab: Tab) -> str:
         return f"The page is still loading: the site has not answered yet. {NEXT_STEP}"
     if tab.parsing:
         return f"The page is still loading, so only part of it is there. {NEXT_STEP}"
-    if count := sum(YOUNG_SECONDS < age < OLD_NEWS_SECONDS for age in ages_of_requests(context, tab)):
+    ages = (time.monotonic() - began for began in unanswered_since(context, tab))
+    if count := sum(YOUNG_SECONDS < age < OLD_NEWS_SECONDS for age in ages):
         return f"The page is still waiting for {count} request{'s' if count > 1 else ''}. {NEXT_STEP}"
     return context.busy

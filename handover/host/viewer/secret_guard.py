@@ -12,7 +12,7 @@ from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
-POLL_SECONDS = 0.02
+RETRY_SECONDS = 0.02
 PATIENCE = 5  # seconds, for a busy page to say where its focus is
 UNANSWERED = "The page did not answer, so your last keys were not sent to it. Please type them again."
 
@@ -42,7 +42,7 @@ class SecretGuard(abc.ABC):
         while place := await self._origin_to_ask_about(tab, if_unsure=True):
             prompt = self._ask(tab, place)
             while self._browser.prompts.is_open(prompt) and self._browser.tabs.active is tab:
-                await asyncio.sleep(POLL_SECONDS)
+                await self._browser.pipe.changes.next()
             if place in self._unconfirmed(tab, place) or tab.documents != document:
                 return False
         return True
@@ -85,7 +85,7 @@ class SecretGuard(abc.ABC):
                         answers[frame] = answer
                 if any(each["hasKeyboard"] for each in answers.values()) or (guarded and {*guarded} <= {*answers}):
                     return {frame: answers[frame]["isSecret"] for frame in guarded if frame in answers}
-            await asyncio.sleep(POLL_SECONDS)  # The page is between two documents.
+            await asyncio.sleep(RETRY_SECONDS)  # The page is between two documents.
 
     def _ask(self, tab: Tab, place: str) -> Prompt:
         prompts = self._browser.prompts
