@@ -1,11 +1,12 @@
-"""One running Chromium, with everything that the host attaches to it. A space has one, and others are kept spare."""
+"""One running Chromium, with only the parts that every browser has, since a spare starts before its use is known.
+
+`agent/browser.py`, `sealed/browser.py` and `login/checking.py` each take one, and build what they need around it.
+"""
 
 import asyncio
-import contextlib
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
 
 from playwright.async_api import Error
 
@@ -13,20 +14,15 @@ from handover.host.approvals.gate import Gate
 from handover.host.cdp import CdpError, Pipe
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
+from handover.host.network import Network
 from handover.host.page.closed_roots import ClosedRoots
-from handover.host.page.console import Console
-from handover.host.page.emulation import Emulation
-from handover.host.page.files.choosers import Choosers
-from handover.host.page.files.files import Files
-from handover.host.page.files.pdfs import Pdfs
+from handover.host.page.device import Device
 from handover.host.page.health import Crashes
 from handover.host.page.probe import Probe
-from handover.host.page.prompts.passkeys import Passkeys
-from handover.host.page.prompts.permissions import Permissions
 from handover.host.page.prompts.prompts import Prompts
 from handover.host.page.requests import Requests
 from handover.host.page.secrets.secrets import Secrets
-from handover.host.page.tabs import Tab, Tabs
+from handover.host.page.tabs import Tabs
 from handover.host.picture.rfb import DisplayError
 from handover.host.playwright.driver import Driver
 from handover.host.playwright.relay import PlaywrightRelay
@@ -35,7 +31,6 @@ from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import LaunchError
 from handover.host.usage.allowance import Allowance
 from handover.host.usage.watch import WATCH
-from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Policy
 from handover.protocol.options import Options
 
@@ -44,67 +39,38 @@ NO_NETWORK = Policy(allow=("invalid",))
 NO_OPTIONS = Options()
 
 
-@dataclass
 class Browser:
-    runtime: Runtime
-    pipe: Pipe
-    proxy: Proxy
-    gate: Gate
-    tabs: Tabs
-    prompts: Prompts
-    probe: Probe
-    secrets: Secrets
-    files: Files
-    playwright: PlaywrightRelay
-    requests: Requests
-    console: Console
-    closed_roots: ClosedRoots
-    crashes: Crashes
-    pdfs: Pdfs
-    permissions: Permissions
-    passkeys: Passkeys
-    emulation: Emulation
-    allowance: Allowance
-    cleanup: AsyncExitStack
-    options: Options
-    on_persons_input: list[Callable[[], object]] = field(default_factory=list)  # a click or a key
-    on_refusal: list[Callable[[str, Problem], object]] = field(default_factory=list)
-
-    @contextlib.contextmanager
-    def reporting_refusal(self, address: str) -> Iterator[None]:
-        """For the check of an address that keeps a navigation from starting, and so leaves no trace in a tab."""
-        try:
-            yield
-        except Problem as problem:
-            for listener in self.on_refusal if problem.code == "address_blocked" else ():
-                listener(address, problem)
-            raise
-
-    async def use(self, options: Options) -> None:
-        """Apply the options that do not need the browser to be started with them."""
-        self.options = options
-        await self.emulation.use(options, own_user_agent=self.runtime.has_own_user_agent)
-        await self.permissions.grant_everywhere(options.permissions)
+    def __init__(self, runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver) -> None:
+        self.runtime, self.pipe = runtime, pipe
+        self.tabs = tabs = Tabs(pipe)
+        self.prompts, self.probe, self.requests = Prompts(tabs), Probe(tabs), Requests(tabs)
+        self.closed_roots, self.crashes = ClosedRoots(self.probe), Crashes(tabs)
+        self.secrets = Secrets(self.probe, self.prompts, self.closed_roots)
+        self.device = Device(tabs, self.probe, self.prompts, runtime.options, own_user_agent=runtime.has_own_user_agent)
+        self.network = Network(proxy, Gate(pipe, tabs.changed), self.requests)
+        self.playwright = PlaywrightRelay(tabs, self.probe, driver, real_focus=runtime.has_other_windows)
+        self.allowance = Allowance(runtime)
+        self.allowance.on_stop.append(self.crashes.expect)
+        for tasks in (self.closed_roots.background, self.crashes.replacing, self.device.passkeys.background):
+            self.on_close(tasks.stop)
+        self.on_close(self.playwright.close)
+        self.passkeys, self.cleanup, self.on_persons_input = (
+            self.device.passkeys,
+            runtime.cleanup,
+            tabs.on_persons_input,
+        )
 
     async def front_url(self) -> str:
         """Where the front tab is, or is going if that waits for HTTP authentication."""
         tab, prompt = await self.tabs.front(), self.prompts.current
         return (prompt and prompt.url) or tab.url
 
-    def problem_of(self, tab: Tab) -> str:
-        """Why the tab's page could not be loaded, or what it could not do."""
-        if failure := self.proxy.failure(tab.url):
-            return failure.cause
-        if scheme := self.requests.app_link:
-            return f"The page tried to open an app ({scheme[:30]}:). A space has none: look for a way in the browser."
-        return self.gate.problem
-
-    def forget_problems(self) -> None:
-        """Whoever drives has been told of them."""
-        self.requests.app_link = self.gate.problem = ""
+    def on_close(self, close: Callable[[], Awaitable[object]]) -> None:
+        """These are called before Chromium is stopped, the latest first."""
+        self.runtime.cleanup.push_async_callback(close)
 
     async def close(self) -> None:
-        await self.cleanup.aclose()
+        await self.runtime.cleanup.aclose()
 
 
 async def launch(kind: type[Runtime], config: Config, driver: Driver, options: Options = NO_OPTIONS) -> Browser:
@@ -116,55 +82,17 @@ async def launch(kind: type[Runtime], config: Config, driver: Driver, options: O
         process = await runtime.launch(program := chromium.find(config.chromium), proxy)
         cleanup.push_async_callback(process.stop)
         runtime.processes.append(process.child)
-        browser = attach(runtime, process.pipe, proxy, driver, cleanup)
+        browser = Browser(runtime, process.pipe, proxy, driver)
         await cleanup.enter_async_context(WATCH.over(browser.allowance))
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
                 await browser.tabs.start()
-                await browser.files.start()
                 await runtime.connect(browser.tabs, browser.probe)
                 await browser.playwright.page(await browser.tabs.front())
-                await browser.use(options)
+                await browser.device.use(options)
         except (CdpError, DisplayError, Error, OSError) as error:
             await process.stop()
             failure = diagnosis.explained(process.stderr_tail or repr(error), program)
             raise LaunchError(f"the browser did not start: {failure}") from error
         owner.pop_all()
     return browser
-
-
-def attach(runtime: Runtime, pipe: Pipe, proxy: Proxy, driver: Driver, cleanup: AsyncExitStack) -> Browser:
-    tabs = Tabs(pipe)
-    prompts, probe, files = Prompts(tabs), Probe(tabs), Files(pipe, runtime)
-    closed_roots, crashes, choosers = ClosedRoots(probe), Crashes(tabs), Choosers(tabs, prompts, files)
-    typed, passkeys = Secrets(probe, prompts, closed_roots), Passkeys(tabs, probe)
-    playwright = PlaywrightRelay(tabs, probe, driver, real_focus=runtime.has_other_windows)
-    allowance = Allowance(runtime)
-    allowance.on_stop.append(crashes.expect)
-    for close in (files.close, closed_roots.background.stop, crashes.replacing.stop, choosers.background.stop):
-        cleanup.push_async_callback(close)
-    cleanup.push_async_callback(passkeys.background.stop)
-    cleanup.push_async_callback(playwright.close)
-    return Browser(
-        runtime=runtime,
-        pipe=pipe,
-        proxy=proxy,
-        gate=Gate(pipe, tabs.changed),
-        tabs=tabs,
-        prompts=prompts,
-        probe=probe,
-        secrets=typed,
-        files=files,
-        playwright=playwright,
-        requests=Requests(tabs),
-        console=Console(tabs),
-        closed_roots=closed_roots,
-        crashes=crashes,
-        pdfs=Pdfs(tabs, probe, files, typed, closed_roots),
-        permissions=Permissions(tabs, probe, prompts),
-        passkeys=passkeys,
-        emulation=Emulation(tabs),
-        allowance=allowance,
-        cleanup=cleanup,
-        options=runtime.options,
-    )

@@ -101,7 +101,7 @@ class LocalHost:
             state = {"epoch": live.lease.epoch, "rules": live.policy.version} if live else {"epoch": 0, "rules": 0}
             return state | {
                 "age": time.monotonic() - self._opened_at[id],
-                "paused": list(live.approvals.waiting) if live else [],
+                "paused": list(live.agents.approvals.waiting) if live else [],
                 "dead": live.why_lost if live else "",
                 "login": live.login.revision if live and live.login else 0,
             }
@@ -165,9 +165,9 @@ class LocalHost:
     async def give_file(self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0) -> None:
         live = await self._find(space)
         if not seal_epoch:
-            await live.browser.files.give(id, name, content)
+            await live.agents.files.give(id, name, content)
         elif (sealed := live.seal.current) and sealed.lease.hold.seal_epoch == seal_epoch:
-            await sealed.browser.files.give(id, name, content)
+            await sealed.files.give(id, name, content)
 
     async def sign_in(self, lease: Lease, typing: Typing) -> Json:
         live = await self._find(lease.space)
@@ -211,13 +211,13 @@ class LocalHost:
         with contextlib.suppress(Problem):
             if policy.version > (live := await self._find(space)).policy.version:
                 live.policy = policy
-                live.recorder.want(policy.replay)
+                live.agents.recorder.want(policy.replay)
                 for browser in (live.browser, live.shown):
                     self._put_under(policy, browser)
 
     async def decide(self, space: str, question: str, approved: bool) -> None:
         if live := self._spaces.get(space):
-            await live.approvals.decide(question, approved=approved)
+            await live.agents.approvals.decide(question, approved=approved)
 
     async def picture(self, lease: Lease) -> bytes:
         return await (await self._find(lease.space)).picture(lease)
@@ -272,17 +272,12 @@ class LocalHost:
             live_login = await self._restore(lease.space, browser, Seed(**login)) if login else None
             on_failure.pop_all()
 
-        # On a single machine, the file store is beside the spaces' folders unless HANDOVER_FILES has moved it.
-        browser.files.stored_in = self.config.folder.with_name("files") / lease.space
+        async def open_another(policy: Policy) -> Browser:
+            return await self._started(self._browser_for("browser", options, SPARE_DELAY_AFTER_SEAL), policy)
 
-        async def open_another() -> Browser:
-            return await self._started(self._browser_for("browser", options, SPARE_DELAY_AFTER_SEAL), live.policy)
-
-        live = self._spaces[lease.space] = LiveSpace(
-            browser, lease, self._observer, live_login, open_another, self._places
+        self._spaces[lease.space] = LiveSpace(
+            browser, lease, self._observer, live_login, policy, open_another, self._places
         )
-        live.policy = policy
-        live.recorder.want(policy.replay)
         self._background.start(self._report_crash(lease.space, browser))
 
     async def _started(self, starting: Awaitable[Browser], policy: Policy) -> Browser:
@@ -297,8 +292,8 @@ class LocalHost:
         return browser
 
     def _put_under(self, policy: Policy, browser: Browser) -> None:
-        browser.proxy.use(Dialer.under(self.config, policy, browser.options.proxy))
-        browser.gate.use(policy.approvals)
+        browser.network.proxy.use(Dialer.under(self.config, policy, browser.device.options.proxy))
+        browser.network.gate.use(policy.approvals)
 
     async def _restore(self, space: str, browser: Browser, seed: Seed) -> LiveLogin:
         login = LiveLogin(space, browser, seed, self._renewals)
@@ -312,10 +307,10 @@ class LocalHost:
         if kind == "desktop" or options.needs_own_launch:
             return await launch(Desktop if kind == "desktop" else self.runtime, self.config, self._driver, options)
         browser = await self._spares.take(next_after=spare_delay)
-        if options != browser.options:
+        if options != browser.device.options:
             async with contextlib.AsyncExitStack() as on_failure:
                 on_failure.push_async_callback(browser.close)
-                await browser.use(options)
+                await browser.device.use(options)
                 on_failure.pop_all()
         return browser
 

@@ -27,42 +27,28 @@ sides are told so.
 import asyncio
 import contextlib
 import logging
-import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
 
-from handover.host.approvals.waiting import Approvals
+from handover.host.agent.browser import AgentsBrowser
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
 from handover.host.cdp_gateway.client import CdpClient
-from handover.host.desktop.workspace_sync import WorkspaceSync
-from handover.host.lending.taking_back import OrdinaryLending
 from handover.host.login.live import LiveLogin
-from handover.host.page.prompts.passkeys import refuse_passkeys
 from handover.host.page.quiet import finish_agents_commands
 from handover.host.page.signs import shows_sign
 from handover.host.places import Places
-from handover.host.replay.recorder import Recorder
-from handover.host.runtimes.desktop import Desktop
-from handover.host.sealed.exposure import Exposure
+from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.seal import Seal
-from handover.host.tools.memory import ToolMemory
-from handover.host.tools.runner import run_tool
 from handover.host.viewer.audience import Audience
-from handover.host.viewer.browser_view import BrowserView
 from handover.host.visits import Visits
-from handover.lib.background import BackgroundTasks, cancel, keeps_running
+from handover.lib.background import BackgroundTasks, keeps_running
 from handover.protocol.errors import Problem, ignoring_outages
-from handover.protocol.host import BROWSER_DIED, Call, Json, Lease, NewFile, Observer, Policy
-from handover.protocol.tools import find
+from handover.protocol.host import BROWSER_DIED, Call, Json, Lease, Observer, Policy
 
 logger = logging.getLogger(__name__)
 
-MAX_CALLS_AT_ONCE = 16
-MAX_CDP_CLIENTS = 8
-SIGN_SECONDS = 0.3
-WORKSPACE_SYNC_SECONDS = 1
+SIGN_SECONDS = 0.3  # between two looks for a sign, since a page does not say when its text changes
 SEAL_FAILED = "This space's sealed browser kept stopping, so the space was closed."
 
 
@@ -77,55 +63,26 @@ class LiveSpace:
         lease: Lease,
         observer: Observer,
         login: LiveLogin | None,
-        open_browser: Callable[[], Awaitable[Browser]],
+        policy: Policy,
+        open_browser: Callable[[Policy], Awaitable[Browser]],
         places: Places,
     ) -> None:
-        """`open_browser` gives a fresh browser with this one's options and network rules, for a sealed sign-in."""
-        self.browser = browser
-        self.login = login
-        self.lease = lease
-        self.policy = Policy()
-        self.audience = Audience(BrowserView(browser))
+        """`open_browser` gives a fresh browser with this one's options, for a sealed sign-in."""
+        self.browser, self.login, self.lease, self.policy = browser, login, lease, policy
         self._observer, self._open_browser = observer, open_browser
-        self._lending = OrdinaryLending(browser, self.audience.view, login)
-        self._exposure = Exposure(browser, observer, lambda: self.lease)
-        self.audience.controls.allows_typing = self._exposure.allows_typing
+        self.agents = AgentsBrowser(browser, login, observer, lambda: self.lease)
+        self.agents.recorder.want(policy.replay)
+        self.audience = Audience(self.agents.view)
         on_failure = partial(self.lose, SEAL_FAILED)
         self.seal = Seal(
-            browser,
-            login,
-            self.audience,
-            observer,
-            self._open_sealed,
-            on_failure,
-            self._lending.start,
-            places,
-            self._sealed_opened_late,
+            browser, login, self.audience, observer, places, self._open_sealed, on_failure, self._sealed_opened_late
         )
-        self.approvals = Approvals(
-            browser.gate, browser.tabs, browser.secrets, browser.requests, observer, lambda: self.lease
-        )
-        self.recorder = Recorder(browser, partial(observer.stepped, lease.space))
-        self._tools = ToolMemory(browser, self.approvals, self.recorder)
-        self._calls: set[asyncio.Task[Json]] = set()
-        self._cdp_clients: set[CdpClient] = set()
-        self._background = BackgroundTasks()
+        self._visits = Visits(browser.tabs, browser.network, browser.secrets, observer, lambda: self.lease)
+        self._background, self._periodic = BackgroundTasks(), BackgroundTasks()
         self._moving: asyncio.Task[None] | None = None
         self._ended: Problem | None = None
-        self._visits = Visits(browser, observer, lambda: self.lease)
-        browser.files.store = partial(self._store, browser)
-        self._commands: set[asyncio.Task[Json]] = set()
-        self._agents_turn = asyncio.Event()
-        self._agents_turn.set()
-        self._periodic = BackgroundTasks()
         self._periodic.start(self._lose_once_spent())
         browser.allowance.on_stop.append(self._report_over_limit)
-        self._desktop = browser.runtime if isinstance(browser.runtime, Desktop) else None
-        if self._desktop:
-            self._workspace_sync = WorkspaceSync(
-                self._desktop.workspace, browser.files, partial(observer.removed, lease.space)
-            )
-            self._periodic.every(WORKSPACE_SYNC_SECONDS, self._workspace_sync.follow)
 
     @property
     def shown(self) -> Browser:
@@ -142,16 +99,16 @@ class LiveSpace:
         """Start a change of hands if this lease is newer than the current one. This is step 1."""
         if lease.epoch > self.lease.epoch and not self._ended:
             old, self.lease = self.lease, lease
-            self._interrupt()
+            self.agents.work.lock()
+            self.seal.interrupt()
             if (lease.holder, lease.hold.seal_epoch) != (old.holder, old.hold.seal_epoch):
-                self.browser.gate.is_open = self.shown.gate.is_open = False
+                self.browser.network.gate.is_open = self.shown.network.gate.is_open = False
             if lease.holder is not None:
-                self.approvals.drop_all()
+                self.agents.approvals.drop_all()
             if self.login:
                 self.login.follow(lease)
             if lease.hold.done_when:
                 self._periodic.start(self._watch_for_sign(lease, lease.hold.done_when))
-            self._agents_turn.clear()
             self.audience.suspend(lease.holder)
             if lease.hold.seal_epoch != old.hold.seal_epoch:
                 self.audience.expect_another_browser()
@@ -171,15 +128,9 @@ class LiveSpace:
             raise Problem(self._ended.code, self._ended.cause)
         if lease.epoch != self.lease.epoch or not lease.agent_drives:
             raise locked("not_started")
-        if len(self._calls) >= MAX_CALLS_AT_ONCE:
-            raise Problem("rate_limited", f"A space runs {MAX_CALLS_AT_ONCE} tool calls at once.")
-        tool = find(call.tool)
-        running = asyncio.create_task(run_tool(self._tools, call))
-        if tool.outlasts_hold and self._desktop:
-            return await self._run_command(running)
-        self._calls.add(running)
-        running.add_done_callback(self._calls.discard)
-        await self._until_done(running)
+        running = await self.agents.work.run(call)
+        if self.agents.work.is_command(call) and not self._ended:
+            return running.result()
         failed = running.cancelled() or running.exception()
         if failed and self.browser.pipe.closed.is_set() and not self._ended:
             raise Problem("space_lost", "The browser died during this call.", outcome="unknown")
@@ -192,57 +143,24 @@ class LiveSpace:
         if self.login and self._ended:
             # Done and the space's end can arrive as one. If there was no Done, the web side saves none of the hold.
             with contextlib.suppress(CdpError, TimeoutError):
-                await self._lending.settle(is_handed_back=True)
+                await self.agents.lending.settle(is_handed_back=True)
         return await self.login.read(thorough=thorough) if self.login else None
 
     async def picture(self, lease: Lease) -> bytes:
         await self.move(lease)
-        picture = await self.approvals.camera.picture() if self.lease.holder is None else b""
+        picture = await self.agents.approvals.camera.picture() if self.lease.holder is None else b""
         if lease.epoch != self.lease.epoch or not lease.agent_drives:
             raise locked("not_started")
         return picture
 
-    async def _until_done(self, running: asyncio.Task[Json]) -> None:
-        """A call that its caller has given up must not go on, or a click that waits could land much later."""
-        try:
-            await asyncio.wait([running])
-        except asyncio.CancelledError:
-            await cancel([running])
-            if self.lease.agent_drives and not self._calls:
-                await self.browser.playwright.let_go()
-            raise
-
-    async def _run_command(self, command: asyncio.Task[Json]) -> Json:
-        """A hold pauses a command instead of ending it, and its result waits for the hand-back."""
-        self._commands.add(command)
-        command.add_done_callback(self._commands.discard)
-        await self._until_done(command)
-        await self._workspace_sync.catch_up()
-        while not self._agents_turn.is_set():
-            await self._agents_turn.wait()
-        if self._ended:
-            raise Problem(self._ended.code, self._ended.cause, outcome="unknown")
-        return command.result()
-
-    @contextlib.asynccontextmanager
-    async def attach(self, lease: Lease) -> AsyncIterator[CdpClient]:
-        if len(self._cdp_clients) >= MAX_CDP_CLIENTS:
-            raise Problem("rate_limited", f"A space may have {MAX_CDP_CLIENTS} CDP connections.")
-        client = CdpClient(self.browser, self.recorder)
-        await client.open()
-        try:
+    def attach(self, lease: Lease) -> contextlib.AbstractAsyncContextManager[CdpClient]:
+        async def agent_drives() -> bool:
             await self.move(lease)
             if self._ended:
                 raise Problem(self._ended.code, self._ended.cause)
-            self._cdp_clients.add(client)
-            if not self.lease.agent_drives:
-                client.lock()
-                await client.hold()
-            yield client
-        finally:
-            self._cdp_clients.discard(client)
-            client.close()
-            self.browser.permissions.apply()
+            return self.lease.agent_drives
+
+        return self.agents.work.attach(agent_drives)
 
     def end(self, why: Problem) -> None:
         """Refuse every call and all input from now on.
@@ -250,12 +168,10 @@ class LiveSpace:
         The browser runs until `close`, so that its login can still be read.
         """
         self._ended = self._ended or why
-        self._interrupt()
-        self.approvals.end()
+        self.agents.work.end()
+        self.seal.interrupt()
+        self.agents.approvals.end()
         self.audience.suspend(None)
-        self._agents_turn.set()
-        for command in self._commands:
-            command.cancel()
 
     def lose(self, why: str) -> None:
         """End the space because it cannot go on, and have both sides told why."""
@@ -264,26 +180,15 @@ class LiveSpace:
             self._periodic.start(self._observer.lost(self.lease.space, why))
 
     async def close(self) -> None:
-        await self.recorder.close()
-        await self.approvals.close()
+        await self.agents.recorder.close()
+        await self.agents.approvals.close()
         await self.seal.close()
         await self.audience.close()
         await self._periodic.stop()
-        if self._desktop:
-            await asyncio.gather(*self._commands, return_exceptions=True)
-            await self._workspace_sync.catch_up()
+        await self.agents.work.close()
         await self.browser.close()
         await self._background.finish()
         await self._visits.reports.finish()
-
-    def _interrupt(self) -> None:
-        self.browser.playwright.may_act = False
-        self._record_logs(False)
-        self.seal.interrupt()
-        for client in self._cdp_clients:
-            client.lock()
-        for call in self._calls:
-            call.cancel()
 
     async def _change_hands_or_end(self, old: Lease, new: Lease, after: asyncio.Task[None] | None) -> None:
         try:
@@ -295,19 +200,16 @@ class LiveSpace:
 
     async def _change_hands(self, old: Lease, new: Lease, after: asyncio.Task[None] | None) -> None:
         """Steps 2 to 7 at the top of this file."""
-        browser = self.browser
+        browser, agents = self.browser, self.agents
         person_left = old.holder is not None and (old.holder, old.hold.seal_epoch) != (new.holder, new.hold.seal_epoch)
 
         # 2. Wait for the previous change, the cancelled calls, and the replay's last pictures.
-        if unfinished := [task for task in (after, *self._calls) if task]:
-            await asyncio.wait(unfinished)
-        await self.recorder.pause()
+        if after:
+            await asyncio.wait([after])
+        await agents.work.finish()
 
         # 3. Undo what the agent left behind.
-        await browser.playwright.let_go()
-        if self._desktop:
-            await self._desktop.commands.pause()
-        await asyncio.gather(*(client.hold() for client in self._cdp_clients))
+        await agents.work.undo()
 
         # 4. Wait for what it had already sent.
         notice = ""
@@ -317,8 +219,8 @@ class LiveSpace:
         # 5. Clear up after the person.
         if person_left:
             await self.audience.controls.stop()
-            self._exposure.forget_answer()
-        if (lent := await self._lending.follow(new)) and (lent.withheld or lent.ticked):
+            agents.exposure.forget_answer()
+        if (lent := await agents.lending.follow(new)) and (lent.withheld or lent.ticked):
             self._background.start(self._observer.lent(old, lent))
         dropping_history = None
         if new.agent_drives:
@@ -335,32 +237,27 @@ class LiveSpace:
         # 6. Prepare for whoever is next.
         await self.seal.follow(new, may_open=new.hold.seal_epoch == self.lease.hold.seal_epoch and not self._ended)
         if new.holder is not None and not new.hold.seal_epoch:
-            await self._lending.begin(new)
+            await agents.lending.begin(new)
             browser.secrets.begin_hold(new)
-            # A CDP client can undo both of these, even just by disconnecting, so they are set again for each hold.
-            browser.permissions.apply()
-            for tab in browser.tabs:
-                refuse_passkeys(tab)
+            browser.device.set_again()
         if dropping_history:
-            self._tools.forget_refs()
             await dropping_history
-            await asyncio.gather(*(client.resume() for client in self._cdp_clients))
+            await agents.work.bring_up_to_date()
 
         # 7. Let them drive.
         if new is self.lease and not self._ended:
             self._give_controls()
             if notice:
                 self.audience.tell_holder({"type": "notice", "text": notice})
-            browser.playwright.may_act = new.agent_drives
             if new.agent_drives:
-                self._unlock()
+                agents.work.unlock()
 
     def _give_controls(self) -> None:
         lease = self.lease
         if lease.holder is not None and self.seal.is_on and not self.seal.current:
             self.audience.expect_another_browser(waits_for_room=True)  # No key may reach the agent's browser meanwhile.
         else:
-            self.shown.gate.is_open = lease.holder is not None and lease.hold.guest_of != "agent"
+            self.shown.network.gate.is_open = lease.holder is not None and lease.hold.guest_of != "agent"
             self.audience.give_controls(lease.holder, is_guest=bool(lease.hold.guest_of))
 
     def _sealed_opened_late(self) -> None:
@@ -376,7 +273,7 @@ class LiveSpace:
             mask = sealed.secrets.clean_url if sealed else browser.secrets.in_url
             shown = await shows_sign(await browser.tabs.front(), browser.probe, mask, sign)
             # The agent chooses the sign, and a hold that ended at an identity provider would lend it that login.
-            shown = shown and not (sealed.lending if sealed else self._lending).may_be_at_a_provider
+            shown = shown and not (sealed.lending if sealed else self.agents.lending).may_be_at_a_provider
             if lease is not self.lease or self._ended:
                 return
             if shown != was_shown:
@@ -384,25 +281,16 @@ class LiveSpace:
                     await self._observer.sign_changed(lease, shown)
                     was_shown = shown
 
-    def _record_logs(self, on: bool) -> None:
-        self.browser.requests.record(on)
-        self.browser.console.record(on)
-
-    def _unlock(self) -> None:
-        self._record_logs(True)
-        self.recorder.resume()
-        self._agents_turn.set()
-        for client in self._cdp_clients:
-            client.unlock()
-        if self._desktop:
-            self._desktop.commands.resume()
-
-    async def _open_sealed(self) -> Browser:
-        browser = await self._open_browser()
-        browser.files.store = partial(self._store, browser)
-        self._visits.watch_sealed(browser)
-        browser.allowance.on_stop.append(self._report_over_limit)
-        return browser
+    async def _open_sealed(self, lease: Lease, url: str) -> SealedBrowser:
+        async with contextlib.AsyncExitStack() as on_failure:
+            browser = await self._open_browser(self.policy)
+            on_failure.push_async_callback(browser.close)
+            self._visits.watch_sealed(browser.tabs, browser.network)
+            browser.allowance.on_stop.append(self._report_over_limit)
+            sealed = SealedBrowser(browser, lease, self._observer, lambda: self.lease)
+            await sealed.start(self.browser, await self.agents.lending.start(), url)
+            on_failure.pop_all()
+        return sealed
 
     async def _lose_once_spent(self) -> None:
         await self.browser.allowance.spent.wait()
@@ -410,8 +298,3 @@ class LiveSpace:
 
     def _report_over_limit(self, why: str) -> None:
         self._periodic.start(self._observer.over_limit(self.lease.space, why))
-
-    async def _store(self, browser: Browser, name: str, content: Path, path: str) -> Json:
-        file = NewFile(secrets.token_hex(10), browser.secrets.in_text(name), path, sealed=browser is not self.browser)
-        with content.open("rb") as opened:
-            return await self._observer.stored(self.lease, file, opened)

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
-from handover.host.browser import Browser
-from handover.host.page.tabs import Tab
+from handover.host.network import Network
+from handover.host.page.secrets.secrets import Secrets
+from handover.host.page.tabs import Tab, Tabs
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin, recordable, without_query
 from handover.protocol.errors import Problem
@@ -15,26 +16,28 @@ VISITS_A_SECOND = 10
 
 
 class Visits:
-    def __init__(self, browser: Browser, observer: Observer, lease: Callable[[], Lease]) -> None:
+    def __init__(
+        self, tabs: Tabs, network: Network, secrets: Secrets, observer: Observer, lease: Callable[[], Lease]
+    ) -> None:
         self.reports = BackgroundTasks()
-        self._browser, self._observer, self._lease = browser, observer, lease
+        self._network, self._secrets, self._observer, self._lease = network, secrets, observer, lease
         self._last: dict[str, str] = {}  # by tab
         self._current_second = self._visits_this_second = 0
-        browser.tabs.on_visit.append(self._visited)
-        browser.on_refusal.append(self._refused)
+        tabs.on_visit.append(self._visited)
+        network.on_refusal.append(self._refused)
 
-    def watch_sealed(self, browser: Browser) -> None:
+    def watch_sealed(self, tabs: Tabs, network: Network) -> None:
         """Nothing is recorded of a sealed browser but the origins that were refused, which an admin needs to mend."""
 
         def visited(tab: Tab) -> None:
-            if refusal := refusal_of(browser, tab):
+            if refusal := refusal_of(network, tab):
                 self._refused(origin(tab.url), refusal)
 
-        browser.tabs.on_visit.append(visited)
+        tabs.on_visit.append(visited)
 
     def _visited(self, tab: Tab) -> None:
-        url = self._browser.secrets.everywhere_in(without_query(tab.url))
-        if refusal := refusal_of(self._browser, tab):
+        url = self._secrets.everywhere_in(without_query(tab.url))
+        if refusal := refusal_of(self._network, tab):
             # Chromium loads its error page again now and then, which is no new attempt.
             if self._last.get(tab.id) != (seen := f"refused {self._lease().epoch} {url}"):
                 self._last[tab.id] = seen
@@ -45,7 +48,7 @@ class Visits:
 
     def _refused(self, address: str, refusal: Problem) -> None:
         if self._has_room():
-            url = self._browser.secrets.everywhere_in(recordable(address))
+            url = self._secrets.everywhere_in(recordable(address))
             self.reports.start(self._observer.refused(self._lease(), url, refusal.extra.get("rule", "scheme")))
 
     def _has_room(self) -> bool:
@@ -56,6 +59,6 @@ class Visits:
         return self._visits_this_second <= VISITS_A_SECOND
 
 
-def refusal_of(browser: Browser, tab: Tab) -> Problem | None:
-    failure = browser.proxy.failure(tab.url)
+def refusal_of(network: Network, tab: Tab) -> Problem | None:
+    failure = network.proxy.failure(tab.url)
     return failure if failure and failure.code == "address_blocked" else None

@@ -4,15 +4,16 @@ import asyncio
 import contextlib
 import os
 
+from handover.host.agent.browser import AgentsBrowser
 from handover.host.browser import launch
 from handover.host.egress.dialer import Dialer
 from handover.host.playwright.driver import Driver
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.headless import Headless
 from handover.host.viewer.audience import Audience
-from handover.host.viewer.browser_view import BrowserView
-from handover.protocol.host import Config, Policy
+from handover.protocol.host import Config, Lease, Policy
 from handover.protocol.viewer_messages import Text
+from tests.hosts.conftest import Unobserved
 from tests.support.pictures import Canvas
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -27,11 +28,11 @@ async def test_a_viewer_goes_over_to_a_second_browser_and_back(runtime, site, tm
         for colour, name in {RED: "first", BLUE: "second"}.items():
             browser = await launch(Box if runtime == "box" else Headless, config, driver)
             cleanup.push_async_callback(browser.close)
-            browser.proxy.use(Dialer.under(config, Policy()))
+            browser.network.proxy.use(Dialer.under(config, Policy()))
             page = await browser.playwright.page(await browser.tabs.front())
             await page.goto(url := site.page(f"<body style='background:rgb{colour}'><input id={name}>"))
             await page.focus("input")
-            views[name] = (BrowserView(browser), colour, url)
+            views[name] = (AgentsBrowser(browser, None, Unobserved(), lambda: Lease("spc_1")).view, colour, url)
 
         audience, sent, canvas = Audience(views["first"][0]), asyncio.Queue(), Canvas()
         cleanup.push_async_callback(audience.close)

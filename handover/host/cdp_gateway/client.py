@@ -14,6 +14,7 @@ from handover.host.cdp_gateway.backlog import Backlog
 from handover.host.cdp_gateway.outbox import Outbox
 from handover.host.cdp_gateway.session_settings import Command, SessionSettings
 from handover.host.cdp_gateway.targets import Targets
+from handover.host.page.files.files import Files
 from handover.host.page.pressed import Pressed
 from handover.host.replay.cdp_steps import CdpSteps
 from handover.host.replay.recorder import Recorder
@@ -44,10 +45,10 @@ class Attachment:
 class CdpClient:
     _own: str  # the id of the browser session that the client sees as its root session
 
-    def __init__(self, browser: Browser, recorder: Recorder) -> None:
+    def __init__(self, browser: Browser, files: Files, recorder: Recorder) -> None:
         self.outbox = Outbox(browser.secrets)
         self._steps = CdpSteps(recorder)
-        self._browser = browser
+        self._browser, self._files = browser, files
         self._pipe = browser.pipe
         self._targets = Targets()
         self._pressed = Pressed()
@@ -65,11 +66,11 @@ class CdpClient:
         self._own = await self._pipe.admit(self._from_browser)
         self._own_tail = SESSION_KEY + self._own.encode() + b'"}'
         self._sessions[self._own] = Attachment("")
-        self._browser.files.on_report.append(self._download_reported)
+        self._files.on_report.append(self._download_reported)
 
     def close(self) -> None:
         self._steps.end()
-        self._browser.files.on_report.remove(self._download_reported)
+        self._files.on_report.remove(self._download_reported)
         self._pressed.release(self._browser.tabs)
         self._pipe.dismiss(self._own)
 
@@ -162,9 +163,9 @@ class CdpClient:
             if (result := self._emulate(session, method, params)) is not None:
                 self._answer(command, result)
                 return
-            with self._browser.reporting_refusal(str(params.get("url", ""))):
+            with self._browser.network.reporting_refusal(str(params.get("url", ""))):
                 commands.check(method, params)
-            if self._browser.gate.rules:
+            if self._browser.network.gate.rules:
                 commands.check_under_approval_rules(method, params, is_for_a_page=self._sessions[session].is_for_a_page)
             self._prepare(self._sessions[session], method, params)
         except Problem as problem:
@@ -204,10 +205,10 @@ class CdpClient:
     def _prepare(self, attachment: Attachment, method: str, params: Json) -> None:
         params.pop("browserContextId", None)
         if method == "Fetch.enable":
-            self._browser.gate.expect_rewriting()
+            self._browser.network.gate.expect_rewriting()
         if method == "DOM.setFileInputFiles":
             names = params["files"] if isinstance(params.get("files"), list) else [""]
-            params["files"] = [str(self._browser.files.find(PurePath(str(name)).name)) for name in names]
+            params["files"] = [str(self._files.find(PurePath(str(name)).name)) for name in names]
         if method in FRONTING or method == "Target.activateTarget":
             self._bring_forward(None, str(params.get("targetId", attachment.target)))
         attachment.settings.note(method, params)

@@ -34,7 +34,7 @@ class WorkspaceSync:
         self._remove = remove
         self._known: dict[str, Version] = {}
         self._busy = asyncio.Lock()
-        files.on_give = self._put
+        files.on_give.append(self._put)
 
     async def follow(self) -> None:
         """Store the files that have changed, except those that are still being written."""

@@ -6,13 +6,11 @@ sites where the sign-in began and ended, and any other only if the holder ticks 
 
 import asyncio
 
-from handover.host.browser import Browser
 from handover.host.cdp import CdpError, Session
 from handover.host.lending.arrivals import Start
 from handover.host.login.cookies import read_cookies
-from handover.host.page.probe import Frame
-from handover.host.page.tabs import Tab
-from handover.host.viewer.browser_view import BrowserView
+from handover.host.page.probe import Frame, Probe
+from handover.host.page.tabs import Tab, Tabs
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
 from handover.protocol.addresses import origin, site_of_url
@@ -63,20 +61,19 @@ class Visit:
 
 
 class Lending:
-    def __init__(self, browser: Browser, view: BrowserView) -> None:
+    def __init__(self, tabs: Tabs, probe: Probe) -> None:
         self.visit: Visit | None = None
-        self._browser, self._tabs = browser, browser.tabs
+        self.looking = BackgroundTasks()
+        self._tabs = tabs
         self._described: Json | None = None
-        self._looking = BackgroundTasks()
-        view.describe_lending, view.controls.on_lend = self._describe, self._tick
-        browser.cleanup.push_async_callback(self._looking.stop)
-        browser.pipe.on("Network.requestWillBeSent", self._requested)
+        self._holder: int | None = None
+        tabs.pipe.on("Network.requestWillBeSent", self._requested)
         for event in ("Added", "Updated"):
-            browser.pipe.on(f"DOMStorage.domStorageItem{event}", self._stored)
-        browser.tabs.on_session.append(lambda session: self.visit and session.send("DOMStorage.enable"))
-        browser.tabs.on_visit.append(self._visited)
-        browser.on_persons_input.append(self._note_front_page)
-        browser.probe.on("typed", self._typed)
+            tabs.pipe.on(f"DOMStorage.domStorageItem{event}", self._stored)
+        tabs.on_session.append(lambda session: self.visit and session.send("DOMStorage.enable"))
+        tabs.on_visit.append(self._visited)
+        tabs.on_persons_input.append(self._note_front_page)
+        probe.on("typed", self._typed)
 
     @property
     def front_site(self) -> str:
@@ -93,12 +90,18 @@ class Lending:
         for target in self._tabs.targets():
             target.session.send("DOMStorage.enable")
         self.visit = Visit(start, await self._cookies(), {tab: tab.url for tab in self._tabs})
-        self._looking.every(LOOK_SECONDS, self._follow)
+        self.looking.every(LOOK_SECONDS, self._follow)
         return self.visit
+
+    def note_holder(self, holder: int | None) -> None:
+        """A tick is its holder's own, and nobody else sees it."""
+        if self.visit and holder != self._holder:
+            self.visit.ticked.clear()
+        self._holder = holder
 
     async def end(self) -> None:
         self.visit = None
-        await self._looking.stop()
+        await self.looking.stop()
 
     async def look(self, visit: Visit) -> None:
         """Raises CdpError or TimeoutError if the cookies cannot be read."""
@@ -106,7 +109,7 @@ class Lending:
 
     async def _cookies(self) -> Json:
         async with asyncio.timeout(PATIENCE):
-            return await read_cookies(self._browser.pipe)
+            return await read_cookies(self._tabs.pipe)
 
     async def _follow(self) -> None:
         """Nothing reports a cookie that a script sets."""
@@ -115,11 +118,11 @@ class Lending:
                 await self.look(visit)
             except (CdpError, TimeoutError):
                 return
-        if self._describe() != self._described:
-            self._described = self._describe()
+        if self.describe() != self._described:
+            self._described = self.describe()
             self._tabs.changed()
 
-    def _describe(self) -> Json | None:
+    def describe(self) -> Json | None:
         """For the holder, if there is more to say than that the agent gets the site that it asked about."""
         if not (visit := self.visit) or not visit.is_a_sign_in:
             return None
@@ -137,7 +140,7 @@ class Lending:
             "others": [{"site": each, "lent": each in lent} for each in listed],
         }
 
-    def _tick(self, site: str, lent: bool) -> None:
+    def tick(self, site: str, lent: bool) -> None:
         if (visit := self.visit) and not visit.credential:
             visit.ticked = visit.ticked | ({site} & visit.sites) if lent else visit.ticked - {site}
             self._tabs.changed()

@@ -15,7 +15,6 @@ from handover.host.page import health
 from handover.host.page.probe import WORLD
 from handover.host.page.prompts.passkeys import refuse_passkeys
 from handover.host.page.tabs import BLANK, Tab
-from handover.host.viewer.browser_view import BrowserView
 from handover.protocol.addresses import origin, site_of_host, site_of_url
 from handover.protocol.host import Json, Lease
 from handover.protocol.logins.entries import site_of
@@ -28,12 +27,11 @@ EMPTY_SESSION_STORAGE = "if (location.origin === %s && window === top) sessionSt
 
 
 class OrdinaryLending:
-    def __init__(self, browser: Browser, view: BrowserView, login: LiveLogin | None) -> None:
+    def __init__(self, browser: Browser, lending: Lending, login: LiveLogin | None) -> None:
         self._browser, self._login = browser, login
-        self._arrivals, self._lending = Arrivals(browser.tabs), Lending(browser, view)
+        self._arrivals, self._lending = Arrivals(browser.tabs), lending
         self._storage_page = StoragePage(browser.pipe)
         self._began_epoch = 0
-        self._holder: int | None = None
         self._passkeys_before: list[Json] = []
         self._undoing: dict[tuple[Tab, str], Json] = {}  # the scripts that wait for a tab to come to an origin again
         self._settling = asyncio.Lock()
@@ -50,19 +48,18 @@ class OrdinaryLending:
     async def begin(self, lease: Lease) -> None:
         """A person is about to drive. If another has done so since the agent last did, that visit goes on."""
         if not (visit := self._lending.visit):
-            self._began_epoch, self._passkeys_before = lease.epoch, list(self._browser.passkeys.kept)
+            self._began_epoch, self._passkeys_before = lease.epoch, list(self._browser.device.passkeys.kept)
             if self._login:
                 self._login.hold_back()
             visit = await self._lending.begin(await self.start())
-        self._holder = lease.holder
+        self._lending.note_holder(lease.holder)
         visit.is_a_sign_in |= lease.hold.is_for_a_login
 
     async def follow(self, lease: Lease) -> Lent | None:
         is_handed_back = lease.hold.handed_back_epoch > self._began_epoch
         if is_handed_back or lease.agent_drives or lease.hold.seal_epoch:
             return await self.settle(is_handed_back=is_handed_back)
-        if (visit := self._lending.visit) and lease.holder != self._holder:
-            visit.ticked.clear()  # A tick is its holder's own, and nobody else sees it.
+        self._lending.note_holder(lease.holder)
         return None
 
     async def settle(self, *, is_handed_back: bool) -> Lent | None:
@@ -130,7 +127,7 @@ class OrdinaryLending:
         return tab, url
 
     def _take_back_passkeys(self, sites: set[str]) -> None:
-        passkeys = self._browser.passkeys
+        passkeys = self._browser.device.passkeys
         passkeys.kept = [
             each for each in passkeys.kept if each in self._passkeys_before or site_of_host(each["rpId"]) not in sites
         ]

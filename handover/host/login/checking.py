@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 from playwright.async_api import Error
@@ -11,7 +10,6 @@ from handover.host.browser import Browser
 from handover.host.page.prompts.prompts import Answer
 from handover.host.page.signs import shows_sign
 from handover.protocol.addresses import origin
-from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
 LOAD_SECONDS = 20
@@ -27,10 +25,6 @@ class Verdict(NamedTuple):
     why: str = ""
 
 
-async def refuse_file(name: str, content: Path, path: str) -> Json:
-    raise Problem("tool_failed", "A check keeps no files.")
-
-
 async def check(browser: Browser, url: str, sign: Json) -> Verdict:
     verdict = await look(browser, url, sign)
     # A page that was stopped or has crashed shows no sign, however good the login is.
@@ -42,7 +36,6 @@ async def check(browser: Browser, url: str, sign: Json) -> Verdict:
 async def look(browser: Browser, url: str, sign: Json) -> Verdict:
     page = await browser.playwright.page(await browser.tabs.front())
     # A check belongs to no space, so it has nowhere to keep a file.
-    browser.files.store = refuse_file
     await browser.pipe.root.send("Browser.setDownloadBehavior", behavior="deny", eventsEnabled=True)
     browser.secrets.note_given(url, is_address=True)  # Or the sign could tell which guess in it was masked.
     loading = asyncio.ensure_future(page.goto(url, timeout=LOAD_SECONDS * 1000, wait_until="domcontentloaded"))
@@ -58,13 +51,13 @@ async def look(browser: Browser, url: str, sign: Json) -> Verdict:
             return Verdict(False)
         if "Download is starting" in error.message:
             return Verdict(None, IS_A_FILE)
-        if browser.gate.problem:
+        if browser.network.gate.problem:
             return Verdict(None, NEEDS_APPROVAL)
-        failure = browser.proxy.failure(url)
+        failure = browser.network.proxy.failure(url)
         return Verdict(None, failure.cause if failure else f"{origin(url)} did not answer.")
     finally:
         loading.cancel()
-    if failure := browser.proxy.failure(page.url):
+    if failure := browser.network.proxy.failure(page.url):
         return Verdict(None, failure.cause)
     if response and (response.status >= 500 or response.status == 429):
         return Verdict(None, f"{origin(page.url)} answered {response.status}.")

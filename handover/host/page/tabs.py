@@ -73,6 +73,7 @@ class Tabs:
         self.on_open: list[Callable[[Tab], object]] = []
         self.on_visit: list[Callable[[Tab], object]] = []
         self.on_change: list[Callable[[], object]] = []
+        self.on_persons_input: list[Callable[[], object]] = []  # a click or a key
         self._tabs: dict[str, Tab] = {}
         self._targets: dict[str | None, Target] = {}
         self._present = asyncio.Event()
@@ -103,6 +104,12 @@ class Tabs:
 
     def targets(self, tab: Tab | None = None) -> list[Target]:
         return [target for target in self._targets.values() if tab in (None, target.tab)]
+
+    def for_each_session(self, listener: Callable[[Session], object]) -> None:
+        """Like `on_session`, for a part that is added to a running browser: the targets that it has count too."""
+        self.on_session.append(listener)
+        for target in self.targets():
+            listener(target.session)
 
     async def start(self) -> None:
         await self.pipe.root.send("Target.setDiscoverTargets", discover=True, filter=[{"type": "page"}])

@@ -16,9 +16,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from handover.host.browser import Browser
-from handover.host.page.probe import Frame
-from handover.host.page.tabs import Tab
+from handover.host.page.probe import Frame, Probe
+from handover.host.page.tabs import Tab, Tabs
 from handover.host.replay.pictures import Box, Photographer, Picture, as_fractions
 from handover.lib.background import BackgroundTasks
 from handover.lib.token_bucket import TokenBucket
@@ -51,9 +50,8 @@ class Step:
 
 
 class Recorder:
-    def __init__(self, browser: Browser, report: Report) -> None:
-        self._browser, self._report = browser, report
-        self._photographer = Photographer(browser)
+    def __init__(self, tabs: Tabs, probe: Probe, photographer: Photographer, report: Report) -> None:
+        self._tabs, self._probe, self._photographer, self._report = tabs, probe, photographer, report
         self._is_wanted = self._is_paused = self._is_hurried = False
         self._open: list[Step] = []
         self._ended: deque[tuple[Step, asyncio.Task[None]]] = deque()
@@ -61,9 +59,9 @@ class Recorder:
         self._taking = asyncio.Lock()
         self._allowance = TokenBucket(PICTURES_A_SECOND, PICTURES_IN_A_BURST)
         self._pictures, self._reports = BackgroundTasks(), BackgroundTasks()
-        browser.probe.on("acted", self._acted)
-        browser.probe.on("typed", self._typed)
-        browser.probe.on_document.append(lambda frame: self._tell(frame) if self.is_on else None)
+        probe.on("acted", self._acted)
+        probe.on("typed", self._typed)
+        probe.on_document.append(lambda frame: self._tell(frame) if self.is_on else None)
 
     @property
     def is_on(self) -> bool:
@@ -78,7 +76,7 @@ class Recorder:
     async def pause(self) -> None:
         if self._pictures:
             self._is_hurried = True
-            self._browser.pipe.changes.notify()
+            self._tabs.pipe.changes.notify()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._pictures.finish(), PAUSE_PATIENCE)
         self._change(self._is_wanted, paused=True)
@@ -102,7 +100,7 @@ class Recorder:
         step.record.status = status
         if has_arrived and step.record.tool in LEAD_ELSEWHERE:
             step.record.url = self._front_url()
-        self._ended.append((step, self._pictures.start(self._find_picture(step, self._browser.tabs.active))))
+        self._ended.append((step, self._pictures.start(self._find_picture(step, self._tabs.active))))
         if len(self._ended) == 1:
             self._reports.start(self._report_ended())
 
@@ -121,14 +119,14 @@ class Recorder:
 
     def _change(self, wanted: bool, paused: bool) -> None:
         was_on, self._is_wanted, self._is_paused = self.is_on, wanted, paused
-        for frame in self._browser.probe.frames() if was_on != self.is_on else ():
+        for frame in self._probe.frames() if was_on != self.is_on else ():
             self._tell(frame)
 
     def _tell(self, frame: Frame) -> None:
         frame.call("record", self._photographer.secrets_on(frame) if self.is_on else None)
 
     def _front_url(self) -> str:
-        tab = self._browser.tabs.active
+        tab = self._tabs.active
         return without_query(tab.url) if tab and origin(tab.url) else ""
 
     def _typed(self, frame: Frame, report: Json) -> None:
@@ -174,7 +172,7 @@ class Recorder:
     async def _picture_once_loaded(self, tab: Tab) -> Picture | None:
         """There is none if the tab has gone on to another page first."""
         since = tab.loading_since
-        await self._browser.pipe.changes.until(
+        await self._tabs.pipe.changes.until(
             lambda: not tab.incomplete or tab.loading_since != since or self._is_hurried, LOAD_PATIENCE
         )
         if tab.loading_since != since or not self.is_on:
@@ -187,7 +185,7 @@ class Recorder:
     async def _take_next_picture(self) -> Picture | None:
         async with self._taking:
             while not (self._is_hurried or self._allowance.allows()):
-                await self._browser.pipe.changes.next(self._allowance.seconds_to_wait)
+                await self._tabs.pipe.changes.next(self._allowance.seconds_to_wait)
             self._next_picture = None
             return await self._photographer.cover_and_take()
 

@@ -8,12 +8,13 @@ import asyncio
 import contextlib
 import time
 from collections import deque
+from collections.abc import Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
 from handover.host.lending.arrivals import Start
 from handover.host.lending.choice import Lending, Visit
-from handover.host.login.cookies import Cookies, get_cookies
+from handover.host.login.cookies import Cookies, read_cookies
 from handover.host.login.journal import Journal
 from handover.host.login.storage_page import StoragePage
 from handover.host.login.web_storage import WebStorage
@@ -22,10 +23,11 @@ from handover.host.sealed import forms
 from handover.host.sealed.cleaning import SecretFinder
 from handover.host.sealed.trust import Trust
 from handover.host.sealed.typed import Typed
+from handover.host.space_files import attach_files
 from handover.host.viewer.browser_view import BrowserView
 from handover.protocol.addresses import origin, site_of_url, without_query
 from handover.protocol.host import Json, Lease, Observer
-from handover.protocol.logins.entries import Login, content_of, cookie_entry, is_credential, key_of, kind_of, site_of
+from handover.protocol.logins.entries import Login, content_of, is_credential, key_of, kind_of, site_of
 from handover.protocol.sealing import Lent
 
 MOST_ORIGINS = 10  # whose databases are read: the latest ones
@@ -36,13 +38,15 @@ KINDS = {"cookie": "a cookie", "local": "a stored item", "session": "a stored it
 class SealedBrowser:
     sites: Visit
 
-    def __init__(self, browser: Browser, lease: Lease, observer: Observer) -> None:
+    def __init__(self, browser: Browser, lease: Lease, observer: Observer, spaces_lease: Callable[[], Lease]) -> None:
+        """`lease` is the latest that is for this sign-in. The space may have a newer one when a file is stored."""
         self.browser, self.lease = browser, lease
         self.typed = Typed()
-        self.trust = Trust(browser, observer, lambda: self.lease)
+        self.files, _ = attach_files(browser, observer, spaces_lease, is_sealed=True)
+        self.trust = Trust(browser.probe, browser.prompts, browser.closed_roots, observer, lambda: self.lease)
+        self.lending = Lending(browser.tabs, browser.probe)
         self.view = SealedView(self)
-        self.lending = Lending(browser, self.view)
-        self.first_origin = ""
+        browser.on_close(self.view.close)
         self._first_address = ""
         self.used_at: float | None = None
         self._journal, self._storage_page = Journal({}), StoragePage(browser.pipe)
@@ -51,26 +55,30 @@ class SealedBrowser:
         self._visited: deque[str] = deque(maxlen=200)
         self._sign_in_pages: set[str] = set()
         browser.probe.on("typed", self._typed)
-        browser.on_persons_input.append(self.note_use)
+        browser.tabs.on_persons_input.append(self.note_use)
         browser.tabs.on_visit.append(lambda tab: self._visited.append(origin(tab.url)))
-        browser.prompts.on_password = lambda prompt, password: self.typed.add_secret(prompt, password, prompt.origin)
+        browser.prompts.on_password.append(lambda prompt, text: self.typed.add_secret(prompt, text, prompt.origin))
 
-    async def start(self, agents: Browser, start: Start | None) -> None:
+    @property
+    def first_origin(self) -> str:
+        return origin(self._first_address)
+
+    async def start(self, agents: Browser, start: Start | None, url: str) -> None:
         browser, pipe = self.browser, self.browser.pipe
         browser.requests.record(False)
-        browser.console.record(False)
-        browser.passkeys.kept = list(agents.passkeys.kept)
-        first, url = await browser.tabs.front(), await agents.front_url()
-        reading = get_cookies(agents.pipe)
-        pipe.context = await pipe.root.send("Target.createBrowserContext")
+        browser.device.passkeys.kept = list(agents.device.passkeys.kept)
+        first, url = await browser.tabs.front(), url or await agents.front_url()
+        cookies, pipe.context = await asyncio.gather(
+            read_cookies(agents.pipe), pipe.root.send("Target.createBrowserContext")
+        )
         # With no Playwright to do it, the host makes pages believe that their window has the focus.
         browser.tabs.on_session.append(lambda each: each.send("Emulation.setFocusEmulationEnabled", enabled=True))
         await asyncio.gather(
             browser.playwright.close(),
-            browser.files.start(),
-            *browser.permissions.apply(),
+            self.files.start(),
+            *browser.device.permissions.apply(),
             self._storage.restore(Login()),
-            self._cookies.restore([cookie_entry(cookie)[1] for cookie in (await reading)["cookies"]]),
+            self._cookies.restore(list(cookies.values())),
             browser.tabs.open(),
         )
         tab = await browser.tabs.front()
@@ -82,7 +90,7 @@ class SealedBrowser:
 
     async def visit(self, url: str) -> None:
         """Go to its first page, without waiting for that."""
-        self.first_origin, self._first_address = origin(url), url
+        self._first_address = url
         self._sign_in_pages.add(without_query(url))
         tab = await self.browser.tabs.front()
         await tab.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
@@ -90,8 +98,7 @@ class SealedBrowser:
         self.browser.requests.note_activity()
 
     def follow(self, lease: Lease) -> None:
-        if lease.holder != self.lease.holder:
-            self.sites.ticked.clear()  # A tick is its holder's own, and nobody else sees it.
+        self.lending.note_holder(lease.holder)
         self.lease = lease
         self.browser.secrets.begin_hold(lease)
         self.trust.ask_early()
@@ -183,9 +190,8 @@ class SealedView(BrowserView):
     """A viewer says that typing is kept from the agent only when it is told so by the browser that gets the keys."""
 
     def __init__(self, sealed: SealedBrowser) -> None:
-        super().__init__(sealed.browser)
+        super().__init__(sealed.browser, sealed.files, sealed.lending, sealed.trust)
         self._sealed = sealed
-        self.controls.allows_typing = sealed.trust.allows_typing
 
     def describe(self) -> tuple[Json, Json] | None:
         """A form may put a stored password in the address, or a page in a dialog, where the holder would read it."""

@@ -13,9 +13,12 @@ from handover.host.login.web_storage import change_session_storage
 from handover.host.page import health
 from handover.host.page.prompts.prompts import Answer
 from handover.host.sealed import forms
-from handover.protocol.addresses import origin, without_query
-from handover.protocol.host import Json
+from handover.host.sealed.browser import SealedBrowser
+from handover.protocol.addresses import origin, site_of_host, without_query
+from handover.protocol.errors import ignoring_outages
+from handover.protocol.host import Json, Observer
 from handover.protocol.logins.entries import Login, kind_of
+from handover.protocol.sealing import Carried
 
 LOAD_SECONDS = 10
 # A page's script may send it back to the sign-in a moment after it has loaded. That is likelier if something was
@@ -24,9 +27,29 @@ QUIET_SECONDS, QUIET_IF_LACKING, LONGEST_LOOK = 0.05, 1, 0.5
 
 
 class Carrier:
-    def __init__(self, browser: Browser, live: LiveLogin | None) -> None:
-        self._browser, self._live = browser, live
+    def __init__(self, browser: Browser, live: LiveLogin | None, observer: Observer) -> None:
+        self._browser, self._live, self._observer = browser, live, observer
         self._storage_page = StoragePage(browser.pipe)
+
+    async def carry_from(self, sealed: SealedBrowser) -> bool:
+        """Read its login, carry that, and report how it went."""
+        if sealed.browser.pipe.closed.is_set():
+            return False
+        if sealed.lease.holder is not None and not sealed.browser.prompts.current:
+            await sealed.browser.requests.finish_sending(last_key_at=sealed.used_at or 0)
+        login, left_out, lent = await sealed.read_login()
+        if self._live:
+            for passkey in sealed.browser.device.passkeys.kept:
+                if site_of_host(passkey["rpId"]) in lent.sites:
+                    self._live.adopt_passkey(passkey)
+        arrived = await self.carry(login, is_lacking=bool(left_out or lent.withheld))
+        typed = sealed.typed.credential if sealed.lease.hold.remembers and not login["is_unfinished"] else None
+        typed = typed and typed | {"lent_sites": lent.sites}
+        with ignoring_outages():
+            if arrived and (lent.withheld or lent.ticked):
+                await self._observer.lent(sealed.lease, lent)
+            await self._observer.carried(sealed.lease, Carried(arrived, left_out, sealed.typed.origins, login, typed))
+        return arrived
 
     async def carry(self, login: Json, *, is_lacking: bool) -> bool:
         """`login` is from `SealedBrowser.read_login`. Returns False if the site asks for a sign-in all the same."""

@@ -1,27 +1,16 @@
 """In a page where the agent has run code, a person is stopped before a secret, and is offered a sealed browser."""
 
-from collections.abc import Callable
-
-from handover.host.browser import Browser
 from handover.host.page.prompts.prompts import Answer
 from handover.host.page.tabs import Tab
 from handover.host.viewer.secret_guard import SecretGuard
-from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin
-from handover.protocol.host import Lease, Observer
 
 ANYWAY = "anyway"  # The text of the answer that goes on in this page. Any other yes is for the seal.
 
 
 class Exposure(SecretGuard):
     kind = "exposed"
-
-    def __init__(self, browser: Browser, observer: Observer, lease: Callable[[], Lease]) -> None:
-        super().__init__(browser)
-        self._observer, self._lease = observer, lease
-        self._is_accepted = False
-        self._background = BackgroundTasks()
-        browser.cleanup.push_async_callback(self._background.stop)
+    _is_accepted = False
 
     def forget_answer(self) -> None:
         """Each holder answers for themselves."""
@@ -34,4 +23,4 @@ class Exposure(SecretGuard):
     def _answered(self, place: str, answer: Answer) -> None:
         self._is_accepted = answer.accept and answer.text == ANYWAY
         if answer.accept and not self._is_accepted:
-            self._background.start(self._observer.seal_wanted(self._lease()))
+            self.background.start(self._observer.seal_wanted(self._lease()))

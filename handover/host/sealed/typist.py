@@ -116,13 +116,13 @@ class Typist:
     @property
     def _has_failed(self) -> bool:
         tab = self._browser.tabs.active
-        return self._requests.failed_at > self._acted_at or bool(tab and self._browser.proxy.failure(tab.url))
+        return self._requests.failed_at > self._acted_at or bool(tab and self._browser.network.proxy.failure(tab.url))
 
     async def _act(self, page: SignInPage, typing: Typing) -> Result | None:
         """Returns None after a step, and otherwise why there is none to take."""
         top, frame = origin((await self._browser.tabs.front()).url), page.frame
         foreign = {top, frame.origin if frame else top} - set(typing.origins)
-        if self._browser.gate.refused_at > self._acted_at:
+        if self._browser.network.gate.refused_at > self._acted_at:
             return needs_person("An approval rule covers one of the sign-in's requests.")
         if frame and self._is_new(page) and not foreign:
             return await self._fill_in(frame, page, typing)

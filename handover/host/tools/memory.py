@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
-from handover.host.page.files.files import Download
+from handover.host.page.console import Console
+from handover.host.page.files.files import Download, Files
+from handover.host.page.files.pdfs import Pdfs
 from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.replay.recorder import Recorder
@@ -22,8 +24,9 @@ class Source(NamedTuple):
 
 
 class ToolMemory:
-    def __init__(self, browser: Browser, approvals: Approvals, recorder: Recorder) -> None:
+    def __init__(self, browser: Browser, files: Files, pdfs: Pdfs, approvals: Approvals, recorder: Recorder) -> None:
         self.browser, self.approvals, self.recorder = browser, approvals, recorder
+        self.files, self.pdfs, self.console = files, pdfs, Console(browser.tabs)
         self.snapshot: tuple[Tab, int, str] | None = None  # with its tab, and the number of that tab's document
         self.next_part: tuple[object, ...] = ()  # the call that would read on in that snapshot
         self.new_tabs: deque[Tab] = deque(maxlen=MAX_UNREPORTED)
@@ -34,9 +37,9 @@ class ToolMemory:
         self.skipped_frames: set[str] = set()
         self.file_text: tuple[str, str] | None = None  # the id and text of the file that was read last
         self._sources: deque[Source] = deque(maxlen=MAX_SOURCES)
-        browser.files.on_download.append(self._note_source)
+        files.on_download.append(self._note_source)
         browser.tabs.on_open.append(self.new_tabs.append)
-        browser.files.on_download += [self.unreported_downloads.append, self.downloads_since_action.append]
+        files.on_download += [self.unreported_downloads.append, self.downloads_since_action.append]
         browser.probe.on("download", self._download_link_clicked)
 
     def forget_refs(self) -> None:

@@ -35,7 +35,7 @@ async def result_of(context: ToolContext, own: Json) -> Json:
     with contextlib.suppress(CdpError):
         await browser.tabs.read_title(tab)
     prompt = browser.prompts.current
-    problem = failures.crash(context, tab) if tab.crashed_at else browser.problem_of(tab)
+    problem = failures.crash(context, tab) if tab.crashed_at else browser.network.problem_of(tab)
     news = {
         "dialog": prompt and describe(context, prompt),
         "new_tabs": [context.describe(tab) for tab in new_tabs if browser.tabs.get(tab.id)],
@@ -44,7 +44,7 @@ async def result_of(context: ToolContext, own: Json) -> Json:
         "busy": not (prompt and prompt.blocks) and (context.progress if approval else still_doing(context, tab)),
         "approval": approval,
     }
-    browser.forget_problems()
+    browser.network.forget_problems()
     page = {"url": browser.secrets.in_url(tab.url), "title": browser.secrets.in_url(tab.title)}
     result = page | {name: value for name, value in news.items() if value} | own
     if context.has_read_limit:

@@ -95,7 +95,7 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
             raise Problem("tool_failed", failures.crash(context, tab))
         if tool.kind is not Kind.WAITS and (approval := await context.memory.approvals.holding_up(tab)):
             raise Problem("tool_failed", AWAITS_APPROVAL, approval=approval)
-    if acts and browser.gate.rules and not browser.prompts.dialog_open:
+    if acts and browser.network.gate.rules and not browser.prompts.dialog_open:
         await context.memory.approvals.camera.cover_secrets()
     if acts:
         begin_action(context)

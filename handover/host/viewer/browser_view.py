@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
+from handover.host.lending.choice import Lending
 from handover.host.page import health
-from handover.host.page.files.files import Download
+from handover.host.page.files.files import Download, Files
 from handover.host.page.probe import Frame, value_of
 from handover.host.page.tabs import Tab
 from handover.host.viewer.controls import Controls
+from handover.host.viewer.secret_guard import SecretGuard
 from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin, without_query
 from handover.protocol.host import Json
@@ -25,21 +27,22 @@ HANGS = "This page is not responding. You can wait for it, or reload it."
 class BrowserView:
     """It says nothing to anybody until an `Audience` shows it, and sets `on_change` and `on_message`."""
 
-    def __init__(self, browser: Browser) -> None:
+    def __init__(self, browser: Browser, files: Files, lending: Lending, guard: SecretGuard) -> None:
         self.screen = browser.runtime.screen
         self.sound = browser.runtime.sound
         self.tabs = browser.tabs
-        self.controls = Controls(browser, self._tell_holder)
+        self.controls = Controls(browser, files, self._tell_holder, guard.allows_typing, lending.tick)
         self.on_change: Callable[[], None] | None = None
         self.on_message: Callable[[Json], None] | None = None  # for the holder alone
-        self.describe_lending: Callable[[], Json | None] = lambda: None
-        self._browser = browser
+        self._browser, self._lending = browser, lending
+        browser.on_close(lending.looking.stop)
+        browser.on_close(guard.background.stop)
         self._background = BackgroundTasks()
         self._searched_at = 0.0
         browser.tabs.on_change.append(lambda: self.on_change and self.on_change())
         self._background.every(HANG_CHECK_SECONDS, self._check_for_hang)
-        browser.files.on_download.append(self._announce_download)
-        browser.passkeys.on_enrolled.append(lambda _: self._tell_holder({"type": "notice", "text": ENROLLED}))
+        files.on_download.append(self._announce_download)
+        browser.device.passkeys.on_enrolled.append(lambda _: self._tell_holder({"type": "notice", "text": ENROLLED}))
         browser.allowance.on_stop.append(lambda why: self._tell_holder({"type": "notice", "text": why}))
         browser.probe.on("cursor", lambda _, report: self._tell_holder({"type": "cursor", **report}))
         browser.probe.on("selection", lambda _, report: self._tell_holder({"type": "selection", **report}))
@@ -59,7 +62,7 @@ class BrowserView:
             return None
         prompt = browser.prompts.current
         crash = f"{tab.crash_cause} What was entered in it is lost." if tab.crash_cause else CRASHED
-        problem = crash if tab.crashed_at else HANGS if self.controls.page_hangs else browser.problem_of(tab)
+        problem = crash if tab.crashed_at else HANGS if self.controls.page_hangs else browser.network.problem_of(tab)
         page = {
             "type": "page",
             "origin": origin(tab.url),
@@ -77,7 +80,7 @@ class BrowserView:
                 for t in browser.tabs
             ],
         }
-        return page, page | {"url": tab.url if origin(tab.url) else "", "lending": self.describe_lending()}
+        return page, page | {"url": tab.url if origin(tab.url) else "", "lending": self._lending.describe()}
 
     def describe_seal(self) -> Json | None:
         return None

@@ -10,6 +10,7 @@ from handover.host.cdp import CdpError, replies_within
 from handover.host.input.drop import drop_files
 from handover.host.input.keyboard import key_event
 from handover.host.page import health
+from handover.host.page.files.files import Files
 from handover.host.page.probe import Frame
 from handover.host.page.prompts.prompts import AUTHENTICATION, Answer, Prompt
 from handover.host.page.secrets.secrets import Secret
@@ -42,14 +43,20 @@ CLOSING_SECONDS = 5  # for a busy browser to close a dialog
 
 
 class Controls:
-    def __init__(self, browser: Browser, tell: Callable[[Json], None]) -> None:
+    def __init__(
+        self,
+        browser: Browser,
+        files: Files,
+        tell: Callable[[Json], None],
+        allows_typing: Callable[[], Awaitable[bool]],
+        lend: Callable[[str, bool], None],
+    ) -> None:
+        """Each key that could enter text waits for `allows_typing`. A refusal drops the keys behind it too."""
         self.in_use = False
         self.page_hangs = False
         self.layout = Layout(browser)
-        # Each key that could enter text waits for this, if it is set. A refusal drops the keys behind it too.
-        self.allows_typing: Callable[[], Awaitable[bool]] | None = None
-        self.on_lend: Callable[[str, bool], None] = lambda site, lent: None
-        self._browser = browser
+        self._browser, self._files = browser, files
+        self._allows_typing, self._lend = allows_typing, lend
         self._tabs = browser.tabs
         self._tell = tell
         self._pointer = browser.runtime.pointer
@@ -65,7 +72,7 @@ class Controls:
 
     def submit(self, message: Input) -> None:
         if begins_work(message):
-            for listener in self._browser.on_persons_input:
+            for listener in self._tabs.on_persons_input:
                 listener()
         if isinstance(message, Reply):
             # A reply to a dialog skips the queue, because the input that opened the dialog is waiting for it.
@@ -124,7 +131,7 @@ class Controls:
             # arrive first.
             await replies_within(self._closing, timeout=CLOSING_SECONDS)
         if isinstance(message, Point) and message.buttons:
-            self._browser.forget_problems()
+            self._browser.network.forget_problems()
         if not isinstance(message, Point):
             await self._pointer.landed(to_type=isinstance(message, Key | Text))
         if isinstance(message, Point | Wheel | Key | Text) and self._browser.prompts.dialog_open:
@@ -150,24 +157,24 @@ class Controls:
             case Text():
                 await self._keyboard.paste(message.text)
             case Go():
-                with self._browser.reporting_refusal(message.url):
+                with self._browser.network.reporting_refusal(message.url):
                     url = web_url(message.url)
                 (await self._tab_to_leave()).session.send("Page.navigate", url=url)
             case Drop():
-                files = [self._browser.files.find(id) for id in message.files]
+                files = [self._files.find(id) for id in message.files]
                 dropping = drop_files(self._browser.probe, await self._tabs.front(), message.x, message.y, files)
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(dropping, DROP_SECONDS)
             case PickTab() if tab := self._tabs.get(message.tab):
                 await (self._tabs.select(tab) if message.type == "select_tab" else self._tabs.close(tab))
             case Lend():
-                self.on_lend(message.site, message.lent)
+                self._lend(message.site, message.lent)
             case Signal():
                 await self._signal(message.type)
 
     async def _may_type(self) -> bool:
         try:
-            return not self.allows_typing or await self.allows_typing()
+            return await self._allows_typing()
         except Problem as problem:
             self._tell({"type": "notice", "text": problem.cause})
             return False
@@ -200,7 +207,7 @@ class Controls:
         if (prompt := prompts.current) is None or prompt.id != reply.prompt:
             return
         try:
-            files = [self._browser.files.given(id).id for id in reply.files]
+            files = [self._files.given(id).id for id in reply.files]
         except Problem:
             self._tell({"type": "notice", "text": "That file has not been uploaded to this space."})
             return

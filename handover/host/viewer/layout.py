@@ -43,7 +43,7 @@ class Layout:
         elif (size, ratio) != (self._size, self.ratio):
             self._agents_size = agents_size
             self._announce(size, ratio)
-            await browser.emulation.show_on(width, height, ratio)
+            await browser.device.emulation.show_on(width, height, ratio)
             await browser.runtime.resize(round(width * ratio), round(height * ratio))
             if size != agents_size:
                 await self._wait_for(size)
@@ -54,8 +54,10 @@ class Layout:
     async def restore(self) -> None:
         if size := self._agents_size:
             await self._browser.runtime.resize(*size)
-            await self._browser.emulation.show_as_before()
-            if not self._browser.options.is_phone:  # There the emulation sets the size, and it has already answered.
+            await self._browser.device.emulation.show_as_before()
+            if (
+                not self._browser.device.options.is_phone
+            ):  # There the emulation sets the size, and it has already answered.
                 await self._wait_for(size)
             self._agents_size = None
             self._announce(None, 1)

@@ -2,15 +2,17 @@
 
 import abc
 import asyncio
+from collections.abc import Callable
 
-from handover.host.browser import Browser
 from handover.host.cdp import replies_within
-from handover.host.page.probe import Frame, value_of
-from handover.host.page.prompts.prompts import Answer, Prompt
+from handover.host.page.closed_roots import ClosedRoots
+from handover.host.page.probe import Frame, Probe, value_of
+from handover.host.page.prompts.prompts import Answer, Prompt, Prompts
 from handover.host.page.tabs import Tab
+from handover.lib.background import BackgroundTasks
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem
-from handover.protocol.host import Json
+from handover.protocol.host import Json, Lease, Observer
 
 RETRY_SECONDS = 0.02
 PATIENCE = 5  # seconds, for a busy page to say where its focus is
@@ -20,8 +22,12 @@ UNANSWERED = "The page did not answer, so your last keys were not sent to it. Pl
 class SecretGuard(abc.ABC):
     kind: str  # of the prompt that asks the question
 
-    def __init__(self, browser: Browser) -> None:
-        self._browser = browser
+    def __init__(
+        self, probe: Probe, prompts: Prompts, closed_roots: ClosedRoots, observer: Observer, lease: Callable[[], Lease]
+    ) -> None:
+        self.background = BackgroundTasks()
+        self._tabs, self._probe, self._prompts, self._closed_roots = probe.tabs, probe, prompts, closed_roots
+        self._observer, self._lease = observer, lease
         self._prompt: Prompt | None = None
 
     @abc.abstractmethod
@@ -37,12 +43,12 @@ class SecretGuard(abc.ABC):
 
     async def allows_typing(self) -> bool:
         """If a key could go to a secret field, wait for the person's answer. Raises if the page will not say."""
-        tab = await self._browser.tabs.front()
+        tab = await self._tabs.front()
         document = tab.documents
         while place := await self._origin_to_ask_about(tab, if_unsure=True):
             prompt = self._ask(tab, place)
-            while self._browser.prompts.is_open(prompt) and self._browser.tabs.active is tab:
-                await self._browser.pipe.changes.next()
+            while self._prompts.is_open(prompt) and self._tabs.active is tab:
+                await self._tabs.pipe.changes.next()
             if place in self._unconfirmed(tab, place) or tab.documents != document:
                 return False
         return True
@@ -53,7 +59,7 @@ class SecretGuard(abc.ABC):
             async with asyncio.timeout(PATIENCE):
                 found = await self._focus_in(tab)
                 if unsure := [frame for frame, is_secret in found.items() if is_secret is None]:
-                    await self._browser.closed_roots.reveal(unsure)
+                    await self._closed_roots.reveal(unsure)
                     found = await self._focus_in(tab)
         except TimeoutError:
             raise Problem("tool_failed", UNANSWERED) from None
@@ -71,7 +77,7 @@ class SecretGuard(abc.ABC):
         Silence is never a no. A frame that hangs is passed over only if another one says that it has the keyboard.
         """
         while True:
-            frames = self._browser.probe.frames(tab)
+            frames = self._probe.frames(tab)
             guarded = [frame for frame in frames if self._unconfirmed(tab, frame.origin)]
             if not guarded and not self._unconfirmed(tab, origin(tab.url)):
                 return {}
@@ -88,8 +94,7 @@ class SecretGuard(abc.ABC):
             await asyncio.sleep(RETRY_SECONDS)  # The page is between two documents.
 
     def _ask(self, tab: Tab, place: str) -> Prompt:
-        prompts = self._browser.prompts
-        if not (self._prompt and prompts.is_open(self._prompt) and self._prompt.origin == place):
+        if not (self._prompt and self._prompts.is_open(self._prompt) and self._prompt.origin == place):
             self._prompt = Prompt(self.kind, tab, place, lambda answer: self._answered(place, answer))
-            prompts.ask(self._prompt)
+            self._prompts.ask(self._prompt)
         return self._prompt

@@ -20,7 +20,7 @@ class Choosers:
         self._tabs = tabs
         self._prompts = prompts
         self._files = files
-        tabs.on_session.append(lambda session: session.send("Page.setInterceptFileChooserDialog", enabled=True))
+        tabs.for_each_session(lambda session: session.send("Page.setInterceptFileChooserDialog", enabled=True))
         tabs.pipe.on("Page.fileChooserOpened", self._opened)
 
     def _opened(self, session: Session, event: Json) -> None:

@@ -73,11 +73,10 @@ def is_plain_name(name: str) -> bool:
 
 
 class Files:
-    store: Store
-
-    def __init__(self, pipe: Pipe, folders: Folders) -> None:
-        self.on_give: Callable[[str, Path], Awaitable[None]] | None = None
-        self.stored_in: Path | None = None  # the space's folder in the file store, if that is on this machine
+    def __init__(self, pipe: Pipe, folders: Folders, store: Store, stored_in: Path | None = None) -> None:
+        """`stored_in` is the space's folder in the file store, if that is on this machine."""
+        self.store, self._stored_in = store, stored_in
+        self.on_give: list[Callable[[str, Path], Awaitable[None]]] = []
         self.on_download: list[Callable[[Download], object]] = []
         # These get Chromium's own download events, to pass on to agents' CDP clients.
         self.on_report: list[Callable[[str, Json], object]] = []
@@ -94,10 +93,10 @@ class Files:
         for method in ("Browser.downloadWillBegin", "Browser.downloadProgress"):
             pipe.on(method, partial(self._report, method))
 
-    async def start(self) -> None:
+    def start(self) -> asyncio.Future[Json]:
         folder = str(self._folders.as_seen_inside(self._folders.downloads))
         behaviour = {"behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": True}
-        await self._pipe.root.send("Browser.setDownloadBehavior", **behaviour, **self._pipe.context)
+        return self._pipe.root.send("Browser.setDownloadBehavior", **behaviour, **self._pipe.context)
 
     async def close(self) -> None:
         await cancel([self._watching] if self._watching else [])
@@ -108,8 +107,8 @@ class Files:
         path = self._folders.uploads / id / name
         try:
             await asyncio.to_thread(self._link_or_copy, id, path, content)
-            if self.on_give:
-                await self.on_give(name, path)
+            for listener in self.on_give:
+                await listener(name, path)
         except ReserveError as error:
             path.unlink(missing_ok=True)
             raise Problem("storage_full", error.CAUSE) from None
@@ -118,7 +117,7 @@ class Files:
     def _link_or_copy(self, id: str, path: Path, content: IO[bytes]) -> None:
         """A file that is stored on the same disk takes no further room. A box cannot write to its uploads."""
         path.parent.mkdir(parents=True, exist_ok=True)
-        for stored in self.stored_in.glob(f"{id}-*") if self.stored_in else ():
+        for stored in self._stored_in.glob(f"{id}-*") if self._stored_in else ():
             with contextlib.suppress(OSError):  # The store may be on another disk.
                 # A web process that was killed while it stored this file has left a shorter one beside it.
                 if stored.stat().st_size == os.fstat(content.fileno()).st_size:

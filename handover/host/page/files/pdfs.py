@@ -16,8 +16,9 @@ from handover.host.cdp import CdpError, Session, replies_within
 from handover.host.page.closed_roots import ClosedRoots
 from handover.host.page.files.files import Download, Files
 from handover.host.page.probe import Frame, Probe, value_of
+from handover.host.page.prompts.prompts import Prompts
 from handover.host.page.secrets.secrets import Secrets
-from handover.host.page.tabs import STORAGE_PAGE, Tab, Tabs
+from handover.host.page.tabs import STORAGE_PAGE, Tab
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
@@ -29,15 +30,17 @@ COPY_LOAD_SECONDS = 3
 
 
 class Pdfs:
-    def __init__(self, tabs: Tabs, probe: Probe, files: Files, secrets: Secrets, closed_roots: ClosedRoots) -> None:
-        self._tabs = tabs
+    def __init__(
+        self, probe: Probe, prompts: Prompts, files: Files, secrets: Secrets, closed_roots: ClosedRoots
+    ) -> None:
+        self._tabs = tabs = probe.tabs
         self._probe = probe
         self._files = files
         self._secrets = secrets
         self._closed_roots = closed_roots
         self._printer = asyncio.Lock()
         probe.on("print", self._print_called)
-        tabs.pipe.on("Fetch.requestPaused", self._frame_answered)
+        prompts.on_framed_answer.append(self._frame_answered)
         tabs.pipe.on("Network.responseReceived", self._frame_loaded)
 
     def save(self, tab: Tab, name: str) -> Download:
@@ -99,8 +102,6 @@ class Pdfs:
 
     def _frame_answered(self, session: Session, event: Json) -> None:
         """Take the body of the one request, since an address may work only once, or answer a form."""
-        if "responseStatusCode" not in event and "responseErrorReason" not in event:
-            return
         headers = email.message.Message()
         for header in event.get("responseHeaders", ()):
             headers[header["name"]] = header["value"]

@@ -64,7 +64,9 @@ class Prompts:
         # In a space with a profile: its user names and passwords by origin and realm, and where a new one goes.
         self.http_logins: dict[tuple[str, str], Json] = {}
         self.keep_http_login: Callable[[tuple[str, str], Json | None], object] | None = None
-        self.on_password: Callable[[Prompt, str], object] = lambda prompt, password: None
+        self.on_password: list[Callable[[Prompt, str], object]] = []
+        # If there is one of these, the answer to a frame's request for a page waits until it lets that go on.
+        self.on_framed_answer: list[Callable[[Session, Json], object]] = []
         # A request for a page waits for whatever this returns.
         self.before_document: Callable[[str], asyncio.Future[None] | None] = lambda url: None
         self._answered_for: deque[str] = deque(maxlen=100)  # the requests that were given a kept one
@@ -116,7 +118,8 @@ class Prompts:
     def answer(self, prompt: Prompt, answer: Answer) -> asyncio.Future[Json] | None:
         self._open.remove(prompt)
         if prompt.kind == AUTHENTICATION and answer.accept:
-            self.on_password(prompt, answer.password)
+            for listener in self.on_password:
+                listener(prompt, answer.password)
         if prompt.kind in DIALOGS:
             self._last_dialog = (prompt.tab, time.monotonic())
         self._tabs.changed()
@@ -131,13 +134,15 @@ class Prompts:
 
     def _request(self, session: Session, event: Json) -> None:
         if "responseStatusCode" in event or "responseErrorReason" in event:
-            return  # pdfs.py looks at these.
+            for listener in self.on_framed_answer:
+                listener(session, event)
+            return
         if not self._tabs.target(session):
             return  # It is from the hidden page of login/storage_page.py.
 
         def go_on(_: object = None) -> None:
-            is_framed = not self._tabs.get(event["frameId"])
-            session.send("Fetch.continueRequest", requestId=event["requestId"], interceptResponse=is_framed)
+            is_wanted = bool(self.on_framed_answer) and not self._tabs.get(event["frameId"])
+            session.send("Fetch.continueRequest", requestId=event["requestId"], interceptResponse=is_wanted)
 
         if not origin(url := event["request"]["url"]):
             session.send("Fetch.failRequest", requestId=event["requestId"], errorReason="BlockedByClient")

@@ -24,8 +24,8 @@ LOAD_WAIT = 3
 @implements("navigate")
 async def navigate(context: ToolContext, args: Navigate) -> Json:
     browser = context.browser
-    with browser.reporting_refusal(args.url):
-        url = BLANK if args.url.strip() == BLANK else await browser.proxy.dialer.checked(args.url)
+    with browser.network.reporting_refusal(args.url):
+        url = BLANK if args.url.strip() == BLANK else await browser.network.proxy.dialer.checked(args.url)
     browser.secrets.note_given(f"{args.url}\n{url}", is_address=True)
     tab = await tab_to_navigate(context)
     page, documents = await context.page(), tab.documents
@@ -38,8 +38,8 @@ async def navigate(context: ToolContext, args: Navigate) -> Json:
             raise
         # Let the error page arrive, or it would interrupt the next navigation. Its address is the one that failed.
         await context.until(lambda: tab.documents > documents and not tab.loading)
-        raise browser.proxy.failure(tab.url) or error from None
-    if failure := browser.proxy.failure(page.url):
+        raise browser.network.proxy.failure(tab.url) or error from None
+    if failure := browser.network.proxy.failure(page.url):
         raise failure
     with contextlib.suppress(Error):  # The result says so if the page is still loading.
         await page.wait_for_load_state("domcontentloaded", timeout=context.timeout)
@@ -72,7 +72,7 @@ async def navigate_back(context: ToolContext, args: NavigateBack) -> None:
 async def tabs(context: ToolContext, args: Tabs) -> Json:
     all_tabs = context.browser.tabs
     if args.action == "new":
-        with context.browser.reporting_refusal(args.url or ""):
+        with context.browser.network.reporting_refusal(args.url or ""):
             url = args.url and web_url(args.url)
         context.note_action()
         await all_tabs.open()
@@ -112,11 +112,11 @@ async def handle_dialog(context: ToolContext, args: HandleDialog) -> None:
 async def resize(context: ToolContext, args: Resize) -> None:
     context.note_action()
     await context.browser.runtime.resize(args.width, args.height)
-    await context.browser.emulation.resize(args.width, args.height)
+    await context.browser.device.emulation.resize(args.width, args.height)
     tab = await context.browser.tabs.front()
     # A phone may lay a page out wider than its screen, and show it smaller.
     width, height = (
-        ("screen.width", "screen.height") if context.browser.options.is_phone else ("innerWidth", "innerHeight")
+        ("screen.width", "screen.height") if context.browser.device.options.is_phone else ("innerWidth", "innerHeight")
     )
     fits = f"{width} == {args.width} && {height} == {args.height}"
     while not (await tab.session.send("Runtime.evaluate", expression=fits))["result"].get("value"):

@@ -26,7 +26,7 @@ async def note_files(context: ToolContext, paths: list[str]) -> None:
             return "" if b"\0" in start else start.decode(errors="replace")
         return ""
 
-    for file in map(context.browser.files.given, paths):
+    for file in map(context.memory.files.given, paths):
         if context.memory.source_of(file.id) is None:
             context.browser.secrets.note_given(f"{file.inside.name}\n{await asyncio.to_thread(start_of, file)}")
 
@@ -34,7 +34,7 @@ async def note_files(context: ToolContext, paths: list[str]) -> None:
 @implements("file_upload")
 async def file_upload(context: ToolContext, args: FileUpload) -> None:
     prompts = context.browser.prompts
-    files = [context.browser.files.given(path).id for path in args.paths]
+    files = [context.memory.files.given(path).id for path in args.paths]
     await note_files(context, args.paths)
     if args.target:
         prompts.dismiss_choosers()
@@ -59,7 +59,7 @@ async def file_upload(context: ToolContext, args: FileUpload) -> None:
 @implements("drop")
 async def drop(context: ToolContext, args: Drop) -> None:
     browser = context.browser
-    files, element = [browser.files.find(path) for path in args.paths], await context.locate(args.target)
+    files, element = [context.memory.files.find(path) for path in args.paths], await context.locate(args.target)
     await note_files(context, args.paths)
     await element.hover(timeout=context.timeout)  # This waits until it is in view, and nothing covers it.
     x, y = browser.playwright.pressed.pointer
@@ -72,7 +72,7 @@ async def drop(context: ToolContext, args: Drop) -> None:
 async def pdf_save(context: ToolContext, args: PdfSave) -> Json:
     browser, tab = context.browser, await context.browser.tabs.front()
     browser.secrets.note_given(args.filename or "")
-    download = browser.pdfs.save(tab, args.filename or await browser.tabs.read_title(tab))
+    download = context.memory.pdfs.save(tab, args.filename or await browser.tabs.read_title(tab))
     if "error" in (stored := await asyncio.shield(download.outcome)):
         raise Problem("tool_failed", f"No PDF was made. {stored['error']}")
     return {"file": download.as_json()}
@@ -80,7 +80,7 @@ async def pdf_save(context: ToolContext, args: PdfSave) -> Json:
 
 @implements("read_file")
 async def read_file(context: ToolContext, args: ReadFile) -> Json:
-    file, memory = context.browser.files.given(args.file, "file"), context.memory
+    file, memory = context.memory.files.given(args.file, "file"), context.memory
     if not memory.file_text or memory.file_text[0] != file.id:
         try:
             with file.open() as content:

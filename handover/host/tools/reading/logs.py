@@ -13,7 +13,7 @@ MESSAGE_CHARACTERS, URL_CHARACTERS = 1000, 500
 @implements("console_messages")
 async def console_messages(context: ToolContext, args: ConsoleMessages) -> Json:
     browser = context.browser
-    messages = browser.console.of(await browser.tabs.front())[-MAX_LISTED:]
+    messages = context.memory.console.of(await browser.tabs.front())[-MAX_LISTED:]
     texts = (browser.secrets.in_url(each.text, page=each.page, at=each.at)[:MESSAGE_CHARACTERS] for each in messages)
     return {"messages": [{"level": each.level, "text": text} for each, text in zip(messages, texts, strict=True)]}
 
