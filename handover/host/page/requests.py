@@ -103,7 +103,7 @@ class Requests:
 
     def awaited_until(self, action: int) -> float:
         """How long the unfinished requests since this action began are waited for."""
-        since = (each for each in self._open.values() if each.action >= action and self._lives(each))
+        since = (each for each in self._open.values() if each.action >= action and self._has_open_tab(each))
         return max((each.awaited_until for each in since), default=0)
 
     def unanswered(self, action: int) -> list[Request]:
