@@ -54,11 +54,6 @@ class Browser:
         for tasks in (self.closed_roots.background, self.crashes.replacing, self.device.passkeys.background):
             self.on_close(tasks.stop)
         self.on_close(self.playwright.close)
-        self.passkeys, self.cleanup, self.on_persons_input = (
-            self.device.passkeys,
-            runtime.cleanup,
-            tabs.on_persons_input,
-        )
 
     async def front_url(self) -> str:
         """Where the front tab is, or is going if that waits for HTTP authentication."""

@@ -47,7 +47,7 @@ class LiveLogin:
         self._has_typed_secret = self._people_have_it = False
         self._after_people: asyncio.Task[None] | None = None  # the look at what they left in localStorage
         self._background = BackgroundTasks()
-        browser.cleanup.push_async_callback(self._close)
+        browser.on_close(self._close)
 
     @property
     def revision(self) -> int:
@@ -69,7 +69,7 @@ class LiveLogin:
             if packed := login.entries.get(WORKSPACE):
                 await asyncio.to_thread(self._workspace.unpack, parts[packed["part"]])
             self._journal.entries[WORKSPACE] = await self._pack_workspace()
-        browser.passkeys.kept = [passkey for _, passkey in login.of_kind("passkey")]
+        browser.device.passkeys.kept = [passkey for _, passkey in login.of_kind("passkey")]
         for (place, realm), http_login in login.of_kind("http"):
             self._keep_http_login((place, realm), http_login)
         self._begin_to_follow()
@@ -81,7 +81,7 @@ class LiveLogin:
             self._after_people = self._background.start(self._storage.look(time.time()))
         self._people_have_it = not lease.agent_drives
         self._journal.follow(lease)
-        self._browser.passkeys.may_enrol = lease.holder is not None
+        self._browser.device.passkeys.may_enrol = lease.holder is not None
 
     async def read(self, *, thorough: bool) -> Json:
         """The fields of a `Run`. Of a browser that has died, it has what was seen until then."""
@@ -145,17 +145,17 @@ class LiveLogin:
         self._journal.record_sign_in(entries)
 
     def adopt_passkey(self, passkey: Json) -> None:
-        if passkey not in self._browser.passkeys.kept:
-            self._browser.passkeys.kept.append(passkey)
+        if passkey not in self._browser.device.passkeys.kept:
+            self._browser.device.passkeys.kept.append(passkey)
             self.note_sign_in({key_of("passkey", passkey["rpId"], passkey["credentialId"]): passkey})
 
     def _begin_to_follow(self) -> None:
         browser = self._browser
         browser.pipe.on("Network.requestWillBeSent", self._requested)
         browser.pipe.on("Network.responseReceivedExtraInfo", self._answered)
-        browser.on_persons_input.append(self._journal.note_input)
+        browser.tabs.on_persons_input.append(self._journal.note_input)
         browser.probe.on("typed", self._typed)
-        browser.passkeys.on_enrolled.append(self._keep_passkey)
+        browser.device.passkeys.on_enrolled.append(self._keep_passkey)
         browser.prompts.before_document = self._storage.before_document
         browser.prompts.keep_http_login = self._keep_http_login
         self._journal.on_change = self._changed
