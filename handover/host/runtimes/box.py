@@ -41,7 +41,11 @@ class Box(Runtime):
     name = "box"
     is_boxed = True
     shows_menus = True
-    window_flags: tuple[str, ...] = ("--kiosk",)
+    window_flags: tuple[str, ...] = (
+        "--kiosk",
+        # Loading GTK is nearly a tenth of the start. It would draw a toolbar and file dialogs, and a box shows neither.
+        "--ui-toolkit=fallback",
+    )
     screen: Display
 
     def as_seen_inside(self, path: Path) -> Path:
