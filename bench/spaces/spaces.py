@@ -1,4 +1,4 @@
-"""Opening a space from the warm spare, beside a cold Playwright launch; the memory of a space; and an idle server."""
+"""Opening a space from the warm spare, beside a cold Playwright launch; its memory and CPU; and an idle server."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,7 @@ from bench.support import pages
 from bench.support.common import median, serving, table, target, targets, until_quiet
 from handover.host.runtimes import chromium
 from tests.support.cast import Cast, Space
-from tests.support.servers.server import Server
+from tests.support.servers.server import Server, read_each
 from tests.support.sites.site import Site
 
 ROUNDS, AT_ONCE, IDLE_SECONDS = 6, 5, 30
@@ -19,6 +19,12 @@ ROUNDS, AT_ONCE, IDLE_SECONDS = 6, 5, 30
 def memory(server: Server) -> float:
     """Proportional set size, in MiB, so that pages shared between browsers count once."""
     return sum(p.memory_full_info().pss for p in (psutil.Process(server.process.pid), *server.descendants())) / 2**20
+
+
+def cpu_seconds(server: Server) -> float:
+    """User and system time so far, of the server and its descendants, with those that have ended."""
+    times = read_each(psutil.Process.cpu_times, [psutil.Process(server.process.pid), *server.descendants()])
+    return sum(each.user + each.system + each.children_user + each.children_system for each in times.values())
 
 
 def with_playwright(url: str) -> tuple[float, float]:
@@ -42,9 +48,12 @@ def with_playwright(url: str) -> tuple[float, float]:
     return median(cold), median(ready)
 
 
-def warm_open(site: Site, url: str, runtime: str) -> tuple[float, float]:
-    samples, sizes = [], []
+def warm_open(site: Site, url: str, runtime: str) -> tuple[list[float], list[float]]:
+    """A further space's time and memory. Then the CPU of the server's start, and of a space with the next spare."""
+    samples, sizes, spent = [], [], []
     with serving(site, runtime) as server, Cast(server) as cast:
+        until_quiet()
+        starting = cpu_seconds(server)
         for number in range(ROUNDS + 1):
             until_quiet()
             start = time.perf_counter()
@@ -54,7 +63,8 @@ def warm_open(site: Site, url: str, runtime: str) -> tuple[float, float]:
                 time.sleep(1)
                 until_quiet()
                 sizes.append(memory(server))
-    return median(samples), (sizes[1] - sizes[0]) / ROUNDS
+                spent.append(cpu_seconds(server))
+    return [median(samples), (sizes[1] - sizes[0]) / ROUNDS], [starting, (spent[1] - spent[0]) / ROUNDS]
 
 
 def crowd_and_idle(site: Site, url: str) -> tuple[list[float], list[float]]:
@@ -88,12 +98,16 @@ def run() -> None:
     with Site.running() as site:
         url = site.page(pages.login())
         cold, ready = with_playwright(url)
-        box, headless = warm_open(site, url, "box"), warm_open(site, url, "headless")
+        with serving(site):  # The first start makes the database and compiles the source.
+            pass
+        (box, box_cpu), (headless, headless_cpu) = warm_open(site, url, "box"), warm_open(site, url, "headless")
         (first_five, *later_fives), idle = crowd_and_idle(site, url)
     rows = [["Playwright, cold", cold, ""], ["Box, from the spare", *box], ["Headless, from the spare", *headless]]
     rows += [["Playwright, in a tab that is ready", ready, ""], ["Five boxes at once, the first time", first_five, ""]]
     rows.append(["Five boxes at once, from then on", median(later_fives), ""])
     table("A new browser to its first page", ["", "Median ms", "MiB for each further space"], rows)
+    head = ["", "A server's start, with its first spare", "Each further space, to its first page"]
+    table("CPU-seconds", head, [["Box", *box_cpu], ["Headless", *headless_cpu]])
     table("Idle with ten spaces, per cent of a core", ["Web process", "Host", "Playwright's driver"], [idle])
     targets(
         target("box / cold Playwright", box[0] / cold, 0.15),
