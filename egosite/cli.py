@@ -11,6 +11,7 @@ from django.core.management import execute_from_command_line
 from django.db import OperationalError
 
 from egosite.schema import migrate
+from handover.lib.tuning import collect_rarely
 from handover.version import VERSION
 
 LEAVE_THE_DATABASE_ALONE = {
@@ -33,9 +34,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "egosite.settings"
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a busy thread for each core, and use none.
     os.umask(0o077)
-    # Start-up creates many objects and little garbage, so collect rarely during it, and not at all on exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
+    atexit.register(gc.freeze)  # A last collection would only delay the exit.
     try:
         django.setup()
     except ImproperlyConfigured as error:

@@ -1,5 +1,10 @@
 """A host's process, whether `handover host` or `serve` starts it. It needs no settings and no database."""
 
+from handover.lib.tuning import collect_rarely, reuse_large_blocks, tune
+
+if __name__ == "__main__":
+    collect_rarely()
+
 import asyncio
 import contextlib
 import gc
@@ -18,7 +23,6 @@ from handover.host.local import LocalHost
 from handover.host.rpc.server import HostServer, MakeHost
 from handover.host.runtimes.chromium import LaunchError
 from handover.lib.background import first_of
-from handover.lib.tuning import reuse_large_blocks, tune
 from handover.protocol.host import Config
 
 
@@ -51,7 +55,6 @@ async def run(
 
 def main(make_host: MakeHost = LocalHost) -> None:
     """`own_host.py` writes to standard input. Standard output says that it is ready, or why it is not."""
-    gc.set_threshold(100_000)
     given = json.load(sys.stdin)
     logging.config.dictConfig(given["logging"])
     own = {"folder": Path(given["config"]["folder"]), "own_ports": set(given["config"]["own_ports"])}

@@ -1,8 +1,8 @@
 """The practice portal: a sign-in, a one-time code and three invoices to pay, which each host serves to demo spaces."""
 
+import asyncio
 import contextlib
 import secrets
-import threading
 from collections.abc import Iterator
 from http.cookies import SimpleCookie
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,6 +24,8 @@ MAX_FORM_BYTES = 16_384
 
 
 class Portal(ThreadingHTTPServer):
+    timeout = 0  # `handle_request` runs on the event loop, so it must not wait for a connection.
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Visit)
         self.page = Engine().from_string(Path(__file__).with_name("portal.html").read_text("utf-8"))
@@ -33,12 +35,13 @@ class Portal(ThreadingHTTPServer):
     @classmethod
     @contextlib.contextmanager
     def running(cls) -> Iterator["Portal"]:
+        """The event loop accepts each connection, since `serve_forever` would poll for as long as the host runs."""
         with cls() as portal:
-            threading.Thread(target=portal.serve_forever, args=[0.2], name="portal", daemon=True).start()
+            (loop := asyncio.get_running_loop()).add_reader(portal, portal.handle_request)
             try:
                 yield portal
             finally:
-                portal.shutdown()
+                loop.remove_reader(portal)
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         return local_peers.is_own(request)

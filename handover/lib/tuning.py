@@ -9,6 +9,11 @@ import sys
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
+def collect_rarely() -> None:
+    """Call this before the imports. A start creates some 300,000 objects that stay, and hardly any garbage."""
+    gc.set_threshold(500_000)
+
+
 def tune() -> None:
     # Raise the limit on open files, because each waiting agent holds a socket.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -17,9 +22,9 @@ def tune() -> None:
     # A busy database thread would otherwise keep a key press waiting for 5 ms.
     sys.setswitchinterval(0.001)
     # The objects from start-up are never freed. Leaving them out of garbage collections shortens the pauses.
-    gc.collect()
+    # Collecting first would take a tenth of the start, to free about a megabyte.
     gc.freeze()
-    # Undo the high threshold that was set for start-up. 2000 is Python's default since 3.13.
+    # Undo `collect_rarely`. 2000 is Python's default since 3.13.
     gc.set_threshold(2000)
 
 

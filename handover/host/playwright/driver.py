@@ -11,6 +11,7 @@ from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.http11 import Request, Response
 
 from handover.lib import local_peers
+from handover.lib.background import BackgroundTasks
 
 Relay = Callable[[ServerConnection], Awaitable[None]]
 
@@ -36,6 +37,7 @@ class Driver:
         self._expected: dict[str, Relay] = {}
         self._playwright: Playwright | None = None
         self._starting = asyncio.Lock()
+        self._background = BackgroundTasks()
 
     async def start(self) -> None:
         self._server = await serve(
@@ -51,8 +53,10 @@ class Driver:
         )
         self._port = next(iter(self._server.sockets)).getsockname()[1]
         self._own_ports.add(self._port)
+        self._background.start(self._running())  # It takes as long as the first browser, so they start side by side.
 
     async def stop(self) -> None:
+        await self._background.finish()
         await self._stop_playwright()
         self._server.close()
         await self._server.wait_closed()

@@ -46,13 +46,13 @@ class Usage:
 
 
 class ProcessTable:
-    """The machine's processes at one moment. Reading it is the slow part, so one serves every browser. It blocks."""
+    """The host's descendants at one moment. Finding them is the slow part, so one serves every browser. It blocks."""
 
     def __init__(self) -> None:
         self._children: dict[int, list[psutil.Process]] = defaultdict(list)
-        for pid in psutil.pids():
+        for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.Error):
-                self._children[(process := psutil.Process(pid)).ppid()].append(process)
+                self._children[process.ppid()].append(process)
         self._machines_mounts = dict(memory_mounts(os.getpid()))
 
     def usage(self, roots: Iterable[int], folder: Path) -> Usage:

@@ -10,12 +10,12 @@ A name that ends in .example is never found, and no name server is asked about i
 """
 
 import builtins
-import gc
 import os
 import socket
 import sys
 from unittest import mock
 
+from handover.lib.tuning import collect_rarely
 from tests.support.servers.clock import Clock
 
 
@@ -60,6 +60,6 @@ def run_command():
 
 if __name__ == "__main__":
     socket.getaddrinfo = look_up
-    gc.set_threshold(100_000)
+    collect_rarely()
     Clock(os.environ["TEST_CLOCK"]).install()
     run_command() if sys.argv[1:] else run_host()
