@@ -159,9 +159,10 @@ class Server:
             for path in (Path(folder, name) for name in names):
                 with contextlib.suppress(FileNotFoundError):  # The server is still running.
                     content = path.read_bytes() if path.is_file() else b""
-                    found += [path.name] * (secret.encode() in content or secret.encode("utf-16-le") in content)
+                    if secret.encode() in content or secret.encode("utf-16-le") in content:
+                        found.append(path.name)
         if url := os.environ.get("DATABASE_URL"):
-            found += ["database"] * (secret.encode() in subprocess.check_output(["pg_dump", url]))
+            found += ["database"] if secret.encode() in subprocess.check_output(["pg_dump", url]) else []
         return found
 
     def stop(self):
