@@ -41,7 +41,10 @@ def run_host():
     from tests.support.servers.fake_host import FakeHost
 
     break_as_asked()
-    host_process.main(*[FakeHost] * (os.environ.get("TEST_HOST") == "fake"))
+    if os.environ.get("TEST_HOST") == "fake":
+        host_process.main(FakeHost)
+    else:
+        host_process.main()
 
 
 def run_command():
