@@ -65,6 +65,7 @@ def test_a_hand_off_is_done_by_keyboard_alone(cast, space, site, desk_of):
     site.expect("f", "by keys")
 
 
+@pytest.mark.no_browser
 def test_any_open_page_tells_the_person_at_once(cast, space, desk_of):
     desks = [desk_of(person, permissions=["notifications"]) for person in (cast.owner, cast.teammate)]
     for desk in desks:

@@ -17,6 +17,13 @@ def cast(server, site):
         yield cast
 
 
+@pytest.fixture
+def space(used_space, site):
+    """For a test that leaves no storage, profile or trust behind. Each seal is a new browser all the same."""
+    used_space.cast.trust(site.origin)
+    return used_space
+
+
 def sealed_at(space, url, **fields):
     space.visit(url)
     return space.hand_off(sealed=True, **fields)
@@ -52,16 +59,16 @@ def test_done_moves_the_login_without_what_was_typed_and_the_agents_connection_l
 
 
 @pytest.mark.parametrize("form", ["one page", "open shadow root"])
-def test_done_right_after_enter_waits_for_the_site(cast, site, form):
-    login, space = SignInSite(site, form), cast.open_space()
+def test_done_right_after_enter_waits_for_the_site(space, site, form):
+    login = SignInSite(site, form)
     login.delay = 1
     question = sealed_at(space, login.after)
-    with Remote(cast.owner, space) as hands:
+    with Remote(space.cast.owner, space) as hands:
         hands.until_colour(900, 600, YELLOW)
         hands.type(USER, login.password)
         hands.press("Enter")
         hands.sync()
-        ok(cast.owner.answer(question))
+        ok(space.cast.owner.answer(question))
     space.visit(login.after)
     assert login.passwords == [login.password] and "Welcome" in space.text()
 
@@ -143,10 +150,10 @@ def test_a_new_origin_gets_no_key_in_a_secret_field_until_it_is_trusted(runtime,
 
 
 @pytest.mark.parametrize("around", ["frame", "closed shadow root"])
-def test_a_trusted_form_inside_a_new_page_and_a_form_out_of_sight_ask_too(cast, site, around):
-    login, space = SignInSite(site, around, origin=site.other, frame_origin=site.origin), cast.open_space()
+def test_a_trusted_form_inside_a_new_page_and_a_form_out_of_sight_ask_too(space, site, around):
+    login = SignInSite(site, around, origin=site.other, frame_origin=site.origin)
     sealed_at(space, login.after)
-    with Remote(cast.owner, space) as hands:
+    with Remote(space.cast.owner, space) as hands:
         hands.until_colour(900, 600, YELLOW)
         eventually(lambda: len(site.heard("ready")) == (4 if around == "frame" else 2))
         hands.click(*((200, 28) if around == "frame" else (50, 18)))
@@ -195,37 +202,36 @@ def test_a_login_that_cannot_be_moved_is_said_and_the_ordinary_way_is_offered(ca
     assert space.value("document.forms[0].hidden")
 
 
-def test_http_authentication_cannot_be_moved_and_a_second_done_hands_back_anyway(cast, site):
+def test_http_authentication_cannot_be_moved_and_a_second_done_hands_back_anyway(space, site):
     def guarded(request):
         is_in = "Authorization" in request.headers
         request.respond("<body style=background:lime>", 200 if is_in else 401, WWW_Authenticate='Basic realm="Staff"')
 
-    space = cast.open_space()
     question = sealed_at(space, site.route(guarded))
-    with Remote(cast.owner, space) as hands:
+    with Remote(space.cast.owner, space) as hands:
         prompt = hands.prompt()
         hands.send("reply", prompt=prompt["id"], accept=True, username=USER, password="a long password")
         hands.until_colour(900, 600, GREEN)
-    refused(cast.owner.answer(question), 409, "not_carried_over")
-    assert "ordinary hand-off" in ok(cast.owner.answer(question))["next_step"]
+    refused(space.cast.owner.answer(question), 409, "not_carried_over")
+    assert "ordinary hand-off" in ok(space.cast.owner.answer(question))["next_step"]
 
 
-def test_a_person_seals_an_ordinary_sign_in_and_a_sign_ends_it(cast, site, clock):
-    login, space = SignInSite(site), cast.open_space()
+def test_a_person_seals_an_ordinary_sign_in_and_a_sign_ends_it(space, site, clock):
+    login = SignInSite(site)
     space.visit(f"{login.url}/home")
     question = space.hand_off(reason="auth", done_when={"url": "/home"})
-    with Remote(cast.owner, space) as hands:
+    with Remote(space.cast.owner, space) as hands:
         hands.type("half", "typed")
-        refused_on_page(cast.teammate.press(space, "seal"), 409, "already_claimed")
+        refused_on_page(space.cast.teammate.press(space, "seal"), 409, "already_claimed")
         for _ in range(2):
-            ok(cast.owner.press(space, "seal"), 204)
+            ok(space.cast.owner.press(space, "seal"), 204)
         hands.until("page", lambda page: page["seal"] and not page["changing_browser"] and not page["loading"])
         eventually(lambda: len(site.heard("ready")) == 2)
         sign_in_by_hand(hands, login)
     eventually(lambda: Question.objects.get(pk=question["id"]).space.done_at)
     clock.advance(6)
     assert (
-        ok(cast.agent.get(f"/questions/{question['id']}", wait=15)).items()
+        ok(space.agent.get(f"/questions/{question['id']}", wait=15)).items()
         >= {"status": "done", "sealed": True}.items()
     )
     assert "Welcome" in space.text()
@@ -266,18 +272,18 @@ def test_files_of_a_sealed_sign_in_are_the_persons_alone(cast, site):
         refused(space.post("tools/file_upload", target="input", paths=[id]), 400, "invalid")
 
 
-def test_a_sealed_browser_that_dies_gives_way_to_a_new_one(cast, site):
-    login, space = SignInSite(site), cast.open_space()
-    sealed = cast.server.next_browser()
+def test_a_sealed_browser_that_dies_gives_way_to_a_new_one(space, site):
+    login = SignInSite(site)
+    sealed = space.cast.server.next_browser()
     question = sealed_at(space, login.after)
-    with Remote(cast.owner, space) as hands:
+    with Remote(space.cast.owner, space) as hands:
         hands.until_colour(900, 600, YELLOW)
         hands.type("half")
         sealed.kill()
         assert "This is a new one" in hands.until("notice")["text"]
         becomes(lambda: len(site.heard("ready")), 3)
         sign_in_by_hand(hands, login)
-    ok(cast.owner.answer(question))
+    ok(space.cast.owner.answer(question))
     assert "Welcome" in space.text()
 
 
@@ -320,8 +326,8 @@ def test_an_admin_decides_when_an_agents_hand_offs_are_sealed(cast):
     assert not space.control()["question"]["sealed"]
 
 
-def test_a_page_that_signs_in_by_itself_after_a_refused_done_is_carried_over_by_the_next(cast, site):
-    login, space, confirmed = SignInSite(site), cast.open_space(), []
+def test_a_page_that_signs_in_by_itself_after_a_refused_done_is_carried_over_by_the_next(space, site):
+    login, confirmed = SignInSite(site), []
     # The page is known only to the browser that sent the password, so the agent's is sent back to the form.
     waiting = """<body style=background:cyan>Confirm on your phone<script>
     if (window.name !== "sent") location = "%s";
@@ -330,25 +336,25 @@ def test_a_page_that_signs_in_by_itself_after_a_refused_done_is_carried_over_by_
     waiting = site.page(waiting % (f"{login.url}/login", phone, site.route(login.let_in)))
     login.extra = f"<script>onsubmit = () => {{ window.name = 'sent'; location = '{waiting}'; return false }}</script>"
     question = sealed_at(space, login.after)
-    with Remote(cast.owner, space) as hands:
+    with Remote(space.cast.owner, space) as hands:
         hands.until_colour(900, 600, YELLOW)
         hands.type(USER, login.password)
         hands.press("Enter")
         hands.until_colour(900, 600, CYAN)
-        refused(cast.owner.answer(question), 409, "not_carried_over")
+        refused(space.cast.owner.answer(question), 409, "not_carried_over")
         confirmed.append(True)
         hands.until_colour(900, 600, GREEN)
-    assert "ordinary hand-off" not in ok(cast.owner.answer(question))["next_step"]
+    assert "ordinary hand-off" not in ok(space.cast.owner.answer(question))["next_step"]
     assert "Welcome" in space.text()
 
 
-def test_done_before_the_sealed_page_has_shown_its_form_is_no_failure_to_move_a_login(cast, site):
+def test_done_before_the_sealed_page_has_shown_its_form_is_no_failure_to_move_a_login(space, site):
     visits = []
 
     def late_form(request):
         visits.append(request)
         request.respond("<p>Loading" if len(visits) == 2 else "<input type=password>")
 
-    question = sealed_at(cast.open_space(), site.route(late_form))
+    question = sealed_at(space, site.route(late_form))
     becomes(lambda: len(visits), 2)
-    assert "ordinary hand-off" not in ok(cast.owner.answer(question))["next_step"]
+    assert "ordinary hand-off" not in ok(space.cast.owner.answer(question))["next_step"]

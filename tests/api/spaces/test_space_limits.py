@@ -4,6 +4,8 @@ The limits here are small, and every page and program stops by itself at about t
 """
 
 import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -121,11 +123,17 @@ def test_a_sealed_browser_that_stores_too_much_is_replaced(cast, space, site):
     assert cast.agent.question(question)["status"] == "pending" and space.get()["state"] == "open"
 
 
-def test_a_check_whose_page_is_stopped_cannot_tell_and_holds_nothing_against_the_login(cast, site):
+def test_a_check_whose_page_is_stopped_cannot_tell_and_holds_nothing_against_the_login(cast, site, clock):
     cast.agent.import_login("shop")
-    waiting = f"fetch('{site.stalled()}')"  # The check looks on for as long as a request is open.
-    url = site.page(f"<script>{taking(ARRAY)} {waiting}; onload = take</script>")
-    shown = ok(cast.agent.post("/profiles/shop/check", url=url, signed_in={"text": "Your invoices"}))
+    # The check looks on for 15 seconds while a request is open. This one's connection closes with the page.
+    stopped = threading.Event()
+    unanswered = site.route(lambda request: (request.rfile.read(1), stopped.set()))
+    url = site.page(f"<script>{taking(ARRAY)} fetch('{unanswered}'); onload = take</script>")
+    with ThreadPoolExecutor() as pool:
+        checking = pool.submit(cast.agent.post, "/profiles/shop/check", url=url, signed_in={"text": "Your invoices"})
+        assert stopped.wait(60)
+        clock.advance(15)
+        shown = ok(checking.result())
     assert shown["status"] != "needs_sign_in" and MEMORY in shown["checks"][0]["failure"]
 
 

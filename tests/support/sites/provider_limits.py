@@ -50,10 +50,10 @@ def faults_of_pictures(encoded):
 
 
 def objects_in(value):
-    if isinstance(value, dict):
-        yield value
-    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from objects_in(each)
+    found = [value]
+    for each in found:
+        found += each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
+    return [each for each in found if isinstance(each, dict)]
 
 
 def pictures_in(request):
