@@ -24,7 +24,7 @@ from handover.host.rpc.client import RemoteHost
 from handover.host.rpc.wire import ON_ONE_MACHINE, mismatch
 from handover.infra.db import db
 from handover.lib import lock_files
-from handover.protocol.host import PROTOCOL_VERSION, Config, Json
+from handover.protocol.host import PROTOCOL_VERSION, Config, HostStatus
 
 logger = logging.getLogger("handover.host")
 
@@ -80,7 +80,7 @@ class OwnHost(RemoteHost):
     async def until_linked(self) -> None:
         await self._linked.wait()
 
-    async def status(self) -> Json:
+    async def status(self) -> HostStatus:
         """`fetch` and webhooks go out from the web process, and must keep away from the host's ports too."""
         status = await self._send("status", {})
         self._config.own_ports -= self._hosts_ports

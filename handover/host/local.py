@@ -30,7 +30,22 @@ from handover.protocol import viewer_messages
 from handover.protocol.addresses import origin, web_url
 from handover.protocol.capacity import LONE_AGENT, Opener
 from handover.protocol.errors import Problem, invalid
-from handover.protocol.host import BROWSER_DIED, Call, Config, Inbox, Json, Lease, Observer, Policy, Seed, Send
+from handover.protocol.host import (
+    BROWSER_DIED,
+    Call,
+    CheckResult,
+    Config,
+    HostStatus,
+    Inbox,
+    Json,
+    Lease,
+    Observer,
+    Policy,
+    Seed,
+    Send,
+    SignInResult,
+    SpaceStatus,
+)
 from handover.protocol.options import Options
 from handover.protocol.sealing import Outcome, Typing
 from handover.version import VERSION
@@ -95,11 +110,12 @@ class LocalHost:
     def spaces(self) -> set[str]:
         return self._spaces.keys() | self._opening.keys()
 
-    async def status(self) -> Json:
-        def about(id: str) -> Json:
+    async def status(self) -> HostStatus:
+        def about(id: str) -> SpaceStatus:
             live = self._spaces.get(id)
-            state = {"epoch": live.lease.epoch, "rules": live.policy.version} if live else {"epoch": 0, "rules": 0}
-            return state | {
+            return {
+                "epoch": live.lease.epoch if live else 0,
+                "rules": live.policy.version if live else 0,
                 "age": time.monotonic() - self._opened_at[id],
                 "paused": list(live.agents.approvals.waiting) if live else [],
                 "dead": live.why_lost if live else "",
@@ -108,8 +124,9 @@ class LocalHost:
 
         self._opened_at = {id: self._opened_at[id] for id in self.spaces()}
         spaces = {id: about(id) for id in self.spaces()}
-        lacking = {"why_no_box": self.why_no_box, "why_no_desktop": self.why_no_desktop}
-        return lacking | {
+        return {
+            "why_no_box": self.why_no_box,
+            "why_no_desktop": self.why_no_desktop,
             "version": VERSION,
             "capacity": self.config.max_spaces,
             "own_ports": [*self.config.own_ports],
@@ -169,12 +186,13 @@ class LocalHost:
         elif (sealed := live.seal.current) and sealed.lease.hold.seal_epoch == seal_epoch:
             await sealed.files.give(id, name, content)
 
-    async def sign_in(self, lease: Lease, typing: Typing) -> Json:
+    async def sign_in(self, lease: Lease, typing: Typing) -> SignInResult:
         live = await self._find(lease.space)
         await live.move(lease)
         if lease.epoch != live.lease.epoch:
             return {"outcome": Outcome.INTERRUPTED, "why": ""}
-        return (await live.seal.type(typing))._asdict()
+        outcome, why = await live.seal.type(typing)
+        return {"outcome": outcome, "why": why}
 
     async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
         live = await self._find(lease.space)
@@ -190,7 +208,7 @@ class LocalHost:
         login = (await self._find(space)).login
         return login.part(digest) if login else None
 
-    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> Json:
+    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> CheckResult:
         """One runs at a time, in a browser beyond `max_spaces` that is not a spare, so no agent waits for it."""
         if self._checks_waiting >= MAX_CHECKS_WAITING:
             raise Problem("rate_limited", f"{MAX_CHECKS_WAITING} checks of saved logins are waiting already.")
@@ -201,9 +219,9 @@ class LocalHost:
                 browser = await self._started(launch(self.runtime, self.config, self._driver, chosen), policy)
                 cleanup.push_async_callback(browser.close)
                 live = await self._restore("check", browser, Seed(**login))
-                verdict = await checking.check(browser, url, sign)
-                last_page = {"origin": origin((await browser.tabs.front()).url)}
-                return verdict._asdict() | last_page | {"run": await live.read(thorough=True), "parts": live.parts}
+                signed_in, why = await checking.check(browser, url, sign)
+                last_origin, run = origin((await browser.tabs.front()).url), await live.read(thorough=True)
+                return {"signed_in": signed_in, "why": why, "origin": last_origin, "run": run, "parts": live.parts}
         finally:
             self._checks_waiting -= 1
 

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol, TypedDict
 
 from handover.lib.background import BackgroundTasks
 from handover.protocol.approvals import PausedRequest
 from handover.protocol.capacity import LONE_AGENT, Opener
 from handover.protocol.hold import Hold
-from handover.protocol.sealing import Carried, Lent, Typing
+from handover.protocol.sealing import Carried, Lent, Outcome, Typing
 
 Json = dict[str, Any]
 Send = Callable[[bytes | str | Json], Awaitable[None]]
@@ -99,14 +99,48 @@ class Config:
     portal_port: int = 0
 
 
+class SpaceStatus(TypedDict):
+    age: float
+    epoch: int
+    rules: int  # the version of its `Policy`
+    login: int  # its login's revision
+    paused: list[str]  # the questions that its requests wait for
+    dead: str  # why it is lost, if it is
+
+
+class HostStatus(TypedDict):
+    version: str
+    capacity: int
+    why_no_box: str
+    why_no_desktop: str
+    own_ports: list[int]
+    spaces: dict[str, SpaceStatus]
+
+
+class SignInResult(TypedDict):
+    outcome: Outcome
+    why: str  # a person is needed, if one is
+
+
+class CheckResult(TypedDict):
+    signed_in: bool | None  # None if the site gave no answer, and then `why` says more.
+    why: str
+    origin: str  # where it ended
+    run: Json  # the fields of a `Run`
+    parts: dict[str, bytes]  # the new ones
+
+
+class Fetched(TypedDict):
+    url: str  # after redirects
+    status: int
+    text: str
+    truncated: bool
+
+
 class Host(Protocol):
     """What the web side asks of a host, whether that is on its own machine or another."""
 
-    async def status(self) -> Json:
-        """`version`, `capacity`, `why_no_box`, `why_no_desktop`, `own_ports`, and `spaces`: by id, each one's `age`,
-        `epoch`, `rules`, `login`, which is its login's revision, `paused`, the questions that its requests wait for,
-        and `dead`, which is why it is lost, if it is.
-        """
+    async def status(self) -> HostStatus: ...
 
     async def open(
         self,
@@ -143,11 +177,8 @@ class Host(Protocol):
     async def give_file(self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0) -> None:
         """A file that a person gave to a sealed browser has its `seal_epoch`, and reaches no other."""
 
-    async def sign_in(self, lease: Lease, typing: Typing) -> Json:
-        """Type a credential in this lease's sealed browser, from where the last call stopped.
-
-        Returns an `Outcome` as `outcome`, and `why` if a person is needed.
-        """
+    async def sign_in(self, lease: Lease, typing: Typing) -> SignInResult:
+        """Type a credential in this lease's sealed browser, from where the last call stopped."""
 
     async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
         """Move the sealed browser's login to the agent's, ahead of Done, and say whether it works there.
@@ -161,12 +192,8 @@ class Host(Protocol):
     async def read_login_part(self, space: str, digest: str) -> bytes | None:
         """A part that `read_login` has named, unless it has changed again since."""
 
-    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> Json:
-        """Open an address in a short-lived browser, which takes no space's place, and look for the sign.
-
-        Returns `signed_in`, which is None if the site gave no answer, and then `why`; the `origin` that it ended at;
-        the `run`; and its new `parts`.
-        """
+    async def check_login(self, policy: Policy, login: Json, options: Json, url: str, sign: Json) -> CheckResult:
+        """Open an address in a short-lived browser, which takes no space's place, and look for the sign."""
 
     async def set_policy(self, space: str, policy: Policy) -> None: ...
 
@@ -203,8 +230,7 @@ class WebReply(NamedTuple):
 class Internet(Protocol):
     """Requests that the server makes with no browser, under the same network rules as a space's."""
 
-    async def read_page(self, url: str, policy: Policy) -> Json:
-        """The `url` after redirects, its `status`, its readable `text`, and whether that is `truncated`."""
+    async def read_page(self, url: str, policy: Policy) -> Fetched: ...
 
     async def post(self, url: str, policy: Policy, body: str | bytes, headers: dict[str, str]) -> WebReply:
         """Send one request, without following a redirect."""

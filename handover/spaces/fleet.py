@@ -14,7 +14,7 @@ from handover.infra.db import db
 from handover.lib.background import BackgroundTasks, keeps_running
 from handover.models import Machine
 from handover.protocol.errors import Problem, invalid
-from handover.protocol.host import Host, Json, LinkedHost
+from handover.protocol.host import Host, HostStatus, LinkedHost
 from handover.spaces.reports import Reports
 
 STATUS_SECONDS = 3
@@ -58,7 +58,7 @@ class Fleet:
             del self._remote[name], self._heard_at[name]
         return listed
 
-    async def status(self, name: str) -> Json | None:
+    async def status(self, name: str) -> HostStatus | None:
         with contextlib.suppress(Problem, TimeoutError):
             async with asyncio.timeout(None if self.local else STATUS_SECONDS):
                 status = await self[name].status()
@@ -66,7 +66,7 @@ class Fleet:
             return status
         return None
 
-    async def note_seen(self, name: str, status: Json) -> None:
+    async def note_seen(self, name: str, status: HostStatus) -> None:
         if not self.local:
             await db(
                 Machine.objects.filter(pk=name).update,

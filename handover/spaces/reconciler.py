@@ -18,7 +18,7 @@ from handover.lib.background import BackgroundTasks
 from handover.models import Question, Space
 from handover.protocol.control import State
 from handover.protocol.errors import Problem
-from handover.protocol.host import BROWSER_DIED, Json
+from handover.protocol.host import BROWSER_DIED, Json, SpaceStatus
 from handover.spaces.hosts import Hosts
 from handover.spaces.reports import Reports
 
@@ -103,7 +103,7 @@ class Reconciler:
         for question in (await db(Question.objects.in_bulk, ids)).values():
             await self._hosts.pass_on_decision(question)
 
-    async def _close_leftovers(self, host: str, browsers: Json) -> None:
+    async def _close_leftovers(self, host: str, browsers: dict[str, SpaceStatus]) -> None:
         """Close each of these browsers whose space has ended, is on another host, or was never recorded."""
         rows = await db(Space.objects.in_bulk, list(browsers))
         for id, running in browsers.items():

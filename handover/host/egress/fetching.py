@@ -18,7 +18,7 @@ from handover.host.egress.proxy import Proxy
 from handover.protocol.addresses import endpoint, origin, web_url
 from handover.protocol.approvals import matching
 from handover.protocol.errors import Problem
-from handover.protocol.host import Config, Json, Policy, WebReply
+from handover.protocol.host import Config, Fetched, Policy, WebReply
 
 TIMEOUT = 20
 MAX_REDIRECTS = 10
@@ -46,7 +46,7 @@ class ProxiedInternet:
     def __init__(self, config: Config) -> None:
         self._config = config
 
-    async def read_page(self, url: str, policy: Policy) -> Json:
+    async def read_page(self, url: str, policy: Policy) -> Fetched:
         url = web_url(url)
         deadline = asyncio.get_running_loop().time() + TIMEOUT
         async with Fetcher(self._config, policy) as fetcher:

@@ -13,7 +13,7 @@ from handover.models import Agent, Space, Task
 from handover.protocol import limits, tools
 from handover.protocol.addresses import recordable
 from handover.protocol.errors import Problem
-from handover.protocol.host import Call, Json
+from handover.protocol.host import Call, Fetched, Json
 from handover.protocol.replay import RecordedStep
 from handover.usecases.caller import AgentCaller
 
@@ -62,10 +62,10 @@ async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) ->
     return await while_authorised(caller, run())
 
 
-async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Json:
+async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Fetched:
     """Read a public page's text, without any space's cookies. It works while a person holds a space."""
 
-    async def read() -> Json:
+    async def read() -> Fetched:
         step = RecordedStep("fetch", recordable(url)[: limits.VISITED_URL], status="failed")
         try:
             async with recorded(caller, "fetch", task, None), counted_read(task, None):
