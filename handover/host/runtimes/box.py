@@ -43,7 +43,7 @@ class Box(Runtime):
     shows_menus = True
     window_flags: tuple[str, ...] = (
         "--kiosk",
-        # Loading GTK is nearly a tenth of the start. It would draw a toolbar and file dialogs, and a box shows neither.
+        # GTK is slow to load. Chromium needs it for a toolbar's theme and for file dialogs, and a box shows neither.
         "--ui-toolkit=fallback",
     )
     screen: Display
