@@ -111,9 +111,9 @@ class Requests:
         waiting = (each for each in self._open.values() if each.url and not each.status and self._has_open_tab(each))
         return [each for each in waiting if each.action >= action and each.type in FETCHES and not each.is_poll]
 
-    def any_since(self, action: int) -> bool:
+    def any_since(self, action: int, moment: float = 0) -> bool:
         latest = (each for each in reversed(self._all) if not each.is_poll and each.type in AWAITED)
-        return next((each.action >= action for each in latest), False)
+        return next((each.action >= action and each.began >= moment for each in latest), False)
 
     def of(self, tab: Tab) -> list[Request]:
         return [each for each in self._all if each.tab is tab and each.url]

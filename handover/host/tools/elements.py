@@ -11,7 +11,7 @@ from handover.host.playwright.driver import ENGINE
 from handover.host.tools.context import ToolContext
 from handover.protocol.errors import Problem
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05  # A page does not say when an element changes.
 WRONG_KIND = "The target is not that kind of field."
 
 

@@ -53,11 +53,13 @@ async def settle(context: ToolContext) -> None:
                     context.busy = WORKING
                     await context.browser.pipe.changes.until_past(lambda: waits_until(context, action))
                 context.busy = context.busy or SCRIPT_RUNS
+                painting_began = time.monotonic()
                 spins = await after_painting(context)
                 # A page that has just loaded may have a picture that turns for ever.
                 is_same_document = (await context.browser.tabs.front()).loading_since < context.began
                 context.busy = WORKING if spins and is_same_document else ""
-                if not context.busy and not is_waiting(context, action):
+                # A request that has begun and ended meanwhile has an answer that is yet to be drawn.
+                if not (context.busy or is_waiting(context, action) or requests.any_since(action, painting_began)):
                     return
 
 

@@ -76,4 +76,4 @@ class Layout:
                     sizes = await replies_within(*(frame.evaluate("[innerWidth, innerHeight]") for frame in tops))
                     if list(size) in map(value_of, sizes):
                         return
-                    await asyncio.sleep(0.005)
+                    await asyncio.sleep(0.005)  # Only the page knows when it has been laid out anew.

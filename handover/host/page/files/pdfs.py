@@ -95,7 +95,7 @@ class Pdfs:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(COPY_LOAD_SECONDS):
                 while value_of(await session.send("Runtime.evaluate", expression="document.readyState")) != "complete":
-                    await asyncio.sleep(0.02)
+                    await asyncio.sleep(0.02)  # Scripts are off in the copy, so it cannot be asked to say when.
         return await print_to_pdf(session)
 
     # PDFs in frames. files/paper.js sees to <embed> and <object>, for which Chromium makes no request.

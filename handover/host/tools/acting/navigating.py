@@ -120,4 +120,4 @@ async def resize(context: ToolContext, args: Resize) -> None:
     )
     fits = f"{width} == {args.width} && {height} == {args.height}"
     while not (await tab.session.send("Runtime.evaluate", expression=fits))["result"].get("value"):
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(0.02)  # Only the page knows when it has been laid out anew.

@@ -15,7 +15,7 @@ from handover.protocol.addresses import matches
 from handover.protocol.errors import Problem
 from handover.protocol.tools.navigating import WaitFor
 
-POLL_SECONDS = 0.025
+POLL_SECONDS = 0.025  # A page does not say when its text changes.
 FRAME_PATIENCE = 0.5
 
 
