@@ -5,7 +5,8 @@ from agents.operations import for_models
 from agents.operations.declaring import Mcp, get, page_of, post
 from agents.operations.spaces import OUTCOME
 from handover.serializers import CredentialSerializer, ProfileSerializer
-from handover.usecases import logins, signing_in
+from handover.usecases import logins
+from handover.usecases.signing_in import asking
 
 SIGN_IN = Mcp(
     "browser_sign_in",
@@ -16,8 +17,8 @@ SIGN_IN = Mcp(
 )
 
 OPERATIONS = [
-    post("spaces/{space}/sign-in", signing_in.sign_in, OUTCOME, SignIn, commits=True, mcp=SIGN_IN),
-    get("credentials", signing_in.list_credentials, page_of(CredentialSerializer), Page, mcp=Mcp(group="logins")),
+    post("spaces/{space}/sign-in", asking.sign_in, OUTCOME, SignIn, commits=True, mcp=SIGN_IN),
+    get("credentials", asking.list_credentials, page_of(CredentialSerializer), Page, mcp=Mcp(group="logins")),
     get("profiles", logins.list_profiles, page_of(ProfileSerializer), Page, mcp=Mcp(group="logins")),
     get("profiles/{profile}", logins.get_profile, ProfileSerializer, mcp=Mcp(group="logins")),
     post("profiles/{profile}/check", logins.check_profile, ProfileSerializer, Check, mcp=Mcp(group="logins")),

@@ -21,9 +21,9 @@ from handover.protocol.logins.entries import Login, is_credential, kind_of, site
 from handover.protocol.logins.merging import Run
 from handover.serializers import ProfileJson
 from handover.spaces.hosts import Hosts
-from handover.usecases import signing_in
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
+from handover.usecases.signing_in.attempt import try_credential
 from handover.usecases.spaces import opening
 
 # A check waits this long for a credential to mend the login. The sign-in goes on afterwards.
@@ -101,7 +101,7 @@ async def renew_with_credential(hosts: Hosts, question: Question) -> None:
     except Problem as problem:
         await db(credential_use.ask_person, question=question, why=problem.cause)
     else:
-        await asyncio.wait([hosts.sign_ins.start(signing_in.try_credential(hosts, question))], timeout=RENEWAL_SECONDS)
+        await asyncio.wait([hosts.sign_ins.start(try_credential(hosts, question))], timeout=RENEWAL_SECONDS)
 
 
 async def open_space_for(hosts: Hosts, question: Question) -> Question:

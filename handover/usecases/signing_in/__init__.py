@@ -1,0 +1,1 @@
+"""Signing an agent in: its request, and a stored credential's attempt."""
