@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -18,6 +19,7 @@ from django.db.models import Model
 
 from egosite import schema
 from egosite.serving.services import host_config
+from handover import selectors
 from handover.actions.upkeep import recovery
 from handover.host.browser import launch
 from handover.host.playwright.driver import Driver
@@ -27,10 +29,10 @@ from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.box import Box
 from handover.host.runtimes.desktop import Desktop
 from handover.host.runtimes.headless import Headless
-from handover.infra import encryption, folder_keys
+from handover.infra import encryption, folder_keys, vaults
 from handover.lib.background import BackgroundTasks
 from handover.lib.child_processes import PATH
-from handover.models import LockedKeys, Profile, RecoveryKey
+from handover.models import LockedKeys, Profile, RecoveryKey, Team
 from handover.protocol.errors import Problem
 from handover.spaces.reports import Reports
 
@@ -67,6 +69,8 @@ def checks() -> list[Check]:
     ]
     if settings.OIDC_TEAM:
         found.append(Check("Joining", joining, "Set HANDOVER_OIDC_TEAM_DOMAINS, such as example.com,example.org."))
+    for name in settings.VAULTS:
+        found.append(Check(f"Vault {name}", partial(vault, name), "Install its program, or correct HANDOVER_VAULTS."))
     if settings.REDIS_URL:
         found.append(Check("Redis", redis, "Check REDIS_URL, and that Redis is running."))
     if settings.HOSTS:
@@ -158,6 +162,16 @@ def joining() -> str:
     if not settings.OIDC_TEAM_DOMAINS:
         raise RuntimeError(f"Nobody can join {settings.OIDC_TEAM} without an invitation")
     return f"people at {', '.join(settings.OIDC_TEAM_DOMAINS)} may join {settings.OIDC_TEAM}"
+
+
+def vault(name: str) -> str:
+    """The command is not run, since it would need a reference."""
+    found = settings.VAULTS[name]
+    if not (program := shutil.which(found.command[0], path=vaults.environment_of(found).get("PATH", PATH))):
+        raise RuntimeError(f"There is no program {found.command[0]} that this user may run")
+    known = set(map(selectors.folded, Team.objects.values_list("name", flat=True) if has_table(Team) else []))
+    teams = [each if selectors.folded(each) in known else f"{each} (no such team yet)" for each in found.teams]
+    return f"{program}, for {', '.join(teams)}"
 
 
 def redis() -> str:

@@ -13,6 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from handover.protocol.addresses import endpoint, plain_host
 from handover.protocol.network_rules import spelt_out
+from handover.protocol.vaults import Vault, parse_vaults
 
 MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
@@ -179,6 +180,13 @@ def programs(name: str) -> dict[str, str]:
     if len(pairs) > 8 or not all(label.strip() and command.strip() for label, _, command in pairs):
         raise ImproperlyConfigured(f"{name} takes up to 8 programs. Write it like Editor=mousepad;Calculator=xcalc.")
     return {label.strip(): command.strip() for label, _, command in pairs}
+
+
+def vaults(name: str) -> dict[str, Vault]:
+    try:
+        return parse_vaults(text(name))
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name}: {error}") from None
 
 
 def patterns(name: str) -> tuple[str, ...]:

@@ -36,6 +36,7 @@ WEBGL = env.optional_switch("HANDOVER_WEBGL")
 AUDIO = env.switch("HANDOVER_AUDIO", True)
 CA_FILE = env.certificates("HANDOVER_CA_FILE")
 DESKTOP_PROGRAMS = env.programs("HANDOVER_DESKTOP_PROGRAMS")
+VAULTS = env.vaults("HANDOVER_VAULTS")
 PROFILE_KEYS = env.items("HANDOVER_PROFILE_KEYS")
 PROFILE_KEY_FILE = DATA_DIR / "profile.key"
 RETENTION = timedelta(days=days) if (days := env.optional_number("HANDOVER_RETENTION_DAYS")) else None

@@ -4,6 +4,7 @@ from handover import selectors
 from handover.models import Agent, Credential, Invitation, Profile, Question, Role, Space, Task, TrustedOrigin, User
 from handover.protocol.errors import Problem
 
+VAULT_KEEPERS = (Role.ADMIN,)  # Whoever may point a credential at a vault can read any entry of it.
 WORKERS = (Role.ADMIN, Role.OPERATOR)
 RANKS = {Role.VIEWER: 0, Role.OPERATOR: 1, Role.ADMIN: 2}
 
@@ -149,6 +150,8 @@ def may_change_profile(user: User, role: Role | None, profile: Profile) -> bool:
 
 
 def may_change_credential(user: User, role: Role | None, credential: Credential) -> bool:
+    if credential.vault:
+        return role in VAULT_KEEPERS
     return role == Role.ADMIN or (role in WORKERS and credential.added_by_id == user.pk)
 
 

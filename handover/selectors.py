@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import connection
 from django.db.models import Count, Exists, Max, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -32,6 +33,7 @@ from handover.models import (
 )
 from handover.models.base import ID_LIKE
 from handover.protocol.errors import Problem, invalid
+from handover.protocol.vaults import Vault
 
 M = TypeVar("M", bound=Model)
 
@@ -292,6 +294,10 @@ def credentials(user: User) -> QuerySet[Credential]:
 def failing_webhooks(user: User) -> QuerySet[Webhook]:
     """Their own, and those of the teams that they administer."""
     return Webhook.objects.filter(Q(person=user) | Q(team__in=administered(user))).exclude(failure="")
+
+
+def vaults_for(team_name: str) -> dict[str, Vault]:
+    return {name: vault for name, vault in settings.VAULTS.items() if folded(team_name) in map(folded, vault.teams)}
 
 
 def is_trusted(team_id: int, origin: str) -> bool:

@@ -23,7 +23,11 @@ class Credential(Record):
     origins = models.JSONField()
     lent_sites = models.JSONField(default=list)  # whose logins agents get. See `Typing.lends`.
     username = models.CharField(max_length=limits.USERNAME, blank=True)
-    encrypted = models.BinaryField()  # the `password`, and the `authenticator` as an otpauth:// address
+    encrypted = models.BinaryField()  # the `password`, the `authenticator` as an otpauth:// address, and `fields`
+    field_labels = models.JSONField(default=list)  # of the further fields
+    vault = models.CharField(max_length=limits.NAME, blank=True)  # the one of HANDOVER_VAULTS that has its password
+    vault_reference = models.CharField(max_length=limits.VAULT_REFERENCE, blank=True)
+    vault_fingerprint = models.CharField(max_length=4, blank=True)  # of the password that was last tried
     has_authenticator = models.BooleanField(default=False)
     agents = models.ManyToManyField(Agent, related_name="credentials")
     added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -44,6 +48,10 @@ class Credential(Record):
 
     def get_absolute_url(self) -> str:
         return f"/credentials/{self.id}"
+
+    @property
+    def vault_entry(self) -> str:
+        return self.vault and f"{self.vault}:{self.vault_reference}"
 
     @property
     def status(self) -> str:

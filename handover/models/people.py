@@ -33,6 +33,7 @@ class Team(models.Model):
     name = models.CharField(max_length=limits.NAME)
     allowed_hosts = models.JSONField(default=list, editable=False)
     denied_hosts = models.JSONField(default=list, editable=False)
+    plain_http_origins = models.JSONField(default=list, editable=False)  # at which its credentials may be typed
     rules_version = models.PositiveIntegerField(default=0, editable=False)
     escalate_after = models.DurationField(default=timedelta(minutes=10), editable=False)
 

@@ -153,18 +153,27 @@ def fits(text: str, glob: str) -> bool:
     return fnmatch.fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", glob))
 
 
-def secure_origin(text: str) -> str:
-    """The origin of an address, spelt as a browser spells it. Raises ValueError unless it is https, or loopback."""
+def spelt_origin(text: str) -> str:
+    """The origin of an address, spelt as a browser spells it. Raises ValueError if it has none."""
     try:
         url = web_url(text)
         (host, port), scheme = endpoint(url), urlsplit(url).scheme
     except Problem:
         hint = "Name each one, without *" if "*" in text else "Write it like https://example.com"
         raise ValueError(f"{text[:100]!r} is not a site's address. {hint}") from None
-    address = literal(host)
-    if scheme != "https" and not (
-        host == "localhost" or host.endswith(".localhost") or (address and address.is_loopback)
-    ):
-        raise ValueError(f"{text[:100]!r} is not https, so a password would cross the network in the clear")
     shown_port = "" if port == {"http": 80, "https": 443}[scheme] else f":{port}"
     return f"{scheme}://{f'[{host}]' if ':' in host else host}{shown_port}"
+
+
+def is_secure(url: str) -> bool:
+    """Whether what is sent there is encrypted, or stays on the machine."""
+    host = host_of(url)
+    is_loopback = host == "localhost" or host.endswith(".localhost") or ((ip := literal(host)) and ip.is_loopback)
+    return urlsplit(url).scheme == "https" or bool(is_loopback)
+
+
+def secure_origin(text: str) -> str:
+    """Like `spelt_origin`, but raises ValueError unless it is https, or loopback."""
+    if not is_secure(found := spelt_origin(text)):
+        raise ValueError(f"{text[:100]!r} is not https")
+    return found

@@ -18,6 +18,7 @@ class Typing:
     password: str = field(repr=False)
     code: str = field(default="", repr=False)  # It is sent only once the host has asked for one.
     lent_sites: list[str] = field(default_factory=list)
+    fields: dict[str, str] = field(default_factory=dict, repr=False)  # further values, by the labels of their fields
 
     def lends(self, usual: set[str], *, first_site: str, password_site: str) -> set[str]:
         """The sites whose logins the agent gets: those that it names, or else the `usual` ones of the sign-in.

@@ -72,8 +72,10 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
             return Turn(space, shared_login=encryption.decrypt_json(credential.shared_login, credential.name))
         if credential.attempts.filter(holds_credential=True, question__ended_at=None).exclude(pk=question.pk).exists():
             return Turn(space)
-        password = secrets_of(credential)["password"]
-        typing = Typing(credential.origins, credential.username, password, lent_sites=credential.lent_sites)
+        password, fields = (secrets := secrets_of(credential)).get("password", ""), secrets.get("fields", {})
+        typing = Typing(
+            credential.origins, credential.username, password, lent_sites=credential.lent_sites, fields=fields
+        )
         questions.update_attempt(question, holds_credential=True)
         note_use(question, credential)
         return Turn(space, typing, changed_at=credential.changed_at)

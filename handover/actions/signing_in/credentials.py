@@ -1,8 +1,6 @@
 """Stored credentials: adding, changing and removing them. `credential_use.py` signs in with them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from datetime import datetime
 from urllib.parse import urlsplit
 
 from django.db import transaction
@@ -11,29 +9,23 @@ from django.utils import timezone
 from handover import rights, selectors
 from handover.actions import transitions
 from handover.actions.base import audit, lock_conversations
+from handover.actions.signing_in import plain_http, vaults
+from handover.actions.signing_in.credential_details import (
+    Details,
+    check_line,
+    checked_fields,
+    checked_origins,
+    checked_sites,
+    details_of,
+)
 from handover.actions.teams import teams
 from handover.infra import encryption
 from handover.models import Agent, Credential, Question, Team, User
 from handover.protocol import authenticators, limits
-from handover.protocol.addresses import endpoint, secure_origin, site_of_host, web_url
 from handover.protocol.control import Event
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.sealing import Typing
-
-
-@dataclass
-class Details:
-    """What a person gives. In a change, an empty password or authenticator key keeps the one that is there."""
-
-    name: str
-    origins: list[str]
-    username: str
-    agents: Collection[Agent]
-    password: str = field(default="", repr=False)
-    authenticator: str = field(default="", repr=False)
-    expires_at: datetime | None = None
-    lent_sites: list[str] = field(default_factory=list)
 
 
 def secrets_of(credential: Credential) -> Json:
@@ -46,26 +38,33 @@ def add_credential(*, user: User | None, team: Team, details: Details) -> Creden
         rights.require_role(user, team.pk, *rights.WORKERS)
     if team.credentials.count() >= limits.CREDENTIALS:
         raise invalid("name", f"A team may have {limits.CREDENTIALS:,} credentials. Remove one first")
-    if not details.password:
-        raise invalid("password", "Give the password")
     return save(Credential(team=team, added_by=user), details, user, "credential.added")
 
 
 @transaction.atomic
-def change_credential(*, user: User, credential: Credential, details: Details) -> None:
-    require_may_change(user, credential)
+def change_credential(*, user: User | None, credential: Credential, details: Details) -> None:
+    """With no user it is the server's operator, who has the key to all the secrets anyway."""
     stop_uses(credential, sparing=details.agents)
     credential = Credential.objects.select_for_update(no_key=True).get(pk=credential.pk)
-    # Otherwise anybody who may change it could have its secrets typed into a site of their own.
+    if user:
+        require_may_change(user, credential)
+        require_secrets_anew(credential, details)
+    save(credential, details, user, "credential.changed")
+
+
+def require_secrets_anew(credential: Credential, details: Details) -> None:
+    """Otherwise anybody who may change it could have its secrets typed into a site of their own."""
+    gives_password = details.password or details.vault
     if set(checked_origins(details.origins)) - set(credential.origins):
-        if not details.password:
+        if not gives_password:
             raise invalid("password", "To add a site, give the password again")
         if credential.has_authenticator and not details.authenticator:
             raise invalid("authenticator", "To add a site, give the authenticator's key again")
+        if not all(details.fields.values()):
+            raise invalid("field", "To add a site, give each field's value again")
     lent = set(checked_sites(details.lent_sites))
-    if lent != set(credential.lent_sites) and not set() < lent < set(credential.lent_sites) and not details.password:
+    if lent != set(credential.lent_sites) and not set() < lent < set(credential.lent_sites) and not gives_password:
         raise invalid("password", "To lend another site, give the password again")
-    save(credential, details, user, "credential.changed")
 
 
 @transaction.atomic
@@ -78,7 +77,8 @@ def remove_credential(*, user: User, credential: Credential) -> None:
 
 def require_may_change(user: User, credential: Credential) -> None:
     if not rights.may_change_credential(user, selectors.role(user, credential.team_id), credential):
-        raise Problem("forbidden", "Only a team's admin, or whoever added it, may change a credential.")
+        who = "Only a team's admin" if credential.vault else "Only a team's admin, or whoever added it,"
+        raise Problem("forbidden", f"{who} may change this credential.")
 
 
 def stop_uses(credential: Credential, *, sparing: Collection[Agent]) -> None:
@@ -96,32 +96,26 @@ def stop_uses(credential: Credential, *, sparing: Collection[Agent]) -> None:
 def save(credential: Credential, details: Details, user: User | None, action: str) -> Credential:
     credential.name, credential.origins = teams.checked_name(details.name, "name"), checked_origins(details.origins)
     credential.lent_sites = checked_sites(details.lent_sites)
+    if details.allow_http:
+        plain_http.allow(user=user, team=credential.team, origins=credential.origins)
+    plain_http.require_allowed(credential.team, credential.origins)
     if named(credential.team, credential.name) not in (None, credential.pk):
         raise invalid("name", f"{credential.team} already has a credential called {credential.name}")
-    for name, text, most in (
-        ("username", details.username, limits.USERNAME),
-        ("password", details.password, limits.PASSWORD),
-    ):
-        if len(text) > most or any(character < " " for character in text):
-            raise invalid(name, f"It may have {most:,} characters, and no tab or line break")
+    check_line("username", details.username, limits.USERNAME)
     if not details.agents or any(agent.team_id != credential.team_id for agent in details.agents):
         raise invalid("agents", "Choose at least one of the team's agents")
     if details.expires_at != credential.expires_at and details.expires_at and details.expires_at <= timezone.now():
         raise invalid("expires", "That day has passed")
-    # If all of them are given anew, the old secrets are not read, so a credential whose key is lost can be mended.
-    replaces_all = details.password and (details.authenticator or not credential.has_authenticator)
-    secrets = secrets_of(credential) if credential.encrypted and not replaces_all else {}
-    if details.authenticator:
-        try:
-            secrets["authenticator"] = authenticators.read_key(details.authenticator)
-        except ValueError as error:
-            raise invalid("authenticator", str(error)) from None
-    if details.password or details.username.strip() != credential.username:
+    vaults.point(credential, details.vault, user)
+    store_secrets(credential, details)
+    if (
+        details.password
+        or details.vault
+        or any(details.fields.values())
+        or details.username.strip() != credential.username
+    ):
         credential.changed_at, credential.refused_at = timezone.now(), None
-    credential.encrypted = encryption.encrypt_json(
-        secrets | ({"password": details.password} if details.password else {})
-    )
-    credential.has_authenticator, credential.expires_at = "authenticator" in secrets, details.expires_at
+    credential.expires_at = details.expires_at
     credential.username, credential.shared_login, credential.shared_at = details.username.strip(), b"", None
     credential.save()
     credential.agents.set(details.agents)
@@ -134,8 +128,34 @@ def save(credential: Credential, details: Details, user: User | None, action: st
         origins=credential.origins,
         agents=agents,
         lends=credential.lent_sites,
+        **{"vault": credential.vault_entry} if credential.vault else {},
     )
     return credential
+
+
+def store_secrets(credential: Credential, details: Details) -> None:
+    check_line("password", details.password, limits.PASSWORD)
+    if details.password and details.vault:
+        raise invalid("password", "Give a password or a vault, not both")
+    # If all of them are given anew, the old secrets are not read, so a credential whose key is lost can be mended.
+    replaces_all = (
+        (details.password or details.vault)
+        and (details.authenticator or not credential.has_authenticator)
+        and all(details.fields.values())
+    )
+    secrets = secrets_of(credential) if credential.encrypted and not replaces_all else {}
+    password = details.password or secrets.get("password", "")
+    if not password and not details.vault:
+        raise invalid("password", "Give the password")
+    secrets["password"] = "" if details.vault else password
+    secrets["fields"] = checked_fields(details.fields, secrets.get("fields", {}))
+    if details.authenticator:
+        try:
+            secrets["authenticator"] = authenticators.read_key(details.authenticator)
+        except ValueError as error:
+            raise invalid("authenticator", str(error)) from None
+    credential.encrypted = encryption.encrypt_json({name: secret for name, secret in secrets.items() if secret})
+    credential.has_authenticator, credential.field_labels = "authenticator" in secrets, list(secrets["fields"])
 
 
 def named(team: Team, name: str) -> str | None:
@@ -143,39 +163,16 @@ def named(team: Team, name: str) -> str | None:
     return ids.get(selectors.folded(name))
 
 
-def words_in(texts: list[str]) -> list[str]:
-    return " ".join(texts).replace(",", " ").replace(";", " ").split()
-
-
-def checked_sites(texts: list[str]) -> list[str]:
-    """Each is given as a host or an address, and stands for its whole registrable domain."""
-    try:
-        sites = sorted({site_of_host(endpoint(web_url(word.removeprefix("*.")))[0]) for word in words_in(texts)})
-    except Problem:
-        raise invalid("lent_sites", "Write each site like example.com") from None
-    if len(sites) > limits.CREDENTIAL_ORIGINS:
-        raise invalid("lent_sites", f"Name at most {limits.CREDENTIAL_ORIGINS} sites")
-    return sites
-
-
-def checked_origins(texts: list[str]) -> list[str]:
-    try:
-        origins = list(dict.fromkeys(map(secure_origin, words_in(texts))))
-    except ValueError as error:
-        raise invalid("origins", str(error)) from None
-    if not 0 < len(origins) <= limits.CREDENTIAL_ORIGINS:
-        raise invalid("origins", f"Name 1 to {limits.CREDENTIAL_ORIGINS} sites")
-    return origins
-
-
 def remember(*, user: User, agent: Agent, typed: Typing) -> Credential:
     """Store what a person has just signed in with. If the agent has a credential for that account, this mends it."""
     role, origins = selectors.role(user, agent.team_id), checked_origins(typed.origins)
     for known in agent.credentials.select_for_update(no_key=True, of=["self"]):
         is_the_same = known.username.casefold() == typed.username.casefold() and set(origins) <= set(known.origins)
+        if is_the_same and known.vault:
+            raise Problem("invalid", f"“{known}” gets its password from the vault “{known.vault}”. Change it there.")
         if is_the_same and (known.refused_at or rights.may_change_credential(user, role, known)):
-            agents = list(known.agents.all())
-            details = Details(known.name, known.origins, known.username, agents, typed.password, "", known.expires_at)
+            details = details_of(known)
+            details.password = typed.password
             details.lent_sites = known.lent_sites and known.lent_sites + typed.lent_sites
             return save(known, details, user, "credential.changed")
     host = (urlsplit(origins[0]).hostname or "")[: limits.NAME - 10]

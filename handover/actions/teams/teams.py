@@ -44,7 +44,10 @@ def team_named(name: str) -> Team:
 def create_team(*, user: User, name: str) -> Team:
     if not (user.is_superuser or selectors.administered(user).exists()):
         raise Problem("forbidden", "Only a team's admin may start another team.")
-    team = Team.objects.create(name=unused_team_name(name))
+    # HANDOVER_VAULTS knows teams by their names, and may name one that is not there yet.
+    if selectors.vaults_for(name := unused_team_name(name)) and not user.is_superuser:
+        raise invalid("name", "That name is kept for a team that has a vault")
+    team = Team.objects.create(name=name)
     team.memberships.create(user=user, role=Role.ADMIN)
     audit("team.created", user, team.pk, name=team.name)
     return team
