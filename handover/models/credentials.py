@@ -16,6 +16,7 @@ class Credential(Record):
     class Status(models.TextChoices):
         READY = "ready"
         REFUSED = "refused"
+        UNCONFIRMED = "unconfirmed"
         EXPIRED = "expired"
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="credentials")
@@ -34,6 +35,13 @@ class Credential(Record):
     expires_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(default=timezone.now)  # when it was last given a password
     refused_at = models.DateTimeField(null=True)
+    # These are set just before a secret is typed, and stay unless a verdict follows.
+    unconfirmed_at = models.DateTimeField(null=True)
+    unconfirmed_by = models.ForeignKey("CredentialAttempt", models.SET_NULL, null=True, related_name="+")
+    why_stopped = models.CharField(max_length=200, blank=True)  # as refused or unconfirmed
+    # What its signed-in pages look like, and the page that a person may be about to say so of. See `verdict/looks.py`.
+    confirmed_looks = models.JSONField(default=list)
+    last_look = models.JSONField(default=dict)
     used_at = models.DateTimeField(null=True)
     codes_used_until = models.BigIntegerField(default=0)  # the end, in Unix time, of the last code that was typed
     # The login that its latest sign-in made, encrypted, for the spaces that were waiting. It is erased within minutes.
@@ -57,7 +65,15 @@ class Credential(Record):
     def status(self) -> str:
         if self.expires_at and self.expires_at <= timezone.now():
             return self.Status.EXPIRED
-        return self.Status.REFUSED if self.refused_at else self.Status.READY
+        if self.refused_at:
+            return self.Status.REFUSED
+        is_being_tried = self.unconfirmed_by and self.unconfirmed_by.unattended_until
+        return self.Status.UNCONFIRMED if self.unconfirmed_at and not is_being_tried else self.Status.READY
+
+    def forget_verdict(self) -> None:
+        """It has been mended."""
+        self.changed_at, self.why_stopped = timezone.now(), ""
+        self.refused_at = self.unconfirmed_at = self.unconfirmed_by = None
 
 
 class TrustedOrigin(Record):

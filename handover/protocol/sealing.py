@@ -18,6 +18,7 @@ class Typing:
     password: str = field(repr=False)
     code: str = field(default="", repr=False)  # It is sent only once the host has asked for one.
     lent_sites: list[str] = field(default_factory=list)
+    confirmed_looks: list[Json] = field(default_factory=list)  # of pages that people have said were signed in
     fields: dict[str, str] = field(default_factory=dict, repr=False)  # further values, by the labels of their fields
 
     def lends(self, usual: set[str], *, first_site: str, password_site: str) -> set[str]:
@@ -46,8 +47,9 @@ class Outcome(StrEnum):
 
     SIGNED_IN = auto()
     NEEDS_CODE = auto()
-    REFUSED = auto()  # The site asked for the password again.
-    NEEDS_PERSON = auto()
+    REFUSED = auto()  # The site went back, or said no, after it got a secret.
+    UNCONFIRMED = auto()  # The site got a secret, and nothing shows what it made of that.
+    NEEDS_PERSON = auto()  # Nothing is held against the credential.
     INTERRUPTED = auto()  # A newer lease came.
 
 
