@@ -6,13 +6,14 @@ This calls it and hears from it.
 import asyncio
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from handover.host.cdp import CdpError, Session, replies_within
 from handover.host.page.tabs import Tab, Tabs, Target
+from handover.protocol import words
 from handover.protocol.host import Json
 
 WORLD = "handover"
@@ -23,13 +24,35 @@ BINDING = "handoverReport"
 CHANNEL = secrets.token_hex(8)
 
 
-def script(*names: str) -> str:
-    """One script from these files of `host/`, each of which lies beside the Python that calls it."""
+def script(*names: str, categories: Iterable[str] = (), first: str = "", last: str = "") -> str:
+    """One script from these files of `host/`, each of which lies beside the Python that calls it.
+
+    It can match text with these `categories` of words. `first` and `last` are statements around the files.
+    """
     host = Path(__file__).parents[1]
-    parts = [(host / f"{name}.js").read_text() for name in names]
-    return "\n".join(["(() => {", f'const CHANNEL = "{CHANNEL}";', *parts, "})();"])
+    if categories:
+        first, names = f"{first}const WORDS = {words.for_scripts(categories)};", ("page/words", *names)
+    parts = [(host / f"{name}.js").read_text("utf-8") for name in names]
+    return "\n".join(["(() => {", f'const CHANNEL = "{CHANNEL}";', first, *parts, last, "})();"])
 
 
+def addition(*names: str, categories: Iterable[str]) -> str:
+    """A part of the probe that most pages never need, for `Frame.load`. It may use the names in LENT."""
+    return script(*names, categories=categories, first=f"const {{ {', '.join(LENT)} }} = probe.lent;")
+
+
+LENT = (
+    "allRoots",
+    "textFields",
+    "focusedElement",
+    "personsFields",
+    "shownPasswords",
+    "filledByHost",
+    "fieldWords",
+    "isCodeField",
+    "isPasswordField",
+)
+SECRET_WORDS = ("password", "code", "other_code", "card_number", "card_code", "card_expiry")
 SHARED = ("page/secrets/secret", "page/closed_roots", "page/secrets/copies")
 PROBE = script(
     *SHARED,
@@ -39,12 +62,19 @@ PROBE = script(
     "viewer/hints",
     "page/activity",
     "page/files/paper",
-    "sealed/sign_in",
+    "page/secrets/kinds",
     "replay/replay",
+    categories=SECRET_WORDS,
+    last=f"probe.lent = {{ {', '.join(LENT)} }};",
 )
 # This runs in the isolated world in which Playwright carries out the tools.
 TOOL_SCRIPT = script(
-    *SHARED, "page/secrets/snapshot_mask", "page/secrets/selector_mask", "tools/text", "tools/elements"
+    *SHARED,
+    "page/secrets/snapshot_mask",
+    "page/secrets/selector_mask",
+    "tools/text",
+    "tools/elements",
+    categories=SECRET_WORDS,
 )
 PAGE_SCRIPT = script("page/prompts/page_apis")
 
@@ -57,10 +87,17 @@ class Frame:
     origin: str = ""
     context: int | None = None
     worlds: dict[str, int] = field(default_factory=dict)  # the contexts of other isolated worlds, by their names
+    additions: set[str] = field(default_factory=set)  # those that its document has been sent
 
     def evaluate(self, expression: str, *, as_gesture: bool = False) -> asyncio.Future[Json]:
         options = {"contextId": self.context, "returnByValue": True, "awaitPromise": True, "userGesture": as_gesture}
         return self.session.send("Runtime.evaluate", expression=expression, **options)
+
+    def load(self, source: str) -> None:
+        """Send an `addition`, once for each document. A call that follows need not wait, since they run in order."""
+        if source not in self.additions:
+            self.additions.add(source)
+            self.evaluate(source)
 
     def call(self, function: str, *args: Any) -> asyncio.Future[Json]:
         return self.evaluate(f"probe.{function}(...{json.dumps(args)})")
@@ -145,6 +182,7 @@ class Probe:
             frame.origin = context["origin"]
         elif context["name"] == WORLD:
             frame.context = context["id"]
+            frame.additions.clear()
             for listener in self.on_document:
                 listener(frame)
         else:

@@ -45,11 +45,13 @@ interface FieldInfo {
 
 type SignInRole = "username" | "password" | "code";
 
-/** What a frame shows of a sign-in. sealed/forms.py has the same shape. */
+/** What a frame shows of a sign-in. forms/page.py has the same shape. */
 interface SignInPage {
   asks_for: SignInRole[];
   obstacle: "" | "captcha" | "sent_code" | "approval" | "new_password" | "other_field";
   offers_sign_out: boolean;
+  code_source: "" | "sent" | "authenticator";
+  waits_for_link: boolean;
   is_empty: boolean;
 }
 
@@ -114,6 +116,14 @@ type PageEventMap = WindowEventMap & Pick<DocumentEventMap, "visibilitychange" |
 
 /** The name of the events between the probe and page_apis.js. probe.py puts it at the start of each script. */
 declare const CHANNEL: string;
+
+/** The words that a script was given, as the loader of protocol/words/ writes them. words.js reads them. */
+declare const WORDS: {
+  patterns: Record<string, string>;
+  accents: string;
+  wordBreaks: string;
+  sameLetters: Record<string, string>;
+};
 
 /** The binding that probe.py adds with Runtime.addBinding. */
 declare var handoverReport: ((json: string) => void) | undefined;

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
+from handover.host.forms import page as forms
 from handover.host.lending.arrivals import Start
 from handover.host.lending.choice import Lending, Visit
 from handover.host.login.cookies import Cookies, read_cookies
@@ -19,7 +20,6 @@ from handover.host.login.journal import Journal
 from handover.host.login.storage_page import StoragePage
 from handover.host.login.web_storage import WebStorage
 from handover.host.page.probe import Frame
-from handover.host.sealed import forms
 from handover.host.sealed.cleaning import SecretFinder
 from handover.host.sealed.trust import Trust
 from handover.host.sealed.typed import Typed

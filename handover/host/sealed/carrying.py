@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
+from handover.host.forms import page as forms
 from handover.host.login.cookies import change_cookies
 from handover.host.login.live import LiveLogin
 from handover.host.login.storage_page import StoragePage
 from handover.host.login.web_storage import change_session_storage
 from handover.host.page import health
 from handover.host.page.prompts.prompts import Answer
-from handover.host.sealed import forms
 from handover.host.sealed.browser import SealedBrowser
 from handover.protocol.addresses import origin, site_of_host, without_query
 from handover.protocol.errors import ignoring_outages

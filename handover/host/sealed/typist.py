@@ -10,11 +10,11 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from handover.host.cdp import replies_within
+from handover.host.forms import page as forms
+from handover.host.forms.page import SignInPage
 from handover.host.page.probe import Frame, value_of
 from handover.host.page.signs import shows_sign
-from handover.host.sealed import forms
 from handover.host.sealed.browser import SealedBrowser
-from handover.host.sealed.forms import SignInPage
 from handover.protocol.addresses import origin
 from handover.protocol.host import Json
 from handover.protocol.sealing import Outcome, Typing

@@ -1,26 +1,18 @@
 // Finds a sign-in form by its fields' types, `autocomplete` and labels, and fills it in. The host's side is sealed/.
 
-/* global isTextField, isCredential, shownPasswords, probe, focusedElement, allRoots, textFields, personsFields */
-/* exported filledByHost, isPasswordField, isCodeField */
+/* global probe, focusedElement, textFields, personsFields, filledByHost, fieldWords, isPasswordField, isCodeField */
+/* global wordsOf, says, isInSight, everywhere, labelOf, formOf, pageWords */
 
-const CODE_NAME = /(^| )([th]?otp|2fa|mfa|one time|two factor|token|passcode|code)( |$)/;
-const OTHER_CODE_NAME = /zip|post|promo|coupon|search|country|area|company|tenant|captcha|recovery|scratch|backup/;
 const USERNAME_NAME = /user|e ?mail|login|account|identifier|phone/;
 const SIGN_IN_TEXT = /\b(sign|log) ?(in|on)\b/;
 const GO_ON_TEXT = /\b((sign|log) ?(in|on)|continue|next|verify|submit|confirm|authenticate)\b/;
 const ANOTHER_WAY_TEXT = /\b(with|using|forgot|reset|passkey|sso|cancel|back|another|resend|show|create|up)\b/;
 const PROVIDER_TEXT = /\b((sign|log) ?(in|on)|continue) (with|using|via)\b|\bsso\b|single sign/;
 const REGISTER_TEXT = /\b(sign ?up|register|create)\b/;
-const SENT_CODE_TEXT = /\b(sms|text message|texted|emailed|(we|we ve|have|was|been|just|code) sent)\b/;
-const APPROVAL_TEXT =
-  /\b(check your (phone|device|e ?mail|inbox)|approve (the|this|your|sign)|push notification|security key|tap yes)\b/;
 const CAPTCHA = /captcha|turnstile|arkose|challenges\.cloudflare/i;
 // A page that waits for something says little else. On a longer one, such words are just content.
 const SHORT_PAGE = 1500;
 const FEWEST_CODE_BOXES = 4;
-
-/** @type {WeakSet<Element>} A stored secret stays covered, even after "Show password". */
-const filledByHost = new WeakSet();
 
 /**
  * @typedef {object} SignInForm
@@ -30,61 +22,6 @@ const filledByHost = new WeakSet();
 
 /** @type {SignInForm | null} What `signInPage` last found. A new document has none, so it is never filled unseen. */
 let foundForm = null;
-
-/** @param {(string | null | undefined)[]} texts */
-const wordsOf = (...texts) =>
-  texts
-    .join(" ")
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .replace(/[^\p{L}\d]+/gu, " ")
-    .trim();
-
-/** @param {HTMLInputElement} field */
-const fieldWords = (field) =>
-  wordsOf(field.name, field.id, field.ariaLabel, field.placeholder, field.labels?.[0]?.textContent);
-
-/** @param {HTMLElement & { value?: string }} button */
-const labelOf = (button) => wordsOf(button.innerText || button.ariaLabel || button.value);
-
-/** @param {TextField} field */
-function isCodeField(field) {
-  if (!(field instanceof HTMLInputElement) || /-password/.test(field.autocomplete)) return false;
-  if (field.maxLength === 1 || /one-time-code/.test(field.autocomplete)) return true;
-  const names = fieldWords(field);
-  return CODE_NAME.test(names) && !OTHER_CODE_NAME.test(names) && !/pass ?word/.test(names);
-}
-
-/** @param {TextField} field */
-function isPasswordField(field) {
-  return (field.type === "password" || shownPasswords.has(field)) && !isCodeField(field);
-}
-
-/**
- * Sites keep fields out of sight for password managers, and as traps for robots.
- * @param {Element} element
- */
-function isInSight(element) {
-  const { width, height, right, bottom } = element.getBoundingClientRect();
-  const isOnThePage = width > 2 && height > 2 && right + scrollX > 0 && bottom + scrollY > 0;
-  const isDrawn = element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-  return isOnThePage && isDrawn && !element.closest("[aria-hidden=true]");
-}
-
-/** @param {string} selector */
-const everywhere = (selector) =>
-  [...allRoots()].flatMap((root) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(selector)]));
-
-/**
- * The form around a field, even from inside a shadow tree.
- * @param {Element} element
- * @returns {HTMLFormElement | null}
- */
-function formOf(element) {
-  const root = element.getRootNode();
-  const own = /** @type {HTMLInputElement} */ (element).form ?? element.closest("form");
-  return own ?? (root instanceof ShadowRoot ? formOf(root.host) : null);
-}
 
 /** @param {HTMLInputElement} field */
 function submitButtonOf(field) {
@@ -137,11 +74,17 @@ function obstacleIn(groups, text) {
   if (hasCaptcha && (foundForm || isShort)) return "captcha";
   if (!foundForm) {
     if (isShort && groups.some((group) => group.filter(isPasswordField).length > 1)) return "new_password";
-    return isShort && APPROVAL_TEXT.test(text) ? "approval" : "";
+    return isShort && (says("approval", text) || says("sent_link", text)) ? "approval" : "";
   }
-  if (foundForm.fields.code && SENT_CODE_TEXT.test(text) && !/authenticat(or|ion app)/.test(text)) return "sent_code";
+  if (foundForm.fields.code && codeSource(text) === "sent") return "sent_code";
   const known = Object.values(foundForm.fields).flat();
   return foundForm.group.some((field) => !known.includes(field) && field.required && !field.value) ? "other_field" : "";
+}
+
+/** @param {string} text */
+function codeSource(text) {
+  if (says("authenticator", text)) return "authenticator";
+  return says("sent_code", text) ? "sent" : "";
 }
 
 probe.signInPage = () => {
@@ -154,17 +97,17 @@ probe.signInPage = () => {
   /** @param {SignInRole} role */
   const askingFor = (role) => found.find(({ fields }) => fields[role]);
   foundForm = askingFor("password") ?? askingFor("code") ?? askingFor("username") ?? null;
-  const blocks = [...allRoots()].flatMap((root) => (root instanceof Document ? [root.body] : [...root.children]));
-  const shown = blocks.map((each) => (each instanceof HTMLElement && each.checkVisibility() ? each.innerText : ""));
-  const text = wordsOf(...shown);
+  const text = pageWords();
   const links = everywhere("a, button, form");
   return {
     asks_for: /** @type {SignInRole[]} */ (Object.keys(foundForm?.fields ?? {})),
     obstacle: obstacleIn(groups, text),
     offers_sign_out: links.some((each) => {
       const about = [each.getAttribute("href"), each.getAttribute("action"), each.textContent?.slice(0, 100)];
-      return /\b(sign|log) ?(out|off)\b/.test(wordsOf(...about));
+      return says("sign_out", wordsOf(...about));
     }),
+    code_source: foundForm?.fields.code ? codeSource(text) : "",
+    waits_for_link: !foundForm && text.length < SHORT_PAGE && says("sent_link", text),
     is_empty: !text,
   };
 };
@@ -229,20 +172,4 @@ probe.openSignIn = (hosts) => {
     (providers.length === 1 ? providers[0] : undefined);
   chosen?.click();
   return Boolean(chosen);
-};
-
-// Null means that the focus may be inside a closed shadow root which the host has not revealed yet.
-function focusIsSecret() {
-  const element = focusedElement();
-  if (!element || element.matches("body, iframe, frame, a, button, select")) return false;
-  const isInput = element instanceof HTMLInputElement;
-  if (isTextField(element)) return isCredential(element) || isCodeField(element);
-  return isInput ? false : null;
-}
-
-probe.focus = () => {
-  const isSecret = focusIsSecret();
-  // Where the focus is on nothing, on a frame or out of sight, a frame inside this one may be getting the keys.
-  const isHere = isSecret !== null && focusedElement()?.matches("body, iframe, frame") === false;
-  return { isSecret, hasKeyboard: isHere && document.hasFocus() };
 };

@@ -1,11 +1,14 @@
-"""What a browser's front tab shows of a sign-in. `sealed/sign_in.js` does the looking."""
+"""What a browser's front tab shows of a sign-in. The scripts beside this file do the looking."""
 
 from dataclasses import dataclass, field
 
 from handover.host.browser import Browser
 from handover.host.cdp import replies_within
-from handover.host.page.probe import Frame, value_of
+from handover.host.page.probe import Frame, addition, value_of
 from handover.host.page.prompts.prompts import AUTHENTICATION
+from handover.protocol import words
+
+SCRIPT = addition("forms/sight", "forms/sign_in", categories=words.CATEGORIES)
 
 
 @dataclass
@@ -14,6 +17,8 @@ class SignInPage:
     asks_for: list[str] = field(default_factory=list)  # of "username", "password" and "code"
     obstacle: str = ""
     offers_sign_out: bool = False
+    code_source: str = ""  # "sent" or "authenticator", if it asks for a code and says which
+    waits_for_link: bool = False  # It says that it has sent a link, and asks for nothing.
     is_empty: bool = True
 
     @property
@@ -29,6 +34,8 @@ async def look(browser: Browser, *, in_closed_roots: bool = False) -> SignInPage
     if in_closed_roots:
         await browser.closed_roots.reveal_in(tab)
     frames = browser.probe.frames(tab)
+    for frame in frames:
+        frame.load(SCRIPT)
     replies = await replies_within(*(frame.call("signInPage") for frame in frames))
     pages = [SignInPage(frame, **shown) for frame, shown in zip(frames, map(value_of, replies), strict=True) if shown]
 
