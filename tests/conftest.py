@@ -12,6 +12,7 @@ from egosite.schema import migrate
 from tests import environment
 from tests.scheduling import group_of, pytest_collection_modifyitems, settings_for  # noqa: F401
 from tests.support.cast import Cast
+from tests.support.credentials import VAULTS
 from tests.support.servers.clock import Clock
 from tests.support.servers.cluster import TOKEN
 from tests.support.servers.engines import Postgres
@@ -119,6 +120,7 @@ def servers(django_db_setup, running_site, mailbox, identity, shared_clock):
         HANDOVER_CA_FILE=running_site.ca_file,
         HANDOVER_SMTP_URL=mailbox.url,
         HANDOVER_DESKTOP_PROGRAMS="Note=echo launched > launched.txt",
+        HANDOVER_VAULTS=VAULTS,
         **identity.settings,
     )
     yield servers

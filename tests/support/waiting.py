@@ -1,4 +1,6 @@
+import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 
 def readings(read, seconds):
@@ -25,3 +27,9 @@ def becomes(read, expected, seconds=15):
         if value == expected:
             return
     raise AssertionError(f"{value!r} != {expected!r}")
+
+
+def awaited(coroutine):
+    """Its result. It runs in a thread, because Playwright's sync API keeps an event loop in the tests' own."""
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(asyncio.run, coroutine).result()

@@ -6,7 +6,7 @@ TEST_HOST=fake  run spaces on `FakeHost`, with no browsers
 TEST_NO_REREAD  waiters never read again by themselves, so only a hint can wake them
 TEST_BREAK      the dotted name of a function that is to raise an error, and after an = which one
 
-A name that ends in .example is never found, and no name server is asked about it.
+A name that ends in .example is never found, and no name server is asked about it. intranet.test is this machine.
 """
 
 import builtins
@@ -22,7 +22,7 @@ from tests.support.servers.clock import Clock
 def look_up(host, *args, real=socket.getaddrinfo, **options):
     if str(host).endswith(".example"):
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-    return real(host, *args, **options)
+    return real("127.0.0.1" if host == "intranet.test" else host, *args, **options)
 
 
 def hash_passwords_quickly():

@@ -1,7 +1,5 @@
 """Reading HANDOVER_VAULTS, and running a vault's command."""
 
-import asyncio
-
 import psutil
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -12,11 +10,11 @@ from handover.protocol import limits
 from handover.protocol.errors import Problem
 from handover.protocol.vaults import Vault, parse_vaults
 from tests.support.servers.server import alive
-from tests.support.waiting import eventually
+from tests.support.waiting import awaited, eventually
 
 
 def read(script, reference="entry"):
-    return asyncio.run(read_password(Vault("office", ["A"], ["sh", "-c", script, "--"], {"OWN": "mine"}), reference))
+    return awaited(read_password(Vault("office", ["A"], ["sh", "-c", script, "--"], {"OWN": "mine"}), reference))
 
 
 def test_the_setting_as_people_write_it():
@@ -59,7 +57,7 @@ def test_the_command_gets_one_argument_and_none_of_the_servers_settings(monkeypa
     monkeypatch.setenv("DATABASE_URL", "s3cret")
     assert read('echo "$OWN $HANDOVER_SECRET_KEY$DATABASE_URL"') == "mine "
     with pytest.raises(Problem, match="for an option"):
-        asyncio.run(read_password(Vault("office", ["A"], ["echo"], {}), "--version"))
+        awaited(read_password(Vault("office", ["A"], ["echo"], {}), "--version"))
 
 
 @pytest.mark.parametrize(
