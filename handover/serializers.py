@@ -103,6 +103,10 @@ class QuestionSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(Question.Kind.values)
     reason = serializers.ChoiceField(Question.Reason.values)
     instruction = serializers.CharField(allow_blank=True)
+    obstacle = serializers.CharField(
+        allow_blank=True,
+        help_text="Why a sign-in needs a person. It quotes no page, and is empty while nobody is needed.",
+    )
     choices = serializers.ListField(child=serializers.CharField())
     multiple = serializers.BooleanField()
     request = PausedSerializer(allow_null=True, help_text="What an approval rule has paused.")

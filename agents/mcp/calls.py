@@ -7,7 +7,7 @@ from rest_framework.serializers import IntegerField, Serializer
 from agents import bodies
 from agents.mcp.leaving import while_present
 from agents.operations.declaring import Mcp, Operation, Subject, as_json
-from agents.operations.for_models import LONGEST_WAIT, USUAL_WAIT, asked, still_pending
+from agents.operations.for_models import LONGEST_WAIT, USUAL_WAIT, asked, still_pending, with_reason
 from handover import selectors
 from handover.infra.db import db
 from handover.models import Space
@@ -106,4 +106,4 @@ async def wait_for_human(caller: AgentCaller, args: Json) -> Json:
         return state | {"status": "user-owned", "next_step": "This space is a person's now. Leave it to them."}
     if question is None:
         return state | {"status": "none", "next_step": "Nobody has been asked in this space."}
-    return state | {"status": question["status"], "next_step": question["next_step"]}
+    return state | {"status": question["status"], **with_reason(question, question["next_step"])}

@@ -2,7 +2,7 @@
 
 from handover.models import Question
 from handover.protocol.host import Json
-from handover.serializers import QuestionJson, TaskJson
+from handover.serializers import UNATTENDED, QuestionJson, TaskJson
 from handover.usecases.caller import AgentCaller
 from handover.usecases.spaces import control
 from handover.usecases.spaces.control import ControlOutcome
@@ -12,19 +12,27 @@ STILL_PENDING = (
     "Pending: the person has not handed back yet. Call wait_for_human again, and do nothing else to this space."
     " They work at `url`."
 )
+STILL_TRYING = "Pending: a stored credential is being tried, and nobody is needed yet. Call wait_for_human."
 NO_REPLY_YET = "Pending: nobody has answered yet. Call wait_for_human with this question's id. They answer at `url`."
 USER_OWNED = "This space is already a person's. Leave it to them."
 
 
 def still_pending(question: QuestionJson) -> Json:
     next_step = NO_REPLY_YET if question["kind"] in Question.TAKING_A_REPLY else STILL_PENDING
-    return {"status": "pending", "url": question["url"], "next_step": next_step, "question": question}
+    if question["next_step"] == UNATTENDED:
+        next_step = STILL_TRYING
+    return {"status": "pending", "url": question["url"], **with_reason(question, next_step)}
+
+
+def with_reason(question: QuestionJson, next_step: str) -> Json:
+    obstacle = {"obstacle": question["obstacle"]} if question.get("obstacle") else {}
+    return {**obstacle, "next_step": next_step, "question": question}
 
 
 async def asked(caller: AgentCaller, question: QuestionJson) -> Json:
     if question["status"] == "pending":
         return still_pending(question)
-    return {"status": question["status"], "next_step": question["next_step"], "question": question}
+    return {"status": question["status"], **with_reason(question, question["next_step"])}
 
 
 async def handed_off(caller: AgentCaller, outcome: ControlOutcome) -> Json:

@@ -8,7 +8,7 @@ from handover_browser.arguments import Json
 
 DONE, ERROR, USAGE, PERSON_HAS_IT, DECLINED = range(5)
 BLOCKS = ("snapshot", "text", "stdout", "stderr", "matches")  # These are printed as they are, after the rest.
-OF_A_QUESTION = ("id", "status", "url", "request", "answer", "next_step")
+OF_A_QUESTION = ("id", "status", "url", "obstacle", "request", "answer", "next_step")
 NOT_WORTH_A_LINE = ("created_at", "sha256", "parameters")
 # A page could use these to redraw the terminal.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0d-\x1f\x7f-\x9f]")

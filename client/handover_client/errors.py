@@ -48,7 +48,7 @@ class HandOffError(HandoverError):
         self.question = question
 
     def __str__(self) -> str:
-        return str(self.question["next_step"])
+        return " ".join(filter(None, [self.question.get("obstacle"), self.question["next_step"]]))
 
 
 class HandOffCancelledError(HandOffError):

@@ -95,6 +95,11 @@ class HandOff(Resource[Mode]):
     def __repr__(self) -> str:
         return f"<HandOff {self.id or self.skipped}>"
 
+    @property
+    def obstacle(self) -> str:
+        """Why a sign-in needed a person, as of the last `wait`. It is empty if nobody was needed."""
+        return str(self.question.get("obstacle", ""))
+
     @operation
     async def wait(self, timeout: float | None = None) -> Json:
         """Return the question once it is done. Every other ending raises its own HandOffError.

@@ -28,6 +28,7 @@ from handover.spaces.fleet import Fleet
 from handover.spaces.hosts import Hosts
 from handover.spaces.reconciler import Reconciler
 from handover.usecases import logins
+from handover.usecases.signing_in.resuming import take_up_sign_ins
 
 SWEEP_SECONDS, QUIET_SWEEP_SECONDS = 1, 15
 TIDY_SECONDS = 300
@@ -93,12 +94,13 @@ class Services:
         self._periodic.every(idempotency.HEARTBEAT_SECONDS, idempotency.heartbeat)
         self._periodic.every(SWEEP_SECONDS, self._sweep)
         self._periodic.every(SWEEP_SECONDS, self._check_logins)
+        self._periodic.every(SWEEP_SECONDS, self._take_up_sign_ins)
         self._periodic.every(TIDY_SECONDS, self._tidy)
 
     async def stop(self, *, keeping_spaces: bool) -> None:
         await self._periodic.stop()
         await self._demo.stop()
-        await self.hosts.sign_ins.stop()  # Another process, or the next, asks people for these.
+        await self.hosts.sign_ins.stop()  # Another process, or the next, takes these up.
         await self.hosts.checks.finish()
         await self._sender.finish()
         await self._reconciler.stop(keeping_spaces=keeping_spaces)
@@ -114,6 +116,9 @@ class Services:
 
     async def _check_logins(self) -> None:
         await logins.run_due_checks(self.hosts)
+
+    async def _take_up_sign_ins(self) -> None:
+        await take_up_sign_ins(self.hosts)
 
     async def _tidy(self) -> None:
         await db(housekeeping.tidy, now=timezone.now())

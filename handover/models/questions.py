@@ -53,7 +53,7 @@ class Question(Record):
     asked_by_check = models.BooleanField(default=False)  # No agent asked it. This stays true if the check is removed.
     sealed = models.BooleanField(default=False)
     carry_failed = models.BooleanField(default=False)  # The sealed browser's login did not work in the agent's.
-    obstacle = models.CharField(max_length=400, blank=True)  # Why the credential was not enough. Not for the agent.
+    obstacle = models.CharField(max_length=400, blank=True)  # Why a sign-in needs a person.
     kind = models.CharField(max_length=16, choices=Kind)
     reason = models.CharField(max_length=16, choices=Reason, default=Reason.OTHER)
     instruction = models.TextField(blank=True)
@@ -147,18 +147,27 @@ class Question(Record):
 
 
 class CredentialAttempt(models.Model):
-    """A stored credential's try at a sign-in, before anybody is asked."""
+    """A sign-in's use of a stored credential. It is tried before anybody is asked, and again once it is mended."""
 
     question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="credential_attempt")
     credential = models.ForeignKey(Credential, models.SET_NULL, null=True, related_name="attempts")
-    # It has been typed in the question's sealed browser. Other sign-ins wait until that browser is gone.
+    origins = models.JSONField(default=list)  # While it has no credential, one for any of these would do.
+    # It has been typed in the question's sealed browser. Other sign-ins wait until it has ended or asked people.
     holds_credential = models.BooleanField(default=False)
-    # While this is set, nobody has been told. The process that tries the credential keeps moving this time on, so
-    # people are asked soon after that process dies.
+    password_changed_at = models.DateTimeField(null=True)  # the credential's `changed_at` when it was typed
+    # While this is set, nobody is needed. The process that tries the credential keeps moving this time on, so another
+    # takes the attempt up soon after that process dies.
     unattended_until = models.DateTimeField(null=True, db_index=True)
+    take_ups = models.PositiveSmallIntegerField(default=0)
+    is_mended = models.BooleanField(default=False)  # Since its turn, there is something new to try.
 
     def __str__(self) -> str:
         return f"The attempt at {self.question_id}"
+
+    def is_for(self, credential: Credential) -> bool:
+        if self.credential_id:
+            return self.credential_id == credential.pk
+        return bool(set(self.origins) & set(credential.origins))
 
 
 class RuledRequest(models.Model):

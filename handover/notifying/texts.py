@@ -14,9 +14,11 @@ from handover.models.notifications import PUSH_WITHDRAWN, TEST
 Json = dict[str, Any]
 
 invitations = signing.Signer(salt="invitation", sep=".")
+MENDED = "A stored credential has finished this sign-in. There is nothing left to do."
 OPENINGS = {
     "question.asked": "{agent} needs {whom}",
     "question.reassigned": "Passed on: {agent} needs {whom}",
+    "question.closed": "Signed in after all: {agent} no longer needs {whom}",
     "question.escalated": "Still unanswered: {agent} needs {whom}",
 }
 
@@ -55,6 +57,8 @@ def email(delivery: Delivery) -> EmailMessage:
     elif delivery.event == "webhook.failed":
         subject = one_line(f"Your webhook at {delivery.data['host']} is failing")
         body = f"{delivery.data['error']}\n\nSee it, or send a test: {settings.PUBLIC_URL}{delivery.data['path']}"
+    elif delivery.event == "question.closed":
+        subject, body = headline(delivery), f"{MENDED}\n\n{delivery.data['question']['url']}"
     else:
         subject = headline(delivery)
         body = render_to_string("email/question.txt", delivery.data | {"public_url": settings.PUBLIC_URL})
@@ -73,7 +77,8 @@ def push_notice(delivery: Delivery) -> Json:
         return notice | {"title": f"{one_line(data['agent'])} no longer needs you", "withdrawn": True}
     title = OPENINGS[delivery.event].format(agent=data["agent"], whom="you" if data["for"] else "a person")
     site = f" on {question['site']}" if question["site"] else ""
-    return notice | {"title": one_line(title + site), "body": one_line(question["instruction"] or data["title"])[:200]}
+    body = f"{question.get('obstacle', '')} {question['instruction'] or data['title']}"
+    return notice | {"title": one_line(title + site), "body": one_line(body)[:200]}
 
 
 def webhook_body(delivery: Delivery, format: str) -> Json:
@@ -83,10 +88,9 @@ def webhook_body(delivery: Delivery, format: str) -> Json:
         return {"text": html.escape(test_text(delivery), quote=False), "mrkdwn": False}
     question = delivery.data["question"]
     # Slack reads &, < and > as control characters in every text, and takes 3,000 characters in one.
-    heading, instruction = (
-        html.escape(text, quote=False)[:3000] for text in (headline(delivery), question["instruction"])
-    )
-    plain = [{"type": "plain_text", "text": text, "emoji": False} for text in (heading, instruction) if text]
+    said = [MENDED] if delivery.event == "question.closed" else [question.get("obstacle", ""), question["instruction"]]
+    heading, *details = (html.escape(text, quote=False)[:3000] for text in (headline(delivery), *said))
+    plain = [{"type": "plain_text", "text": text, "emoji": False} for text in (heading, *details) if text]
     link = {"type": "mrkdwn", "text": f"<{question['url']}|Open in Handover>"}
     return {
         # For notifications, and for services that ignore blocks.

@@ -178,7 +178,11 @@ class Host(Protocol):
         """A file that a person gave to a sealed browser has its `seal_epoch`, and reaches no other."""
 
     async def sign_in(self, lease: Lease, typing: Typing) -> SignInResult:
-        """Type a credential in this lease's sealed browser, from where the last call stopped."""
+        """Type a credential in this lease's sealed browser, from where the last call stopped.
+
+        A seal has one attempt. Unless that waits for a code, asking again types nothing and gives the same result,
+        so a web process can take up what another began.
+        """
 
     async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
         """Move the sealed browser's login to the agent's, ahead of Done, and say whether it works there.

@@ -72,3 +72,4 @@ AGENT_EVENTS_KEPT = IDEMPOTENCY_KEYS_KEPT = timedelta(days=7)
 CHARTED_PERIOD = timedelta(days=1100)
 INVITATION = timedelta(days=7)
 SITES_NAMED = 50  # of those that a sign-in met: in the holder's list, and in the conversation
+SIGN_IN_TAKE_UPS = 5  # of one interrupted attempt with a stored credential

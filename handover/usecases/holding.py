@@ -11,14 +11,14 @@ from handover.models import Question, Space, User
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.serializers import QuestionJson
 from handover.spaces.hosts import Hosts
-from handover.usecases import logins
+from handover.usecases.signing_in import for_checks
 
 
 async def claim(hosts: Hosts, *, user: User, question: Question) -> QuestionJson:
     """Returns once the host takes this person's input."""
     if question.login_check_id and question.space_id is None:
         await db(sign_in_questions.require_may_take, user=user, question=question)
-        question = await logins.open_space_for(hosts, question)
+        question = await for_checks.open_space_for(hosts, question)
 
     def act() -> tuple[Space, QuestionJson]:
         space, claimed = holding.claim(user=user, question=question)

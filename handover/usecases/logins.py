@@ -2,22 +2,19 @@
 
 import asyncio
 import contextlib
-from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
 
 from handover import selectors, serializers
 from handover.actions.logins import login_checks, login_saving, login_versions
-from handover.actions.signing_in import credential_use
-from handover.actions.spaces import sign_in_questions, spaces
 from handover.infra.db import db
-from handover.models import LoginCheck, Profile, Question
+from handover.models import LoginCheck, Profile
 from handover.protocol.addresses import web_url
 from handover.protocol.control import State
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
-from handover.protocol.logins.entries import Login, is_credential, kind_of, site_of
+from handover.protocol.logins.entries import Login
 from handover.protocol.logins.merging import Run
 from handover.serializers import ProfileJson
 from handover.spaces.hosts import Hosts
@@ -76,7 +73,7 @@ async def run_check(hosts: Hosts, check: LoginCheck) -> None:
     async def record(signed_in: bool | None, why: str, before: Login, after: Login, last_origin: str = "") -> None:
         found: Json = {"signed_in": signed_in, "why": why, "before": before, "after": after, "last_origin": last_origin}
         if question := await db(login_checks.record_result, check=check, began=began, **found):
-            await renew_with_credential(hosts, question)
+            await asyncio.wait([hosts.sign_ins.start(try_credential(hosts, question))], timeout=RENEWAL_SECONDS)
 
     try:
         seed, preferred_hosts = await opening.freshest_login(hosts, profile)
@@ -93,40 +90,3 @@ async def run_check(hosts: Hosts, check: LoginCheck) -> None:
         lambda: login_versions.login_of(Profile.objects.filter(pk=profile.pk).first() or profile, profile.name)
     )
     await record(found["signed_in"], found["why"], Login(**seed["login"]), after, found["origin"])
-
-
-async def renew_with_credential(hosts: Hosts, question: Question) -> None:
-    try:
-        question = await open_space_for(hosts, question)
-    except Problem as problem:
-        await db(credential_use.ask_person, question=question, why=problem.cause)
-    else:
-        await asyncio.wait([hosts.sign_ins.start(try_credential(hosts, question))], timeout=RENEWAL_SECONDS)
-
-
-async def open_space_for(hosts: Hosts, question: Question) -> Question:
-    """Give the question of a dead login a browser, at its check's address. Returns the question with its space."""
-    check = await db(LoginCheck.objects.select_related("profile__agent", "agent").get, pk=question.login_check_id)
-
-    def is_expiring(key: str, value: Any) -> bool:
-        """A login that still works has to be left out, or the site would not offer its sign-in."""
-        return (
-            bool(check.ends_at)
-            and kind_of(key) == "cookie"
-            and site_of(key) == check.site
-            and is_credential(key, value)
-        )
-
-    agent, task = await db(lambda: (question.task.agent, question.task))
-    about: Json = {"agent": agent, "profile": check.profile.name, "task": task}
-    space, new = await opening.find_or_open(hosts, name=f"sign-in-{question.id[-6:]}", leave_out=is_expiring, **about)
-    try:
-        question = await db(sign_in_questions.attach_space, question=question, space=space)
-    except Problem:
-        await db(spaces.close_space, actor=None, space=space, why="Its question had ended.")
-        raise
-    if new and question.space:
-        await hosts.wait_for_host(question.space)
-        # If another agent has set the check since, its address must not be opened under this one's rules.
-        await hosts.of(space).visit(space.id, check.url if agent == check.agent else check.origin)
-    return question

@@ -13,9 +13,11 @@ from handover.protocol.hold import Hold
 from handover.protocol.host import Call, Inbox, Lease, Policy
 from handover.protocol.logins.entries import Login
 from handover.protocol.logins.merging import Run
+from handover.protocol.sealing import Outcome, Typing
 from handover.protocol.viewer_messages import Signal
 from handover.version import VERSION
 from tests.hosts.conftest import running
+from tests.support.servers.fake_host import RIGHT
 
 SNAPSHOT, LONG_WAIT = Call("snapshot", {}), Call("wait_for", {"time": 25})
 COOKIE = {"name": "session", "value": "kept", "domain": "shop.example", "path": "/"}
@@ -111,10 +113,14 @@ async def test_a_viewer_brings_its_lease_and_is_answered(host, lease):
     watching.cancel()
 
 
-async def test_only_the_seal_of_the_newest_lease_is_carried_over(host, lease):
+async def test_only_the_seal_of_the_newest_lease_is_carried_over_and_it_has_one_attempt(host, lease, running_site):
     assert await host.front_origin(lease.space) == ""
     sealed = replace(held(lease), hold=Hold(seal_epoch=1))
     assert await host.carry_over(sealed) is True
+    typing = Typing([running_site.origin], "ada", "a password")
+    first, joined = await asyncio.gather(host.sign_in(sealed, typing), host.sign_in(sealed, typing))
+    assert first["outcome"] != Outcome.INTERRUPTED
+    assert first == joined == await host.sign_in(sealed, replace(typing, password=RIGHT))
     assert await refusal(host.call(sealed, SNAPSHOT)) == ("user_in_control", False)
     await host.call(replace(lease, epoch=2), SNAPSHOT)
     assert (await refusal(host.carry_over(sealed)))[0] == "question_closed"

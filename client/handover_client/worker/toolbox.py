@@ -66,7 +66,8 @@ class Toolbox:
         for question in (await self._task.questions())[::-1]:
             with contextlib.suppress(HandOffExpiredError, HandOffInterruptedError, HandOffWithdrawnError):
                 await question.wait()
-            asked.append({name: question.data[name] for name in ("instruction", "status", "answer", "next_step")})
+            told = ("instruction", "obstacle", "status", "answer", "next_step")
+            asked.append({name: question.data.get(name) for name in told})
         return asked[-3:]
 
     async def note(self, text: str) -> ToolReturn:
@@ -87,8 +88,9 @@ class Toolbox:
 
         async def ask() -> Json:
             space = await self._open()
-            question = await (await space.sign_in(credential, instruction)).wait()
-            return {"next_step": question["next_step"], "page": await space.snapshot()}
+            question = await (asked := await space.sign_in(credential, instruction)).wait()
+            why = {"obstacle": asked.obstacle} if asked.obstacle else {}
+            return why | {"next_step": question["next_step"], "page": await space.snapshot()}
 
         return await self._attempt("sign_in", {}, ask)
 

@@ -7,17 +7,17 @@ from datetime import UTC, datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from handover import selectors
+from handover import rights, selectors
 from handover.actions.base import Actor, audit, lock_conversations
 from handover.actions.notices import notices
-from handover.actions.questions import questions
+from handover.actions.questions import obstacles, questions
 from handover.actions.questions.questions import Ask
 from handover.actions.tasks import tasks
-from handover.models import Agent, Credential, LoginCheck, Profile, Question, Task
+from handover.models import Agent, Credential, LoginCheck, Profile, Question, Task, User
 from handover.protocol import limits
 from handover.protocol.addresses import origin
 from handover.protocol.control import Ending
-from handover.protocol.errors import invalid
+from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.logins.entries import Login, is_credential, kind_of, site_of
 
@@ -116,21 +116,35 @@ def record_result(
     if signed_in and not check.ends_at:
         withdraw_question(check, None)
     elif signed_in is not None and not is_asked and (may_ask_again or not (signed_in or was_dead)):
-        asked = ask_for_sign_in(check, credential_for(check, last_origin))
-    if asked and asked.credential:
+        asked = ask_for_sign_in(check, [last_origin, check.origin])
+    if asked and asked.is_unattended:
         return asked
     if signed_in is False and not was_dead:
         notices.announce_dead_login(check)
     return None
 
 
-def credential_for(check: LoginCheck, last_origin: str) -> Credential | None:
-    """None if the last one did not mend the login, or a check with a wrong sign would sign in over and over."""
-    last_use = check.questions.filter(credential_attempt__credential__isnull=False).order_by("created_at").last()
-    if last_use and not (check.alive_at and check.alive_at > last_use.created_at):
-        return None
-    for place in (last_origin, check.origin):
-        ready = [each for each in selectors.credentials_for_origin(check.agent, place) if each.status == "ready"]
+def credential_for(check: LoginCheck, origins: list[str]) -> tuple[Credential | None, str]:
+    """The credential to try, or else why a person is needed.
+
+    One that did not mend the login last time is left out until it has been mended itself. Otherwise a check with a
+    wrong sign would sign in over and over.
+    """
+    if (credential := only_ready_credential(check.agent, origins)) is None:
+        found = [each for place in origins for each in selectors.credentials_for_origin(check.agent, place)]
+        if any(each.status == Credential.Status.READY for each in found):
+            return None, obstacles.SEVERAL
+        return None, obstacles.why_unusable(found[0]) if found else obstacles.NO_CREDENTIAL
+    last_use = check.questions.filter(credential_attempt__credential=credential).order_by("created_at").last()
+    is_fresh = not last_use or (check.alive_at and check.alive_at > last_use.created_at)
+    if is_fresh or (last_use and last_use.credential_attempt.is_mended):
+        return credential, ""
+    return None, obstacles.obstacle_text(credential, "Its last sign-in did not mend the login.")
+
+
+def only_ready_credential(agent: Agent, origins: list[str]) -> Credential | None:
+    for place in origins:
+        ready = [each for each in selectors.credentials_for_origin(agent, place) if each.status == "ready"]
         if len(ready) == 1:
             return ready[0]
     return None
@@ -153,12 +167,16 @@ def last_sign_in(check: LoginCheck) -> datetime:
     return by_people.values_list("saved_at", flat=True).last() or check.created_at
 
 
-def ask_for_sign_in(check: LoginCheck, credential: Credential | None = None) -> Question:
-    """Ask whoever signed in last, or else the team. The question has a task of its own, and as yet no space."""
-    profile = check.profile
+def ask_for_sign_in(check: LoginCheck, origins: list[str], volunteer: User | None = None) -> Question:
+    """Ask whoever signed in last, or else the team. The question has a task of its own, and as yet no space.
+
+    A stored credential for one of `origins` is tried first.
+    """
+    profile, origins = check.profile, list(dict.fromkeys(filter(None, origins)))
+    credential, obstacle = credential_for(check, origins)
     signers = profile.versions.exclude(person=None).order_by("-number").values_list("person", flat=True)
     workers = selectors.workers(profile.team_id).in_bulk([*signers, *profile.signed_in_by.values_list("pk", flat=True)])
-    person = next((workers[id] for id in [*signers, *workers] if id in workers), None)
+    person = volunteer or next((workers[id] for id in [*signers, *workers] if id in workers), None)
     state = "is about to expire" if check.ends_at else "is not signed in"
     instruction = (
         f"The saved login “{profile}” {state} at {check}. Please sign in, so that {check.agent} does not get stuck."
@@ -170,12 +188,34 @@ def ask_for_sign_in(check: LoginCheck, credential: Credential | None = None) -> 
     timeout = limits.DEFAULT_DEADLINE if credential else limits.LONGEST_DEADLINE
     sealed = bool(credential) or check.agent.sealing_policy == Agent.SealingPolicy.ALWAYS
     ask = Ask(
-        Question.Kind.SIGN_IN, instruction, Question.Reason.AUTH, timeout=timeout, sealed=sealed, credential=credential
+        Question.Kind.SIGN_IN,
+        instruction,
+        Question.Reason.AUTH,
+        timeout=timeout,
+        sealed=sealed,
+        credential=credential,
+        obstacle=obstacle,
+        origins=tuple(origins),
+        not_telling=volunteer.pk if volunteer else None,
     )
     question = questions.create(task, ask, login_check=check, asked_by_check=True, site=str(check).partition(":")[0])
     LoginCheck.objects.filter(pk=check.pk).update(asked_at=timezone.now())
     audit("question.asked", None, question, profile=profile.name)
     return question
+
+
+@transaction.atomic
+def volunteer(*, user: User, profile: Profile, check_id: str) -> Question:
+    """The question of a check, for somebody who wants to sign in now. If its last one has ended, this asks anew."""
+    rights.require_role(user, profile.team_id, *rights.WORKERS)
+    list(Profile.objects.select_for_update(no_key=True).filter(pk=profile.pk).values("pk"))
+    check = selectors.get_or_404(profile.checks.all(), check_id)
+    last = check.questions.order_by("created_at").last()
+    if last and last.pending:
+        return last
+    if check.result != Result.DEAD:
+        raise Problem("question_closed", "This login no longer needs a sign-in.")
+    return ask_for_sign_in(check, [*(last.attempt.origins if last and last.attempt else []), check.origin], user)
 
 
 def withdraw_question(check: LoginCheck, actor: Actor) -> None:

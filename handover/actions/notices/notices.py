@@ -54,6 +54,18 @@ def announce_closed(question: Question) -> None:
     queue("question.closed", question, hearing_endings(question.task.agent_id))
 
 
+def announce_mended(question: Question) -> None:
+    """A credential has finished a sign-in that people were asked for. Emails and chats cannot be withdrawn."""
+    to_people = Q(channel=Delivery.Channel.EMAIL) | Q(
+        webhook__format=Webhook.Format.SLACK, webhook__hears_endings=False
+    )
+    told = question.deliveries.filter(to_people, event__startswith="question.", attempts__gt=0)
+    routes = {(each.channel, each.to, each.webhook) for each in told.exclude(status=Delivery.Status.DROPPED)}
+    queue(
+        "question.closed", question, [{"channel": channel, "to": to, "webhook": hook} for channel, to, hook in routes]
+    )
+
+
 def announce_finished(task: Task, result: str) -> None:
     for route in hearing_endings(task.agent_id):
         data = {"task": serializers.task(task), "agent": task.agent.name, "result": result}

@@ -13,14 +13,17 @@ from django.utils import timezone
 from handover import rights, serializers
 from handover.actions.base import Actor, audit, tell_agent
 from handover.actions.notices import notices
+from handover.actions.questions import obstacles
 from handover.infra import events, metrics
-from handover.models import Credential, CredentialAttempt, Question, RuledRequest, Space, Task, User
+from handover.models import Credential, CredentialAttempt, LoginCheck, Question, RuledRequest, Space, Task, User
 from handover.protocol import limits
 from handover.protocol.control import Ending
 from handover.protocol.errors import Problem
 
 EXTENSION = timedelta(hours=1)
-UNATTENDED = timedelta(seconds=30)
+UNATTENDED = timedelta(seconds=4)  # An attempt whose process has been silent for this long is taken up by another.
+# The login of a check is saved as its question ends, and the check that follows must see that.
+CHECK_AFTER = timedelta(seconds=3)
 CLOCK_FIELDS = ("escalates_at", "held_since", "held_for")
 # Raw SQL, because this runs between Done and the waiting agent, and the ORM is slow to build a query.
 ANY_PENDING = "SELECT 1 FROM handover_question WHERE task_id = %s AND ended_at IS NULL LIMIT 1"
@@ -39,6 +42,10 @@ class Ask:
     sealed: bool = False
     credential: Credential | None = None  # It is tried first, and nobody is told meanwhile.
     obstacle: str = ""
+    # What would finish a sign-in later: this credential once it is mended, or else one for any of these origins.
+    unusable: Credential | None = None
+    origins: tuple[str, ...] = ()
+    not_telling: int | None = None  # a person who knows of it already
     request: RuledRequest | None = None  # not yet saved
 
 
@@ -48,9 +55,12 @@ def create(task: Task, ask: Ask, **fields: Any) -> Question:
     question.kind, question.reason = ask.kind, ask.reason
     question.instruction, question.assignee = ask.instruction, ask.assignee
     question.sealed, question.obstacle = ask.sealed, ask.obstacle
-    if ask.credential:
-        until = question.created_at + UNATTENDED
-        question.credential_attempt = CredentialAttempt(credential=ask.credential, unattended_until=until)
+    if ask.kind == Question.Kind.SIGN_IN:
+        question.credential_attempt = CredentialAttempt(
+            credential=ask.credential or ask.unusable,
+            origins=list(ask.origins),
+            unattended_until=question.created_at + UNATTENDED if ask.credential else None,
+        )
     if ask.request:
         question.ruled_request = ask.request
     # Nobody is asked in a take-over: the person is already there.
@@ -63,7 +73,7 @@ def create(task: Task, ask: Ask, **fields: Any) -> Question:
         row.save(force_insert=True)
     update_task_status(task)
     if asks_somebody and not ask.credential:
-        notices.announce("question.asked", question)
+        notices.announce("question.asked", question, not_telling=ask.not_telling)
     return question
 
 
@@ -78,6 +88,8 @@ def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
     update_task_status(question.task)
     notices.withdraw_pushes(question)
     notices.announce_closed(question)
+    if question.login_check_id and question.space_id and ending not in (Ending.CANCELLED, Ending.WITHDRAWN):
+        check_again(question.login_check_id)
     if question.request:
         events.publish(events.FOR_HOSTS, decided=question)
     waited = (question.ended_at - question.created_at).total_seconds()
@@ -85,10 +97,25 @@ def end(question: Question, ending: Ending, actor: Actor) -> dict[str, Any]:
     return {"type": "question_closed", "question": serializers.question(question)}
 
 
+def check_again(check_id: str) -> None:
+    """Done does not show that a dead login is mended. If its check finds that it is not, people are asked anew."""
+    dead = LoginCheck.objects.filter(pk=check_id, result=LoginCheck.Result.DEAD)
+    dead.update(asked_at=None, due_at=timezone.now() + CHECK_AFTER)
+
+
+def leave_to_people(question: Question, why: str) -> None:
+    """If a stored credential is being tried for the question, that ends here."""
+    if question.is_unattended:
+        update_attempt(question, unattended_until=None)
+        question.obstacle = obstacles.obstacle_text(question.credential, why)
+        question.save(update_fields=["obstacle"])
+
+
 def update_attempt(question: Question, **fields: Any) -> None:
     """Change the question's attempt with a stored credential, if it has one."""
     if attempt := question.attempt:
-        vars(attempt).update(fields)
+        for name, value in fields.items():
+            setattr(attempt, name, value)
         attempt.save(update_fields=fields)
 
 
@@ -120,7 +147,7 @@ def set_held(question: Question, *, held: bool) -> None:
         # A take-over has had no deadline so far. Without one, it could keep the agent waiting for ever.
         question.expires_at = question.expires_at or now + limits.DEFAULT_DEADLINE
     question.held_since = now if held else None
-    update_attempt(question, unattended_until=None)
+    leave_to_people(question, obstacles.TAKEN)
     question.save(update_fields=["expires_at", *CLOCK_FIELDS])
     if held:
         notices.withdraw_pushes(question)
@@ -145,7 +172,7 @@ def extend(question: Question, user: User) -> None:
 def redirect(question: Question, event: str, actor: Actor, *, to_team: bool, not_telling: int | None) -> None:
     """Address the question to the whole team or to its assignee, and tell them, except for `not_telling`."""
     question.for_team = to_team
-    update_attempt(question, unattended_until=None)
+    leave_to_people(question, obstacles.TAKEN)
     question.escalated = event == "question.escalated"
     question.escalates_at = escalation_time(question)
     question.save(update_fields=["assignee", "for_team", "escalated", "escalates_at"])

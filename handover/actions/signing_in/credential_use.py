@@ -1,5 +1,6 @@
 """Signing in with a stored credential: choosing it, taking turns with it, and asking a person when it is not enough."""
 
+import dataclasses
 import time
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -7,24 +8,23 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from handover import selectors
+from handover.actions import transitions
 from handover.actions.base import audit, lock_question
 from handover.actions.notices import notices
-from handover.actions.questions import questions
+from handover.actions.questions import obstacles, questions
+from handover.actions.questions.questions import Ask
 from handover.actions.signing_in.credentials import secrets_of
 from handover.actions.spaces import holding
 from handover.infra import encryption
 from handover.models import Agent, Credential, CredentialAttempt, LoginCheck, Question, Space
 from handover.protocol import authenticators
+from handover.protocol.control import Event
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.sealing import Typing
 
 SHARED_FOR = timedelta(minutes=2)
 CODE_SECONDS_LEFT = 2  # A code with less time left could expire on its way, so the next one is waited for.
-WHY_UNUSABLE = {
-    Credential.Status.REFUSED: "Its password was refused before, and has not been mended.",
-    Credential.Status.EXPIRED: "It has expired.",
-}
 
 
 def choose(agent: Agent, name: str, origin: str) -> Credential | None:
@@ -41,9 +41,14 @@ def choose(agent: Agent, name: str, origin: str) -> Credential | None:
     return next(iter(found), None)
 
 
-def obstacle_text(credential: Credential | None, why: str) -> str:
-    which = f" “{credential}”" if credential else ""
-    return f"The stored credential{which} was not enough. {why}"[:400]
+def with_credential(ask: Ask, agent: Agent, name: str, origin: str) -> Ask:
+    """Add the credential to try first, or else why there is none, and which one would do once it is mended."""
+    ask = dataclasses.replace(ask, origins=() if name or not origin else (origin,))
+    if (chosen := choose(agent, name, origin)) is None:
+        return dataclasses.replace(ask, obstacle=obstacles.NO_CREDENTIAL if origin else obstacles.NO_SITE)
+    if chosen.status == Credential.Status.READY:
+        return dataclasses.replace(ask, credential=chosen)
+    return dataclasses.replace(ask, obstacle=obstacles.why_unusable(chosen), unusable=chosen if name else None)
 
 
 class Turn(NamedTuple):
@@ -61,24 +66,35 @@ def usable_credential(question: Question) -> tuple[Space, Credential]:
     if (credential := theirs.select_for_update(no_key=True, of=["self"]).first()) is None:
         raise Problem("forbidden", "It has been taken away from this agent.")
     if credential.status != Credential.Status.READY:
-        raise Problem("forbidden", WHY_UNUSABLE[Credential.Status(credential.status)])
+        raise Problem("forbidden", obstacles.WHY_UNUSABLE[Credential.Status(credential.status)])
     return question.space, credential
 
 
 def take_turn(*, question: Question, wants_shared: bool) -> Turn:
     with lock_question(question) as question:
         space, credential = usable_credential(question)
-        if wants_shared and credential.shared_at and credential.shared_at > question.created_at:
-            return Turn(space, shared_login=encryption.decrypt_json(credential.shared_login, credential.name))
-        if credential.attempts.filter(holds_credential=True, question__ended_at=None).exclude(pk=question.pk).exists():
-            return Turn(space)
+        if not keeps_its_turn(space, question, credential):
+            questions.update_attempt(question, is_mended=False)
+            if wants_shared and credential.shared_at and credential.shared_at > question.created_at:
+                return Turn(space, shared_login=encryption.decrypt_json(credential.shared_login, credential.name))
+            # A sign-in that has asked people has no turn, since nobody may ever come.
+            if credential.attempts.filter(holds_credential=True, unattended_until__isnull=False).exists():
+                return Turn(space)
+            questions.update_attempt(question, holds_credential=True, password_changed_at=credential.changed_at)
+            note_use(question, credential)
         password, fields = (secrets := secrets_of(credential)).get("password", ""), secrets.get("fields", {})
         typing = Typing(
             credential.origins, credential.username, password, lent_sites=credential.lent_sites, fields=fields
         )
-        questions.update_attempt(question, holds_credential=True)
-        note_use(question, credential)
         return Turn(space, typing, changed_at=credential.changed_at)
+
+
+def keeps_its_turn(space: Space, question: Question, credential: Credential) -> bool:
+    """An attempt that was taken up goes on where it was. If its password has changed since, it starts afresh."""
+    attempt = question.credential_attempt
+    if attempt.holds_credential and attempt.password_changed_at != credential.changed_at:
+        transitions.apply(space, Event.SEAL, None, question)
+    return attempt.holds_credential
 
 
 def note_use(question: Question, credential: Credential, **detail: bool) -> None:
@@ -119,24 +135,22 @@ def finish(*, question: Question, is_shared: bool) -> Space:
         if is_shared:
             note_use(question, credential, shared=True)
         holding.hand_back(space, question, None, credential=credential.name)
+        notices.announce_mended(question)
         return space
 
 
 def ask_person(*, question: Question, why: str) -> None:
     """Tell people of the question at last, unless it has ended or somebody has it already."""
     with lock_question(question) as question:
-        if not question.is_unattended:
-            return
-        questions.update_attempt(question, unattended_until=None)
-        question.obstacle = obstacle_text(question.credential, why)
-        question.escalates_at = questions.escalation_time(question)
-        question.save(update_fields=["obstacle", "escalates_at"])
-        audit("credential.needs_person", None, question, why=question.obstacle)
-        notices.announce("question.asked", question)
-        if (check := question.login_check) and check.result == LoginCheck.Result.DEAD:
-            notices.announce_dead_login(check)
+        if question.is_unattended:
+            tell_people(question, why)
 
 
-def ask_people_for_abandoned(*, now: datetime) -> None:
-    for question in Question.objects.filter(credential_attempt__unattended_until__lt=now):
-        ask_person(question=question, why="The server was restarted while it was being tried.")
+def tell_people(question: Question, why: str) -> None:
+    questions.leave_to_people(question, why)
+    question.escalates_at = questions.escalation_time(question)
+    question.save(update_fields=["escalates_at"])
+    audit("credential.needs_person", None, question, why=question.obstacle)
+    notices.announce("question.asked", question)
+    if (check := question.login_check) and check.result == LoginCheck.Result.DEAD:
+        notices.announce_dead_login(check)

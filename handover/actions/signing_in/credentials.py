@@ -9,7 +9,7 @@ from django.utils import timezone
 from handover import rights, selectors
 from handover.actions import transitions
 from handover.actions.base import audit, lock_conversations
-from handover.actions.signing_in import plain_http, vaults
+from handover.actions.signing_in import mending, plain_http, vaults
 from handover.actions.signing_in.credential_details import (
     Details,
     check_line,
@@ -119,6 +119,7 @@ def save(credential: Credential, details: Details, user: User | None, action: st
     credential.username, credential.shared_login, credential.shared_at = details.username.strip(), b"", None
     credential.save()
     credential.agents.set(details.agents)
+    mending.note_mending(credential)
     agents = sorted(map(str, details.agents))
     audit(
         action,

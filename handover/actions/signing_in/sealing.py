@@ -7,7 +7,7 @@ from django.utils import timezone
 from handover import rights, selectors
 from handover.actions import transitions
 from handover.actions.base import audit, lock_space
-from handover.actions.signing_in import credentials
+from handover.actions.signing_in import credentials, mending
 from handover.actions.spaces import holding
 from handover.infra import encryption
 from handover.models import Credential, Question, Space, TrustedOrigin, User
@@ -120,6 +120,7 @@ def share_login(question: Question, carried: Carried) -> None:
         encrypted = encryption.encrypt_json(carried.login)
         if len(encrypted) <= limits.SHARED_LOGIN_BYTES:
             Credential.objects.filter(attempts=attempt).update(shared_login=encrypted, shared_at=timezone.now())
+            mending.note_shared_login(attempt)
 
 
 def remember(person: User, space: Space, carried: Carried) -> None:

@@ -32,7 +32,6 @@ def sweep(*, now: datetime) -> None:
 
     for_each_open_space(Q(holder__isnull=False) & gone, lambda space: holding.release_holder(space, None))
     for_each_open_space(Q(done_at__lte=now), holding.end_by_sign)
-    credential_use.ask_people_for_abandoned(now=now)
     dispatch.expire_overdue(now=now)
     dispatch.escalate_overdue(now=now)
     for_each_open_space(idle, close_idle)

@@ -32,6 +32,10 @@ CRASHED = "The sealed browser stopped, and what was entered in it is gone. This 
 SPENT = "The sealed browser was replaced."
 
 
+def result_of(work: asyncio.Task[Result]) -> Result:
+    return Result(Outcome.INTERRUPTED) if work.cancelled() else work.result()
+
+
 class Seal:
     def __init__(
         self,
@@ -53,7 +57,8 @@ class Seal:
         self._asked_url = ""  # that the space was opened with, if it was sealed from its start
         self._popups_url = ""
         self._typist: Typist | None = None
-        self._typing: asyncio.Task[Result] | None = None
+        self._typing: asyncio.Task[Result] | None = None  # the seal's one attempt, which is kept for its result
+        self._typed_in: SealedBrowser | None = None
         # Set once the sealed login works in the agent's browser, to the sealed browser's `used_at` at that time.
         self._carried: tuple[float | None] | None = None
         self._restarts = 0
@@ -103,6 +108,7 @@ class Seal:
                 await self._replace(None)
                 self._places.leave_sealed(lease.space)
                 self._lease, self._asked_url, self._restarts = None, "", 0
+                self._typing = self._typed_in = None
             if self._lease:
                 self._lease = lease
                 await self._show_if_room(lease, even_unneeded=False)
@@ -118,11 +124,12 @@ class Seal:
             self._typing.cancel()
 
     async def type(self, typing: Typing) -> Result:
-        if not self._lease or (self._typing and not self._typing.done()):
+        if not self._lease:
             return Result(Outcome.INTERRUPTED)
-        work = self._typing = self._background.start(self._type(typing))
-        await asyncio.wait([work])
-        return Result(Outcome.INTERRUPTED) if work.cancelled() else work.result()
+        if not self._typing or (self._typing.done() and result_of(self._typing).outcome == Outcome.NEEDS_CODE):
+            self._typing = self._background.start(self._type(typing))
+        await asyncio.wait([work := self._typing])
+        return result_of(work)
 
     async def carry_over(self, lease: Lease, login: Json | None) -> bool:
         async with self._changing():
@@ -155,6 +162,9 @@ class Seal:
         await self._places.changes.until(lambda: self.current and not self.is_changing, TYPISTS_WAIT_SECONDS)
         if not (sealed := self.current) or not (typist := self._typist) or self.is_changing:
             return needs_person("The server was too full for a sealed browser.")
+        if self._typed_in not in (None, sealed):  # Its successor would be given the password a second time.
+            return needs_person("The sealed browser stopped.")
+        self._typed_in = sealed
         popups_url, self._popups_url = self._popups_url, ""
         return await sign_in(sealed, typist, typing, popups_url)
 

@@ -1,6 +1,5 @@
 """An agent asks to be signed in: with a stored credential if that is enough, and otherwise by a person, sealed."""
 
-import dataclasses
 from datetime import timedelta
 
 from handover import selectors, serializers
@@ -8,7 +7,7 @@ from handover.actions.questions.questions import Ask
 from handover.actions.signing_in import credential_use
 from handover.actions.spaces import spaces
 from handover.infra.db import db
-from handover.models import Credential, Question, Space
+from handover.models import Question, Space
 from handover.protocol.host import Json
 from handover.serializers import CredentialJson
 from handover.usecases.caller import AgentCaller
@@ -41,17 +40,13 @@ async def sign_in(
         person = selectors.teammate(space.team_id, assignee, field="assignee") if assignee else None
         said, deadline = instruction or "Please sign in.", timedelta(seconds=timeout)
         asked = Ask(Question.Kind.SIGN_IN, said, Question.Reason.AUTH, person, deadline, done_when, sealed=True)
-        if (chosen := credential_use.choose(caller.agent, credential, origin)) and chosen.status == "ready":
-            asked = dataclasses.replace(asked, credential=chosen)
-        elif chosen:
-            why = credential_use.WHY_UNUSABLE[Credential.Status(chosen.status)]
-            asked = dataclasses.replace(asked, obstacle=credential_use.obstacle_text(chosen, why))
+        asked = credential_use.with_credential(asked, caller.agent, credential, origin)
         question, is_new = spaces.hand_off(space=space, ask=asked)
         new.extend([question] if question and is_new and asked.credential else [])
         return {"done": True, "question": serializers.question(question)} if question else control.SKIPPED
 
-    try:
-        return await control.change_control(caller, space, ask)
-    finally:
-        for question in new:
-            caller.hosts.sign_ins.start(try_credential(caller.hosts, question))
+    outcome = await caller.commit(ask)
+    for question in new:
+        caller.hosts.sign_ins.start(try_credential(caller.hosts, question))
+    await control.wait_for_host(caller, space)
+    return outcome

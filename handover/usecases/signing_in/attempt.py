@@ -15,18 +15,21 @@ from handover.models.people import team_topic
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.sealing import Outcome, Typing
 from handover.spaces.hosts import Hosts
+from handover.usecases.signing_in import for_checks
 
 HEARTBEAT_SECONDS = questions.UNATTENDED.total_seconds() / 4
+OUTAGES = ("host_unavailable", "unavailable")
 
 
 async def try_credential(hosts: Hosts, question: Question) -> None:
-    """End the question as done, or else ask people."""
-    try:
-        why = await first_of(attempt(hosts, question), keep_trying(question))
-    except Problem as problem:
-        why = problem.cause
-    if why:
-        await db(credential_use.ask_person, question=question, why=why)
+    """End the question as done, or else ask people. After an outage, the attempt is left to be taken up again."""
+    async with hosts.lock(question.id):
+        try:
+            why = await first_of(attempt(hosts, question), keep_trying(question))
+        except Problem as problem:
+            why = "" if problem.code in OUTAGES else problem.cause
+        if why:
+            await db(credential_use.ask_person, question=question, why=why)
 
 
 async def keep_trying(question: Question) -> NoReturn:
@@ -38,6 +41,11 @@ async def keep_trying(question: Question) -> NoReturn:
 
 async def attempt(hosts: Hosts, question: Question) -> str:
     """Returns why a person is needed, or nothing once the space is signed in."""
+    if question.space_id is None:
+        try:
+            question = await for_checks.open_space_for(hosts, question)
+        except Problem as problem:
+            return problem.cause
     turn = await wait_for_turn(hosts, question)
     host, lease = hosts.of(turn.space), turn.space.lease
     if turn.typing:

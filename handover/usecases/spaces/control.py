@@ -69,9 +69,13 @@ async def complete_space(caller: AgentCaller, space: Space, *, keep: bool) -> Co
 
 async def change_control(caller: AgentCaller, space: Space, action: Callable[[], ControlOutcome]) -> ControlOutcome:
     answer = await caller.commit(action)
+    await wait_for_host(caller, space)
+    return answer
+
+
+async def wait_for_host(caller: AgentCaller, space: Space) -> None:
     # The space is read again because a retry replays its answer without running the action, and must wait too.
     await caller.hosts.wait_for_host_or_close(await db(Space.objects.get, pk=space.pk))
-    return answer
 
 
 async def get_space(caller: AgentCaller, space: Space) -> SpaceJson:

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from handover import rights, selectors
-from handover.actions.logins import login_versions
+from handover.actions.logins import login_checks, login_versions
 from handover.actions.logins import profiles as profile_actions
 from handover.models import Profile, ProfileVersion, Question, User
 from handover.protocol.errors import Problem
@@ -46,6 +46,7 @@ def cards(user: User) -> list[dict[str, Any]]:
             "uses": [use for use in uses if use["profile"] == profile.id],
             "checks": [(check, questions.get(check.id)) for check in profile.checks.all()],
             "has_sign_in": any(version.cause not in ("run", "check") for version in profile.versions.all()),
+            "may_sign_in": roles[profile.team_id] in rights.WORKERS,
             "may_share": rights.may_share_profile(roles[profile.team_id]),
             "may_change": rights.may_change_profile(user, roles[profile.team_id], profile),
         }
@@ -68,6 +69,8 @@ def change_profile(request: HttpRequest, id: str) -> HttpResponse:
         messages.success(request, f"{site} is removed from {profile}. {open_spaces_in_words(profile)}".strip())
     elif change in ("share", "unshare"):
         profile_actions.share_profile(user=user, profile=profile, shared=change == "share")
+    elif change == "sign-in":
+        return redirect(login_checks.volunteer(user=user, profile=profile, check_id=request.POST.get("check", "")))
     elif change == "stop-checking":
         profile_actions.stop_checking(user=user, profile=profile, check_id=request.POST.get("check", ""))
     elif change == "go-back" and (number := request.POST.get("version", "")[:9]).isdecimal():

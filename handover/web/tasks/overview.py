@@ -99,6 +99,9 @@ def inbox(user: User, page: str = "", search: str = "") -> View:
 
 def board(user: User) -> View:
     spaces = open_spaces(roles := selectors.roles(user)).select_related("agent__team", "holder", "task")
+    asked = Question.objects.filter(space=OuterRef("pk"), ended_at=None)
+    signing_in = asked.filter(credential_attempt__unattended_until__isnull=False)
+    spaces = spaces.annotate(obstacle=Subquery(asked.values("obstacle")), is_signing_in=Exists(signing_in))
     return View(rendered({"spaces": spaces.order_by("-created_at")[:SPACES], "names_teams": len(roles) > 1}, "board"))
 
 
@@ -115,7 +118,7 @@ def alerts(user: User, here: str) -> View:
             # The tag changes when the question is passed on, so that the browser shows a new notification.
             "tag": f"{question.id} {question.assignee_id} {question.for_team}",
             "title": f"{name_of(question.task.agent)} needs {'you' if group == wanted[0] else 'a person'}",
-            "body": (question.instruction or question.task.title)[:200],
+            "body": f"{question.obstacle} {question.instruction or question.task.title}".strip()[:200],
             "url": question.get_absolute_url(),
         }
         for question in pending_questions(roles)

@@ -67,6 +67,7 @@ def conversation(user: User, conversation: Conversation, pinned: str, *, everyth
         ),
         "paused": paused,
         "sign_ins": [(each, rights.may_claim(user, role, each.task, each)) for each in others if each.login_check_id],
+        "signing_in": {each.task_id for each in questions.values() if each.is_unattended},
         "cards": [cards.card(user, role, each) for each in others if each.takes_a_reply],
         "names_teams": len(roles) > 1,
         "lost": None if open_spaces else reopenable(user, role, conversation),

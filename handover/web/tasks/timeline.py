@@ -40,13 +40,14 @@ SENTENCES = {
     "seal.carried": "The agent did not get {left_out}",
     "seal.not_carried": "The sealed login did not work in the agent’s browser. This site needs an ordinary hand-off",
     "credential.needs_person": "{why}",
+    "credential.tried_again": "The stored credential {credential} may work now, so it is being tried",
     "credential.remembered": "{actor}’s password is stored as the credential {credential}",
     "credential.not_remembered": "The password was not stored. {why}",
     "question.withdrawn": "The question was withdrawn",
 }
 ENDS_A_QUESTION = ("question.done", "question.expired", "question.withdrawn")
 BY_SIGN = "The page showed that it was done, so it was handed back"
-BY_CREDENTIAL = "Signed in with the stored credential {credential}. Nobody had to be asked"
+BY_CREDENTIAL = "Signed in with the stored credential {credential}"
 SIGN_IN = "{actor} asked to be signed in"
 FOLLOW_UP = "{actor}’s last message came too late for that task, so it is the next one"
 ABSENT = "The controls were released, because nobody was using them"

@@ -1,15 +1,12 @@
 """Signing in with a stored credential, in real browsers. test_credentials.py is about keeping them."""
 
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import pyotp
 import pytest
-from django.utils import timezone
 
-from handover.actions.signing_in import credential_use
-from handover.models import AuditEntry, Question
-from tests.support.cast import ok, refused
+from handover.models import AuditEntry
+from tests.support.cast import ok
 from tests.support.clients.viewer import Remote
 from tests.support.sites.identity import Identity, relying_party
 from tests.support.sites.sign_ins import CYAN, GREEN, KEY, USER, YELLOW, SignInSite, sign_in_by_hand
@@ -32,7 +29,7 @@ def trail(cast, action):
 
 def why(question):
     assert (question["kind"], question["status"], question["sealed"]) == ("sign_in", "pending", True), question
-    return Question.objects.get(pk=question["id"]).obstacle
+    return question["obstacle"]
 
 
 def test_nobody_is_told_and_the_login_is_saved_without_the_password(runtime, cast, site):
@@ -186,7 +183,7 @@ def test_remember_this_stores_what_was_typed_and_only_if_it_was_asked_for(cast, 
     for number, verbs in enumerate([["remember", "do-not-remember"], ["remember", "remember"]]):
         assert not cast.team.credentials.exists()
         question = (space := at(cast, login, f"space {number}")).sign_in()
-        assert why(question) == ""
+        assert why(question) == "No stored credential is for this site."
         with Remote(cast.owner, space) as hands:
             sign_in_by_hand(hands, login)
         for verb in verbs:
@@ -221,18 +218,3 @@ def test_a_saved_logins_failed_check_signs_in_by_itself(cast, site):
         assert not trail(cast, "credential.needs_person") and "Welcome" in at(cast, login, profile="bills").text()
     finally:
         cast.team.profiles.get().checks.all().delete()
-
-
-def test_a_sign_in_that_its_server_abandoned_goes_to_people(cast, site):
-    stored(cast, SignInSite(site))
-    (space := cast.open_space()).visit(site.route(stalls_the_second_time(site)))
-    question = ok(space.post("sign-in"))["question"]
-    assert "Waiting for you" not in cast.owner.page("/").text
-    credential_use.ask_people_for_abandoned(now=timezone.now() + credential_use.questions.UNATTENDED * 2)
-    assert "restarted" in why(question) and "Waiting for you" in cast.owner.page("/").text
-    refused(space.post("tools/snapshot"), 423, "user_in_control")
-
-
-def stalls_the_second_time(site):
-    visits, stall = itertools.count(), site.routes["/" + site.stalled().rpartition("/")[2]]
-    return lambda request: stall(request) if next(visits) else request.respond("Signed out")

@@ -13,7 +13,16 @@ from dataclasses import dataclass, field
 from handover.protocol import capacity, tools, viewer_messages
 from handover.protocol.errors import Problem
 from handover.protocol.host import Lease
+from handover.protocol.sealing import Outcome
 from handover.version import VERSION
+
+# It has no sites, so the password says how a sign-in ends. Any other meets a CAPTCHA.
+RIGHT, WRONG, ENDLESS = "the fake host takes this", "the fake host refuses this", "the fake host never judges this"
+VERDICTS = {
+    RIGHT: (Outcome.SIGNED_IN, ""),
+    WRONG: (Outcome.REFUSED, "The site did not accept the password."),
+    ENDLESS: (Outcome.INTERRUPTED, ""),
+}
 
 
 @dataclass
@@ -24,6 +33,7 @@ class FakeSpace:
     team: int
     opened_at: float = field(default_factory=time.monotonic)
     ended: bool = False
+    passwords: dict = field(default_factory=dict)  # the first that each seal was given
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
 
     def move(self, lease):
@@ -111,7 +121,14 @@ class FakeHost:
         self._find(space)
 
     async def sign_in(self, lease, typing):
-        raise NotImplementedError("A sign-in needs a real browser")
+        (space := self._find(lease.space)).move(lease)
+        if lease.epoch != space.lease.epoch or not lease.hold.seal_epoch:
+            return {"outcome": Outcome.INTERRUPTED, "why": ""}
+        password = space.passwords.setdefault(lease.hold.seal_epoch, typing.password)
+        if password == ENDLESS:
+            await space.interrupted.wait()
+        outcome, why = VERDICTS.get(password, (Outcome.NEEDS_PERSON, "The site shows a CAPTCHA."))
+        return {"outcome": outcome, "why": why}
 
     async def carry_over(self, lease, login=None):
         (space := self._find(lease.space)).move(lease)

@@ -1,0 +1,21 @@
+"""Why a sign-in needs a person. The agent reads this too, so it never quotes a page."""
+
+from handover.models import Credential
+
+NO_CREDENTIAL = "No stored credential is for this site."
+NO_SITE = "No page of a site was open, and no credential was named."
+SEVERAL = "Several stored credentials are for this site, so none was tried."
+TAKEN = "A person stepped in before it had finished."
+WHY_UNUSABLE = {
+    Credential.Status.REFUSED: "Its password was refused before, and has not been mended.",
+    Credential.Status.EXPIRED: "It has expired.",
+}
+
+
+def obstacle_text(credential: Credential | None, why: str) -> str:
+    which = f" “{credential}”" if credential else ""
+    return f"The stored credential{which} was not enough. {why}"[:400]
+
+
+def why_unusable(credential: Credential) -> str:
+    return obstacle_text(credential, WHY_UNUSABLE[Credential.Status(credential.status)])
