@@ -28,10 +28,12 @@ from handover.spaces.fleet import Fleet
 from handover.spaces.hosts import Hosts
 from handover.spaces.reconciler import Reconciler
 from handover.usecases import logins
+from handover.usecases.signing_in import vaults
 from handover.usecases.signing_in.resuming import take_up_sign_ins
 
 SWEEP_SECONDS, QUIET_SWEEP_SECONDS = 1, 15
 TIDY_SECONDS = 300
+VAULT_LOOK_SECONDS = 300
 
 
 def host_config(port: int) -> Config:
@@ -96,6 +98,7 @@ class Services:
         self._periodic.every(SWEEP_SECONDS, self._check_logins)
         self._periodic.every(SWEEP_SECONDS, self._take_up_sign_ins)
         self._periodic.every(TIDY_SECONDS, self._tidy)
+        self._periodic.every(VAULT_LOOK_SECONDS, vaults.mend_for_waiting_sign_ins)
 
     async def stop(self, *, keeping_spaces: bool) -> None:
         await self._periodic.stop()

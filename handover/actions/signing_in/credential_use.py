@@ -56,6 +56,7 @@ class Turn(NamedTuple):
     typing: Typing | None = None  # None while another sign-in has the credential.
     shared_login: Json | None = None  # what a sign-in that this one waited for has made
     changed_at: datetime | None = None
+    in_vault: Credential | None = None  # The password has yet to be fetched for `typing`.
 
 
 def usable_credential(question: Question) -> tuple[Space, Credential]:
@@ -86,7 +87,7 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
         typing = Typing(
             credential.origins, credential.username, password, lent_sites=credential.lent_sites, fields=fields
         )
-        return Turn(space, typing, changed_at=credential.changed_at)
+        return Turn(space, typing, changed_at=credential.changed_at, in_vault=credential if credential.vault else None)
 
 
 def keeps_its_turn(space: Space, question: Question, credential: Credential) -> bool:

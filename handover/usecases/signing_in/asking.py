@@ -12,6 +12,7 @@ from handover.protocol.host import Json
 from handover.serializers import CredentialJson
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page, page
+from handover.usecases.signing_in import vaults
 from handover.usecases.signing_in.attempt import try_credential
 from handover.usecases.spaces import control
 
@@ -34,6 +35,7 @@ async def sign_in(
 ) -> control.ControlOutcome:
     """Sign in with a stored credential. If there is none, or it is not enough, a person is asked, sealed."""
     origin = await caller.hosts.of(space).front_origin(space.id) if space.is_open and not credential else ""
+    await vaults.mend_before_sign_in(caller.agent, credential, origin)
     new: list[Question] = []
 
     def ask() -> control.ControlOutcome:

@@ -15,7 +15,7 @@ from handover.models.people import team_topic
 from handover.protocol.errors import Problem, ignoring_outages
 from handover.protocol.sealing import Outcome, Typing
 from handover.spaces.hosts import Hosts
-from handover.usecases.signing_in import for_checks
+from handover.usecases.signing_in import for_checks, vaults
 
 HEARTBEAT_SECONDS = questions.UNATTENDED.total_seconds() / 4
 OUTAGES = ("host_unavailable", "unavailable")
@@ -71,6 +71,8 @@ async def wait_for_turn(hosts: Hosts, question: Question) -> Turn:
     with events.listening(wakeup, team_topic(await db(lambda: question.conversation.team_id))):
         while True:
             turn = await db(credential_use.take_turn, question=question, wants_shared=wants_shared)
+            if turn.typing and turn.in_vault:
+                return turn._replace(typing=await vaults.with_password(turn.in_vault, turn.typing))
             if turn.typing:
                 return turn
             if turn.shared_login is None:
