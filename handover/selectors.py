@@ -150,7 +150,7 @@ def agent_files(agent: Agent) -> QuerySet[File]:
 
 
 def agent_credentials(agent: Agent) -> QuerySet[Credential]:
-    return agent.credentials.defer("encrypted", "shared_login")
+    return agent.credentials.defer("shared_login")
 
 
 def credentials_for_origin(agent: Agent, origin: str) -> list[Credential]:
@@ -288,7 +288,7 @@ def profile_uses(profiles: QuerySet[Profile]) -> list[Any]:
 
 
 def credentials(user: User) -> QuerySet[Credential]:
-    return Credential.objects.filter(team__memberships__user=user).defer("encrypted", "shared_login")
+    return Credential.objects.filter(team__memberships__user=user).defer("shared_login")
 
 
 def failing_webhooks(user: User) -> QuerySet[Webhook]:

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
+from handover.infra import encryption
 from handover.models.agents import Agent
 from handover.models.base import Record
 from handover.models.people import Team, User
@@ -18,6 +19,7 @@ class Credential(Record):
         REFUSED = "refused"
         UNCONFIRMED = "unconfirmed"
         EXPIRED = "expired"
+        UNREADABLE = "unreadable"  # The key that it was encrypted with is missing.
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="credentials")
     name = models.CharField(max_length=limits.NAME)
@@ -63,6 +65,8 @@ class Credential(Record):
 
     @property
     def status(self) -> str:
+        if self.encrypted and not encryption.can_decrypt(self.encrypted):
+            return self.Status.UNREADABLE
         if self.expires_at and self.expires_at <= timezone.now():
             return self.Status.EXPIRED
         if self.refused_at:

@@ -3,6 +3,7 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.db.models import Q
 
+from handover.infra import encryption
 from handover.models.agents import Agent
 from handover.models.base import Record
 from handover.models.people import Team, User
@@ -20,6 +21,7 @@ class Profile(Record):
         SAVED = "saved"
         ALIVE = "alive"
         NEEDS_SIGN_IN = "needs_sign_in"
+        UNREADABLE = "unreadable"  # The key that it was encrypted with is missing.
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="profiles")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="profiles")
@@ -54,6 +56,9 @@ class Profile(Record):
 
     @property
     def status(self) -> str:
+        stored = Profile.objects.filter(pk=self.pk).values_list("encrypted", flat=True).first()
+        if stored and not encryption.can_decrypt(stored):
+            return self.Status.UNREADABLE
         results = {check.result for check in self.checks.all()}
         if LoginCheck.Result.DEAD in results:
             return self.Status.NEEDS_SIGN_IN

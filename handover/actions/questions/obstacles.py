@@ -9,6 +9,7 @@ TAKEN = "A person stepped in before it had finished."
 WHY_UNUSABLE = {
     Credential.Status.REFUSED: "Its password was refused before, and has not been mended.",
     Credential.Status.EXPIRED: "It has expired.",
+    Credential.Status.UNREADABLE: "The key that it was encrypted with is missing.",
 }
 
 

@@ -37,7 +37,7 @@ def note_tried(*, credential: Credential, password: str) -> None:
 
 def awaits_a_new_password(credential: Credential) -> bool:
     """Mendings are counted, or a command that prints something new each time would get the account locked."""
-    if not credential.vault or credential.status in (Credential.Status.READY, Credential.Status.EXPIRED):
+    if not credential.vault or credential.status not in (Credential.Status.REFUSED, Credential.Status.UNCONFIRMED):
         return False
     lately = AuditEntry.objects.filter(team=credential.team_id, created_at__gt=timezone.now() - timedelta(days=1))
     return lately.filter(action=MENDED, detail__credential=credential.name).count() < limits.VAULT_MENDINGS
@@ -47,7 +47,7 @@ def holding_up_sign_ins() -> list[Credential]:
     asking = Question.objects.filter(kind=Question.Kind.SIGN_IN, ended_at=None).values("task__agent")
     signed_out = LoginCheck.objects.filter(result=LoginCheck.Result.DEAD).values("agent")
     needed = Credential.objects.exclude(vault="").filter(Q(agents__in=asking) | Q(agents__in=signed_out))
-    return list(filter(awaits_a_new_password, needed.defer("encrypted", "shared_login").distinct()))
+    return list(filter(awaits_a_new_password, needed.defer("shared_login").distinct()))
 
 
 @transaction.atomic

@@ -12,9 +12,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from handover.actions.base import audit
+from handover.actions.signing_in import mending
 from handover.infra import encryption, folder_keys
 from handover.lib import key_wrapping
-from handover.models import LockedKeys, RecoveryKey, Team, User
+from handover.models import Credential, LockedKeys, RecoveryKey, Team, User
 from handover.models.upkeep.recovery import name_of
 from handover.protocol.errors import Problem
 
@@ -117,6 +118,8 @@ def unlock(*, typed: str) -> None:
         folder_keys.put_back(unwrapped(typed, bytes(locked.wrapped)), with_secret_key=locked.with_secret_key)
         locked.delete()
     adopt(public_key=public_key)
+    for credential in Credential.objects.defer("shared_login"):
+        mending.note_mending(credential)
     tell_every_team("recovery_key.given", None, name_of(public_key))
 
 

@@ -98,12 +98,15 @@ def test_without_the_key_the_rest_restores_and_the_key_can_be_given_later(cast, 
     def second_factor(visitor):
         return visitor.post(visitor.sign_in(ada.username, PASSWORD).url.path, code=totp.now())
 
+    def statuses():
+        return ok(again.get("/profiles/portal"))["status"], ok(again.get("/credentials"))["results"][0]["status"]
+
     server = Server(program=ADJUSTABLE, options={"cwd": ROOT}, **cast.server.settings | fresh)
     try:
         again, admin = Caller(server, agent.headers), Visitor(server)
         assert ok(again.get(f"/tasks/{task['id']}"))["title"] == "From before"
         problem = refused(again.post("/spaces", name="main", profile="portal"), 409, "profile_unreadable")
-        assert "recoverykey --unlock" in problem["detail"]
+        assert "recoverykey --unlock" in problem["detail"] and statuses() == ("unreadable", "unreadable")
         assert "reset2fa" in second_factor(locked_out := Visitor(server)).text and not locked_out.signed_in
         assert "restored without its recovery key" in admin.sign_in(cast.admin.name, PASSWORD).text
         for path in ("/logins", "/credentials", credential.get_absolute_url(), "/notifications", "/recovery-key"):
@@ -117,6 +120,7 @@ def test_without_the_key_the_rest_restores_and_the_key_can_be_given_later(cast, 
         assert handover("backup", str(tmp_path / "second.tar"), **fresh).returncode == 0
         result = handover("recoverykey", "--unlock", stdin=f" {key.lower().replace('-', ' ')}\r\n", **fresh)
         assert result.returncode == 0, result.stderr
+        assert statuses() == ("saved", "ready")
         ok(again.post("/spaces", name="main", profile="portal"), 201)
         second_factor(visitor := Visitor(server))
         assert visitor.signed_in
