@@ -10,15 +10,14 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
 from handover.host.page.secrets.masking import MASK
+from handover.protocol import words
 from handover.protocol.addresses import origin
 from handover.protocol.host import Json
 
 MOST_FIELDS, MOST_CHARACTERS, MOST_BYTES = 200, 20_000, 1024 * 1024
-# This is matched against a field's name, after that has been split into lower-case words.
-SECRET_NAME = re.compile(
-    r"(^| )(pass( ?(word|code|phrase))?|passwd|pwd?|[th]?otp|2fa|mfa|cv[cvn]2?|csc|pin|tan|secret|\w*token|[cx]srf\w*|"
-    r"api ?key|session ?id|(one time|verification|security|sms|auth\w*) ?code|(card|cc) ?(number|num|no))( |$)"
-)
+LONGEST_NAME = 200
+# What programs send beside what people type. It is matched against a name that `words.plain` has made.
+PROGRAMS_SECRET = re.compile(r"(^| )(tan|secret|\w*token|[cx]srf\w*|api ?key|session ?id)( |$)")
 Field = tuple[str, str]
 
 
@@ -40,7 +39,7 @@ def describe(request: Json, mask: Callable[[str], str]) -> Json:
         if len(fields) == MOST_FIELDS or room <= 0:
             room = -1
             break
-        name, value = visible(mask(name))[:200], MASK if value and is_secret(name) else visible(mask(value))
+        name, value = visible(mask(name))[:LONGEST_NAME], MASK if value and is_secret(name) else visible(mask(value))
         fields.append([name, value[:room]])
         room -= len(name) + len(value)
     if room < 0 or len(body) > MOST_BYTES:
@@ -99,9 +98,10 @@ def is_secret(name: str) -> bool:
     """Only the last part of a name such as token.amount counts, or a whole object could hide behind one word."""
     last = re.split(r"[.\[]", name)[-2:]
     word = ".".join(last) if re.fullmatch(r"(number|num|no)\]?", last[-1], re.IGNORECASE) else last[-1]
-    return bool(
-        SECRET_NAME.search(re.sub(r"[^a-z0-9]+", " ", re.sub("([a-z])([A-Z])", r"\1 \2", word).lower()).strip())
-    )
+    word = word[-LONGEST_NAME:]
+    if PROGRAMS_SECRET.search(words.plain(word)) or words.says("secret_code", word) or words.says("card_code", word):
+        return True
+    return (words.says("password", word) or words.says("card_number", word)) and not words.says("not_secret", word)
 
 
 def visible(text: str) -> str:

@@ -52,7 +52,7 @@ LENT = (
     "isCodeField",
     "isPasswordField",
 )
-SECRET_WORDS = ("password", "code", "other_code", "card_number", "card_code", "card_expiry")
+SECRET_WORDS = ("password", "secret_code", "card_number", "card_code", "card_date", "card_expiry", "not_secret")
 SHARED = ("page/secrets/secret", "page/closed_roots", "page/secrets/copies")
 PROBE = script(
     *SHARED,
@@ -64,7 +64,7 @@ PROBE = script(
     "page/files/paper",
     "page/secrets/kinds",
     "replay/replay",
-    categories=SECRET_WORDS,
+    categories=(*SECRET_WORDS, "code", "other_code"),
     last=f"probe.lent = {{ {', '.join(LENT)} }};",
 )
 # This runs in the isolated world in which Playwright carries out the tools.

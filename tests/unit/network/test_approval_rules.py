@@ -132,6 +132,21 @@ def test_fields_are_shown_with_their_secrets_masked():
     )
 
 
+def test_secrets_are_masked_in_other_languages_and_other_codes_are_shown():
+    secret = [
+        "Kartennummer",
+        "kunde[passwort]",
+        "codigo_de_verificacion",
+        "numéroDeCarte",
+        "пароль",
+        "验证码",
+        "smsTan",
+    ]
+    ordinary = ["codigo_postal", "code", "kod_pocztowy", "vervaldatum", "creditCardHolder", "商品コード"]
+    fields = shown("&".join(f"{name}=1" for name in secret + ordinary))["fields"]
+    assert fields == [[name, "[hidden]"] for name in secret] + [[name, "1"] for name in ordinary]
+
+
 def test_whatever_is_not_shown_is_said():
     assert shown("a=1")["unseen"] == ""
     for body in ("a=1&" * 201, json.dumps({"a": "x" * 30_000}), "[" * 50_000):
