@@ -66,20 +66,28 @@ def test_an_intranet_is_signed_in_to_with_whatever_the_vault_has_now(keepers, pu
 
 @pytest.mark.no_browser
 @pytest.mark.both_databases
-def test_a_change_is_noticed_while_a_sign_in_waits_but_not_without_end(keepers, put):
-    addcredential(keepers, *NEW, "--vault", "office:changing")
+def test_a_change_is_noticed_while_a_sign_in_waits(keepers, put):
+    addcredential(keepers, *NEW, "--vault", "office:waited for")
     keepers.team.credentials.update(refused_at=timezone.now())
     assert keepers.team.credentials.get() not in vault_use.holding_up_sign_ins()
-    why(keepers.open_space().sign_in(credential="portal"))
+    assert "refused before" in why(keepers.open_space().sign_in(credential="portal"))
+    put("waited for", "new")
+    awaited(vaults.mend_for_waiting_sign_ins())
+    assert trail(keepers, vault_use.MENDED).count() == 1
+
+
+@pytest.mark.no_browser
+@pytest.mark.both_databases
+def test_a_vault_whose_password_keeps_changing_cannot_lock_the_account(keepers):
+    addcredential(keepers, *NEW, "--vault", "office:changing")
     seen = []
     for password in ("first", "second", "third", "fourth"):
-        put("changing", password)
         keepers.team.credentials.update(refused_at=timezone.now())
-        awaited(vaults.mend_for_waiting_sign_ins())
-        seen.append(trail(keepers, vault_use.MENDED).count())
-    assert seen == [1, 2, 3, 3] and status(keepers) == "refused"
+        vault_use.mend_if_changed(credential=keepers.team.credentials.get(), password=password)
+        seen.append(status(keepers))
+    assert seen == ["ready", "ready", "ready", "refused"]
     addcredential(keepers, "--replace")
-    assert trail(keepers, "credential.changed").count() == 1
+    assert status(keepers) == "ready"
 
 
 @pytest.mark.no_browser
