@@ -6,7 +6,7 @@ import re
 from datetime import UTC, datetime
 
 SECRET_IN_ADDRESS = re.compile(
-    r"(/(?:cdp|guest|join|setup|reset/key)/)[^\s'\"]+|(://)[^\s/@]+(?=@)|(\?)[^\s'\"]+=[^\s'\"]*"
+    r"(/(?:cdp|codes|guest|join|setup|reset/key)/)[^\s'\"]+|(://)[^\s/@]+(?=@)|(\?)[^\s'\"]+=[^\s'\"]*"
 )
 
 

@@ -186,7 +186,7 @@ def follow_seal(question: Question, hold: Hold) -> None:
     """The question's people have another browser now, so what was true of the last one no longer is."""
     question.sealed, question.carry_failed = bool(hold.seal_epoch), False
     question.save(update_fields=["sealed", "carry_failed"])
-    questions.update_attempt(question, holds_credential=False)
+    questions.update_attempt(question, holds_credential=False, awaits="", next_mail_uid=None)
 
 
 def login_fields(space: Space, event: Event, transition: Transition, actor: Actor) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 from handover.models.agents import Agent, AgentEvent
 from handover.models.approvals import ApprovalRule
 from handover.models.conversations import Conversation, Message
-from handover.models.credentials import Credential, TrustedOrigin
+from handover.models.credentials import CodeSource, Credential, TrustedOrigin
 from handover.models.files import File
 from handover.models.guests import GuestLink
 from handover.models.notifications import Delivery, PushDevice, Webhook
@@ -21,6 +21,7 @@ __all__ = [
     "AgentEvent",
     "ApprovalRule",
     "AuditEntry",
+    "CodeSource",
     "Conversation",
     "Credential",
     "CredentialAttempt",

@@ -31,6 +31,9 @@ class Credential(Record):
     vault = models.CharField(max_length=limits.NAME, blank=True)  # the one of HANDOVER_VAULTS that has its password
     vault_reference = models.CharField(max_length=limits.VAULT_REFERENCE, blank=True)
     vault_fingerprint = models.CharField(max_length=4, blank=True)  # of the password that was last tried
+    has_password = models.BooleanField(
+        default=True
+    )  # of its own, or in a vault. Some sites only send a code or a link.
     has_authenticator = models.BooleanField(default=False)
     agents = models.ManyToManyField(Agent, related_name="credentials")
     added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -60,6 +63,10 @@ class Credential(Record):
         return f"/credentials/{self.id}"
 
     @property
+    def codes(self) -> "CodeSource | None":
+        return getattr(self, "code_source", None)
+
+    @property
     def vault_entry(self) -> str:
         return self.vault and f"{self.vault}:{self.vault_reference}"
 
@@ -78,6 +85,21 @@ class Credential(Record):
         """It has been mended."""
         self.changed_at, self.why_stopped = timezone.now(), ""
         self.refused_at = self.unconfirmed_at = self.unconfirmed_by = None
+
+
+class CodeSource(models.Model):
+    """Where the codes and links come from that a credential's site sends. No message is stored."""
+
+    credential = models.OneToOneField(Credential, models.CASCADE, primary_key=True, related_name="code_source")
+    senders = models.JSONField()  # as `protocol/messages/senders.py` spells them
+    mailbox = models.TextField(blank=True)  # its address
+    mailbox_username = models.CharField(max_length=limits.USERNAME, blank=True)
+    encrypted = models.BinaryField()  # the `token` of its code address, and the `mailbox_password`
+    sign_in = models.CharField(max_length=40, blank=True)  # the id of the question that its messages are for now
+    typed_digests = models.JSONField(default=list)  # of the latest codes and links that were taken from messages
+
+    def __str__(self) -> str:
+        return f"The codes of {self.credential_id}"
 
 
 class TrustedOrigin(Record):

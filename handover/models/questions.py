@@ -112,6 +112,11 @@ class Question(Record):
         return bool(self.attempt and self.attempt.unattended_until)
 
     @property
+    def awaits(self) -> str:
+        """The `Awaited` code or link that people can give in one field, with no live view."""
+        return self.attempt.awaits if self.attempt and self.pending and not self.is_unattended else ""
+
+    @property
     def paused(self) -> "RuledRequest | None":
         return getattr(self, "ruled_request", None) if self.kind == self.Kind.APPROVAL else None
 
@@ -158,6 +163,8 @@ class CredentialAttempt(models.Model):
     # While this is set, nobody is needed. The process that tries the credential keeps moving this time on, so another
     # takes the attempt up soon after that process dies.
     unattended_until = models.DateTimeField(null=True, db_index=True)
+    awaits = models.CharField(max_length=8, blank=True)  # The site asks for this `Awaited` in the sealed browser.
+    next_mail_uid = models.BigIntegerField(null=True)  # Older messages in the credential's mailbox are not for it.
     take_ups = models.PositiveSmallIntegerField(default=0)
     is_mended = models.BooleanField(default=False)  # Since its turn, there is something new to try.
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol, TypedDict
@@ -10,7 +11,8 @@ from handover.lib.background import BackgroundTasks
 from handover.protocol.approvals import PausedRequest
 from handover.protocol.capacity import LONE_AGENT, Opener
 from handover.protocol.hold import Hold
-from handover.protocol.sealing import Carried, Lent, Outcome, Typing
+from handover.protocol.messages.mailboxes import Mailbox, OpenMailbox
+from handover.protocol.sealing import Carried, Found, Lent, Outcome, Typing
 
 Json = dict[str, Any]
 Send = Callable[[bytes | str | Json], Awaitable[None]]
@@ -184,6 +186,15 @@ class Host(Protocol):
         so a web process can take up what another began.
         """
 
+    async def leave_message(self, lease: Lease, found: Found) -> None:
+        """It is dropped unless this lease's sign-in has taken a step that could make its site send one."""
+
+    async def take_messages(self, lease: Lease) -> list[Json]:
+        """The fields of each `Found` that has been left since that step. If there is none, it waits for a moment."""
+
+    async def give_code(self, lease: Lease, secret: str) -> SignInResult:
+        """Go on with the sign-in that stopped for this code or link. Neither is ever used twice."""
+
     async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:
         """Move the sealed browser's login to the agent's, ahead of Done, and say whether it works there.
 
@@ -238,6 +249,8 @@ class Internet(Protocol):
 
     async def post(self, url: str, policy: Policy, body: str | bytes, headers: dict[str, str]) -> WebReply:
         """Send one request, without following a redirect."""
+
+    def open_mailbox(self, mailbox: Mailbox, policy: Policy) -> AbstractAsyncContextManager[OpenMailbox]: ...
 
     async def why_allowed(self, url: str, policy: Policy) -> str:
         """Why the rules let an address open, or else their refusal. Its name is looked up, but nothing is sent."""

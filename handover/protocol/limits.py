@@ -14,6 +14,10 @@ LOGIN_VERSIONS = 10
 LOGIN_CHECKS = 20  # of a profile
 CREDENTIALS = 1000  # of a team
 CREDENTIAL_ORIGINS = 20
+CODE_SENDERS = 20  # of a credential
+CODE_POSTS = 60  # to a code address in a minute
+CODE_TRIES = 5  # codes and links that one sealed browser is given
+READ_OF_A_MESSAGE, READ_OF_HTML = 20_000, 200_000  # characters
 CREDENTIAL_FIELDS = 10
 PLAIN_HTTP_ORIGINS = 100  # that a team allows
 VAULT_REFERENCE = 500
@@ -38,6 +42,8 @@ COMMENT = 2000
 APPROVAL_RULE = 500
 PASSWORD = 1000
 USERNAME = 300
+CODE = 40
+MAILBOX = 500
 NAME = 100
 TITLE = 200
 PROGRESS = 500
@@ -66,6 +72,8 @@ KEPT_SPACE_IDLE = timedelta(hours=24)
 # A sealed browser that has been used is destroyed once it has been left alone for this long.
 SEALED_BROWSER_IDLE = timedelta(hours=1)
 UNAPPROVED_WINDOW = timedelta(minutes=10)
+# A person is asked once a sign-in has waited this long for a message. One that comes late is still used for a while.
+MESSAGE_WAIT, LATE_MESSAGE_WAIT = timedelta(seconds=60), timedelta(minutes=15)
 DONE_COUNTDOWN = timedelta(seconds=5)
 LONGEST_CHECK_INTERVAL = timedelta(days=30)
 AGENT_EVENTS_KEPT = IDEMPOTENCY_KEYS_KEPT = timedelta(days=7)

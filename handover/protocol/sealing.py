@@ -47,10 +47,38 @@ class Outcome(StrEnum):
 
     SIGNED_IN = auto()
     NEEDS_CODE = auto()
+    NEEDS_SENT_CODE = auto()  # The site says that it has sent one.
+    NEEDS_ANOTHER_CODE = auto()  # It did not accept the one that it sent, or that a person gave.
+    NEEDS_LINK = auto()
     REFUSED = auto()  # The site went back, or said no, after it got a secret.
     UNCONFIRMED = auto()  # The site got a secret, and nothing shows what it made of that.
     NEEDS_PERSON = auto()  # Nothing is held against the credential.
     INTERRUPTED = auto()  # A newer lease came.
+
+
+class Awaited(StrEnum):
+    """What a sign-in needs from a message."""
+
+    CODE = auto()
+    LINK = auto()
+
+
+# The outcomes at which a sign-in can go on, and what it then needs.
+AWAITED = {
+    Outcome.NEEDS_CODE: Awaited.CODE,
+    Outcome.NEEDS_SENT_CODE: Awaited.CODE,
+    Outcome.NEEDS_ANOTHER_CODE: Awaited.CODE,
+    Outcome.NEEDS_LINK: Awaited.LINK,
+}
+
+
+@dataclass(frozen=True)
+class Found:
+    """What could be a message's code or its link. More than one of either means that a person has to choose."""
+
+    codes: list[str] = field(default_factory=list, repr=False)
+    links: list[str] = field(default_factory=list, repr=False)
+    is_from_a_stranger: bool = False  # The credential does not list its sender, so it was not read.
 
 
 @dataclass(frozen=True)

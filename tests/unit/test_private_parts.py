@@ -62,7 +62,7 @@ DRIVER = {
 }
 
 
-@pytest.mark.parametrize("name", ["daphne", "playwright", "django-allauth"])
+@pytest.mark.parametrize("name", ["daphne", "playwright", "django-allauth", "imapclient"])
 def test_the_version_is_bounded_and_the_next_minor_release_is_outside(name):
     listed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
     [allowed] = [each.specifier for each in listed if each.name == name]
@@ -92,6 +92,11 @@ def test_allauth_still_counts_failed_sign_ins_by_the_method_that_is_overridden()
     source = source_of("allauth.account.adapter:DefaultAccountAdapter.pre_authenticate")
     assert "cache_key = self._get_login_attempts_cache_key(request, **credentials)" in source
     assert "key=cache_key" in source
+
+
+def test_imapclient_still_connects_by_the_method_that_is_overridden():
+    """Otherwise it would look a mailbox's name up by itself, outside the network rules."""
+    assert "self._imap = self._create_IMAP4()" in source_of("imapclient.imapclient:IMAPClient.__init__")
 
 
 @pytest.fixture(scope="module")

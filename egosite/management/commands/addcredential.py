@@ -2,13 +2,16 @@ import dataclasses
 import getpass
 import sys
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from egosite.management import served_address
 from egosite.management.lookups import find_agent, find_team
-from handover.actions.signing_in import credentials
+from handover.actions.signing_in import code_sources, credentials
 from handover.actions.signing_in.credential_details import (
+    CodeDetails,
     Details,
     checked_origins,
     checked_sites,
@@ -40,6 +43,16 @@ class Command(BaseCommand):
         parser.add_argument("--field", default=[], action="append", metavar="LABEL=VALUE", help="a further field")
         parser.add_argument("--remove-field", default=[], action="append", metavar="LABEL")
         parser.add_argument("--vault", metavar="NAME:REFERENCE", help="the password is in one of HANDOVER_VAULTS")
+        parser.add_argument(
+            "--code-sender",
+            action="append",
+            metavar="SENDER",
+            help="an address, domain or phone number that sends its codes. The code address is printed",
+        )
+        parser.add_argument("--new-code-address", action="store_true", help="the old one stops working")
+        parser.add_argument("--mailbox", metavar="SERVER", help="the IMAP server that its codes come to")
+        parser.add_argument("--mailbox-username", help="if it is not the credential's")
+        parser.add_argument("--mailbox-password-file", metavar="FILE", type=Path)
         parser.add_argument("--allow-http", action="store_true", help="let the team use these origins on plain http")
         parser.add_argument(
             "--replace", action="store_true", help="change the one of that name, and keep what is not given again"
@@ -54,7 +67,12 @@ class Command(BaseCommand):
             credential = change(known, options) if known else add(team, options)
         except Problem as problem:
             raise CommandError(problem.cause) from None
-        self.stdout.write(f"{'Changed' if known else 'Stored'} {credential}, for {', '.join(credential.origins)}.")
+        if credential.codes and (options["code_sender"] or options["new_code_address"]):
+            self.stdout.write(served_address.public_url() + code_sources.path_of(credential.codes))
+        else:
+            self.stdout.write(f"{'Changed' if known else 'Stored'} {credential}, for {', '.join(credential.origins)}.")
+        if not known and not credential.has_password:
+            self.stderr.write("Standard input had no password, so it signs in by a code or a link alone.")
         if credential.status != Credential.Status.READY:
             self.stderr.write(f"It is still {credential.status}, so it is not used.")
 
@@ -70,7 +88,7 @@ def add(team: Team, options: dict[str, Any]) -> Credential:
 
 def change(credential: Credential, options: dict[str, Any]) -> Credential:
     details = with_options(before := details_of(credential), options)
-    if not credential.vault and not details.password and is_the_same(details, before):
+    if credential.has_password and not credential.vault and not details.password and is_the_same(details, before):
         # A script whose source of passwords has failed must not be told that it has rotated one.
         raise CommandError("Standard input has no password, and nothing else would change.")
     credentials.change_credential(user=None, credential=credential, details=details)
@@ -97,7 +115,27 @@ def with_options(before: Details, options: dict[str, Any]) -> Details:
     details.fields = changed_fields(before.fields, read_fields(options["field"]), options["remove_field"])
     details.password, details.authenticator = read_secrets(has_password=not options["vault"])
     details.vault = options["vault"] or ("" if details.password else before.vault)
+    details.codes = with_code_options(before.codes, options, details.username)
     return details
+
+
+def with_code_options(before: CodeDetails, options: dict[str, Any], username: str) -> CodeDetails:
+    codes = dataclasses.replace(before, replaces_address=options["new_code_address"])
+    if options["code_sender"]:
+        codes.senders = code_sources.checked_senders(CodeDetails(options["code_sender"]))
+    if options["mailbox"] is not None:
+        codes.mailbox = options["mailbox"]
+    if (options["mailbox_username"] and not codes.mailbox) or (codes.replaces_address and not codes.senders):
+        raise CommandError("--mailbox-username needs --mailbox, and --new-code-address needs --code-sender.")
+    codes.mailbox_username = options["mailbox_username"] or before.mailbox_username or (codes.mailbox and username)
+    if path := options["mailbox_password_file"]:
+        try:
+            codes.mailbox_password = path.read_text("utf-8-sig").partition("\n")[0]
+        except (OSError, UnicodeDecodeError):
+            raise CommandError(f"{path} cannot be read as UTF-8 text.") from None
+        if not codes.mailbox_password:
+            raise CommandError(f"The first line of {path} is empty.")
+    return codes
 
 
 def changed_fields(before: dict[str, str], given: dict[str, str], removed: list[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
+from egosite.management import served_address
 from egosite.serving.own_host import HostStartError
 from egosite.serving.processes import RESTART_SIGNAL, alone_in_the_data_folder, listen
 from egosite.serving.services import Services
@@ -31,7 +32,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=8000, help="0 takes any free port.")
+        parser.add_argument("--port", type=int, default=served_address.DEFAULT_PORT, help="0 takes any free port.")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from egosite.asgi import application
@@ -97,6 +98,7 @@ def publish_address(host: str, port: int) -> str:
     settings.ALLOWED_HOSTS.append(local.rpartition(":")[0])
     if not settings.PUBLIC_URL:
         settings.PUBLIC_URL = f"http://{local}"
+        served_address.note(settings.PUBLIC_URL)
         if host in EVERY_ADDRESS:
             # With no public URL, we cannot know by which name others reach this machine.
             settings.ALLOWED_HOSTS.append("*")

@@ -12,6 +12,17 @@ from handover.protocol.errors import Problem, invalid
 
 
 @dataclass
+class CodeDetails:
+    """In a change, an empty `mailbox_password` keeps the one that is there."""
+
+    senders: list[str] = field(default_factory=list)
+    mailbox: str = ""
+    mailbox_username: str = ""
+    mailbox_password: str = field(default="", repr=False)
+    replaces_address: bool = False
+
+
+@dataclass
 class Details:
     """In a change, an empty password, authenticator's key or field's value keeps the one that is there."""
 
@@ -26,10 +37,12 @@ class Details:
     fields: dict[str, str] = field(default_factory=dict, repr=False)  # further values, by the labels of their fields
     vault: str = ""  # NAME:REFERENCE, instead of a password
     allow_http: bool = False  # An admin says that those of `origins` that are on plain http may be.
+    codes: CodeDetails = field(default_factory=CodeDetails)
 
 
 def details_of(credential: Credential) -> Details:
     """The details that change nothing."""
+    source = credential.codes
     return Details(
         credential.name,
         credential.origins,
@@ -39,6 +52,7 @@ def details_of(credential: Credential) -> Details:
         lent_sites=credential.lent_sites,
         fields=dict.fromkeys(credential.field_labels, ""),
         vault=credential.vault_entry,
+        codes=CodeDetails(source.senders, source.mailbox, source.mailbox_username) if source else CodeDetails(),
     )
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from handover import rights, selectors
 from handover.actions import transitions
 from handover.actions.base import audit, lock_conversations
-from handover.actions.signing_in import mending, plain_http, vaults
+from handover.actions.signing_in import code_sources, mending, plain_http, vaults
 from handover.actions.signing_in.credential_details import (
     Details,
     check_line,
@@ -54,8 +54,8 @@ def change_credential(*, user: User | None, credential: Credential, details: Det
 
 def require_secrets_anew(credential: Credential, details: Details) -> None:
     """Otherwise anybody who may change it could have its secrets typed into a site of their own."""
-    gives_password = details.password or details.vault
-    if set(checked_origins(details.origins)) - set(credential.origins):
+    gives_password = details.password or details.vault or not credential.has_password
+    if adds_a_site := bool(set(checked_origins(details.origins)) - set(credential.origins)):
         if not gives_password:
             raise invalid("password", "To add a site, give the password again")
         if credential.has_authenticator and not details.authenticator:
@@ -63,8 +63,10 @@ def require_secrets_anew(credential: Credential, details: Details) -> None:
         if not all(details.fields.values()):
             raise invalid("field", "To add a site, give each field's value again")
     lent = set(checked_sites(details.lent_sites))
-    if lent != set(credential.lent_sites) and not set() < lent < set(credential.lent_sites) and not gives_password:
+    lends_more = lent != set(credential.lent_sites) and not set() < lent < set(credential.lent_sites)
+    if lends_more and not gives_password:
         raise invalid("password", "To lend another site, give the password again")
+    code_sources.require_secrets_anew(credential, details.codes, reaches_further=adds_a_site or lends_more)
 
 
 @transaction.atomic
@@ -111,6 +113,7 @@ def save(credential: Credential, details: Details, user: User | None, action: st
     if (
         details.password
         or details.vault
+        or not credential.has_password
         or any(details.fields.values())
         or details.username.strip() != credential.username
     ):
@@ -119,6 +122,7 @@ def save(credential: Credential, details: Details, user: User | None, action: st
     credential.username, credential.shared_login, credential.shared_at = details.username.strip(), b"", None
     credential.save()
     credential.agents.set(details.agents)
+    about_codes = code_sources.save(credential, details.codes)
     mending.note_mending(credential)
     agents = sorted(map(str, details.agents))
     audit(
@@ -129,6 +133,7 @@ def save(credential: Credential, details: Details, user: User | None, action: st
         origins=credential.origins,
         agents=agents,
         lends=credential.lent_sites,
+        **about_codes,
         **{"vault": credential.vault_entry} if credential.vault else {},
     )
     return credential
@@ -140,14 +145,15 @@ def store_secrets(credential: Credential, details: Details) -> None:
         raise invalid("password", "Give a password or a vault, not both")
     # If all of them are given anew, the old secrets are not read, so a credential whose key is lost can be mended.
     replaces_all = (
-        (details.password or details.vault)
+        (details.password or details.vault or not credential.has_password)
         and (details.authenticator or not credential.has_authenticator)
         and all(details.fields.values())
     )
     secrets = secrets_of(credential) if credential.encrypted and not replaces_all else {}
     password = details.password or secrets.get("password", "")
-    if not password and not details.vault:
-        raise invalid("password", "Give the password")
+    credential.has_password = bool(password or details.vault)
+    if not credential.has_password and not (details.username.strip() and code_sources.checked_senders(details.codes)):
+        raise invalid("password", "Give the password. If the site has none, give the user name and who sends its codes")
     secrets["password"] = "" if details.vault else password
     secrets["fields"] = checked_fields(details.fields, secrets.get("fields", {}))
     if details.authenticator:

@@ -26,6 +26,7 @@ from handover.protocol.errors import Problem, invalid
 
 DEAD = "This link no longer works. Its question has ended, or the link was withdrawn."
 TAKEN = "This link is in use in another browser. Go on there, or ask for a new link."
+TEAM_IS_ON_IT = "Somebody on the team is working on this now. Try again in a moment."
 
 
 # What the team does
@@ -128,22 +129,26 @@ def require_holding(link: GuestLink, browser: str) -> Space:
 def start(*, link: GuestLink, browser: str) -> Space | None:
     """Keep the link for this browser, and give the guest the controls if the question has any."""
     with lock_link(link) as link:
-        require_open(link, browser)
-        question, space = link.question, link.question.space
-        if why := rights.why_no_guest(question):
-            raise Problem("forbidden", why)
-        if link.guest is None:
-            link.guest, link.browser = new_guest(link), fingerprint(browser)
-            link.save(update_fields=["guest", "browser"])
-            audit("guest.started", link.guest, question, let_in_by=link.inviter)
-        if space and space.holder_id != link.guest.pk:
+        guest, question, space = let_in(link, browser), link.question, link.question.space
+        if space and space.holder_id != guest.pk:
             if space.holder_id:
-                raise Problem("already_claimed", "Somebody on the team is working on this now. Try again in a moment.")
+                raise Problem("already_claimed", TEAM_IS_ON_IT)
             if rights.is_sealed_for_a_guest(question):
                 # Always a new browser: a stored credential, or a teammate, may have left a password in the old one.
                 transitions.apply(space, Event.SEAL, None, question)
-            transitions.apply(space, Event.TAKE_CONTROL, link.guest, question)
+            transitions.apply(space, Event.TAKE_CONTROL, guest, question)
     return space
+
+
+def let_in(link: GuestLink, browser: str) -> User:
+    require_open(link, browser)
+    if why := rights.why_no_guest(link.question):
+        raise Problem("forbidden", why)
+    if link.guest is None:
+        link.guest, link.browser = new_guest(link), fingerprint(browser)
+        link.save(update_fields=["guest", "browser"])
+        audit("guest.started", link.guest, link.question, let_in_by=link.inviter)
+    return link.guest
 
 
 def new_guest(link: GuestLink) -> User:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from handover.infra import encryption
 from handover.models import (
+    CodeSource,
     Credential,
     LockedKeys,
     Profile,
@@ -43,6 +44,9 @@ def rotate_key() -> int:
         for credential in Credential.objects.select_for_update(no_key=True):
             encrypted = rotated(credential.encrypted, credential.name, "The credential")
             Credential.objects.filter(pk=credential.pk).update(encrypted=encrypted, shared_login=b"", shared_at=None)
+        for source in CodeSource.objects.select_for_update(no_key=True):
+            source.encrypted = rotated(source.encrypted, source.credential.name, "The credential")
+            source.save(update_fields=["encrypted"])
         for webhook in Webhook.objects.select_for_update(no_key=True):
             webhook.encrypted_url = rotated(webhook.encrypted_url, webhook.host, "The webhook")
             webhook.save(update_fields=["encrypted_url"])

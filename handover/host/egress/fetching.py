@@ -5,6 +5,7 @@ import contextlib
 import functools
 import ssl
 import zlib
+from collections.abc import AsyncIterator
 from typing import Any, Self
 
 import httpx
@@ -13,12 +14,14 @@ from inscriptis.css_profiles import CSS_PROFILES
 from inscriptis.model.config import ParserConfig
 from w3lib.encoding import html_to_unicode
 
+from handover.host.egress import mail
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
 from handover.protocol.addresses import endpoint, origin, web_url
 from handover.protocol.approvals import matching
 from handover.protocol.errors import Problem
 from handover.protocol.host import Config, Fetched, Policy, WebReply
+from handover.protocol.messages.mailboxes import Mailbox, OpenMailbox
 
 TIMEOUT = 20
 MAX_REDIRECTS = 10
@@ -33,7 +36,8 @@ TEXT_TYPES = ("text/", "json", "xml", "javascript", "yaml")
 
 
 @functools.cache
-def authorities(ca_file: str) -> ssl.SSLContext:
+def authorities(ca_file: str, protocol: str = "http") -> ssl.SSLContext:
+    """Each protocol has a context of its own, because the HTTP client makes its one announce HTTP."""
     context = httpx.create_ssl_context()
     if ca_file:
         context.load_verify_locations(ca_file)
@@ -71,6 +75,12 @@ class ProxiedInternet:
         async with Fetcher(self._config, policy) as fetcher:
             response = await fetcher.send("POST", url, content=body, headers=headers)
         return WebReply(response.status_code, response.headers.get("Retry-After", ""))
+
+    @contextlib.asynccontextmanager
+    async def open_mailbox(self, mailbox: Mailbox, policy: Policy) -> AsyncIterator[OpenMailbox]:
+        trusted = await asyncio.to_thread(authorities, self._config.ca_file, "imap")
+        async with mail.opened(mailbox, Dialer.under(self._config, policy), trusted) as opened:
+            yield opened
 
     async def why_allowed(self, url: str, policy: Policy) -> str:
         dialer = Dialer.under(self._config, policy)

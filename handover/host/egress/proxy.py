@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import h11
 
-from handover.host.egress.dialer import MAX_HEAD_BYTES, Dialer, Link
+from handover.host.egress.dialer import CONNECT_TIMEOUT, MAX_HEAD_BYTES, Dialer, Link
 from handover.host.egress.rules import authority
 from handover.lib import local_peers
 from handover.lib.background import BackgroundTasks
@@ -177,6 +177,22 @@ async def expect_tunnel(server: Link, destination: str) -> None:
         raise Problem("tool_failed", f"The upstream proxy refused {destination} with status {status}.")
 
 
+async def tunnel_to(dialer: Dialer, host: str, port: int) -> Link:
+    """A connection for any protocol, through the upstream proxy if the dialer chooses that."""
+    server, target = await dialer.dial(host, port), authority(host, port)
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(server.writer.close)
+        if server.upstream_headers is not None:
+            request = h11.Request(method="CONNECT", target=target, headers=[("Host", target)])
+            server.writer.write(forwarded(request, server.upstream_headers))
+            try:
+                await asyncio.wait_for(expect_tunnel(server, target), CONNECT_TIMEOUT)
+            except STREAM_ERRORS:
+                raise Problem("tool_failed", "The upstream proxy did not answer.") from None
+        on_failure.pop_all()
+    return server
+
+
 async def forward_response_head(server: Link, client: Link) -> None:
     """Forward the request's head with `Connection: close`, or the client would reuse the connection elsewhere."""
     while (head := await response_head(server))[9:10] == b"1":
@@ -184,9 +200,9 @@ async def forward_response_head(server: Link, client: Link) -> None:
     client.writer.write(CONNECTION_HEADER.sub(b"", head[:-4]) + b"\r\nConnection: close\r\n\r\n")
 
 
-async def copy(source: Link, sink: Link) -> None:
+async def copy(source: Link, sink: Link, at_most: float = float("inf")) -> None:
     with contextlib.suppress(OSError), contextlib.closing(sink.writer):
-        while chunk := await source.reader.read(65536):
+        while (chunk := await source.reader.read(65536)) and (at_most := at_most - len(chunk)) >= 0:
             sink.writer.write(chunk)
             await sink.writer.drain()
 

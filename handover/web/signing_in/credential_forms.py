@@ -7,7 +7,7 @@ from django import forms
 from django.utils import timezone
 
 from handover import rights, selectors
-from handover.actions.signing_in.credential_details import Details, read_fields
+from handover.actions.signing_in.credential_details import CodeDetails, Details, details_of, read_fields
 from handover.models import Agent, Credential, Role, Team
 from handover.protocol import limits
 from handover.protocol.errors import invalid
@@ -19,6 +19,13 @@ SECRET = forms.PasswordInput({"autocomplete": "new-password"})
 # Most credentials need none of these, so they are folded away under their titles. The other fields come first.
 FOLDS = {
     "Second factor": ["authenticator"],
+    "Codes and links that the site sends": [
+        "code_senders",
+        "mailbox",
+        "mailbox_username",
+        "mailbox_password",
+        "replaces_address",
+    ],
     "Password from a vault": ["vault", "reference"],
     "More options": ["field", "lent_sites", "expires", "allow_http"],
 }
@@ -56,6 +63,30 @@ class CredentialForm(Form):
         required=False,
         widget=SECRET,
         help_text="The letters beside the site’s QR code, or its otpauth:// address.",
+    )
+    code_senders = forms.CharField(
+        label="Who sends them",
+        max_length=10_000,
+        required=False,
+        widget=forms.TextInput(PLAIN | {"placeholder": "example.com, +1 415 555 0132"}),
+        help_text="Addresses, domains or phone numbers. Nobody else’s message is read. The credential then "
+        "gets a code address for texts and forwarded mail, and needs no password if its site has none.",
+    )
+    mailbox = forms.CharField(
+        label="Mailbox’s IMAP server (optional)",
+        max_length=limits.MAILBOX,
+        required=False,
+        widget=forms.TextInput(PLAIN | {"placeholder": "imap.example.com"}),
+        help_text="It is read only during a sign-in, and nothing in it is changed.",
+    )
+    mailbox_username = forms.CharField(
+        label="Mailbox’s user name", max_length=limits.USERNAME, required=False, widget=forms.TextInput(PLAIN)
+    )
+    mailbox_password = forms.CharField(
+        label="Mailbox’s password", max_length=limits.PASSWORD, strip=False, required=False, widget=SECRET
+    )
+    replaces_address = forms.BooleanField(
+        label="Replace the code address", required=False, help_text="The old one stops working."
     )
     vault = forms.ChoiceField(required=False, help_text="It is asked at each sign-in. Leave the password above empty.")
     reference = forms.CharField(
@@ -95,11 +126,14 @@ class CredentialForm(Form):
         # These stay in the form, so that the action refuses them, and nothing that was sent is silently dropped.
         self._unshown = set() if vaults and role in rights.VAULT_KEEPERS else {"vault", "reference"}
         self._unshown |= set() if role == Role.ADMIN else {"allow_http"}
+        self._unshown |= set() if credential and credential.codes else {"replaces_address"}
         if credential:
             self._say_what_stays(credential)
 
     def _say_what_stays(self, credential: Credential) -> None:
-        if not credential.vault:
+        if credential.codes and credential.codes.mailbox:
+            self.fields["mailbox_password"].help_text = "Empty keeps the stored one."
+        if credential.has_password and not credential.vault:
             self.fields["password"].help_text = "Empty keeps the stored one."
         if credential.has_authenticator:
             self.fields["authenticator"].help_text = "It has one, which stays unless you give another."
@@ -136,11 +170,22 @@ class CredentialForm(Form):
             fields=read_fields(given["field"].splitlines()),
             vault=given["vault"] and f"{given['vault']}:{given['reference']}",
             allow_http=given["allow_http"],
+            codes=CodeDetails(
+                [given["code_senders"]],
+                given["mailbox"],
+                given["mailbox_username"],
+                given["mailbox_password"],
+                given["replaces_address"],
+            ),
         )
 
 
 def initial_values(credential: Credential) -> dict[str, Any]:
+    codes = details_of(credential).codes
     return {
+        "code_senders": ", ".join(codes.senders),
+        "mailbox": codes.mailbox,
+        "mailbox_username": codes.mailbox_username,
         "name": credential.name,
         "origins": "\n".join(credential.origins),
         "username": credential.username,

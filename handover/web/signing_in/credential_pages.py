@@ -1,5 +1,8 @@
 """The pages of stored credentials."""
 
+import contextlib
+
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -7,10 +10,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from handover import rights, selectors
+from handover.actions.signing_in import code_sources, plain_http, sealing
 from handover.actions.signing_in import credentials as credential_actions
-from handover.actions.signing_in import plain_http, sealing
-from handover.models import TrustedOrigin
-from handover.protocol.errors import invalid
+from handover.models import Credential, TrustedOrigin
+from handover.protocol.errors import Problem, invalid
 from handover.web.forms import form_for
 from handover.web.requests import chosen_team, person
 from handover.web.signing_in.credential_forms import CredentialForm, PlainHttpForm
@@ -29,7 +32,7 @@ def credentials(request: HttpRequest) -> HttpResponse:
         with form.showing_problems():
             added = credential_actions.add_credential(user=user, team=team, details=form.details)
             messages.success(request, f"{added} is stored.")
-            return back
+            return redirect(added) if added.codes and not added.codes.mailbox else back  # That shows its code address.
     if (http_form := form_for(request, PlainHttpForm, "allow-http")).is_valid():
         with http_form.showing_problems():
             if not plain_http.allow(user=user, team=team, origins=[http_form.cleaned_data["origins"]]):
@@ -60,13 +63,24 @@ def credential(request: HttpRequest, id: str) -> HttpResponse:
         credential_actions.remove_credential(user=user, credential=found)
         messages.success(request, f"{found} is removed. Spaces and saved logins that it signed in stay signed in.")
         return back
-    role = selectors.role(user, found.team_id)
+    role, had_code_address = selectors.role(user, found.team_id), bool(found.codes)
     if (form := form_for(request, CredentialForm, "save", team=found.team, role=role, credential=found)).is_valid():
         with form.showing_problems():
             credential_actions.change_credential(user=user, credential=found, details=form.details)
             messages.success(request, "Saved.")
-            return back
-    return page(request, "signing_in/credential.html", {"credential": found, "form": form})
+            codes = form.details.codes
+            return redirect(found) if codes.replaces_address or (any(codes.senders) and not had_code_address) else back
+    return page(
+        request,
+        "signing_in/credential.html",
+        {"credential": found, "form": form, "code_address": code_address_of(found)},
+    )
+
+
+def code_address_of(credential: Credential) -> str:
+    with contextlib.suppress(Problem):  # One whose key is lost still has a page, on which to mend it.
+        return settings.PUBLIC_URL + code_sources.path_of(credential.codes) if credential.codes else ""
+    return ""
 
 
 @require_POST
