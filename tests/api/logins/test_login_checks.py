@@ -72,6 +72,8 @@ def test_a_person_is_asked_before_a_fixed_expiry(cast, site, clock, unscheduled)
     clock.advance(6.6 * 24 * HOUR)
     assert "is about to expire" in eventually(asked(cast).first).instruction
     ok(cast.owner.answer(answer_by_signing_in(cast, shop)))
+    # A sign-in is followed by a check, whose browser would run out of time if the clock jumped while it starts.
+    becomes(lambda: ok(cast.agent.get("/profiles/shop"))["status"], "alive")
     clock.advance(24 * HOUR)
     assert shop.admits(cast.open_space(profile="shop")) and asked(cast).count() == 1
 

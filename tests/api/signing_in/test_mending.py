@@ -7,15 +7,18 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from handover.actions.signing_in import credentials, resuming
-from handover.models import CredentialAttempt, Question
+from handover.actions.questions.questions import Ask
+from handover.actions.signing_in import credential_use, credentials, resuming
+from handover.actions.spaces import spaces
+from handover.models import CredentialAttempt, Question, Space
 from handover.protocol import limits
 from tests.api.signing_in.test_sign_in import at, stored, trail
 from tests.support.cast import ok, refused
+from tests.support.clients.viewer import Remote
 from tests.support.servers.fake_host import ENDLESS, RIGHT, WRONG
 from tests.support.servers.server import handover
 from tests.support.sites.push import Device
-from tests.support.sites.sign_ins import SignInSite
+from tests.support.sites.sign_ins import GREEN, YELLOW, SignInSite
 from tests.support.waiting import becomes, eventually
 
 pytestmark = pytest.mark.no_browser
@@ -70,6 +73,21 @@ def test_a_mending_that_is_wrong_too_is_tried_once_for_all_that_wait(cast):
     becomes(attempts.filter(is_mended=False, unattended_until=None).count, 3)
     assert trail(cast, "credential.used").count() == 2 and statuses(cast) == {"portal": "refused"}
     assert all(cast.agent.question(each)["obstacle"] for each in asked)
+
+
+def test_a_new_credential_finishes_only_the_sign_ins_of_its_own_site_and_agents(cast):
+    def ask_at(origin, agent):
+        """The fake host has no page whose origin it could tell."""
+        ask = credential_use.with_credential(Ask("sign_in", reason="auth", sealed=True), agent.row, "", origin)
+        space = Space.objects.get(pk=cast.open_space(origin[8:], agent).id)
+        return spaces.hand_off(space=space, ask=ask)[0]
+
+    others = [ask_at("https://elsewhere.example", cast.agent), ask_at(PORTAL, cast.add_agent("other"))]
+    question = ask_at(PORTAL, cast.agent)
+    assert question.obstacle == "No stored credential is for this site."
+    cast.add_credential(PORTAL, password=RIGHT)
+    assert ending(cast, {"id": question.id}) == ("done", "")
+    assert Question.objects.filter(pk__in=[each.pk for each in others], obstacle=question.obstacle).count() == 2
 
 
 def test_an_unanswered_question_keeps_no_other_sign_in_waiting(cast):
@@ -133,14 +151,14 @@ def test_the_next_web_process_hears_what_the_site_said_and_sends_no_password_aga
     good, bad = SlowSite(site), SlowSite(site)
     stored(cast, good, name="good")
     stored(cast, bad, name="bad", password="last year’s")
-    spaces = {name: at(cast, login, name) for name, login in (("good", good), ("bad", bad))}
-    accepted, refusal = (begin(space, credential=name) for name, space in spaces.items())
+    opened = {name: at(cast, login, name) for name, login in (("good", good), ("bad", bad))}
+    accepted, refusal = (begin(space, credential=name) for name, space in opened.items())
     assert good.has_password.wait(30) and bad.has_password.wait(30)
     server.kill_web_process()
     good.may_answer.set()
     bad.may_answer.set()
     servers.restart()
-    assert ending(cast, accepted) == ("done", "") and "Welcome" in spaces["good"].text()
+    assert ending(cast, accepted) == ("done", "") and "Welcome" in opened["good"].text()
     assert "did not accept" in eventually(lambda: cast.agent.question(refusal)["obstacle"], seconds=40)
     assert statuses(cast) == {"good": "ready", "bad": "refused"} and trail(cast, "credential.used").count() == 2
     assert (good.passwords, bad.passwords) == ([good.password], ["last year’s"])
@@ -148,6 +166,22 @@ def test_the_next_web_process_hears_what_the_site_said_and_sends_no_password_aga
     options = ("--team", cast.team.name, "--origin", bad.origin, "--agent", "agent", "--username", "ada")
     assert handover("addcredential", "bad", *options, "--replace", stdin=bad.password).returncode == 0
     assert ending(cast, refusal) == ("done", "") and bad.passwords == ["last year’s", bad.password]
+
+
+@pytest.mark.needs_browser
+def test_a_person_who_answers_one_captcha_finishes_the_other_sign_ins_that_met_it(cast, site):
+    stored(cast, login := SignInSite(site, "captcha"))
+    first, second = at(cast, login, "first"), at(cast, login, "second")
+    answered, other = first.sign_in(), second.sign_in()
+    assert "CAPTCHA" in answered["obstacle"] and "CAPTCHA" in other["obstacle"]
+    with Remote(cast.owner, first) as hands:
+        hands.until_colour(900, 600, YELLOW)
+        hands.press("Tab")
+        hands.type("word")
+        hands.press("Enter")
+        hands.until_colour(900, 600, GREEN)
+    ok(cast.owner.answer(answered))
+    assert ending(cast, other) == ("done", "") and "Welcome" in second.text() and len(login.passwords) == 1
 
 
 @pytest.mark.needs_browser
