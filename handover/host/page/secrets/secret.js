@@ -22,7 +22,7 @@ function isTextField(element) {
 }
 
 /** @param {HTMLInputElement} field */
-const namesOf = (field) =>
+const fieldNames = (field) =>
   [field.name, field.id, field.ariaLabel, field.placeholder, field.labels?.[0]?.textContent].flatMap((name) =>
     name ? [wordsOf(name)] : [],
   );
@@ -41,7 +41,7 @@ function isBesideACard(field) {
   const inputs = (field.form ?? /** @type {ParentNode & Node} */ (field.getRootNode())).querySelectorAll("input");
   const place = Array.prototype.indexOf.call(inputs, field);
   const near = Array.prototype.slice.call(inputs, Math.max(0, place - NEAR), place + NEAR + 1);
-  return near.flatMap(namesOf).some((name) => says("card_number", name) || says("card_code", name));
+  return near.flatMap(fieldNames).some((name) => says("card_number", name) || says("card_code", name));
 }
 
 /**
@@ -54,7 +54,7 @@ function isCredential(field) {
   // A field that takes one character is usually one box of a one-time code.
   if (field.type === "password" || field.maxLength === 1) return true;
   if (SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
-  const names = namesOf(field);
+  const names = fieldNames(field);
   if (names.some(isSecretName)) return true;
   // In most languages a card's expiry has the same words as an invoice's due date.
   return names.some((name) => says("card_expiry", name)) && isBesideACard(field);
