@@ -72,7 +72,7 @@ def playwright_mcp(folder: Path) -> Iterator[Model]:
 
 
 def run() -> None:
-    subprocess.run([ROOT / "scripts/setup-apps"], check=True)
+    subprocess.run([ROOT / "scripts/setup-apps", "gitea"], check=True)
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         gitea = stack.enter_context(Gitea(folder))

@@ -21,19 +21,24 @@ PORT = free_port()
 
 
 @pytest.fixture
-def cast(request, servers, tables):
+def cast(servers, tables):
     server = servers.with_settings(HANDOVER_ALLOW_PRIVATE=f"127.0.0.1:{PORT}")
     before = len(server.log)
     with Cast(server) as cast:
-        record(cast.agent)
         yield cast
+    assert "Traceback" not in server.log[before:] and server.stores(PASSWORD) == []
+
+
+@pytest.fixture
+def recorded(request, cast):
+    record(cast.agent)
+    yield
     steps = Step.objects.filter(space__agent=cast.agent.row)
     assert steps.filter(tool="click", mark__isnull=False).exists()
     if report := os.environ.get("REPLAY_SIZES"):  # for bench/tools/replay.py
         size = sum(Replay.objects.filter(task__agent=cast.agent.row).values_list("picture_bytes", flat=True))
         with Path(report).open("a") as file:
             print(request.node.name.split("_")[1], steps.count(), steps.exclude(picture=None).count(), size, file=file)
-    assert "Traceback" not in server.log[before:] and server.stores(PASSWORD) == []
 
 
 class Run(Steps):

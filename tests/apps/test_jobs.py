@@ -8,12 +8,15 @@ import json
 import zipfile
 
 import httpx
+import pytest
 from PIL import Image
 
 from tests.apps import gitea_job
 from tests.apps.applications import Gitea, JupyterLab, NodeRed, Wagtail
 from tests.apps.conftest import PORT, Run
 from tests.support.cast import ok
+
+pytestmark = pytest.mark.usefixtures("recorded")
 
 CODE = (
     'def total(rows):\n    for row in rows:\n        if row["März"]:\n            yield row\n\nprint(list(total([])))\n'
