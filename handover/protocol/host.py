@@ -288,6 +288,12 @@ class Observer(Protocol):
     async def lent(self, lease: Lease, lent: Lent) -> None:
         """A sign-in met more sites than those where it began and ended."""
 
+    async def secret_going(self, lease: Lease) -> None:
+        """A stored credential's password or code is about to be typed and sent. If this raises, it is not."""
+
+    async def looked_at(self, lease: Lease, is_signed_in: bool, look: Json) -> None:
+        """A person has pressed Done at a sign-in that had no verdict. `look` is what its page can be known by."""
+
     async def carried(self, lease: Lease, carried: Carried) -> None: ...
 
     async def paused(self, lease: Lease, request: PausedRequest) -> Json:

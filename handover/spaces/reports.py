@@ -5,7 +5,7 @@ from typing import IO
 from django.core.files import File as Content
 
 from handover import selectors, serializers
-from handover.actions.signing_in import sealing
+from handover.actions.signing_in import sealing, verdicts
 from handover.actions.spaces import files, holding, overuse, replays, spaces, visits
 from handover.actions.teams import approvals
 from handover.infra.db import db
@@ -67,6 +67,14 @@ class Reports:
     async def lent(self, lease: Lease, lent: Lent) -> None:
         if space := await self._find(lease.space):
             await db(sealing.record_lending, space=space, holder_id=lease.holder, lent=lent)
+
+    async def secret_going(self, lease: Lease) -> None:
+        await db(verdicts.note_secret_going, found=self._own_spaces.filter(pk=lease.space), lease=lease)
+
+    async def looked_at(self, lease: Lease, is_signed_in: bool, look: Json) -> None:
+        await db(
+            verdicts.note_look, found=self._own_spaces.filter(pk=lease.space), is_signed_in=is_signed_in, look=look
+        )
 
     async def carried(self, lease: Lease, carried: Carried) -> None:
         await db(sealing.record_carrying, found=self._own_spaces.filter(pk=lease.space), lease=lease, carried=carried)

@@ -25,7 +25,7 @@ class Unobserved:
         pass
 
     lost = visited = refused = stepped = sign_changed = stored = removed = carried = ignore
-    is_trusted = trusted = paused = dropped = over_limit = ignore
+    is_trusted = trusted = paused = dropped = over_limit = secret_going = looked_at = ignore
 
 
 @contextlib.asynccontextmanager

@@ -7,7 +7,8 @@ NO_SITE = "No page of a site was open, and no credential was named."
 SEVERAL = "Several stored credentials are for this site, so none was tried."
 TAKEN = "A person stepped in before it had finished."
 WHY_UNUSABLE = {
-    Credential.Status.REFUSED: "Its password was refused before, and has not been mended.",
+    Credential.Status.REFUSED: "It was refused before, and has not been mended.",
+    Credential.Status.UNCONFIRMED: "Nothing showed whether its last sign-in worked, and nobody has said so yet.",
     Credential.Status.EXPIRED: "It has expired.",
     Credential.Status.UNREADABLE: "The key that it was encrypted with is missing.",
 }

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -55,7 +55,6 @@ class Turn(NamedTuple):
     space: Space
     typing: Typing | None = None  # None while another sign-in has the credential.
     shared_login: Json | None = None  # what a sign-in that this one waited for has made
-    changed_at: datetime | None = None
     in_vault: Credential | None = None  # The password has yet to be fetched for `typing`.
 
 
@@ -85,9 +84,14 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
             note_use(question, credential)
         password, fields = (secrets := secrets_of(credential)).get("password", ""), secrets.get("fields", {})
         typing = Typing(
-            credential.origins, credential.username, password, lent_sites=credential.lent_sites, fields=fields
+            credential.origins,
+            credential.username,
+            password,
+            lent_sites=credential.lent_sites,
+            confirmed_looks=credential.confirmed_looks,
+            fields=fields,
         )
-        return Turn(space, typing, changed_at=credential.changed_at, in_vault=credential if credential.vault else None)
+        return Turn(space, typing, in_vault=credential if credential.vault else None)
 
 
 def keeps_its_turn(space: Space, question: Question, credential: Credential) -> bool:
@@ -120,14 +124,6 @@ def take_code(*, question: Question) -> str | float:
 def keep_trying(*, question: Question) -> None:
     trying = CredentialAttempt.objects.filter(pk=question.pk).exclude(unattended_until=None)
     trying.update(unattended_until=timezone.now() + questions.UNATTENDED)
-
-
-def note_refusal(*, question: Question, changed_at: datetime) -> None:
-    """`changed_at` says which password was refused. It may have been mended in the meantime."""
-    with lock_question(question) as question:
-        refused = Credential.objects.filter(attempts=question.pk, changed_at=changed_at)
-        if refused.update(refused_at=timezone.now()):
-            audit("credential.refused", None, question, credential=refused.get().name)
 
 
 def finish(*, question: Question, is_shared: bool) -> Space:

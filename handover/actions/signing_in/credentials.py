@@ -112,12 +112,13 @@ def save(credential: Credential, details: Details, user: User | None, action: st
     store_secrets(credential, details)
     if (
         details.password
+        or details.authenticator
         or details.vault
         or not credential.has_password
         or any(details.fields.values())
         or details.username.strip() != credential.username
     ):
-        credential.changed_at, credential.refused_at = timezone.now(), None
+        credential.forget_verdict()
     credential.expires_at = details.expires_at
     credential.username, credential.shared_login, credential.shared_at = details.username.strip(), b"", None
     credential.save()
@@ -177,7 +178,9 @@ def remember(*, user: User, agent: Agent, typed: Typing) -> Credential:
         is_the_same = known.username.casefold() == typed.username.casefold() and set(origins) <= set(known.origins)
         if is_the_same and known.vault:
             raise Problem("invalid", f"“{known}” gets its password from the vault “{known.vault}”. Change it there.")
-        if is_the_same and (known.refused_at or rights.may_change_credential(user, role, known)):
+        if is_the_same and (
+            known.refused_at or known.unconfirmed_at or rights.may_change_credential(user, role, known)
+        ):
             details = details_of(known)
             details.password = typed.password
             details.lent_sites = known.lent_sites and known.lent_sites + typed.lent_sites

@@ -81,6 +81,10 @@ interface Probe {
   signInPage(): SignInPage;
   fillSignIn(origins: string[], values: Partial<Record<SignInRole, string>>): boolean;
   submitSignIn(): Promise<boolean>;
+  afterSignIn(): Record<string, string[] | string[][] | boolean>;
+  hasEmptyField(): boolean;
+  turnsStrangersAway(): Promise<boolean>;
+  openBlankTab(): void;
   openSignIn(hosts: string[]): boolean;
   /** `secrets` are those that were typed on this origin. With null, recording ends. */
   record(secrets: string[] | null): void;

@@ -24,10 +24,12 @@ from handover.host.sealed.cleaning import SecretFinder
 from handover.host.sealed.trust import Trust
 from handover.host.sealed.typed import Typed
 from handover.host.space_files import attach_files
+from handover.host.verdict.doubt import Doubt
+from handover.host.verdict.witness import Witness
 from handover.host.viewer.browser_view import BrowserView
 from handover.protocol.addresses import origin, site_of_url, without_query
 from handover.protocol.host import Json, Lease, Observer
-from handover.protocol.logins.entries import Login, content_of, is_credential, key_of, kind_of, site_of
+from handover.protocol.logins.entries import Login, is_credential, key_of, kind_of, site_of
 from handover.protocol.sealing import Lent
 
 MOST_ORIGINS = 10  # whose databases are read: the latest ones
@@ -45,6 +47,8 @@ class SealedBrowser:
         self.files, _ = attach_files(browser, observer, spaces_lease, is_sealed=True)
         self.trust = Trust(browser.probe, browser.prompts, browser.closed_roots, observer, lambda: self.lease)
         self.lending = Lending(browser.tabs, browser.probe)
+        self.witness = Witness(browser, lambda: self.secrets, lambda: self.lease.hold.done_when)
+        self.doubt = Doubt(self.witness, observer, lambda: self.lease)
         self.view = SealedView(self)
         browser.on_close(self.view.close)
         self._first_address = ""
@@ -90,7 +94,7 @@ class SealedBrowser:
 
     async def visit(self, url: str) -> None:
         """Go to its first page, without waiting for that."""
-        self._first_address = url
+        self._first_address = self.witness.first_address = url
         self._sign_in_pages.add(without_query(url))
         tab = await self.browser.tabs.front()
         await tab.session.send("Page.enable")  # Until it has answered this, a navigation could go unreported.
@@ -109,13 +113,6 @@ class SealedBrowser:
     @property
     def secrets(self) -> SecretFinder:
         return SecretFinder(self.typed.secrets, self._first_address)
-
-    async def login_marks(self) -> Json:
-        """The entries that look like a login. If they change, somebody may have signed in."""
-        await self._cookies.look()
-        return {
-            key: content_of(key, value) for key, value in self._journal.entries.items() if is_credential(key, value)
-        }
 
     async def read_login(self) -> tuple[Json, list[str], Lent]:
         """The cleaned login of the lent sites, as `carrying.py` takes it, and what was left out of it, in words."""
@@ -172,6 +169,9 @@ class SealedBrowser:
 
     def _typed(self, frame: Frame, report: Json) -> None:
         known = len(self.typed.origins)
+        is_a_persons = self.lease.holder is not None and report["value"] not in {"", *self.typed.secrets}
+        if is_a_persons and report["role"] != "plain":
+            self.witness.note_persons_typing(frame, "password" if report["role"] == "password" else "code")
         self.typed.note(frame, report)
         if report["role"] != "plain":
             self._sign_in_pages.add(without_query(frame.tab.url))

@@ -37,6 +37,7 @@ class Carrier:
             return False
         if sealed.lease.holder is not None and not sealed.browser.prompts.current:
             await sealed.browser.requests.finish_sending(last_key_at=sealed.used_at or 0)
+        await sealed.doubt.report_at_done()
         login, left_out, lent = await sealed.read_login()
         if self._live:
             for passkey in sealed.browser.device.passkeys.kept:

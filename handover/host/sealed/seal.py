@@ -15,6 +15,7 @@ from handover.host.places import Need, Places
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.carrying import Carrier
 from handover.host.sealed.popups import leave_popup
+from handover.host.sealed.refilling import Refiller
 from handover.host.sealed.typist import Result, Typist, needs_person
 from handover.host.sealed.unattended import sign_in
 from handover.host.viewer.audience import Audience
@@ -57,6 +58,7 @@ class Seal:
         self._asked_url = ""  # that the space was opened with, if it was sealed from its start
         self._popups_url = ""
         self._typist: Typist | None = None
+        self._refiller: Refiller | None = None
         self._typing: asyncio.Task[Result] | None = None  # the seal's one attempt, which is kept for its result
         self._typed_in: SealedBrowser | None = None
         # Set once the sealed login works in the agent's browser, to the sealed browser's `used_at` at that time.
@@ -118,6 +120,7 @@ class Seal:
                 await self._show_if_room(lease, even_unneeded=True)
                 self._background.every(WATCH_SECONDS, self._open_if_due)
                 self._background.every(WATCH_SECONDS, self._restart_if_due)
+                self._background.every(WATCH_SECONDS, self._refill_if_due)
 
     def interrupt(self) -> None:
         if self._typing:
@@ -166,7 +169,15 @@ class Seal:
             return needs_person("The sealed browser stopped.")
         self._typed_in = sealed
         popups_url, self._popups_url = self._popups_url, ""
-        return await sign_in(sealed, typist, typing, popups_url)
+        result = await sign_in(sealed, typist, typing, popups_url)
+        if result.outcome in (Outcome.NEEDS_PERSON, Outcome.UNCONFIRMED):
+            self._refiller = Refiller(sealed, typist, typing)
+            await self._refiller.begin()
+        return result
+
+    async def _refill_if_due(self) -> None:
+        if self._refiller and self._need is Need.PERSON and not self.is_changing:
+            await self._refiller.refill_if_due()
 
     async def _carry(self, sealed: SealedBrowser) -> bool:
         """Done asks for this before it is recorded. Its lease asks again, unless that worked and no input has followed.
@@ -212,7 +223,7 @@ class Seal:
         if self.current:
             self.interrupt()
         old, self.current, self._carried = self.current, new, None
-        self._typist = Typist(new) if new else None
+        self._typist, self._refiller = Typist(new) if new else None, None
         if old or new:
             await self._audience.show(new.view if new else self._agents_view)
         if old:

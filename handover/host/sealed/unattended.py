@@ -5,8 +5,10 @@ from handover.host.lending.arrivals import Start
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.typist import Result, Typist, needs_person
 from handover.protocol.addresses import site_of_url
+from handover.protocol.errors import Problem
 from handover.protocol.sealing import Outcome, Typing
 
+STOPPED = "The sealed browser stopped."
 NOT_LENT = "It does not lend the login of {}. Whoever may change it can add that site."
 
 
@@ -21,8 +23,11 @@ async def sign_in(sealed: SealedBrowser, typist: Typist, typing: Typing, popups_
             sites.start = Start(site_of_url(popups_url))  # The credential is for the popup's own site.
             await sealed.visit(popups_url)
         result = await typist.go_on(typing)
+        sealed.doubt.note(result.outcome)
     except CdpError:
-        return needs_person("The sealed browser stopped.")
+        return Result(Outcome.UNCONFIRMED if sealed.doubt.is_open else Outcome.NEEDS_PERSON, STOPPED)
+    except Problem:  # The web side did not hear that a secret was about to go, so none has.
+        return needs_person("It was interrupted.")
     finally:
         if sealed.typed.origins:
             sites.credential, sites.password_site = typing, site_of_url(sealed.typed.origins[0])

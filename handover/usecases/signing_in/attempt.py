@@ -5,14 +5,15 @@ import dataclasses
 from typing import NoReturn
 
 from handover.actions.questions import questions
-from handover.actions.signing_in import credential_use
+from handover.actions.signing_in import credential_use, verdicts
 from handover.actions.signing_in.credential_use import Turn
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import first_of
-from handover.models import Question
+from handover.models import Question, Space
 from handover.models.people import team_topic
 from handover.protocol.errors import Problem, ignoring_outages
+from handover.protocol.host import SignInResult
 from handover.protocol.sealing import Outcome, Typing
 from handover.spaces.hosts import Hosts
 from handover.usecases.signing_in import for_checks, vaults
@@ -49,11 +50,9 @@ async def attempt(hosts: Hosts, question: Question) -> str:
     turn = await wait_for_turn(hosts, question)
     host, lease = hosts.of(turn.space), turn.space.lease
     if turn.typing:
-        result = await host.sign_in(lease, turn.typing)
+        result = await type_credential(hosts, question, turn.space, turn.typing)
         if result["outcome"] == Outcome.NEEDS_CODE:
-            result = await host.sign_in(lease, await with_code(question, turn.typing))
-        if result["outcome"] == Outcome.REFUSED and turn.changed_at:
-            await db(credential_use.note_refusal, question=question, changed_at=turn.changed_at)
+            result = await type_credential(hosts, question, turn.space, await with_code(question, turn.typing))
         if result["outcome"] != Outcome.SIGNED_IN:
             return result["why"] or "It was interrupted."
         if not await host.carry_over(lease):
@@ -63,6 +62,12 @@ async def attempt(hosts: Hosts, question: Question) -> str:
     if space.profile_id and space.is_open:
         hosts.save_login(space, thorough=True)
     return ""
+
+
+async def type_credential(hosts: Hosts, question: Question, space: Space, typing: Typing) -> SignInResult:
+    result = await hosts.of(space).sign_in(space.lease, typing)
+    await db(verdicts.note_verdict, question=question, outcome=result["outcome"], why=result["why"])
+    return result
 
 
 async def wait_for_turn(hosts: Hosts, question: Question) -> Turn:

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from handover import rights, selectors
-from handover.actions.signing_in import code_sources, plain_http, sealing
+from handover.actions.signing_in import code_sources, plain_http, sealing, verdicts
 from handover.actions.signing_in import credentials as credential_actions
 from handover.models import Credential, TrustedOrigin
 from handover.protocol.errors import Problem, invalid
@@ -59,6 +59,10 @@ def credential(request: HttpRequest, id: str) -> HttpResponse:
     found = selectors.get_or_404(selectors.credentials(user), id)
     credential_actions.require_may_change(user, found)
     back = redirect(f"/credentials?team={found.team_id}")
+    if request.POST.get("do") == "confirm":
+        verdicts.confirm_credential(user=user, credential=found)
+        messages.success(request, f"{found} is used again.")
+        return back
     if request.POST.get("do") == "remove":
         credential_actions.remove_credential(user=user, credential=found)
         messages.success(request, f"{found} is removed. Spaces and saved logins that it signed in stay signed in.")

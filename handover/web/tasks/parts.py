@@ -7,6 +7,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from handover import rights, selectors
+from handover.actions.signing_in import verdicts
 from handover.actions.tasks.transcript import composer_is_locked
 from handover.models import Conversation, File, Message, Question, Role, Space, User
 from handover.protocol.control import Ownership, State
@@ -108,6 +109,8 @@ def stage(user: User, role: Role | None, space: Space, question: Question | None
         "may_invite": question and not question.is_unattended and cards.may_invite(user, role, question),
         "may_seal": rights.may_seal(space, question),
         "may_unseal": rights.may_unseal(role, space),
+        "unconfirmed": (unconfirmed := question and verdicts.left_unconfirmed(question)),
+        "may_mend": unconfirmed and rights.may_change_credential(user, role, unconfirmed),
         "may_stop": rights.may_stop(user, role, space.task.owner_id),
     }
 

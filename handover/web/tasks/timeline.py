@@ -41,6 +41,7 @@ SENTENCES = {
     "seal.not_carried": "The sealed login did not work in the agent’s browser. This site needs an ordinary hand-off",
     "credential.needs_person": "{why}",
     "credential.tried_again": "The stored credential {credential} may work now, so it is being tried",
+    "credential.confirmed": "The stored credential {credential} did work, and is used again",
     "credential.remembered": "{actor}’s password is stored as the credential {credential}",
     "credential.not_remembered": "The password was not stored. {why}",
     "question.withdrawn": "The question was withdrawn",
