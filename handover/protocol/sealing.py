@@ -19,6 +19,7 @@ class Typing:
     code: str = field(default="", repr=False)  # It is sent only once the host has asked for one.
     lent_sites: list[str] = field(default_factory=list)
     confirmed_looks: list[Json] = field(default_factory=list)  # of pages that people have said were signed in
+    check_sign: Json | None = None  # of the saved login's check that has asked for this sign-in
     fields: dict[str, str] = field(default_factory=dict, repr=False)  # further values, by the labels of their fields
 
     def lends(self, usual: set[str], *, first_site: str, password_site: str) -> set[str]:

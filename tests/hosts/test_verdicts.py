@@ -9,6 +9,7 @@ from handover.host.egress.dialer import Dialer
 from handover.host.playwright.driver import Driver
 from handover.host.runtimes.headless import Headless
 from handover.host.sealed.browser import SealedBrowser
+from handover.host.sealed.refilling import Refiller
 from handover.host.sealed.typist import Typist
 from handover.protocol.host import Config, Lease, Policy
 from handover.protocol.sealing import Typing
@@ -104,3 +105,23 @@ async def test_the_verdict(browser, site, case):
 async def test_an_ordinary_sign_in_loads_no_page_twice(browser, site):
     login = Scripted(site, go("home"), members={"home": show(SIGN_OUT)})
     assert (await sign_in(browser, site, login))[1].outcome == "signed_in" and login.loads == ["login", "home"]
+
+
+async def test_a_checks_sign_is_evidence(browser, site):
+    login = Scripted(site, go("hall"), hall=show("Croeso"))
+    assert (await sign_in(browser, site, login, check_sign={"text": "croeso"}))[1].outcome == "signed_in"
+
+
+async def test_a_form_is_filled_in_again_only_until_the_person_is_past_it(browser, site):
+    captcha, asking_again = FORM % f"{NAME}{PASSWORD}<input name=captcha>", FORM % PASSWORD
+    login = Scripted(site, None, login=show(captcha), home=show(SIGN_OUT), settings=show(asking_again))
+    sealed, _ = await sign_in(browser, site, login)
+    await (refiller := Refiller(sealed, Typist(sealed), Typing([site.origin], "ada", "quince marmalade"))).begin()
+    is_empty = []
+    for page in ("login?again", "home", "settings"):
+        await sealed.visit(url := login.url.replace("login", page))
+        tab = await browser.tabs.front()
+        await browser.pipe.changes.until(lambda: tab.url == url and not tab.incomplete, 30)  # noqa: B023
+        await refiller.refill_if_due()
+        is_empty.append((await sealed.witness.look()).page.lacks_password)
+    assert is_empty == [False, False, True]

@@ -89,6 +89,7 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
             password,
             lent_sites=credential.lent_sites,
             confirmed_looks=credential.confirmed_looks,
+            check_sign=question.login_check.sign if question.login_check else None,
             fields=fields,
         )
         return Turn(space, typing, in_vault=credential if credential.vault else None)

@@ -9,6 +9,7 @@ from handover.host.cdp import CdpError
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.typist import Typist
 from handover.host.verdict.witness import Sight
+from handover.protocol.addresses import origin
 from handover.protocol.sealing import Typing
 
 MOST_REFILLS = 5
@@ -38,9 +39,10 @@ class Refiller:
         """Any other kind of page ends this for good. So no later form, such as one to change the password, gets it."""
         page, frame = sight.page, sight.form.frame
         is_the_form = page.asks_for and "code" not in page.asks_for and page.obstacle in ("", *OBSTACLES)
+        is_its_own = {origin(page.address), page.form_origin} <= set(self._typing.origins)
         is_past_it = not (is_the_form or page.is_empty or page.obstacle in OBSTACLES or page.offers_sign_in)
         if is_past_it or self._witness.has_gained_sign_out(page) or self._witness.has_persons_password:
             self._refills_left = 0
-        elif frame and is_the_form and page.lacks_password and self._witness.answers.has_sent:
+        elif frame and is_the_form and is_its_own and page.lacks_password and self._witness.answers.has_sent:
             self._refills_left -= 1
             await self._typist.fill(sight, frame, self._typing)

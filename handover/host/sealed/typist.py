@@ -43,7 +43,7 @@ class Typist:
 
     async def go_on(self, typing: Typing) -> Result:
         self._sealed.note_use()
-        self._witness.confirmed_looks = typing.confirmed_looks
+        self._witness.confirmed_looks, self._witness.check_sign = typing.confirmed_looks, typing.check_sign
         if not self._sealed.first_origin:
             await self._sealed.visit(typing.origins[0])
         while True:

@@ -58,7 +58,7 @@ def cannot_tell(why: str, wants: Evidence | None = None) -> Verdict:
 
 def judge(seen: Observed) -> Verdict:
     if verdict := signed_in(seen):
-        if seen.has_sign and not seen.page.shows_sign:
+        if seen.needs_sign and not seen.page.shows_sign:
             return not_tried("It seems to be signed in, but the page is not the one that was expected.")
         return verdict
     return judge_failure(seen) if seen.last_secret else judge_untried(seen)
@@ -75,7 +75,7 @@ def signed_in(seen: Observed) -> Verdict | None:
         return plainly
     if not is_calm(page):
         return None
-    if seen.has_sign and page.shows_sign:
+    if page.shows_sign and not (seen.form and seen.form.shows_sign):
         return plainly
     if page.answers_a_form or page.offers_sign_in or page.is_on_the_way:
         return None

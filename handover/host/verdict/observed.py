@@ -54,7 +54,7 @@ class Observed:
     has_left_the_page: bool = True  # A request has followed the last thing that was typed.
     answer: int = 0  # the status of the request that took it to the site, or 0 if that is not known
     has_failed_request: bool = False  # of any kind, since the last step
-    has_sign: bool = False  # There is one to look for, which the form's own page did not show.
+    needs_sign: bool = False  # Whoever asked for the sign-in has said what page it ends at.
     asking_address: str = ""  # that asked for a login
 
     # These cost a request each, so they are None until a verdict asks for them.

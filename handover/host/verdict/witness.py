@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import itertools
 import time
 from collections.abc import Callable, Collection
 from typing import NamedTuple, Protocol
@@ -32,6 +33,7 @@ LOOK_SECONDS, SLOW_LOOK_SECONDS = 0.02, 0.1
 QUIET_FOR_A_NEW_FORM, QUIET_IF_SIGNED_IN, QUIET_IF_LIKELY, QUIET_IF_STUCK = 0.02, 0.03, 0.3, 2
 # A page that never goes quiet is believed after this many seconds, if it shows progress, or if it does not.
 PATIENCE, LONGEST_PATIENCE = 3, 20
+MOST_REQUESTS = 4  # for evidence, after one step. A page that has changed meanwhile needs its own.
 
 
 class Secrets(Protocol):
@@ -52,6 +54,7 @@ class Witness:
     def __init__(self, browser: Browser, secrets: Callable[[], Secrets], sign: Callable[[], Sign | None]) -> None:
         self.answers = Answers(browser, lambda text: secrets().is_in(text))
         self.confirmed_looks: list[Json] = []
+        self.check_sign: Sign | None = None  # It is for the check's own page, so its absence proves nothing.
         self.first_address = ""
         self.step_began = 0.0
         self.has_persons_password = False
@@ -102,14 +105,15 @@ class Witness:
 
     async def settle(self, quiet_for: Callable[[Sight], float | None] = lambda _: None) -> tuple[Sight, Verdict]:
         """`quiet_for` says how soon a page is worth acting on, or None if only its verdict matters."""
-        while True:
+        for requests_made in itertools.count():
             sight = await self._believed(lambda sight: quiet_for(sight) or self._quiet_for_a_verdict(sight))
             verdict = self.judge(sight)
-            if not verdict.wants or quiet_for(sight):
-                return sight, verdict
+            if not verdict.wants or quiet_for(sight) or requests_made == MOST_REQUESTS:
+                break
             await self._gather(verdict.wants, sight)
             if (verdict := self.judge(sight)).outcome is Outcome.SIGNED_IN and self._seen.second_load:
-                return sight, verdict
+                break
+        return sight, verdict
 
     def judge(self, sight: Sight) -> Verdict:
         if self._evidence_is_for != self._moment(sight):
@@ -119,7 +123,7 @@ class Witness:
             "answer": self.answers.to_the_form,
             "has_left_the_page": self.answers.has_sent,
             "has_failed_request": self._browser.requests.failed_at > self.step_began,
-            "has_sign": bool(self._sign()) and not (self._seen.form and self._seen.form.shows_sign),
+            "needs_sign": bool(self._sign()),
         }
         return judging.judge(dataclasses.replace(self._seen, **now))  # type: ignore[arg-type]
 
@@ -141,7 +145,7 @@ class Witness:
             form = await forms.look(browser, in_closed_roots=True)
         shown = Shown() if browser.prompts.blocks(tab) else await reading.read(browser, tab)
         answer, is_new = self.answers.of_page(tab)
-        complaint, sign = shown.complaint(self._old_texts), self._sign()
+        complaint, sign = shown.complaint(self._old_texts), self._sign() or self.check_sign
         address, labels = without_query(tab.url), self._new_labels(shown)
         page = Page(
             address=tab.url,

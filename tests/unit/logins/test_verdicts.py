@@ -37,7 +37,7 @@ def cases(named):
 @cases(
     {
         "a way to sign out has appeared": after(HOME),
-        "the sign shows": after(replace(LANDED, shows_sign=True), has_sign=True),
+        "the sign shows": after(replace(LANDED, shows_sign=True)),
         "it looks as a person confirmed": after(replace(ANSWER, looks_as_confirmed=True)),
         "the address that asked has come again, and does not": after(replace(LANDED, address=FORM.address)),
         "the page is not shown to strangers": after(LANDED, turns_strangers_away=True),
@@ -77,7 +77,10 @@ def test_it_is_refused_if_the_site_went_back_or_said_no(verdict):
         "a form that has only stayed": after(FORM, answer=200, **ALL_TRIED),
         "a locked account": after(replace(FORM_AGAIN, complaint=Complaint.LOCKED)),
         "an error with a way to sign out": after(replace(HOME, complaint=Complaint.ERROR)),
-        "an error that shows the sign": after(replace(HOME, complaint=Complaint.ERROR, shows_sign=True), has_sign=True),
+        "an error that shows the sign": after(replace(HOME, complaint=Complaint.ERROR, shows_sign=True)),
+        "a sign that the form showed too": after(
+            replace(ANSWER, shows_sign=True), form=replace(FORM, shows_sign=True), **ALL_TRIED
+        ),
         "403 with a way to sign out": after(replace(HOME, status=403)),
         "a way to sign out, and one back": after(replace(HOME, offers_sign_in=True), **ALL_TRIED),
         "a way to sign out in the form's answer": after(replace(ANSWER, offers_sign_out=True), **ALL_TRIED),
@@ -113,7 +116,7 @@ def test_it_cannot_tell_if_neither_was_seen(verdict):
         (after(asking("password", password_fields=(("pin", "Token"),))), "further secret"),
         (after(replace(HOME, password_fields=(FIELD, ("a", ""), ("b", "")))), "new password"),
         (after(asking("code"), **CODE_SENT | {"is_code_stored": False}), "did not accept the code"),
-        (after(HOME, has_sign=True), "not the one that was expected"),
+        (after(HOME, needs_sign=True), "not the one that was expected"),
     ],
 )
 def test_nothing_is_held_against_a_credential_that_was_not_tried_or_was_accepted(verdict, cause):
