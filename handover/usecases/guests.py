@@ -6,13 +6,14 @@ from handover.actions.teams import guests
 from handover.infra.db import db
 from handover.models import GuestLink
 from handover.spaces.hosts import Hosts
-from handover.usecases import holding, logins
+from handover.usecases import holding
+from handover.usecases.signing_in import for_checks
 
 
 async def start(hosts: Hosts, *, link: GuestLink, browser: str) -> None:
     guests.require_open(link, browser)
     if link.question.login_check_id and link.question.space_id is None:
-        await logins.open_space_for(hosts, link.question)
+        await for_checks.open_space_for(hosts, link.question)
     if space := await db(guests.start, link=link, browser=browser):
         await hosts.wait_for_host(space)
 
