@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import functools
 import logging
 import time
@@ -47,7 +48,7 @@ from handover.protocol.host import (
     SpaceStatus,
 )
 from handover.protocol.options import Options
-from handover.protocol.sealing import Outcome, Typing
+from handover.protocol.sealing import Found, Outcome, Typing
 from handover.version import VERSION
 
 logger = logging.getLogger(__name__)
@@ -192,6 +193,23 @@ class LocalHost:
         if lease.epoch != live.lease.epoch:
             return {"outcome": Outcome.INTERRUPTED, "why": ""}
         outcome, why = await live.seal.type(typing)
+        return {"outcome": outcome, "why": why}
+
+    async def leave_message(self, lease: Lease, found: Found) -> None:
+        if sealed := (await self._find(lease.space)).seal.current:
+            sealed.letterbox.leave(found)
+
+    async def take_messages(self, lease: Lease) -> list[Json]:
+        if not (sealed := (await self._find(lease.space)).seal.current):
+            raise Problem("question_closed", "The sealed browser stopped.")
+        return [dataclasses.asdict(found) for found in await sealed.letterbox.take()]
+
+    async def give_code(self, lease: Lease, secret: str) -> SignInResult:
+        live = await self._find(lease.space)
+        await live.move(lease)
+        if lease.epoch != live.lease.epoch:
+            raise Problem("question_closed", "The page has changed hands meanwhile, so it was not typed. Try again.")
+        outcome, why = await live.seal.type_given(secret)
         return {"outcome": outcome, "why": why}
 
     async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:

@@ -187,10 +187,10 @@ class Host(Protocol):
         """
 
     async def leave_message(self, lease: Lease, found: Found) -> None:
-        """It is dropped unless this lease's sign-in has taken a step that could make its site send one."""
+        """It is kept until the sign-in's next step, since only a message that follows a step can answer it."""
 
     async def take_messages(self, lease: Lease) -> list[Json]:
-        """The fields of each `Found` that has been left since that step. If there is none, it waits for a moment."""
+        """The fields of each `Found` that has been left and kept. If there is none, it waits for a moment."""
 
     async def give_code(self, lease: Lease, secret: str) -> SignInResult:
         """Go on with the sign-in that stopped for this code or link. Neither is ever used twice."""

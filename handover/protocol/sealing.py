@@ -17,6 +17,8 @@ class Typing:
     username: str
     password: str = field(repr=False)
     code: str = field(default="", repr=False)  # It is sent only once the host has asked for one.
+    is_code_given: bool = False  # It is from a message or a person, and not from the stored authenticator.
+    link: str = field(default="", repr=False)  # that the site has sent, and that is to be opened
     lent_sites: list[str] = field(default_factory=list)
     confirmed_looks: list[Json] = field(default_factory=list)  # of pages that people have said were signed in
     check_sign: Json | None = None  # of the saved login's check that has asked for this sign-in

@@ -6,7 +6,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from handover.web import notification_pages
 from handover.web.logins import login_import, saved_logins
 from handover.web.once import acting_once
-from handover.web.signing_in import credential_pages
+from handover.web.signing_in import code_pages, credential_pages
 from handover.web.spaces import replay_pages
 from handover.web.tasks import buttons, pages
 from handover.web.teams import accounts, approval_pages, guest_pages, network_pages, team_pages
@@ -53,6 +53,7 @@ own_pages: list[URLPattern | URLResolver] = [
     path("questions/<id>/claim", buttons.claim, name="claim"),
     path("questions/<id>/extend", buttons.extend, name="extend"),
     path("questions/<id>/reply", buttons.reply),
+    path("questions/<id>/code", code_pages.send_code),
     path("questions/<id>/picture", pages.question_picture),
     path("questions/<id>/guest", guest_pages.invite, name="guest_link"),
     path("guest/<token>", guest_pages.guest),
@@ -82,4 +83,8 @@ own_pages: list[URLPattern | URLResolver] = [
     path("join/<token>", accounts.join),
 ]
 
-urlpatterns = [*acting_once(own_pages), path("accounts/", include(signing_in))]
+urlpatterns = [
+    *acting_once(own_pages),
+    path("codes/<address>", code_pages.code_address),
+    path("accounts/", include(signing_in)),
+]

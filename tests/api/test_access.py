@@ -54,6 +54,8 @@ ROUTES = {
     "questions/<id>/reassign": post(WORKERS, "questions/{question}/reassign"),
     "questions/<id>/extend": post(WORKERS, "questions/{question}/extend"),
     "questions/<id>/reply": post(WORKERS, "questions/{approval}/reply", value="true"),
+    "questions/<id>/code": post(WORKERS, "questions/{question}/code", code="482913"),
+    "codes/<address>": post(NOBODY, "codes/{credential}.unknown"),  # Its address is its only key.
     "questions/<id>/picture": get(TEAM, "questions/{approval}/picture"),
     "questions/<id>/guest": get(WORKERS, "questions/{question}/guest"),
     "guest/<token>": get({"guest"}, "guest/{guest}"),

@@ -16,7 +16,7 @@ from handover.actions.questions.questions import Ask
 from handover.actions.signing_in.credentials import secrets_of
 from handover.actions.spaces import holding
 from handover.infra import encryption
-from handover.models import Agent, Credential, CredentialAttempt, LoginCheck, Question, Space
+from handover.models import Agent, Credential, CredentialAttempt, LoginCheck, Question, Space, User
 from handover.protocol import authenticators
 from handover.protocol.control import Event
 from handover.protocol.errors import Problem, invalid
@@ -60,7 +60,7 @@ class Turn(NamedTuple):
 
 def usable_credential(question: Question) -> tuple[Space, Credential]:
     """Locks the credential. Raises a Problem, whose cause is for people, if the attempt has to stop."""
-    if not question.is_unattended or not question.space or not question.space.hold.seal_epoch:
+    if not (question.is_unattended or question.awaits) or not question.space or not question.space.hold.seal_epoch:
         raise Problem("question_closed", "It was interrupted.")
     theirs = Credential.objects.filter(attempts=question.pk, agents=question.task.agent_id)
     if (credential := theirs.select_for_update(no_key=True, of=["self"]).first()) is None:
@@ -109,11 +109,11 @@ def note_use(question: Question, credential: Credential, **detail: bool) -> None
 
 
 def take_code(*, question: Question) -> str | float:
-    """A code that has never been typed, or else the seconds until there is one."""
+    """A code that has never been typed, or else the seconds until there is one. Without a key there is none."""
     with lock_question(question) as question:
         _, credential = usable_credential(question)
         if not credential.has_authenticator:
-            raise Problem("forbidden", "The site asks for a one-time code, and it has no authenticator's key.")
+            return ""
         maker, now = authenticators.code_maker(secrets_of(credential)["authenticator"]), time.time()
         ends_at = (int(now) // maker.interval + 1) * maker.interval
         if ends_at <= credential.codes_used_until or ends_at - now < min(CODE_SECONDS_LEFT, maker.interval / 2):
@@ -127,12 +127,13 @@ def keep_trying(*, question: Question) -> None:
     trying.update(unattended_until=timezone.now() + questions.UNATTENDED)
 
 
-def finish(*, question: Question, is_shared: bool) -> Space:
+def finish(*, question: Question, is_shared: bool, person: User | None = None) -> Space:
+    """`person` has given its code."""
     with lock_question(question) as question:
         space, credential = usable_credential(question)
         if is_shared:
             note_use(question, credential, shared=True)
-        holding.hand_back(space, question, None, credential=credential.name)
+        holding.hand_back(space, question, person, credential=credential.name)
         notices.announce_mended(question)
         return space
 

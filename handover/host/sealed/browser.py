@@ -21,6 +21,7 @@ from handover.host.login.storage_page import StoragePage
 from handover.host.login.web_storage import WebStorage
 from handover.host.page.probe import Frame
 from handover.host.sealed.cleaning import SecretFinder
+from handover.host.sealed.letterbox import Letterbox
 from handover.host.sealed.trust import Trust
 from handover.host.sealed.typed import Typed
 from handover.host.space_files import attach_files
@@ -44,6 +45,7 @@ class SealedBrowser:
         """`lease` is the latest that is for this sign-in. The space may have a newer one when a file is stored."""
         self.browser, self.lease = browser, lease
         self.typed = Typed()
+        self.letterbox = Letterbox()
         self.files, _ = attach_files(browser, observer, spaces_lease, is_sealed=True)
         self.trust = Trust(browser.probe, browser.prompts, browser.closed_roots, observer, lambda: self.lease)
         self.lending = Lending(browser.tabs, browser.probe)

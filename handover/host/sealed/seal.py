@@ -5,6 +5,7 @@ On a full host a sign-in may have no browser for a while. It gets one when a per
 
 import asyncio
 import contextlib
+import dataclasses
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
@@ -24,7 +25,7 @@ from handover.protocol import limits
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json, Lease, Observer
-from handover.protocol.sealing import Outcome, Typing
+from handover.protocol.sealing import AWAITED, Awaited, Outcome, Typing
 
 WATCH_SECONDS = 0.25
 TYPISTS_WAIT_SECONDS = 600  # for a place on a full host
@@ -61,6 +62,7 @@ class Seal:
         self._refiller: Refiller | None = None
         self._typing: asyncio.Task[Result] | None = None  # the seal's one attempt, which is kept for its result
         self._typed_in: SealedBrowser | None = None
+        self._credential: Typing | None = None
         # Set once the sealed login works in the agent's browser, to the sealed browser's `used_at` at that time.
         self._carried: tuple[float | None] | None = None
         self._restarts = 0
@@ -110,7 +112,7 @@ class Seal:
                 await self._replace(None)
                 self._places.leave_sealed(lease.space)
                 self._lease, self._asked_url, self._restarts = None, "", 0
-                self._typing = self._typed_in = None
+                self._typing = self._typed_in = self._credential = None
             if self._lease:
                 self._lease = lease
                 await self._show_if_room(lease, even_unneeded=False)
@@ -132,6 +134,22 @@ class Seal:
         if not self._typing or (self._typing.done() and result_of(self._typing).outcome == Outcome.NEEDS_CODE):
             self._typing = self._background.start(self._type(typing))
         await asyncio.wait([work := self._typing])
+        return result_of(work)
+
+    async def type_given(self, secret: str) -> Result:
+        """Go on with the code or the link that the attempt has stopped for."""
+        if not self._typing or not self._typist or not self._credential:
+            return needs_person("The sealed browser stopped.")
+        if not self._typing.done():
+            raise Problem("question_pending", "Another one is being tried. Wait for that.")
+        if not (awaited := AWAITED.get((last := result_of(self._typing)).outcome)):
+            return last
+        if why := self._typist.sent_secrets.take(secret):
+            return Result(Outcome.NEEDS_ANOTHER_CODE if awaited is Awaited.CODE else last.outcome, why)
+        code, link = (secret, "") if awaited is Awaited.CODE else ("", secret)
+        typing = dataclasses.replace(self._credential, code=code, link=link, is_code_given=True)
+        work = self._typing = self._background.start(self._type(typing))
+        await asyncio.wait([work])
         return result_of(work)
 
     async def carry_over(self, lease: Lease, login: Json | None) -> bool:
@@ -167,7 +185,7 @@ class Seal:
             return needs_person("The server was too full for a sealed browser.")
         if self._typed_in not in (None, sealed):  # Its successor would be given the password a second time.
             return needs_person("The sealed browser stopped.")
-        self._typed_in = sealed
+        self._typed_in, self._credential = sealed, typing
         popups_url, self._popups_url = self._popups_url, ""
         result = await sign_in(sealed, typist, typing, popups_url)
         if result.outcome in (Outcome.NEEDS_PERSON, Outcome.UNCONFIRMED):

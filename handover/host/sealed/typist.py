@@ -1,10 +1,9 @@
 """Types a stored credential in a sealed browser, one form at a time, and stops wherever a person is needed.
 
-It sends each of the user name, the password and the code once at most. The browser's `witness` says how that went.
+It sends the user name, the password and each code once at most. The browser's `witness` says how that went.
 """
 
 import asyncio
-import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -12,6 +11,13 @@ from handover.host.cdp import replies_within
 from handover.host.forms.page import SignInPage
 from handover.host.page.probe import Frame, value_of
 from handover.host.sealed.browser import SealedBrowser
+from handover.host.sealed.sent_secrets import (
+    SentSecrets,
+    ask_for_code_instead,
+    has_code,
+    has_stored_code,
+    waits_for_link,
+)
 from handover.host.verdict.judging import NO_FORM, OBSTACLES, Verdict
 from handover.host.verdict.witness import PATIENCE, QUIET_FOR_A_NEW_FORM, QUIET_IF_LIKELY, Sight
 from handover.protocol.addresses import origin
@@ -36,6 +42,7 @@ class Typist:
         self._sealed, self._browser, self._requests = sealed, sealed.browser, sealed.browser.requests
         self._witness = sealed.witness
         self._sent: set[str] = set()  # of "username", "password" and "code"
+        self.sent_secrets = SentSecrets(sealed)
         self._links_followed = 0
         self._looks_again = False  # No form was found at first. An application may draw one after a pause.
         self._code, self._code_has_gone = "", False
@@ -46,9 +53,13 @@ class Typist:
         self._witness.confirmed_looks, self._witness.check_sign = typing.confirmed_looks, typing.check_sign
         if not self._sealed.first_origin:
             await self._sealed.visit(typing.origins[0])
+        if typing.code or typing.link:
+            self._sent.discard("code")  # It is a new one.
+        if typing.link:
+            await self.sent_secrets.open_link(typing)
         while True:
             sight, verdict = await self._witness.settle(self._quiet_before_acting)
-            if verdict.outcome is Outcome.SIGNED_IN:
+            if verdict.outcome is Outcome.SIGNED_IN and not waits_for_link(sight.form):
                 return Result(Outcome.SIGNED_IN)
             if result := await self._act(sight, verdict, typing):
                 return result
@@ -56,10 +67,13 @@ class Typist:
     async def fill(self, sight: Sight, frame: Frame, typing: Typing) -> bool:
         """Fill in what the form asks for, without sending it."""
         values = {role: getattr(typing, role) for role in sight.form.asks_for}
-        for role in {"password", "code"} & set(values):
+        for role in filter(values.get, ("password", "code")):
             self._sealed.typed.add_secret(role, values[role], frame.origin)
             self._browser.secrets.keep_from_people(values[role], typing.origins)
-        self._witness.note_typing(sight, [role for role in values if values[role]], is_code_stored=bool(typing.code))
+        self._witness.note_typing(
+            sight, [role for role in values if values[role]], is_code_stored=has_stored_code(typing)
+        )
+        self._sealed.letterbox.expect()
         self._requests.note_activity()
         self._sent |= set(values)
         self._code = values.get("code", "")
@@ -69,6 +83,8 @@ class Typist:
     def _quiet_before_acting(self, sight: Sight) -> float | None:
         if self._is_new(sight.form):
             return QUIET_FOR_A_NEW_FORM
+        if self._sent and waits_for_link(sight.form):
+            return QUIET_IF_LIKELY
         may_have_a_link = not (self._sent or self._looks_again or sight.page.is_empty)
         return QUIET_IF_LIKELY if may_have_a_link else None
 
@@ -86,6 +102,8 @@ class Typist:
         is_held_against_it = verdict.outcome is not Outcome.NEEDS_PERSON
         if self._browser.network.gate.refused_at > self._witness.step_began and not is_held_against_it:
             return needs_person("An approval rule covers one of the sign-in's requests.")
+        if not foreign and (needed := self.sent_secrets.needed_by(page, typing, self._sent)):
+            return Result(needed.outcome, needed.why)
         if frame and self._is_new(page) and not foreign:
             return await self._fill_in(sight, frame, typing)
         if not page.obstacle and not is_held_against_it:
@@ -101,12 +119,15 @@ class Typist:
 
     async def _fill_in(self, sight: Sight, frame: Frame, typing: Typing) -> Result | None:
         page = sight.form
-        if "code" in page.asks_for and not typing.code and not page.obstacle:
-            return Result(Outcome.NEEDS_CODE)
-        if page.obstacle:  # The form is left filled in for the person, who may not know the password.
+        if "password" in page.asks_for and not typing.password:
+            return await self._ask_for_a_code_instead(sight, frame)
+        if page.obstacle not in (
+            "",
+            "sent_code",
+        ):  # The form is left filled in for the person, who may not know the password.
             await self.fill(sight, frame, typing)
             return needs_person(OBSTACLES[page.obstacle])
-        if page.asks_for_a_secret:
+        if "password" in page.asks_for or ("code" in page.asks_for and has_stored_code(typing)):
             await self._sealed.doubt.begin()
         if not await self.fill(sight, frame, typing):
             return needs_person("The form could not be filled in.")
@@ -126,9 +147,20 @@ class Typist:
     def _note_request(self, event: Json) -> None:
         """Pages also report each key to their statistics. Only a new page, or a request with the code, has sent it."""
         if request := self._code and event["request"]:
-            has_the_code = self._code in re.sub(r"\D", "", request["url"] + request.get("postData", ""))
+            has_the_code = has_code(request["url"] + request.get("postData", ""), self._code)
             is_unreadable = request.get("hasPostData") and "postData" not in request
             self._code_has_gone |= bool(event["type"] == "Document" or has_the_code or is_unreadable)
+
+    async def _ask_for_a_code_instead(self, sight: Sight, frame: Frame) -> Result | None:
+        if self._links_followed < MOST_LINKS:
+            self._links_followed += 1
+            self._sealed.letterbox.expect()
+            if await ask_for_code_instead(frame):
+                self._sent.clear()  # The form that it leads to may ask for the user name again.
+                self._witness.note_link(sight)
+                self._requests.note_activity()
+                return None
+        return needs_person("The site asks for a password, and the credential has none.")
 
     async def _follow_link(self, sight: Sight, frame: Frame, typing: Typing) -> bool:
         if self._links_followed >= MOST_LINKS:

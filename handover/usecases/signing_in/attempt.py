@@ -1,22 +1,21 @@
 """A stored credential's attempt at a sign-in: its turn, the typing, and the end of its question."""
 
 import asyncio
-import dataclasses
 from typing import NoReturn
 
 from handover.actions.questions import questions
-from handover.actions.signing_in import credential_use, verdicts
+from handover.actions.signing_in import credential_use
 from handover.actions.signing_in.credential_use import Turn
 from handover.infra import events
 from handover.infra.db import db
 from handover.lib.background import first_of
-from handover.models import Question, Space
+from handover.models import Question
 from handover.models.people import team_topic
 from handover.protocol.errors import Problem, ignoring_outages
-from handover.protocol.host import SignInResult
-from handover.protocol.sealing import Outcome, Typing
 from handover.spaces.hosts import Hosts
-from handover.usecases.signing_in import for_checks, vaults
+from handover.usecases.signing_in import for_checks, given_codes, vaults
+from handover.usecases.signing_in.ending import conclude, finish
+from handover.usecases.signing_in.second_factors import type_credential
 
 HEARTBEAT_SECONDS = questions.UNATTENDED.total_seconds() / 4
 OUTAGES = ("host_unavailable", "unavailable")
@@ -31,6 +30,7 @@ async def try_credential(hosts: Hosts, question: Question) -> None:
             why = "" if problem.code in OUTAGES else problem.cause
         if why:
             await db(credential_use.ask_person, question=question, why=why)
+            hosts.sign_ins.start(given_codes.from_late_messages(hosts, question))
 
 
 async def keep_trying(question: Question) -> NoReturn:
@@ -48,26 +48,10 @@ async def attempt(hosts: Hosts, question: Question) -> str:
         except Problem as problem:
             return problem.cause
     turn = await wait_for_turn(hosts, question)
-    host, lease = hosts.of(turn.space), turn.space.lease
-    if turn.typing:
-        result = await type_credential(hosts, question, turn.space, turn.typing)
-        if result["outcome"] == Outcome.NEEDS_CODE:
-            result = await type_credential(hosts, question, turn.space, await with_code(question, turn.typing))
-        if result["outcome"] != Outcome.SIGNED_IN:
-            return result["why"] or "It was interrupted."
-        if not await host.carry_over(lease):
-            return "The site took it, but its login does not work in the agent’s browser. It may need another site."
-    space = await db(credential_use.finish, question=question, is_shared=turn.typing is None)
-    await hosts.wait_for_host_or_close(space)
-    if space.profile_id and space.is_open:
-        hosts.save_login(space, thorough=True)
-    return ""
-
-
-async def type_credential(hosts: Hosts, question: Question, space: Space, typing: Typing) -> SignInResult:
-    result = await hosts.of(space).sign_in(space.lease, typing)
-    await db(verdicts.note_verdict, question=question, outcome=result["outcome"], why=result["why"])
-    return result
+    if turn.typing is None:
+        await finish(hosts, question, is_shared=True)
+        return ""
+    return await conclude(hosts, question, turn.space, await type_credential(hosts, question, turn.space, turn.typing))
 
 
 async def wait_for_turn(hosts: Hosts, question: Question) -> Turn:
@@ -86,9 +70,3 @@ async def wait_for_turn(hosts: Hosts, question: Question) -> Turn:
                 return turn
             else:
                 wants_shared = False
-
-
-async def with_code(question: Question, typing: Typing) -> Typing:
-    while not isinstance(code := await db(credential_use.take_code, question=question), str):
-        await asyncio.sleep(code)
-    return dataclasses.replace(typing, code=code)

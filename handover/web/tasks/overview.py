@@ -46,7 +46,7 @@ def open_spaces(roles: dict[int, Role]) -> QuerySet[Space]:
 
 
 def pending_questions(roles: dict[int, Role]) -> list[Question]:
-    related = ("conversation", "task__agent__team", "task__owner", "space__holder", "assignee")
+    related = ("conversation", "task__agent__team", "task__owner", "space__holder", "assignee", "credential_attempt")
     return list(
         selectors.pending_questions(list(roles))
         .filter(credential_attempt__unattended_until=None)
@@ -78,6 +78,8 @@ def inbox(user: User, page: str = "", search: str = "") -> View:
             "may_claim": (question.space or question.login_check_id)
             and not holder
             and rights.may_claim(user, roles[team_id], question.task, question),
+            "may_give_code": question.awaits
+            and rights.may_answer(user, roles[team_id], question.task, question, holder.pk if holder else None),
             "card": question.takes_a_reply and cards.card(user, roles[team_id], question),
             "is_for": cards.addressee_in_words(user, question),
             "may_direct": may_direct,

@@ -16,6 +16,7 @@ from handover.models import GuestLink
 from handover.protocol import limits
 from handover.protocol.errors import Problem
 from handover.usecases import guests
+from handover.usecases.signing_in import given_codes
 from handover.web.forms import Form, form_for
 from handover.web.requests import person, run_use_case
 from handover.web.tasks import cards
@@ -96,6 +97,8 @@ def act(request: HttpRequest, token: str, verb: str) -> HttpResponse:
         run_use_case(request, guests.start if verb == "start" else guests.hand_back, link=link, browser=browser)
     elif verb == "reply":
         guest_actions.reply(link=link, browser=browser, **cards.posted_reply(request, link.question))
+    elif verb == "code":
+        run_use_case(request, given_codes.from_guest, link=link, browser=browser, text=request.POST.get("code", ""))
     elif verb == "decline":
         guest_actions.decline(link=link, browser=browser)
     elif verb in ("keep-login", "decline-login"):

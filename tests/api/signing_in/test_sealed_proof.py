@@ -4,7 +4,7 @@ import pyotp
 import pytest
 
 from handover.models.agents import PERMISSIONS
-from tests.support.cast import Cast, ok
+from tests.support.cast import Cast, Guest, ok
 from tests.support.clients.cdp import Cdp
 from tests.support.clients.viewer import Remote
 from tests.support.servers.server import alive
@@ -87,6 +87,27 @@ def test_nor_from_a_stored_credential(cast, site, login):
         spy.look_afterwards(space.sign_in())
     spy.look_in_profile("bills")
     assert spy.ways_to(login.marker) == spy.ways_to(login.codes[0]) == set()
+
+
+@pytest.mark.parametrize("who", ["teammate", "guest"])
+def test_nor_a_code_that_a_person_gives_in_the_one_field(cast, site, who):
+    login = SignInSite(site, code="texted", sends_codes=True).be_careless()
+    cast.add_credential(site.origin, password=login.password)
+    spy, space = Spy(site, login), cast.open_space(profile="bills")
+    with Cdp(space) as cdp:
+        spy.plant(space, cdp)
+        spy.look_during(question := space.sign_in())
+        [code] = login.sent_codes
+        if who == "guest":
+            guest = Guest(cast.server, cast.owner.guest_link(question))
+            assert "Send code" in guest.open().text and guest.press("code", code=code).status_code == 302
+            assert "Thank you" in guest.open().text
+        else:
+            ok(cast.owner.submit(f"/questions/{question['id']}/code", code=code, once="1"), 204)
+        spy.look_afterwards(question)
+    spy.look_in_profile("bills")
+    assert login.codes == [code] and spy.ways_to(login.marker) == spy.ways_to(code) == set()
+    assert not cast.server.stores(code, skipping=()) and code not in cast.server.log
 
 
 def test_a_look_alike_page_gets_nothing_from_a_hurried_person(cast, site, login):

@@ -59,8 +59,8 @@ service imap-login {{
 
 
 class Dovecot:
-    def __init__(self):
-        self.port, self.tls_port, self.authority = free_port(), free_port(), trustme.CA()
+    def __init__(self, port=None):
+        self.port, self.tls_port, self.authority = port or free_port(), free_port(), trustme.CA()
         self.password = f"mailbox-{secrets.token_hex(6)}"
         self.address = f"imap://127.0.0.1:{self.port}"
 

@@ -130,6 +130,11 @@ class FakeHost:
         outcome, why = VERDICTS.get(password, (Outcome.NEEDS_PERSON, "The site shows a CAPTCHA."))
         return {"outcome": outcome, "why": why}
 
+    async def leave_message(self, lease, *given):
+        raise NotImplementedError("A code needs a real browser")
+
+    take_messages = give_code = leave_message
+
     async def carry_over(self, lease, login=None):
         (space := self._find(lease.space)).move(lease)
         if not space.lease.hold.seal_epoch or space.lease.hold.seal_epoch != lease.hold.seal_epoch:

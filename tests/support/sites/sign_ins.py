@@ -62,8 +62,14 @@ CODE_FORMS = {
 class SignInSite:
     delay = 0  # the seconds that it takes to check a password
 
-    def __init__(self, site, form="one page", *, code=None, origin=None, frame_origin=None, extra="", home=""):
-        """`extra` is added to the sign-in page, and `home` to the page behind it."""
+    def __init__(
+        self, site, form="one page", *, code=None, origin=None, frame_origin=None, extra="", home="", sends_codes=False
+    ):
+        """`extra` is added to the sign-in page, and `home` to the page behind it.
+
+        If it `sends_codes`, it gives `on_code` a new one before it answers a right password.
+        """
+        self.sent_codes, self.on_code = [] if sends_codes else None, lambda code: None
         # Tests search for the marker, and for its first four characters. No number, time or hash has these letters.
         self.marker = "".join(secrets.choice("ghjkmnpqrstvwxz") for _ in range(4)) + secrets.token_hex(3)
         self.password = f"pw {self.marker}&é/+"
@@ -89,7 +95,7 @@ class SignInSite:
             self._show(request, FORMS["one page"].replace('action="login"', f'target="_top" action="{self.url}/login"'))
         elif page == "code" and form:
             self.codes.append(form.get("code"))
-            is_right = self.totp.verify(form.get("code", ""), valid_window=1) and self.codes.count(form["code"]) == 1
+            is_right = self._is_right(form.get("code", "")) and self.codes.count(form["code"]) == 1
             self.let_in(request) if is_right else self._ask_for_code(request)
         elif page == "code":
             self._ask_for_code(request)
@@ -107,9 +113,17 @@ class SignInSite:
             shown = FORMS[self.form].replace("%(frame)s", f"{self._frame}/frame")
             self._show(request, f'<body style="background:yellow">{"Wrong. " if form else ""}{shown}{self.extra}')
         elif self.code:
+            if self.sent_codes is not None:
+                self.sent_codes.append(
+                    "".join(secrets.choice("12345678") for _ in range(6 if self.code == "six boxes" else 10))
+                )
+                self.on_code(self.sent_codes[-1])
             request.respond("", 303, Location="code", Set_Cookie=f"halfway_session={secrets.token_hex()}; HttpOnly")
         else:
             self.let_in(request)
+
+    def _is_right(self, code):
+        return code == self.sent_codes[-1] if self.sent_codes else self.totp.verify(code, valid_window=1)
 
     def _ask_for_code(self, request):
         self._show(request, f'<body style="background:cyan"><form method="post">{CODE_FORMS[self.code]}</form>')

@@ -5,6 +5,7 @@ import json
 import mimetypes
 import os
 import secrets
+import socket
 import ssl
 import threading
 import time
@@ -108,7 +109,15 @@ class Site:
             )
             site.unlisted = listen("http", "127.0.0.1")  # Not in HANDOVER_ALLOW_PRIVATE.
             site.more = [listen("http", host) for host in more_hosts]
+            # Spaces may also reach the servers that a test starts on these. Bound and not listening, a socket keeps
+            # its port from being given out, and lets a server that reuses addresses have it.
+            spares = [stack.enter_context(socket.socket()) for _ in range(2)]
+            for spare in spares:
+                spare.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                spare.bind(("127.0.0.1", 0))
+            site.spare_ports = [spare.getsockname()[1] for spare in spares]
             allowed = (site.origin, site.other, site.secure, site.untrusted, *site.more)
+            allowed += tuple(f"http://127.0.0.1:{port}" for port in site.spare_ports)
             site.allow_private = ",".join(origin.partition("//")[2] for origin in allowed)
             yield site
 
