@@ -135,7 +135,7 @@ def save(credential: Credential, details: Details, user: User | None, action: st
         agents=agents,
         lends=credential.lent_sites,
         **about_codes,
-        **{"vault": credential.vault_entry} if credential.vault else {},
+        vault=credential.vault_entry,
     )
     return credential
 

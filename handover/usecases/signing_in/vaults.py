@@ -32,7 +32,8 @@ async def look_for_a_change(credential: Credential) -> None:
 async def mend_before_sign_in(agent: Agent, name: str, origin: str) -> None:
     if settings.VAULTS:
         chosen = await db(credential_use.choose, agent, name, origin)
-        if chosen and chosen.vault and await db(vault_use.awaits_a_new_password, chosen):
+        is_awaiting = chosen is not None and await db(vault_use.awaits_a_new_password, chosen)
+        if chosen and is_awaiting:
             await look_for_a_change(chosen)
 
 

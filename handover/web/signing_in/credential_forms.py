@@ -119,7 +119,8 @@ class CredentialForm(Form):
     def __init__(
         self, *args: Any, team: Team, role: Role | None, credential: Credential | None = None, **kwargs: Any
     ) -> None:
-        super().__init__(*args, initial=initial_values(credential) if credential else None, **kwargs)
+        super().__init__(*args, **kwargs)
+        self.initial = initial_values(credential) if credential else {}
         self.fields["agents"].queryset = team.agents.filter(revoked_at=None, is_demo=False)  # type: ignore[attr-defined]
         vaults = dict.fromkeys(filter(None, [*selectors.vaults_for(team.name), self.initial.get("vault")]))
         self.fields["vault"].choices = [("", "None"), *zip(vaults, vaults, strict=True)]  # type: ignore[attr-defined]
