@@ -8,9 +8,9 @@ from django.db import connection
 from django.utils import timezone
 
 from handover.actions.questions.questions import Ask
-from handover.actions.signing_in import credential_use, credentials, resuming
+from handover.actions.signing_in import credential_use, credentials, resuming, verdicts
 from handover.actions.spaces import spaces
-from handover.models import CredentialAttempt, Question, Space
+from handover.models import Credential, CredentialAttempt, Question, Space
 from handover.protocol import limits
 from tests.api.signing_in.test_sign_in import at, stored, trail
 from tests.support.cast import ok, refused
@@ -41,9 +41,9 @@ def ending(cast, question):
 
 
 def begin(space, **fields):
-    """A sign-in that has its turn."""
+    """A sign-in whose password is on its way to the site."""
     question = ok(space.post("sign-in", **fields))["question"]
-    eventually(CredentialAttempt.objects.filter(pk=question["id"]).filter(holds_credential=True).exists)
+    eventually(Credential.objects.filter(unconfirmed_by=question["id"]).exists)
     return question
 
 
@@ -111,7 +111,7 @@ def test_a_sign_in_that_waits_for_its_turn_says_so(cast):
     )
     refused(second.post("tools/snapshot"), 423, "user_in_control")
     assert "stepped in" in ok(cast.owner.claim(typing))["obstacle"]
-    becomes(trail(cast, "credential.used").count, 2)
+    assert "whether" in eventually(lambda: cast.agent.question(waiting)["obstacle"])
 
 
 @pytest.mark.both_databases
@@ -130,6 +130,18 @@ def test_one_of_many_processes_takes_up_an_abandoned_attempt(cast, servers):
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(take, range(6))).count(question) == 1
     servers.restart()
+
+
+def test_a_password_whose_host_died_is_not_sent_again_until_a_person_says_that_it_worked(cast, server):
+    credential = cast.add_credential(PORTAL, password=ENDLESS)
+    question = begin(cast.open_space(), credential="portal")
+    server.host.kill()
+    assert ending(cast, question)[0] == "interrupted" and statuses(cast) == {"portal": "unconfirmed"}
+    later = cast.open_space("later").sign_in(credential="portal")
+    assert later["obstacle"] and trail(cast, "credential.used").count() == 1
+    verdicts.confirm_credential(user=cast.owner.row, credential=credential)
+    becomes(trail(cast, "credential.used").count, 2)
+    assert cast.agent.question(later)["obstacle"] == ""
 
 
 class SlowSite(SignInSite):

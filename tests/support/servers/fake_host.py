@@ -56,7 +56,7 @@ class FakeHost:
     why_no_box = ""
 
     def __init__(self, config, observer):
-        self.config = config
+        self.config, self._observer = config, observer
         self._spaces = {}
 
     async def start(self):
@@ -124,9 +124,12 @@ class FakeHost:
         (space := self._find(lease.space)).move(lease)
         if lease.epoch != space.lease.epoch or not lease.hold.seal_epoch:
             return {"outcome": Outcome.INTERRUPTED, "why": ""}
+        is_new, interrupted = lease.hold.seal_epoch not in space.passwords, space.interrupted
         password = space.passwords.setdefault(lease.hold.seal_epoch, typing.password)
+        if is_new and password in VERDICTS:
+            await self._observer.secret_going(lease)
         if password == ENDLESS:
-            await space.interrupted.wait()
+            await interrupted.wait()
         outcome, why = VERDICTS.get(password, (Outcome.NEEDS_PERSON, "The site shows a CAPTCHA."))
         return {"outcome": outcome, "why": why}
 
