@@ -3,7 +3,7 @@
 import time
 
 from handover import rights, serializers
-from handover.actions.signing_in import sealing
+from handover.actions.signing_in import sealing, verdicts
 from handover.actions.spaces import holding, sign_in_questions, spaces
 from handover.infra import metrics
 from handover.infra.db import db
@@ -45,6 +45,14 @@ async def answer(hosts: Hosts, *, user: User, task_id: str, question_id: str, ac
     if space := answered.space:
         await finish_on_host(hosts, space, handed_back=answered.ended_now and action == "done", pressed=pressed)
     return question
+
+
+async def say_it_worked(hosts: Hosts, *, user: User, space: Space) -> None:
+    """A sign-in had no verdict. This is Done first, since it is then that the host says what its page looks like."""
+    if not (question := await db(space.pending_question)):
+        raise Problem("question_closed", "No question is pending in this space.")
+    await answer(hosts, user=user, task_id=question.task_id, question_id=question.pk, action="done")
+    await db(verdicts.confirm_at_question, user=user, question=question)
 
 
 async def carry_over(hosts: Hosts, space: Space, question: Question) -> None:

@@ -1,6 +1,6 @@
 // What a page shows of how a sign-in went. The host's side is witness.py, and nothing here decides anything.
 
-/* global allRoots, shownPasswords */
+/* global probe, allRoots, shownPasswords */
 
 const MOST_TEXTS = 200;
 const LONGEST_TEXT = 300;
@@ -8,7 +8,7 @@ const LONGEST_TEXT = 300;
 const SHORT_TEXT = 600;
 const ALERTS = "h1, [role=alert], [role=alertdialog]";
 const NOTICES = `${ALERTS}, h2, [aria-live], [class*=error i], [id*=error i], [class*=danger], [class*=alert]`;
-const CONTROLS = "a[href], button, [role=button], [role=tab], [role=menuitem]";
+const LINKS_AND_BUTTONS = "a[href], button, [role=button], [role=tab], [role=menuitem]";
 
 /** @param {string} selector */
 const shown = (selector) =>
@@ -38,7 +38,10 @@ probe.afterSignIn = () => {
   const blocks = [...allRoots()].flatMap((root) => (root instanceof Document ? [root.body] : [...root.children]));
   const lines = linesOf(blocks.filter((each) => each instanceof HTMLElement).filter((each) => each.checkVisibility()));
   const passwords = inputs().filter(isForAPassword);
-  const controls = shown(CONTROLS).map((each) => [tidy(each.innerText || each.ariaLabel), each.getAttribute("href")]);
+  const controls = shown(LINKS_AND_BUTTONS).map((each) => [
+    tidy(each.innerText || each.ariaLabel),
+    each.getAttribute("href"),
+  ]);
   const isShort = lines.join("").length < SHORT_TEXT;
   return {
     lines: lines.slice(0, MOST_TEXTS),
@@ -59,7 +62,9 @@ probe.hasEmptyField = () => {
   const fields = inputs();
   const password = fields.find((field) => isForAPassword(field) && field.value);
   const above = password?.form ? fields.slice(0, fields.indexOf(password)) : [];
-  return above.some((field) => field.form === password?.form && /^(text|email|tel|number)$/.test(field.type) && !field.value);
+  return above.some(
+    (field) => field.form === password?.form && /^(text|email|tel|number)$/.test(field.type) && !field.value,
+  );
 };
 
 probe.turnsStrangersAway = async () => {
@@ -70,6 +75,6 @@ probe.turnsStrangersAway = async () => {
 
 // A tab that the page opens has a copy of its sessionStorage, where some sites keep their login.
 probe.openBlankTab = () => {
-  const opened = open();
+  const opened = window.open();
   if (opened) opened.opener = null;
 };

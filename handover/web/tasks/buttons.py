@@ -16,7 +16,6 @@ from handover.models import Question, Space
 from handover.protocol.errors import Problem
 from handover.transport.responses import json_response, uploaded_file
 from handover.usecases import holding, replies
-from handover.usecases.signing_in import confirming
 from handover.usecases.spaces import files, opening
 from handover.web.forms import message_text
 from handover.web.requests import person, run_use_case
@@ -37,7 +36,7 @@ ACTIONS: dict[str, Callable[..., object]] = {
 USE_CASES: dict[str, Callable[..., Any]] = {
     "give": holding.give_to_agent,
     "give-back": holding.give_back,
-    "it-worked": confirming.say_it_worked,
+    "it-worked": holding.say_it_worked,
     "close": holding.close_own_space,
     "reopen": opening.reopen_for_person,
 }
