@@ -47,11 +47,13 @@ type SignInRole = "username" | "password" | "code";
 
 /** What a frame shows of a sign-in. forms/page.py has the same shape. */
 interface SignInPage {
-  asks_for: SignInRole[];
-  obstacle: "" | "captcha" | "sent_code" | "approval" | "new_password" | "other_field";
+  asks_for: (SignInRole | "fields")[];
+  obstacle: "" | "captcha" | "sent_code" | "approval" | "new_password" | "letters" | "other_field";
   offers_sign_out: boolean;
   code_source: "" | "sent" | "authenticator";
+  is_code_optional: boolean;
   waits_for_link: boolean;
+  has_banner: boolean;
   is_empty: boolean;
 }
 
@@ -78,8 +80,12 @@ interface Probe {
   isAsPrinted(): boolean;
   download(url: string): void;
   focus(): { isSecret: boolean | null; hasKeyboard: boolean };
-  signInPage(): SignInPage;
-  fillSignIn(origins: string[], values: Partial<Record<SignInRole, string>>): boolean;
+  signInPage(labels: string[]): SignInPage;
+  dismissBanner(): void;
+  fillSignIn(
+    origins: string[],
+    values: Partial<Record<SignInRole, string> & { fields: Record<string, string> }>,
+  ): Promise<boolean>;
   submitSignIn(): Promise<boolean>;
   afterSignIn(): Record<string, string[] | string[][] | boolean>;
   hasEmptyField(): boolean;

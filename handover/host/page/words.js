@@ -1,7 +1,7 @@
 // Matches a page's text with the words of protocol/words/, whose loader writes WORDS at the start of the script.
 
 /* global WORDS */
-/* exported wordsOf, says */
+/* exported wordsOf, patternOf, says */
 
 /** @type {Map<string, RegExp>} Each is made when it is first needed, which on most pages is never. */
 const expressions = new Map();
@@ -31,11 +31,14 @@ const wordsOf = (...texts) =>
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
 
+/** @param {string} category */
+function patternOf(category) {
+  if (!(category in WORDS.patterns)) throw new Error(`This script was not given the words for ${category}.`);
+  return expressionOf(WORDS.patterns[category]);
+}
+
 /**
  * @param {string} category
  * @param {string} words As `wordsOf` gives them.
  */
-function says(category, words) {
-  if (!(category in WORDS.patterns)) throw new Error(`This script was not given the words for ${category}.`);
-  return words !== "" && expressionOf(WORDS.patterns[category]).test(words);
-}
+const says = (category, words) => words !== "" && patternOf(category).test(words);

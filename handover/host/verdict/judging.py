@@ -16,6 +16,7 @@ OBSTACLES = {
     "sent_code": "The site asks for a code that it has sent to somebody.",
     "approval": "The site is waiting for something to be confirmed elsewhere.",
     "new_password": "The site asks for a new password.",
+    "letters": "The site asks for certain letters of a password.",
     "other_field": "The form has a field that the credential does not cover.",
     "dialog": "The site is waiting for an answer to a dialog.",
     "authentication": "The site asks for HTTP authentication.",

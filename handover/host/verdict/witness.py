@@ -55,6 +55,7 @@ class Witness:
         self.answers = Answers(browser, lambda text: secrets().is_in(text))
         self.confirmed_looks: list[Json] = []
         self.check_sign: Sign | None = None  # It is for the check's own page, so its absence proves nothing.
+        self.field_labels: list[str] = []  # of the credential's further fields
         self.first_address = ""
         self.step_began = 0.0
         self.has_persons_password = False
@@ -141,8 +142,8 @@ class Witness:
     async def look(self) -> Sight:
         browser = self._browser
         tab = await browser.tabs.front()
-        if not (form := await forms.look(browser)).asks_for:
-            form = await forms.look(browser, in_closed_roots=True)
+        if not (form := await forms.look(browser, self.field_labels)).asks_for:
+            form = await forms.look(browser, self.field_labels, in_closed_roots=True)
         shown = Shown() if browser.prompts.blocks(tab) else await reading.read(browser, tab)
         answer, is_new = self.answers.of_page(tab)
         complaint, sign = shown.complaint(self._old_texts), self._sign() or self.check_sign

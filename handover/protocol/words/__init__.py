@@ -59,7 +59,9 @@ def for_scripts(categories: Iterable[str]) -> str:
 @functools.cache
 def _source(category: str) -> str:
     """A regular expression that means the same in Python and in JavaScript."""
-    phrases = [phrase for language in LANGUAGES.values() for phrase in language[category].split(",")]
+    if category not in CATEGORIES:
+        raise KeyError(category)
+    phrases = [phrase for each in LANGUAGES.values() if category in each for phrase in each[category].split(",")]
     return f"(?<!{LETTER})(?:{'|'.join(dict.fromkeys(map(_phrase_source, phrases)))})(?!{LETTER})"
 
 
