@@ -23,6 +23,7 @@ class Typing:
     confirmed_looks: list[Json] = field(default_factory=list)  # of pages that people have said were signed in
     check_sign: Json | None = None  # of the saved login's check that has asked for this sign-in
     fields: dict[str, str] = field(default_factory=dict, repr=False)  # further values, by the labels of their fields
+    has_authenticator: bool = False
 
     def lends(self, usual: set[str], *, first_site: str, password_site: str) -> set[str]:
         """The sites whose logins the agent gets: those that it names, or else the `usual` ones of the sign-in.

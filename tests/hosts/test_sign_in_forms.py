@@ -137,6 +137,12 @@ async def test_a_code_is_told_by_any_name_and_so_is_where_it_comes_from(desk, ht
     assert (page.asks_for, page.code_source) == (["code"], source)
 
 
+async def test_a_code_that_only_some_users_have_is_left_out_without_an_authenticator(desk):
+    html = form(WHO, "<input name=secret type=password required><input name=otp>", GO)
+    assert sent(await desk.attempt(html)) == BOTH
+    assert (await desk.attempt(html, has_authenticator=True)).outcome == "needs_code"
+
+
 async def test_a_page_may_wait_for_a_link(desk):
     assert (await seen(desk, "<p>Te hemos enviado un enlace.")).waits_for_link
 

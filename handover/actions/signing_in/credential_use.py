@@ -87,6 +87,7 @@ def take_turn(*, question: Question, wants_shared: bool) -> Turn:
             credential.origins,
             credential.username,
             password,
+            has_authenticator=credential.has_authenticator,
             lent_sites=credential.lent_sites,
             confirmed_looks=credential.confirmed_looks,
             check_sign=question.login_check.sign if question.login_check else None,

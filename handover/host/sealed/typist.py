@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from handover.host.cdp import replies_within
-from handover.host.forms.page import SignInPage
+from handover.host.forms.page import SignInPage, dismiss_banners
 from handover.host.page.probe import Frame, value_of
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.sent_secrets import (
@@ -25,6 +25,7 @@ from handover.protocol.host import Json
 from handover.protocol.sealing import Outcome, Typing
 
 MOST_LINKS = 2  # that are followed on the way to a form
+MOST_BANNERS = 4  # times that one is declined or put aside
 AUTO_SUBMIT_SECONDS = 0.1
 
 
@@ -41,9 +42,9 @@ class Typist:
     def __init__(self, sealed: SealedBrowser) -> None:
         self._sealed, self._browser, self._requests = sealed, sealed.browser, sealed.browser.requests
         self._witness = sealed.witness
-        self._sent: set[str] = set()  # of "username", "password" and "code"
+        self._sent: set[str] = set()  # of "username", "password", "code" and "fields"
         self.sent_secrets = SentSecrets(sealed)
-        self._links_followed = 0
+        self._links_followed = self._banners_dismissed = 0
         self._looks_again = False  # No form was found at first. An application may draw one after a pause.
         self._code, self._code_has_gone = "", False
         self._requests.on_request.append(self._note_request)
@@ -51,6 +52,7 @@ class Typist:
     async def go_on(self, typing: Typing) -> Result:
         self._sealed.note_use()
         self._witness.confirmed_looks, self._witness.check_sign = typing.confirmed_looks, typing.check_sign
+        self._witness.field_labels = list(typing.fields)
         if not self._sealed.first_origin:
             await self._sealed.visit(typing.origins[0])
         if typing.code or typing.link:
@@ -91,9 +93,9 @@ class Typist:
     def _is_new(self, page: SignInPage) -> bool:
         """Whether it asks for something that has yet to be sent, and for no secret that has been."""
         asked = set(page.asks_for)
-        if asked == {"username"}:  # After a password, this is the site going back to its first step.
-            return not self._sent
-        return bool(asked - self._sent) and not (asked & self._sent) - {"username"}
+        if asked - {"fields"} == {"username"}:  # After a password, this is the site going back to its first step.
+            return not self._sent - {"fields"}
+        return bool(asked - self._sent) and not (asked & self._sent) - {"username", "fields"}
 
     async def _act(self, sight: Sight, verdict: Verdict, typing: Typing) -> Result | None:
         """Returns None after a step, and otherwise why there is none to take."""
@@ -102,8 +104,15 @@ class Typist:
         is_held_against_it = verdict.outcome is not Outcome.NEEDS_PERSON
         if self._browser.network.gate.refused_at > self._witness.step_began and not is_held_against_it:
             return needs_person("An approval rule covers one of the sign-in's requests.")
+        if page.is_code_optional and not typing.has_authenticator:
+            page.asks_for.remove("code")
         if not foreign and (needed := self.sent_secrets.needed_by(page, typing, self._sent)):
             return Result(needed.outcome, needed.why)
+        if page.has_banner and (self._is_new(page) or not self._sent) and self._banners_dismissed < MOST_BANNERS:
+            self._banners_dismissed += 1
+            await dismiss_banners(self._browser)
+            self._requests.note_activity()
+            return None
         if frame and self._is_new(page) and not foreign:
             return await self._fill_in(sight, frame, typing)
         if not page.obstacle and not is_held_against_it:
@@ -121,10 +130,8 @@ class Typist:
         page = sight.form
         if "password" in page.asks_for and not typing.password:
             return await self._ask_for_a_code_instead(sight, frame)
-        if page.obstacle not in (
-            "",
-            "sent_code",
-        ):  # The form is left filled in for the person, who may not know the password.
+        if page.obstacle not in ("", "sent_code"):
+            # The form is left filled in for the person, who may not know the password.
             await self.fill(sight, frame, typing)
             return needs_person(OBSTACLES[page.obstacle])
         if "password" in page.asks_for or ("code" in page.asks_for and has_stored_code(typing)):
