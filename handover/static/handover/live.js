@@ -99,9 +99,9 @@ function replaceChangedChildren(parent, content, byId) {
       replaceChangedChildren(kept, child, byId);
       return kept;
     }
-    if (old && (serverHtml.get(old) ?? old.outerHTML) === child.outerHTML) return old;
-    serverHtml.set(child, child.outerHTML);
-    return child;
+    const shown = old && (serverHtml.get(old) ?? old.outerHTML) === child.outerHTML ? old : child;
+    serverHtml.set(shown, child.outerHTML);
+    return shown;
   });
   const staying = new Set(wanted);
   for (const child of [...parent.children]) if (!staying.has(child)) child.remove();

@@ -89,25 +89,24 @@ def test_nor_from_a_stored_credential(cast, site, login):
     assert spy.ways_to(login.marker) == spy.ways_to(login.codes[0]) == set()
 
 
-@pytest.mark.parametrize("who", ["teammate", "guest"])
-def test_nor_a_code_that_a_person_gives_in_the_one_field(cast, site, who):
+def test_nor_a_code_that_a_person_gives_in_the_one_field(cast, site):
     login = SignInSite(site, code="texted", sends_codes=True).be_careless()
     cast.add_credential(site.origin, password=login.password)
     spy, space = Spy(site, login), cast.open_space(profile="bills")
     with Cdp(space) as cdp:
         spy.plant(space, cdp)
         spy.look_during(question := space.sign_in())
-        [code] = login.sent_codes
-        if who == "guest":
-            guest = Guest(cast.server, cast.owner.guest_link(question))
-            assert "Send code" in guest.open().text and guest.press("code", code=code).status_code == 302
-            assert "Thank you" in guest.open().text
-        else:
-            ok(cast.owner.submit(f"/questions/{question['id']}/code", code=code, once="1"), 204)
+        wrong, [right] = "9081726354", login.sent_codes
+        assert cast.owner.submit(f"/questions/{question['id']}/code", code=wrong, once="1").status_code == 422
+        spy.look_during(question)
+        guest = Guest(cast.server, cast.owner.guest_link(question))
+        assert "Send code" in guest.open().text and guest.press("code", code=right).status_code == 302
+        assert "Thank you" in guest.open().text
         spy.look_afterwards(question)
     spy.look_in_profile("bills")
-    assert login.codes == [code] and spy.ways_to(login.marker) == spy.ways_to(code) == set()
-    assert not cast.server.stores(code, skipping=()) and code not in cast.server.log
+    assert login.codes == [wrong, right] and spy.ways_to(login.marker) == set()
+    for code in login.codes:
+        assert not spy.ways_to(code) and not cast.server.stores(code, skipping=()) and code not in cast.server.log
 
 
 def test_a_look_alike_page_gets_nothing_from_a_hurried_person(cast, site, login):
