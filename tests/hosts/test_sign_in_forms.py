@@ -64,6 +64,9 @@ SIGN_INS = {
     "a link as the button": form(WHO, SECRET, "<a href=/lost>Забыли пароль?</a><a href=# name=go>Войти</a>"),
     "a language without words": form("<input name=who><input name=secret type=password><button name=go>Ingia</button>"),
     "a trap that says so": form(WHO, "<label>Leave this empty <input name=email></label>", SECRET, GO),
+    "a trap's label beside a field with none": form(
+        '<p style="position:absolute;left:-999px">Leave this blank <input name=url></p><input name=who>', SECRET, GO
+    ),
     "a page hidden from assistive software": f"<main aria-hidden=true>{form(WHO, SECRET, GO)}</main>",
 }
 
@@ -110,6 +113,7 @@ NOT_SIGN_INS = {
     "a change of password": form(SECRET, "<label>Nieuw wachtwoord <input type=password></label>", GO),
     "a card's code": form("<input name=number><input name=cvv type=password><button>Continue</button>"),
     "a card's code by its label": form("<label>Cryptogramme <input type=password></label><button>Valider</button>"),
+    "a card's code that is just a code": form("Card number <input> Security code <input type=password>", "<button>OK"),
     "another secret": form("<label>API key <input type=password></label><button>Submit</button>"),
     "a newsletter": form("<input type=email><button>Subscribe</button>"),
     "a newsletter that says sign in": form("Unser Newsletter <input type=email><button>Anmelden</button>"),
@@ -129,6 +133,7 @@ async def test_nothing_goes_into_what_only_looks_like_a_sign_in(desk, kind):
         ("<p>Open your authenticator app.</p><input type=password name=x maxlength=6>", "authenticator"),
         ("<p>Wir haben Ihnen einen Code gesendet.</p><input name=x>", "sent"),
         (f"<p>We sent a code to your phone.</p>{BOX * 6}<a href=/app>Use an authenticator</a>", "sent"),
+        ("<label>セキュリティコード <input name=x></label>", ""),
         ("<label>验证码 <input name=x></label>", ""),
     ],
 )

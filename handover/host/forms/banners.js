@@ -57,5 +57,8 @@ probe.dismissBanner = () => {
   // It offers no way to decline, so it is put aside unanswered.
   for (const each of [banner, ...ancestorsOf(banner)]) if (each instanceof HTMLDialogElement) each.close();
   banner.style.setProperty("display", "none", "important");
-  for (const each of everywhere("body > [inert]")) each.inert = false;
+  for (const each of everywhere("body > [inert], body > [aria-hidden=true]")) {
+    each.inert = false;
+    each.ariaHidden = null;
+  }
 };

@@ -1,6 +1,6 @@
 // What fields and buttons are called: by their labels, which are for people, and by their names in the markup.
 
-/* global wordsOf, says, oncePerLook, ancestorsOf, isInSight */
+/* global wordsOf, says, oncePerLook, ancestorsOf */
 /* exported labelsOf, labelOf, markupWords, isCalled, textIn, isRequired */
 
 const FIELDS = "input:not([type=hidden], [type=checkbox], [type=radio]), select, textarea";
@@ -28,7 +28,8 @@ function captionIn(node) {
 
 /** @param {Node} node */
 const holdsAField = (node) =>
-  node instanceof Element && [node, ...node.querySelectorAll(FIELDS)].some((it) => it.matches(FIELDS) && isInSight(it));
+  node instanceof Element &&
+  [node, ...node.querySelectorAll(FIELDS)].some((it) => it.matches(FIELDS) && it.checkVisibility());
 
 /**
  * What stands for a label where there is none: the nearest text before the field, or else one that floats in its box.
@@ -41,6 +42,7 @@ function captionOf(field) {
     const [before, after] = [siblings.slice(0, siblings.indexOf(around)), siblings.slice(siblings.indexOf(around) + 1)];
     const near = [...before.slice(before.findLastIndex(holdsAField) + 1).reverse(), ...(isAlone ? after : [])];
     for (const node of near) {
+      if (node instanceof HTMLLabelElement && node.control && !node.control.checkVisibility()) continue;
       const text = captionIn(node).replace(/\s+/g, " ");
       if (/\p{L}/u.test(text)) return text.length > LONGEST_CAPTION ? "" : text;
     }

@@ -40,9 +40,18 @@ function headingOf(group) {
 const leaningOf = (words) =>
   Number(says("sign_in", words)) - Number(says("register", words) || says("other_purpose", words));
 
-/** A bank may ask for a card's number as the user name. With its date or its code, it is a payment. */
-const takesACard = (/** @type {FieldGroup} */ { fields }) =>
-  fields.some((field) => /cc-(csc|exp)/.test(field.autocomplete) || isCalled(field, "card_code", "card_expiry"));
+/**
+ * A bank may ask for a card's number as the user name. With the card's date or its code, it is a payment.
+ * @param {FieldGroup} group
+ */
+function takesACard({ fields }) {
+  if (fields.some((field) => /cc-(csc|exp)/.test(field.autocomplete) || isCalled(field, "card_expiry"))) return true;
+  const hasNumber = fields.some((field) => /cc-number/.test(field.autocomplete) || isCalled(field, "card_number"));
+  const others = fields.filter((field) => !isCalled(field, "card_number") && !says("password", labelOf(field)));
+  if (hasNumber && others.some((field) => isMasked(field) && isCalled(field, "code"))) return true;
+  // In some languages a card's code and a sign-in's have one name, so a lone field that is not masked does not count.
+  return others.some((field) => isCalled(field, "card_code") && (fields.length > 1 || isMasked(field)));
+}
 
 /** @param {[unknown, number][]} signs */
 const sumOf = (signs) => signs.reduce((sum, [isThere, weight]) => sum + Number(isThere) * weight, 0);
@@ -87,6 +96,7 @@ function weightOfCurrentPassword(field, group) {
   const isCurrent = isCalled(field, "current_password");
   // A label outweighs any button: a new password's may say "Save and sign in".
   if (!isCurrent && says("new_password", labelOf(field))) return -Infinity;
+  if (!says("password", labelOf(field)) && isCalled(field, "card_code")) return -Infinity;
   if (!isCalled(field, "password") && isCalled(field, "other_secret", "card_number")) return -Infinity;
   return (
     weightOfSigningIn(group) +
