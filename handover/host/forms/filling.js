@@ -61,8 +61,11 @@ probe.fillSignIn = async (origins, values) => {
     if (!(field instanceof HTMLSelectElement ? choose(field, value) : typeInto(field, value))) return false;
   }
   for (const [role, fields] of Object.entries(roles)) {
-    const value = values[/** @type {SignInRole} */ (role)];
+    let value = values[/** @type {SignInRole} */ (role)];
     if (!value) continue;
+    // A code such as ABCD-EFGH is typed as it was sent, unless its boxes have no room for the hyphen.
+    const room = fields.length > 1 ? fields.length : fields[0].maxLength;
+    if (role === "code" && room > 0 && value.length > room) value = value.replaceAll("-", "");
     for (const [i, field] of fields.entries()) {
       if (role !== "username") keepCovered(field);
       if (field.disabled) await untilEnabled(field);

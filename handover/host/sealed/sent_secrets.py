@@ -1,5 +1,6 @@
 """The codes and links that a site sends: when the typist stops for one, and how a link is opened."""
 
+import dataclasses
 import re
 
 from handover.host.cdp import replies_within
@@ -87,6 +88,8 @@ class SentSecrets:
         for token in tokens_in(link)[:1]:
             sealed.typed.add_secret("link", token, origin(link))
             sealed.browser.secrets.keep_from_people(token, typing.origins)
-        sealed.witness.note_typing(await sealed.witness.look(), ["code"])
+        # No form is sent, so the page that the link leads to is judged as one that was loaded anew.
+        sight = await sealed.witness.look()
+        sealed.witness.note_typing(sight._replace(page=dataclasses.replace(sight.page, form_origin="")), ["code"])
         (await sealed.browser.tabs.front()).session.send("Page.navigate", url=link)
         sealed.browser.requests.note_activity()

@@ -78,7 +78,7 @@ class Typist:
         self._sealed.letterbox.expect()
         self._requests.note_activity()
         self._sent |= set(values)
-        self._code = values.get("code", "")
+        self._code, self._code_has_gone = values.get("code", ""), False
         [filled] = await replies_within(frame.call("fillSignIn", typing.origins, values), timeout=PATIENCE)
         return value_of(filled) is not False
 

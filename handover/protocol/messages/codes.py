@@ -155,7 +155,7 @@ def is_introduced(before: str) -> bool:
 
 def opens_its_sentence(place: Place) -> bool:
     """As in "123456 is your code"."""
-    return not re.search(r"\w ?$", place.before) and speaks_of_a_code(re.split(r"[,(\d]", place.after)[0][:50])
+    return not re.search(r"\w[ :]?$", place.before) and speaks_of_a_code(re.split(r"[,(\d]", place.after)[0][:50])
 
 
 def is_pronounceable(code: str) -> bool:

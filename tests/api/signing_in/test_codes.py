@@ -8,6 +8,8 @@ from handover.actions.signing_in.credential_details import CodeDetails
 from handover.models import Question
 from handover.protocol import limits
 from tests.support.cast import NO_TLS, ok, refused, refused_on_page
+from tests.support.servers.dovecot import Dovecot
+from tests.support.sites import allauth_site
 from tests.support.sites.sign_ins import SignInSite
 from tests.support.waiting import eventually
 
@@ -35,6 +37,28 @@ def text(address, words, sender=PHONE):
 
 def send_code(person, question, code):
     return person.submit(f"/questions/{question['id']}/code", code=code)
+
+
+@pytest.fixture
+def dovecot(running_site):
+    with Dovecot(running_site.spare_ports[0]) as dovecot:
+        yield dovecot
+
+
+def test_allauth_signs_in_by_a_code_and_by_a_link_from_a_real_mailbox(cast, site, dovecot):
+    user = allauth_site.USER
+    mailbox = CodeDetails(["portal.example"], dovecot.address, user, dovecot.password)
+    dovecot.deliver(user, f"From: {allauth_site.SENDER}\r\n\r\nYour code is BCDF-GHJK".encode())
+    with allauth_site.running(site.spare_ports[1], dovecot) as origin:
+        cast.add_credential(origin, username=user, codes=mailbox)
+        for path in ("/", "/reports"):
+            (space := cast.open_space(f"space {len(path)}")).visit(origin + path)
+            question = space.sign_in()
+            assert question["status"] == "done", question["obstacle"]
+            assert len(space.tool("snapshot")["url"].removeprefix(origin)) < 10, "the link's token is in the address"
+            space.visit(origin)
+            assert f"Welcome, {user}" in space.text()
+    assert dovecot.unseen(user) == 3 and not cast.server.stores(dovecot.password)
 
 
 def test_only_a_new_message_from_a_listed_sender_is_read_in_each_shape_of_post(cast, site):
@@ -76,11 +100,11 @@ def test_a_person_chooses_between_two_candidates_and_may_try_again(cast, site):
         assert "Send code" not in cast.viewer.page(path).text
     refused_on_page(send_code(cast.viewer, question, "999999"), 403, "forbidden")
     refused_on_page(send_code(cast.owner, question, " "), 400, "invalid")
-    assert "did not accept the code" in send_code(cast.owner, question, "999999").json()["detail"]
-    assert "tried already" in send_code(cast.owner, question, "999 999").json()["detail"]
+    assert "did not accept the code" in send_code(cast.owner, question, "ABC-123").json()["detail"]
+    assert "tried already" in send_code(cast.owner, question, " ABC - 123").json()["detail"]
     ok(send_code(cast.owner, question, " ".join(login.sent_codes[0])), 204)
     assert Question.objects.get(pk=question["id"]).answered_by == cast.owner.row and "Welcome" in space.text()
-    assert login.codes == ["999999", *login.sent_codes] and cast.team.credentials.get().status == "ready"
+    assert login.codes == ["ABC123", *login.sent_codes] and cast.team.credentials.get().status == "ready"
     refused_on_page(send_code(cast.owner, question, "123456"), 409, "question_closed")
 
 

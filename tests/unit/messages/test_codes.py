@@ -58,7 +58,10 @@ ONE_CODE = {
     "48291377": ["Security code: 4829 1377"],
     "K7Q2ZP": ["Your code is K7Q2ZP", "Your code is K7Q 2ZP", "Enter this code:\nK7Q2ZP\nTHANK YOU"],
     "a8f3k2": ["Your login code: a8f3k2"],
-    "BCDF-GHJK": ["Your sign-in code is listed below. Please enter it in your open browser window.\n\nBCDF-GHJK"],
+    "BCDF-GHJK": [
+        "Your sign-in code is listed below. Please enter it in your open browser window.\n\nBCDF-GHJK",
+        "[portal:8443] Sign-In Code\nHello from portal:8443!\nHere is your code.\n\nBCDF-GHJK",
+    ],
     "XKQWTZ": ["Your code is XKQWTZ.", "XKQWTZ is your code"],
     "QRS-7TV": ["Confirmation code: QRS-7TV"],
 }
