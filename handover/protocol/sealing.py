@@ -86,6 +86,18 @@ class Found:
 
 
 @dataclass(frozen=True)
+class Remembered:
+    """What a site was sent in a person's sign-in, and has accepted."""
+
+    site: str
+    origins: list[str]
+    username: str
+    password: str = field(repr=False)  # It is empty if it was a stored credential's.
+    fields: dict[str, str] = field(repr=False)
+    lent_sites: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Carried:
     """What became of a sealed browser's login. None of this is for the agent."""
 
@@ -93,5 +105,6 @@ class Carried:
     left_out: list[str]  # in words
     origins: list[str]  # that were given a secret
     login: Json  # the cleaned login, which another space that waits for the same credential can be given
-    # Only if the person chose to have it remembered: the fields of `Typing`.
-    typed: Json | None = field(default=None, repr=False)
+    # One of these two, if the person chose to have the password remembered
+    remembered: Remembered | None = None
+    why_not_remembered: str = ""

@@ -1,7 +1,6 @@
 """Stored credentials: adding, changing and removing them. `credential_use.py` signs in with them."""
 
 from collections.abc import Collection
-from urllib.parse import urlsplit
 
 from django.db import transaction
 from django.utils import timezone
@@ -16,7 +15,6 @@ from handover.actions.signing_in.credential_details import (
     checked_fields,
     checked_origins,
     checked_sites,
-    details_of,
 )
 from handover.actions.teams import teams
 from handover.infra import encryption
@@ -25,7 +23,6 @@ from handover.protocol import authenticators, limits
 from handover.protocol.control import Event
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
-from handover.protocol.sealing import Typing
 
 
 def secrets_of(credential: Credential) -> Json:
@@ -169,24 +166,3 @@ def store_secrets(credential: Credential, details: Details) -> None:
 def named(team: Team, name: str) -> str | None:
     ids = {selectors.folded(each): id for id, each in team.credentials.values_list("pk", "name")}
     return ids.get(selectors.folded(name))
-
-
-def remember(*, user: User, agent: Agent, typed: Typing) -> Credential:
-    """Store what a person has just signed in with. If the agent has a credential for that account, this mends it."""
-    role, origins = selectors.role(user, agent.team_id), checked_origins(typed.origins)
-    for known in agent.credentials.select_for_update(no_key=True, of=["self"]):
-        is_the_same = known.username.casefold() == typed.username.casefold() and set(origins) <= set(known.origins)
-        if is_the_same and known.vault:
-            raise Problem("invalid", f"“{known}” gets its password from the vault “{known.vault}”. Change it there.")
-        if is_the_same and (
-            known.refused_at or known.unconfirmed_at or rights.may_change_credential(user, role, known)
-        ):
-            details = details_of(known)
-            details.password = typed.password
-            details.lent_sites = known.lent_sites and known.lent_sites + typed.lent_sites
-            return save(known, details, user, "credential.changed")
-    host = (urlsplit(origins[0]).hostname or "")[: limits.NAME - 10]
-    names = (host if number == 1 else f"{host} {number}" for number in range(1, limits.CREDENTIALS + 2))
-    name = next(each for each in names if not named(agent.team, each))
-    details = Details(name, origins, typed.username, [agent], typed.password, lent_sites=typed.lent_sites)
-    return add_credential(user=user, team=agent.team, details=details)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from handover import rights, selectors
 from handover.actions import transitions
 from handover.actions.base import audit, lock_space
-from handover.actions.signing_in import credentials, mending
+from handover.actions.signing_in import mending, remembering
 from handover.actions.spaces import holding
 from handover.infra import encryption
 from handover.models import Credential, Question, Space, TrustedOrigin, User
@@ -15,7 +15,7 @@ from handover.protocol import limits
 from handover.protocol.control import Event
 from handover.protocol.errors import Problem
 from handover.protocol.host import Lease
-from handover.protocol.sealing import Carried, Lent, Typing
+from handover.protocol.sealing import Carried, Lent
 
 NOT_CARRIED_OVER = "You signed in, but this site’s login does not work in the agent’s browser."
 
@@ -104,14 +104,15 @@ def record_carrying(*, found: QuerySet[Space], lease: Lease, carried: Carried) -
         was_asked_for = space.hold.abandoned_epoch < lease.hold.seal_epoch  # A person's own space ends without a Done.
         question = space.questions.order_by("created_at").last() if was_asked_for else None
         action = "seal.carried" if carried.arrived else "seal.not_carried"
-        if carried.arrived or not (question and question.carry_failed):  # Each further Done tries again.
+        is_news = carried.arrived or not (question and question.carry_failed)  # Each further Done tries again.
+        if is_news:
             audit(action, person, question or space, origins=carried.origins, left_out=", and ".join(carried.left_out))
         if question:
             Question.objects.filter(pk=question.pk).update(carry_failed=not carried.arrived)
         if question and carried.arrived and not carried.login["is_unfinished"]:
             share_login(question, carried)
-        if carried.arrived and lease.hold.remembers and person:
-            remember(person, space, carried)
+        if is_news and lease.hold.remembers and person:
+            remembering.remember(person, space, carried)
 
 
 def share_login(question: Question, carried: Carried) -> None:
@@ -121,15 +122,3 @@ def share_login(question: Question, carried: Carried) -> None:
         if len(encrypted) <= limits.SHARED_LOGIN_BYTES:
             Credential.objects.filter(attempts=attempt).update(shared_login=encrypted, shared_at=timezone.now())
             mending.note_shared_login(attempt)
-
-
-def remember(person: User, space: Space, carried: Carried) -> None:
-    try:
-        if not carried.typed:
-            raise Problem("invalid", "No password was typed, or the site was still asking for one.")
-        with transaction.atomic():
-            credential = credentials.remember(user=person, agent=space.agent, typed=Typing(**carried.typed))
-    except Problem as problem:
-        audit("credential.not_remembered", person, space, why=problem.cause)
-    else:
-        audit("credential.remembered", person, space, credential=credential.name)

@@ -9,7 +9,7 @@ from handover.host.page.probe import Frame, addition, value_of
 from handover.host.page.prompts.prompts import AUTHENTICATION
 from handover.protocol import words
 
-PARTS = "sight labels buttons groups purpose codes roles obstacles banners sign_in filling"
+PARTS = "sight labels buttons groups purpose codes roles obstacles banners sign_in filling sending"
 SCRIPT = addition(*(f"forms/{part}" for part in PARTS.split()), categories=words.CATEGORIES)
 
 

@@ -17,3 +17,13 @@ interface SignInForm {
   /** The fields that the credential has further values for, and its label for each. */
   supplied: Map<FormField, string>;
 }
+
+/** What a form held when it was sent. sealed/sent_forms.py has the same shape. */
+interface SentForm {
+  username: string;
+  fields: Record<string, string>;
+  password?: string;
+  password_field?: string[];
+  shown_name?: string;
+  is_new?: boolean;
+}

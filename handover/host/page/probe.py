@@ -43,6 +43,8 @@ def addition(*names: str, categories: Iterable[str]) -> str:
 
 LENT = (
     "allRoots",
+    "listen",
+    "report",
     "textFields",
     "focusedElement",
     "personsFields",

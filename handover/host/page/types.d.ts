@@ -86,6 +86,7 @@ interface Probe {
     origins: string[],
     values: Partial<Record<SignInRole, string> & { fields: Record<string, string> }>,
   ): Promise<boolean>;
+  reportSending(): void;
   submitSignIn(): Promise<boolean>;
   afterSignIn(): Record<string, string[] | string[][] | boolean>;
   hasEmptyField(): boolean;
@@ -109,6 +110,7 @@ type ReportType =
   | "cursor"
   | "download"
   | "focus"
+  | "form_sent"
   | "given"
   | "menu"
   | "menu_closed"

@@ -4,7 +4,8 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, get_type_hints
+from types import UnionType
+from typing import Any, get_args, get_type_hints
 
 from handover.protocol.host import Json
 
@@ -19,10 +20,14 @@ def method_names(interface: type) -> list[str]:
 def from_plain(declarer: object, fields: Json) -> Json:
     """The arguments of a function or a dataclass, with each dictionary turned into the dataclass that it declares."""
     shapes = declared_types(declarer)
-    return {
-        name: shape(**from_plain(shape, value)) if dataclasses.is_dataclass(shape := shapes[name]) else value  # type: ignore[operator]
-        for name, value in fields.items()
-    }
+    return {name: in_shape(shapes[name], value) for name, value in fields.items()}
+
+
+def in_shape(declared: Any, value: Any) -> Any:
+    for shape in get_args(declared) if isinstance(declared, UnionType) else [declared]:
+        if isinstance(shape, type) and dataclasses.is_dataclass(shape) and value is not None:
+            return shape(**from_plain(shape, value))
+    return value
 
 
 def exposed(target: object, interface: type) -> dict[str, Method]:

@@ -22,6 +22,7 @@ from handover.host.login.web_storage import WebStorage
 from handover.host.page.probe import Frame
 from handover.host.sealed.cleaning import SecretFinder
 from handover.host.sealed.letterbox import Letterbox
+from handover.host.sealed.remembering import Remembering
 from handover.host.sealed.trust import Trust
 from handover.host.sealed.typed import Typed
 from handover.host.space_files import attach_files
@@ -51,6 +52,7 @@ class SealedBrowser:
         self.lending = Lending(browser.tabs, browser.probe)
         self.witness = Witness(browser, lambda: self.secrets, lambda: self.lease.hold.done_when)
         self.doubt = Doubt(self.witness, observer, lambda: self.lease)
+        self.remembering = Remembering(browser, self.witness)
         self.view = SealedView(self)
         browser.on_close(self.view.close)
         self._first_address = ""

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
+from dataclasses import replace
 
 from handover.host.browser import Browser
 from handover.host.cdp import CdpError
@@ -38,18 +39,22 @@ class Carrier:
         if sealed.lease.holder is not None and not sealed.browser.prompts.current:
             await sealed.browser.requests.finish_sending(last_key_at=sealed.used_at or 0)
         await sealed.doubt.report_at_done()
+        remembered, why = None, ""
+        if sealed.lease.hold.remembers:  # This comes first, since it may leave another page in front.
+            remembered, why = await sealed.remembering.at_done(sealed.sites.start.site if sealed.sites.start else "")
         login, left_out, lent = await sealed.read_login()
         if self._live:
             for passkey in sealed.browser.device.passkeys.kept:
                 if site_of_host(passkey["rpId"]) in lent.sites:
                     self._live.adopt_passkey(passkey)
         arrived = await self.carry(login, is_lacking=bool(left_out or lent.withheld))
-        typed = sealed.typed.credential if sealed.lease.hold.remembers and not login["is_unfinished"] else None
-        typed = typed and typed | {"lent_sites": lent.sites}
+        carried = Carried(arrived, left_out, sealed.typed.origins, login, why_not_remembered=why)
+        if remembered:
+            carried = replace(carried, remembered=replace(remembered, lent_sites=lent.sites))
         with ignoring_outages():
             if arrived and (lent.withheld or lent.ticked):
                 await self._observer.lent(sealed.lease, lent)
-            await self._observer.carried(sealed.lease, Carried(arrived, left_out, sealed.typed.origins, login, typed))
+            await self._observer.carried(sealed.lease, carried)
         return arrived
 
     async def carry(self, login: Json, *, is_lacking: bool) -> bool:

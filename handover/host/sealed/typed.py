@@ -1,7 +1,6 @@
 """What has been typed in a sealed browser. It is held in memory only, and goes when the browser does."""
 
 from handover.host.page.probe import Frame
-from handover.protocol.addresses import origin
 from handover.protocol.host import Json
 
 MAX_SECRETS = 2000
@@ -12,8 +11,6 @@ class Typed:
         self.origins: list[str] = []  # that were given a secret
         self._attempts: dict[object, list[str]] = {}  # for each secret field, all that it has held
         self._count = 0
-        self._username = ""
-        self.credential: Json | None = None  # the last password, and the user name before it, as fields of `Typing`
 
     @property
     def secrets(self) -> set[str]:
@@ -36,11 +33,6 @@ class Typed:
                 attempts.append(value)
 
     def note(self, frame: Frame, report: Json) -> None:
-        value, places = report["value"], {frame.origin, origin(frame.tab.url)}
-        if report["role"] == "plain":
-            self._username = value
-            return
-        self.add_secret((frame.session.id, frame.context, frame.tab.documents, report["field"]), value, frame.origin)
-        if report["role"] == "password" and value:
-            # Only the origins that got the password are its own. A page that merely led there could be the agent's.
-            self.credential = {"origins": sorted(places), "username": self._username.strip(), "password": value}
+        if report["role"] != "plain":
+            field = (frame.session.id, frame.context, frame.tab.documents, report["field"])
+            self.add_secret(field, report["value"], frame.origin)

@@ -144,7 +144,9 @@ def test_a_remembered_password_lends_only_what_its_person_did(cast, site):
     with Remote(cast.owner, space) as hands:
         sign_in_by_hand(hands, sso.provider)
         ok(cast.owner.answer(question))
-    assert list(cast.team.credentials.values_list("origins", "lent_sites")) == [([site.other], [PORTAL])]
+    assert list(cast.team.credentials.values_list("name", "origins", "lent_sites")) == [
+        (PORTAL, [site.other], [PORTAL])
+    ]
     sso.provider.after = f"{sso.provider.url}/home"
     space.visit(sso.provider.after)
     assert space.sign_in()["status"] == "pending"

@@ -119,8 +119,10 @@ def test_a_person_goes_on_from_a_captcha_without_knowing_the_password(cast, site
         hands.type("word")
         hands.press("Enter")
         hands.until_colour(900, 600, GREEN)
+    ok(cast.owner.press(space, "remember"), 204)
     ok(cast.owner.answer(question))
-    assert "Welcome" in space.text()
+    assert "Welcome" in space.text() and cast.team.credentials.count() == 1
+    assert "has it already" in trail(cast, "credential.not_remembered").get().detail["why"]
 
 
 @pytest.mark.parametrize(("code", "key", "cause"), [("texted", KEY, "sent to somebody"), ("one box", "", "no authen")])

@@ -85,6 +85,9 @@ class Secrets:
     def has_stored(self) -> bool:
         return bool(self._stored)
 
+    def is_stored(self, value: str) -> bool:
+        return any(secret.value == value for secret in self._stored)
+
     # What is secret
 
     def remember(self, key: object, secret: Secret) -> None:
