@@ -5,7 +5,9 @@
 probe.askForCodeInstead = () => {
   const longestLabel = 60;
   const selector = "a, button, input[type=submit], [role=button], [role=tab]";
-  const buttons = [...allRoots()].flatMap((root) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(selector)]));
+  const buttons = [...allRoots()].flatMap(
+    (root) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(selector)]),
+  );
   const chosen = buttons.find((each) => {
     const label = wordsOf(each.innerText || each.ariaLabel || each.getAttribute("value"));
     // "Send me a reset link" would lead to a form that mails one.

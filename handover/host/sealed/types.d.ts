@@ -1,0 +1,5 @@
+// What code_instead.js adds to the probe.
+
+interface Probe {
+  askForCodeInstead(): boolean;
+}
