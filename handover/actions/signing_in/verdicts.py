@@ -31,7 +31,8 @@ def note_secret_going(*, found: QuerySet[Space], lease: Lease) -> None:
     if space := found.first():
         with lock_space(space) as space:
             question = space.pending_question() if space.hold.seal_epoch == lease.hold.seal_epoch else None
-            if question and (attempt := question.attempt) and (question.is_unattended or question.awaits):
+            attempt = question.attempt if question and (question.is_unattended or question.awaits) else None
+            if attempt and attempt.password_changed_at:
                 unchanged = Credential.objects.filter(attempts=attempt, changed_at=attempt.password_changed_at)
                 if unchanged.update(**doubt | {"unconfirmed_by": attempt}):
                     return
