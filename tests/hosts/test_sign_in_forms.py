@@ -67,6 +67,8 @@ SIGN_INS = {
     "a trap's label beside a field with none": form(
         '<p style="position:absolute;left:-999px">Leave this blank <input name=url></p><input name=who>', SECRET, GO
     ),
+    "a name under a picture": '<div style="position:absolute;width:100%;height:40px"></div>'
+    + form(WHO, "<p>", SECRET, "<p><br>Domain <input name=x>", GO),
     "a page hidden from assistive software": f"<main aria-hidden=true>{form(WHO, SECRET, GO)}</main>",
 }
 

@@ -13,6 +13,7 @@ from handover.host.playwright.driver import Driver
 from handover.host.runtimes.headless import Headless
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.typist import Typist
+from handover.host.verdict.observed import Observed, Page
 from handover.protocol.host import Config, Lease, Policy
 from handover.protocol.sealing import Typing
 from tests.hosts.conftest import Unobserved
@@ -76,6 +77,7 @@ class Desk:
     async def attempt(self, html, **credential):
         """Until the typist has sent a form, or has given up."""
         await self.show(html)
+        self.sealed.witness._seen = Observed(Page())  # What it saw at the last form is no part of this sign-in.
         typist = Typist(self.sealed)
         typing = asyncio.create_task(typist.go_on(Typing([self.site.origin], NAME, PASSWORD, **credential)))
         sending = asyncio.create_task(self._evaluate("sending"))

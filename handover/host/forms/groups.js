@@ -56,9 +56,14 @@ function signsOfATrap(field, others) {
 function withoutTraps(fields) {
   const texts = fields.filter(isText);
   const signs = new Map(texts.map((field) => [field, signsOfATrap(field, texts)]));
+  const password = texts.findLast(isMasked);
   return fields.filter((field) => {
     if (!isText(field) || !signs.get(field) || field.maxLength === 1) return true;
-    const hasARival = texts.some((other) => !signs.get(other) && isMasked(other) === isMasked(field));
+    // A field after the password cannot take the place of the name before it.
+    const couldReplace = (/** @type {FormField} */ other) =>
+      isMasked(other) === isMasked(field) &&
+      (isMasked(field) || !password || isBefore(other, password) || isBefore(password, field));
+    const hasARival = texts.some((other) => !signs.get(other) && couldReplace(other));
     return signs.get(field) === 1 && !hasARival;
   });
 }
