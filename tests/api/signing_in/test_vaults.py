@@ -2,11 +2,13 @@
 
 import pytest
 from django.core.management import CommandError
+from django.db import transaction
 from django.utils import timezone
 
-from handover.actions.signing_in import credentials, vault_use
+from handover.actions.signing_in import credentials, remembering, vault_use
 from handover.models import Team
 from handover.protocol.errors import Problem
+from handover.protocol.sealing import Remembered
 from handover.protocol.vaults import parse_vaults
 from handover.usecases.signing_in import vaults
 from tests.api.signing_in.test_credentials import PASSWORD, add, form, send
@@ -122,3 +124,23 @@ def test_only_an_admin_of_a_listed_team_can_use_a_vault(keepers, settings):
         addcredential(keepers, *NEW, "--vault", "office:a")
     addcredential(keepers, "--replace", name="bank", stdin=PASSWORD)
     assert not keepers.team.credentials.get().vault
+
+
+@pytest.mark.no_browser
+def test_remembering_leaves_a_vaults_password_there_and_needs_an_admin_for_plain_http(keepers):
+    def remember(origin):
+        with transaction.atomic():
+            sent = Remembered(
+                site="wiki", origins=[origin], username="ada", password=PASSWORD, fields={}, lent_sites=[]
+            )
+            return remembering.store(operator, keepers.agent.row, sent)
+
+    operator = keepers.teammate.row
+    addcredential(keepers, *NEW, "--vault", "office:sites/bank")
+    keepers.team.credentials.update(refused_at=timezone.now())
+    with pytest.raises(Problem, match="Change it there"):
+        remember("https://bank.example")
+    with pytest.raises(Problem, match="A team admin can allow"):
+        remember("http://wiki.example")
+    send(keepers.admin, f"/credentials?team={keepers.team.pk}", do="allow-http", origins="http://wiki.example")
+    assert remember("http://wiki.example").origins == ["http://wiki.example"]
