@@ -28,6 +28,9 @@ TOKEN = (
 )
 # No list of words has Welsh.
 SORRY = "Mae'n ddrwg gennym."
+WELSH_FORM = (
+    '<form method="post" action="%s"><input name="enw"><input type="password" name="gair"><button>%s</button></form>'
+)
 
 CASES = {
     "an error page with a link": ("refused", show(WRONG), {}),
@@ -36,6 +39,30 @@ CASES = {
     "an application's error": ("refused", show("{}"), {"login": application("note.append('Incorrect password')")}),
     "beside a request that fails": ("refused", show(f"{LOGIN}<script>fetch('ad')</script>"), {"ad": show("", 500)}),
     "an error in unknown words": ("unconfirmed", go("oops"), {"oops": show(SORRY)}),
+    "an error that has taken the form's place": (
+        "unconfirmed",
+        go("login"),
+        {"members": {"login": show(f"<p class=error>{SORRY}")}},
+    ),
+    "one that is not marked as such": (
+        "unconfirmed",
+        go("login"),
+        {"members": {"login": show("We could not verify those details.")}},
+    ),
+    "one that only leads back": (
+        "unconfirmed",
+        go("login"),
+        {"members": {"login": show(f"{SORRY} <a href='javascript:history.back()'>Yn ôl</a>")}},
+    ),
+    "a bill in red": ("signed_in", go("home"), {"members": {"home": show(f"{SIGN_OUT}<p class=text-danger>-12 €")}}),
+    "a push, beside a way out": ("elsewhere", go("x"), {"x": show(f"Open the Acme app and tap 42. {SIGN_OUT}")}),
+    "the form with an outage": ("unconfirmed", show(f"<p>Sign-in is temporarily unavailable.</p>{LOGIN}"), {}),
+    "the form with a stale session": ("unconfirmed", show(f"<p>Your session has expired.</p>{LOGIN}"), {}),
+    "two forms in unknown words": (
+        "two forms",
+        None,
+        {"login": show(WELSH_FORM % ("/newydd", "Creu cyfrif") + WELSH_FORM % ("/mewn", "Mewngofnodi"))},
+    ),
     "an application that goes blank": ("unconfirmed", show("{}"), {"login": application("form.remove()")}),
     "a locked account": ("unconfirmed", go("x"), {"x": show(f"<h1>Account locked</h1>{SIGN_OUT}{FOOTER}")}),
     "an error with a way out": ("unconfirmed", go("x"), {"x": show(f"{SORRY} <a href=login>Eto</a> {SIGN_OUT}")}),

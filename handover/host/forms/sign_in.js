@@ -20,6 +20,17 @@ function rankOf({ roles, group }) {
   return asks * 1000 + (isShutOff(group.fields[0]) ? 0 : 100) + (isWhole ? 3 : 0) + weightOfSigningIn(group);
 }
 
+/**
+ * In a language that has no words here, a registration beside the sign-in may look just like it.
+ * @param {SignInForm[]} forms The best come first.
+ */
+function areAlike([best, next]) {
+  if (!next?.roles.password || rankOf(best) !== rankOf(next) || weightOfSigningIn(best.group) > 0) return false;
+  const [one, other] = [best, next].map(({ roles }) => roles.password?.[0]);
+  if (one && /current-password/.test(one.autocomplete)) return false;
+  return one?.name !== other?.name || one?.form?.getAttribute("action") !== other?.form?.getAttribute("action");
+}
+
 function offersSignOut() {
   const about = everywhere("a, button, form").flatMap((each) => [
     each.getAttribute("href")?.slice(0, 200),
@@ -37,12 +48,14 @@ probe.signInPage = (labels) => {
   const [best] = forms.length > 1 ? forms.sort((one, other) => rankOf(other) - rankOf(one)) : forms;
   const canSignOut = offersSignOut();
   // Somebody who can sign out is past the first step, so a lone field is for something else.
-  foundForm = best && (best.roles.password || best.roles.code || !canSignOut) ? best : null;
+  const isAsked = best && (best.roles.password || best.roles.code || !canSignOut);
+  const isUnclear = areAlike(forms);
+  foundForm = isAsked && !isUnclear ? best : null;
   const [code, password, text] = [foundForm?.roles.code?.[0], foundForm?.roles.password?.[0], pageWords()];
   const roles = /** @type {SignInRole[]} */ (Object.keys(foundForm?.roles ?? {}));
   return {
     asks_for: foundForm?.supplied.size ? [...roles, "fields"] : roles,
-    obstacle: obstacleIn(foundForm, groups),
+    obstacle: isUnclear ? "two_forms" : obstacleIn(foundForm, groups),
     offers_sign_out: canSignOut,
     code_source: code ? codeSource(code) : "",
     // A form that marks its password as required, and not its code, has that field for those who use a second factor.

@@ -48,7 +48,7 @@ type SignInRole = "username" | "password" | "code";
 /** What a frame shows of a sign-in. forms/page.py has the same shape. */
 interface SignInPage {
   asks_for: (SignInRole | "fields")[];
-  obstacle: "" | "captcha" | "sent_code" | "approval" | "new_password" | "letters" | "other_field";
+  obstacle: "" | "captcha" | "sent_code" | "approval" | "new_password" | "letters" | "two_forms" | "other_field";
   offers_sign_out: boolean;
   code_source: "" | "sent" | "authenticator";
   is_code_optional: boolean;

@@ -17,16 +17,19 @@ OBSTACLES = {
     "approval": "The site is waiting for something to be confirmed elsewhere.",
     "new_password": "The site asks for a new password.",
     "letters": "The site asks for certain letters of a password.",
+    "two_forms": "The page has two forms that could each be the sign-in.",
     "other_field": "The form has a field that the credential does not cover.",
     "dialog": "The site is waiting for an answer to a dialog.",
     "authentication": "The site asks for HTTP authentication.",
 }
 # A site that has refused a password may show these too. The others come only once it has accepted one.
-PROVE_NOTHING = ("captcha", "other_field", "dialog", "authentication")
+PROVE_NOTHING = ("captcha", "two_forms", "other_field", "dialog", "authentication")
+NEVER_ARRIVED = {HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE}
 DOUBTS = {
     Complaint.WRONG: "The site says that something was wrong, but also offers to sign out.",
     Complaint.LOCKED: "The site says that the account is locked, or has had too many attempts.",
     Complaint.EXPIRED: "The site says that the password has expired.",
+    Complaint.OUTAGE: "The site had trouble of its own after it got the password.",
     Complaint.ERROR: "The site showed an error after it got the password.",
 }
 OUTAGE = "The site did not answer, or had an error."
@@ -139,6 +142,8 @@ def judge_failure(seen: Observed) -> Verdict:
         return not_tried(why, is_plain=bool(page.obstacle))
     if HTTPStatus.TOO_MANY_REQUESTS in (page.status, seen.answer):
         return not_tried(RATE_LIMIT)
+    if {page.status, seen.answer} & NEVER_ARRIVED:  # An application may call any failed request a failed sign-in.
+        return not_tried(OUTAGE)
     if complaint is Complaint.LOCKED:
         return cannot_tell(DOUBTS[complaint])
     if complaint is Complaint.WRONG and (page.asks_for or not page.offers_sign_out or not is_served(page)):
@@ -149,7 +154,7 @@ def judge_failure(seen: Observed) -> Verdict:
         return not_tried(why, is_plain=bool(page.obstacle))
     if page.obstacle:
         return cannot_tell(OBSTACLES[page.obstacle])
-    if complaint is Complaint.EXPIRED:
+    if complaint in (Complaint.EXPIRED, Complaint.OUTAGE):
         return cannot_tell(DOUBTS[complaint])
     if HTTPStatus.UNAUTHORIZED in (page.status, seen.answer) or has_gone_back(seen):
         return refused(seen)

@@ -12,6 +12,7 @@ class Complaint(StrEnum):
     LOCKED = auto()  # the account, perhaps after too many attempts
     WRONG = auto()  # the name, the password or the code
     EXPIRED = auto()  # the password
+    OUTAGE = auto()  # or some other trouble of the site's own
     ERROR = auto()
 
 

@@ -7,7 +7,8 @@ const LONGEST_TEXT = 300;
 // All that a page this short says is about what has just happened. On a longer one, only its alerts and headings are.
 const SHORT_TEXT = 600;
 const ALERTS = "h1, [role=alert], [role=alertdialog]";
-const NOTICES = `${ALERTS}, h2, [aria-live], [class*=error i], [id*=error i], [class*=danger], [class*=alert]`;
+const ERRORS = "[class*=error i], [id*=error i], [class*=danger]";
+const NOTICES = `${ALERTS}, ${ERRORS}, h2, [aria-live], [class*=alert]`;
 const LINKS_AND_BUTTONS = "a[href], button, [role=button], [role=tab], [role=menuitem]";
 
 /** @param {string} selector */
@@ -47,6 +48,7 @@ probe.afterSignIn = () => {
     lines: lines.slice(0, MOST_TEXTS),
     alerts: isShort ? lines : linesOf(shown(ALERTS)).slice(0, MOST_TEXTS),
     notices: isShort ? lines : linesOf(shown(NOTICES)).slice(0, MOST_TEXTS),
+    errors: linesOf(shown(ERRORS)).slice(0, MOST_TEXTS),
     headings: linesOf(shown("h1, h2, h3")),
     controls: controls.map(([label, href]) => [label ?? "", tidy(href)]),
     password_fields: passwords.map((field) => [

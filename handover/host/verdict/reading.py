@@ -16,6 +16,7 @@ from handover.protocol.addresses import site_of_url, without_query
 
 SCRIPT = addition("verdict/page", categories=())
 FEW_CONTROLS = 3  # On a page with no more than these, a link to the form's address is a way back, and not a menu's.
+GOES_BACK = re.compile(r"javascript:\s*(window\.)?history\.(back|go)\b")
 # The names that programmers give to the pages between a password and the site itself.
 ON_THE_WAY = re.compile(
     r"\b(error|fail(ed|ure)?|denied|locked|blocked|expired|mfa|2fa|t?otp|two factor|verify|verification|challenge)\b"
@@ -27,6 +28,7 @@ class Shown:
     lines: list[str] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)  # the lines that stand out most
     notices: list[str] = field(default_factory=list)  # those, and any that look like a message
+    errors: list[str] = field(default_factory=list)  # the lines that are marked up as errors, whatever they say
     headings: list[str] = field(default_factory=list)
     controls: list[list[str]] = field(default_factory=list)  # the label and the address of each link and button
     password_fields: list[list[str]] = field(default_factory=list)  # the name and the label of each
@@ -40,23 +42,26 @@ class Shown:
     def texts(self) -> set[str]:
         return {*self.lines, *self.notices, *self.headings, *self.labels}
 
-    def complaint(self, old_texts: Collection[str]) -> Complaint | None:
+    def complaint(self, old_texts: Collection[str], *, offers_sign_out: bool = False) -> Complaint | None:
         """What the sign-in's own pages said is no complaint, and nor is a link such as "Get a new password"."""
         ignored = {*old_texts, *self.labels}
-        notices, alerts = (
-            [words.plain(each) for each in lines if each not in ignored] for lines in (self.notices, self.alerts)
+        notices, alerts, errors = (
+            [words.plain(each) for each in lines if each not in ignored]
+            for lines in (self.notices, self.alerts, self.errors)
         )
+        if offers_sign_out:  # An application has errors of its own, such as an overdue bill in red.
+            errors = []
         for complaint, category, lines in (
             (Complaint.LOCKED, "locked", notices),
             (Complaint.WRONG, "refused", notices),
             (Complaint.WRONG, "wrong_code", notices),
             (Complaint.EXPIRED, "expired", alerts),
-            (Complaint.ERROR, "outage", alerts),
+            (Complaint.OUTAGE, "outage", alerts + errors),
             (Complaint.ERROR, "failure", alerts),
         ):
             if any(map(words.pattern(category).search, lines)):
                 return complaint
-        return None
+        return Complaint.ERROR if any(errors) else None
 
     def offers_sign_in(self, address: str, form_addresses: Collection[str]) -> bool:
         forms = {without_query(each) for each in form_addresses}
@@ -67,6 +72,8 @@ class Shown:
             if words.pattern("sign_in").fullmatch(words.plain(label)):
                 return True
             if words.says("sign_in", label) and words.says("provider", label):
+                return True
+            if GOES_BACK.match(link) and len(self.controls) <= FEW_CONTROLS:
                 return True
             with contextlib.suppress(ValueError):
                 leads_back = bool(link) and link[0] != "#" and without_query(urljoin(address, link)) in forms

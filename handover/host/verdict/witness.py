@@ -146,7 +146,8 @@ class Witness:
             form = await forms.look(browser, self.field_labels, in_closed_roots=True)
         shown = Shown() if browser.prompts.blocks(tab) else await reading.read(browser, tab)
         answer, is_new = self.answers.of_page(tab)
-        complaint, sign = shown.complaint(self._old_texts), self._sign() or self.check_sign
+        complaint = shown.complaint(self._old_texts, offers_sign_out=form.offers_sign_out)
+        sign = self._sign() or self.check_sign
         address, labels = without_query(tab.url), self._new_labels(shown)
         page = Page(
             address=tab.url,

@@ -107,6 +107,7 @@ def test_it_cannot_tell_if_neither_was_seen(verdict):
         (after(replace(LANDED, status=503), sent=(), form=None), "had an error"),
         (after(LANDED, sent=(), form=None), "No sign-in form"),
         (after(replace(ANSWER, status=503)), "had an error"),
+        (after(replace(FORM, complaint=Complaint.WRONG), answer=503), "had an error"),
         (after(FORM, answer=NO_ANSWER), "did not answer"),
         (after(replace(ANSWER, status=429, complaint=Complaint.LOCKED)), "too many"),
         (after(FORM, has_left_the_page=False), "did not send it"),
