@@ -131,7 +131,7 @@ class QuestionSerializer(serializers.Serializer):
             return UNATTENDED
         if question.status == Question.Status.DONE and question.carry_failed:
             return NOT_CARRIED_OVER
-        if question.status == Question.Status.DONE and question.attempt and not question.answered_by_id:
+        if question.status == Question.Status.DONE and question.credential:
             return SIGNED_IN
         if question.status == Question.Status.DONE and question.sealed and question.reason != Question.Reason.AUTH:
             return DONE_ELSEWHERE

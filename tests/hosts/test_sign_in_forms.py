@@ -106,6 +106,7 @@ async def test_a_first_step_may_be_only_a_further_field(desk):
 
 
 NOT_SIGN_INS = {
+    "another service's, once signed in": "<a href=/logout>Sign out</a>" + form(WHO, SECRET, "<button>Connect</button>"),
     "a registration": form(WHO, SECRET, "<button>Zarejestruj się</button>"),
     "a registration by its heading": "<h1>Crea tu cuenta</h1>" + form(WHO, SECRET, "<button>Continuar</button>"),
     "a registration by its fields": form("<input autocomplete=given-name>", WHO, SECRET, "<button>Ingia</button>"),

@@ -17,13 +17,15 @@ from handover.models import CodeSource, Credential, CredentialAttempt, GuestLink
 from handover.protocol import limits
 from handover.protocol.errors import Problem
 from handover.protocol.host import Policy
-from handover.protocol.messages.codes import as_typed
+from handover.protocol.messages.codes import as_typed, codes_in
 from handover.protocol.messages.links import leads_to
 from handover.protocol.messages.mailboxes import Mailbox
-from handover.protocol.messages.message import read_plain
+from handover.protocol.messages.message import read_plain, tidied
+from handover.protocol.messages.vocabulary import speaks_of_a_code
 from handover.protocol.sealing import Awaited
 
 REMEMBERED = 20  # digests of a credential
+SHORTEST_GIVEN = 3  # characters of a code that a person gives
 
 
 class Sources(NamedTuple):
@@ -152,9 +154,12 @@ def begin(question: Question, person: User, text: str) -> Given:
 
 
 def checked_code(text: str) -> str:
-    code = as_typed(text[: limits.PASSWORD])
-    if not 0 < len(code) <= limits.CODE or not code.isprintable():
-        raise Problem("invalid", f"Give only the code. It may have {limits.CODE} characters.")
+    """People also paste the whole message."""
+    text = text[: limits.PASSWORD]
+    found = codes_in(tidied(text)) if speaks_of_a_code(text) else [as_typed(text)]
+    code = found[0] if len(found) == 1 else ""
+    if not SHORTEST_GIVEN <= len(code) <= limits.CODE or not code.isprintable():
+        raise Problem("invalid", f"Give only the code, of {SHORTEST_GIVEN} to {limits.CODE} characters.")
     return code
 
 

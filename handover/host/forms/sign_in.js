@@ -31,6 +31,16 @@ function areAlike([best, next]) {
   return one?.name !== other?.name || one?.form?.getAttribute("action") !== other?.form?.getAttribute("action");
 }
 
+/**
+ * Somebody who can sign out may be asked for a code, or for their password again. A name is more likely to be for
+ * something else, such as a mail server's account, unless the form says that it signs in.
+ * @param {SignInForm} form
+ */
+function isForSomebodySignedIn({ roles, group }) {
+  if (!roles.password) return Boolean(roles.code);
+  return !roles.username || weightOfSigningIn(group) > 0;
+}
+
 function offersSignOut() {
   const about = everywhere("a, button, form").flatMap((each) => [
     each.getAttribute("href")?.slice(0, 200),
@@ -47,8 +57,7 @@ probe.signInPage = (labels) => {
   const forms = groups.map((group) => formIn(group, labels)).filter((form) => form !== null);
   const [best] = forms.length > 1 ? forms.sort((one, other) => rankOf(other) - rankOf(one)) : forms;
   const canSignOut = offersSignOut();
-  // Somebody who can sign out is past the first step, so a lone field is for something else.
-  const isAsked = best && (best.roles.password || best.roles.code || !canSignOut);
+  const isAsked = best && (!canSignOut || isForSomebodySignedIn(best));
   const isUnclear = areAlike(forms);
   foundForm = isAsked && !isUnclear ? best : null;
   const [code, password, text] = [foundForm?.roles.code?.[0], foundForm?.roles.password?.[0], pageWords()];

@@ -141,7 +141,10 @@ class Seal:
         if not self._typing or not self._typist or not self._credential:
             return needs_person("The sealed browser stopped.")
         if not self._typing.done():
-            raise Problem("question_pending", "Another one is being tried. Wait for that.")
+            raise Problem(
+                "question_pending",
+                "Yours was not sent, since another was being tried. If that fails, send yours again.",
+            )
         if not (awaited := AWAITED.get((last := result_of(self._typing)).outcome)):
             return last
         if why := self._typist.sent_secrets.take(secret):

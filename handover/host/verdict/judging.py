@@ -71,10 +71,10 @@ def judge(seen: Observed) -> Verdict:
 def signed_in(seen: Observed) -> Verdict | None:
     """The evidence, cheapest first."""
     page, plainly = seen.page, Verdict(Outcome.SIGNED_IN, is_plain=True)
-    if not seen.sent:  # The cookies that the browser began with were enough.
-        return Verdict(Outcome.SIGNED_IN) if is_calm(page) and page.offers_sign_out else None
     if page.looks_as_confirmed and is_served(page) and not page.obstacle:
         return plainly
+    if not seen.sent:  # The cookies that the browser began with were enough.
+        return Verdict(Outcome.SIGNED_IN) if is_calm(page) and page.offers_sign_out else None
     if seen.second_load and no_longer_asks(seen.second_load):
         return plainly
     if not is_calm(page):

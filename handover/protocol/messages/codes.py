@@ -12,6 +12,7 @@ from typing import NamedTuple
 from handover.protocol.messages.message import tidied
 from handover.protocol.messages.vocabulary import (
     is_a_word,
+    is_for_something_else,
     speaks_of_a_code,
     speaks_of_signing_in,
     words_after_another_label,
@@ -63,6 +64,11 @@ class Place(NamedTuple):
     above: str  # the text before its sentence
     is_alone: bool  # on its line
 
+    @property
+    def sentence(self) -> str:
+        """For one that is alone on its line, the sentence that leads up to it."""
+        return self.above.rpartition("\n")[2] if self.is_alone else f"{self.before} {self.after}"
+
 
 def as_typed(code: str) -> str:
     """Spaces, and hyphens between digits, only make a code easier to read."""
@@ -113,6 +119,8 @@ def has_a_codes_shape(written: str) -> bool:
 
 
 def rating_of(code: str, place: Place) -> Rating:
+    if is_for_something_else(place.sentence):
+        return Rating.NONE
     if place.is_alone:
         return rating_on_its_own_line(code, place.above)
     if (fillers := words_after_another_label(place.before)) is not None:
@@ -126,9 +134,13 @@ def rating_of(code: str, place: Place) -> Rating:
         return Rating.NAMED
     if re.fullmatch(r"(19|20)\d\d|[A-Z-]+|.*[a-z].*", code) or place.before.rstrip().endswith("#"):
         return Rating.NONE
-    if speaks_of_a_code(sentence := f"{place.before} {place.after}"):
+    if speaks_of_a_code(place.sentence):
         return Rating.IN_THE_SENTENCE
-    return Rating.POSSIBLE if is_usual(code) or (code.isdecimal() and speaks_of_signing_in(sentence)) else Rating.NONE
+    return (
+        Rating.POSSIBLE
+        if is_usual(code) or (code.isdecimal() and speaks_of_signing_in(place.sentence))
+        else Rating.NONE
+    )
 
 
 def rating_on_its_own_line(code: str, above: str) -> Rating:

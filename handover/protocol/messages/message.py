@@ -33,6 +33,7 @@ class Message:
     text: str = field(default="", repr=False)  # An email's begins with its subject.
     links: list[Link] = field(default_factory=list, repr=False)
     recipients: list[str] = field(default_factory=list)
+    written_at: float | None = None  # by an email's Date, in Unix time
 
 
 def from_text(sender: str, text: str, subject: str = "") -> Message:
@@ -55,7 +56,9 @@ def from_email(raw: bytes) -> Message:
         senders = addresses_in(mail, "From")
         is_forged = re.search(r"\bdmarc=fail\b", str(mail.get("Authentication-Results", "")), re.IGNORECASE)
         sender = senders[0] if len(senders) == 1 and not is_forged else ""
-        return Message(sender, tidied("\n\n".join(texts)), links, addresses_in(mail, "To"))
+        date = getattr(mail.get("Date"), "datetime", None)
+        written_at = date.timestamp() if date and date.tzinfo else None
+        return Message(sender, tidied("\n\n".join(texts)), links, addresses_in(mail, "To"), written_at)
     except (ValueError, LookupError, AttributeError, TypeError, RecursionError):  # Python's parser raises all of these.
         return Message("")
 

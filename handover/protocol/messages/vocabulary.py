@@ -30,6 +30,11 @@ def speaks_of_signing_in(text: str) -> bool:
     return says("sign_in", text) or says("message_sign_in", text)
 
 
+def is_for_something_else(sentence: str) -> bool:
+    """Whether the code in this sentence would approve a payment, or reset a password."""
+    return says("other_use", sentence) and not says("sign_in", sentence)
+
+
 def is_a_word(text: str) -> bool:
     """Such as CODE, or SIGN-IN."""
     words = re.sub(r"\d", "0", plain(text))

@@ -157,8 +157,8 @@ class CredentialForm(Form):
     @property
     def details(self) -> Details:
         given = self.cleaned_data
-        if given["reference"] and not given["vault"] and not given["password"]:
-            raise invalid("vault", "Choose the vault, or give a password")
+        if given["reference"] and not given["vault"] and (not given["password"] or "reference" in self.changed_data):
+            raise invalid("vault", "Choose the vault, or give a password and no reference")
         return Details(
             given["name"],
             [given["origins"]],

@@ -40,6 +40,7 @@ SENTENCES = {
     "seal.carried": "The agent did not get {left_out}",
     "seal.not_carried": "The sealed login did not work in the agent’s browser. This site needs an ordinary hand-off",
     "credential.needs_person": "{why}",
+    "credential.code_given": "{actor} gave the site’s code",
     "credential.code_failed": "{why}",
     "credential.tried_again": "The stored credential {credential} may work now, so it is being tried",
     "credential.confirmed": "The stored credential {credential} did work, and is used again",

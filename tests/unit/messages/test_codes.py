@@ -1,13 +1,18 @@
 """Codes as people get them."""
 
+import time
 from email.message import EmailMessage
+from email.utils import formatdate
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from handover.actions.signing_in.code_use import checked_code
+from handover.protocol.errors import Problem
 from handover.protocol.messages.codes import as_typed, codes_in
 from handover.protocol.messages.message import from_email, from_text
+from handover.protocol.messages.reading import found_in
 
 FOOTER = (
     "\n\nQuestions? Call +1 (415) 555-0132 or 0800 123 4567.\n© 2027 Acme Inc, 1600 Main Street, Springfield, CA 94043"
@@ -53,6 +58,7 @@ ONE_CODE = {
         "[Web발신] 인증번호 [482913]를 입력해 주세요. 주문번호 556677",
         "کد تایید شما: ۴۸۲۹۱۳\nشماره سفارش ۵۵۶۶۷۷",
     ],
+    "661234": ["Your code is 661234. If you did not ask for it, reset your password."],
     "0042": ["Your PIN is 0042"],
     "2027": ["Your code is 2027"],
     "48291377": ["Security code: 4829 1377"],
@@ -95,6 +101,9 @@ def test_a_message_with_no_code_gives_none():
         "Your order number is 556677",
         "Use promo code SAVE20 before 2027-01-31.",
         "Your zip code is 94043",
+        "771234 is your code to approve a payment of EUR 950.00 to J Smith.",
+        "Your password reset code is 661234.",
+        "Use this code to reset your password:\n661234",
         "We will never ask for your code.\nSIGN IN\nWELCOME" + FOOTER,
         "New sign-in on 2 January 2027 at 13:45 from 203.0.113.7",
         "Your balance is $120450.",
@@ -130,6 +139,21 @@ def test_emails_in_their_encodings_and_layouts():
     ):
         for raw in (message.as_bytes(), message.as_bytes().replace(b"\n", b"\r\n")):
             assert codes_in(from_email(raw).text) == ["482913"], raw[:600]
+
+
+def test_a_mail_from_a_backlog_gives_no_code():
+    def found(minutes_ago):
+        (message := mail("Your code is 482913"))["Date"] = formatdate(time.time() - 60 * minutes_ago, localtime=True)
+        return found_in(from_email(message.as_bytes()), ["example.com"], []).codes
+
+    assert (found(2), found(60)) == (["482913"], [])
+
+
+def test_a_person_may_paste_the_whole_message():
+    assert checked_code("Your code is 482 008.") == checked_code("482-008") == "482008"
+    for text in ("12", "Your code is 482008 or 771204"):
+        with pytest.raises(Problem, match="Give only the code"):
+            checked_code(text)
 
 
 def test_what_a_person_types_is_tidied_in_the_same_way():
