@@ -11,6 +11,7 @@ from django.contrib.messages.storage.cookie import CookieStorage
 from handover.actions.logins import login_checks
 from handover.models import (
     AuditEntry,
+    CodeSource,
     CredentialAttempt,
     LockedKeys,
     Machine,
@@ -32,7 +33,7 @@ pytestmark = [pytest.mark.no_browser, pytest.mark.both_databases]
 # The first four hold only bytes, keys and replies. A replay is seen only where that is audited.
 PARTS_OF_A_QUESTION = (QuestionPicture, CredentialAttempt, RuledRequest)
 NOT_LISTED = (ProfilePart, PushDevice, *PARTS_OF_A_QUESTION, Submission, Replay, ReplayPicture, Step)
-NOT_LISTED += (RecoveryKey, LockedKeys)  # These have a page of their own.
+NOT_LISTED += (RecoveryKey, LockedKeys, CodeSource)  # These have a page of their own, the last its credential's.
 
 
 def act(person, model, action, id):
