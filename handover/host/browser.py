@@ -20,9 +20,9 @@ from handover.host.page.device import Device
 from handover.host.page.health import Crashes
 from handover.host.page.probe import Probe
 from handover.host.page.prompts.prompts import Prompts
-from handover.host.page.requests import Requests
 from handover.host.page.secrets.secrets import Secrets
 from handover.host.page.tabs import Tabs
+from handover.host.page.traffic.requests import Requests
 from handover.host.picture.rfb import DisplayError
 from handover.host.playwright.driver import Driver
 from handover.host.playwright.relay import PlaywrightRelay

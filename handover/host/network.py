@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from handover.host.approvals.gate import Gate
 from handover.host.egress.proxy import Proxy
-from handover.host.page.requests import Requests
 from handover.host.page.tabs import Tab
+from handover.host.page.traffic.requests import Requests
 from handover.protocol.errors import Problem
 
 

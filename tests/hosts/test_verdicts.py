@@ -9,8 +9,8 @@ from handover.host.egress.dialer import Dialer
 from handover.host.playwright.driver import Driver
 from handover.host.runtimes.headless import Headless
 from handover.host.sealed.browser import SealedBrowser
-from handover.host.sealed.refilling import Refiller
-from handover.host.sealed.typist import Typist
+from handover.host.sealed.typist.refilling import Refiller
+from handover.host.sealed.typist.typist import Typist
 from handover.protocol.host import Config, Lease, Policy
 from handover.protocol.sealing import Typing
 from tests.hosts.conftest import Unobserved

@@ -12,7 +12,7 @@ from handover.host.egress.dialer import Dialer
 from handover.host.playwright.driver import Driver
 from handover.host.runtimes.headless import Headless
 from handover.host.sealed.browser import SealedBrowser
-from handover.host.sealed.typist import Typist
+from handover.host.sealed.typist.typist import Typist
 from handover.host.verdict.observed import Observed, Page
 from handover.protocol.host import Config, Lease, Policy
 from handover.protocol.sealing import Typing

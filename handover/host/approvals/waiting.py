@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from handover.host.approvals.describing import describe
 from handover.host.approvals.gate import CANNOT_ASK, Gate, Stopped
 from handover.host.approvals.picture import Camera
-from handover.host.page.requests import Requests
 from handover.host.page.secrets.secrets import Secrets
 from handover.host.page.tabs import Tab, Tabs
+from handover.host.page.traffic.requests import Requests
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
 from handover.protocol.approvals import PausedRequest

@@ -1,1 +1,1 @@
-"""Finds, fills in and sends the sign-in forms of any site. `sealed/typist.py` decides when."""
+"""Finds, fills in and sends the sign-in forms of any site. `sealed/typist/typist.py` decides when."""

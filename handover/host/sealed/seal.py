@@ -16,9 +16,9 @@ from handover.host.places import Need, Places
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.carrying import Carrier
 from handover.host.sealed.popups import leave_popup
-from handover.host.sealed.refilling import Refiller
-from handover.host.sealed.typist import Result, Typist, needs_person
-from handover.host.sealed.unattended import sign_in
+from handover.host.sealed.typist.refilling import Refiller
+from handover.host.sealed.typist.typist import Result, Typist, needs_person
+from handover.host.sealed.typist.unattended import sign_in
 from handover.host.viewer.audience import Audience
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
-from handover.host.page.console import Console
 from handover.host.page.files.files import Download, Files
 from handover.host.page.files.pdfs import Pdfs
 from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
+from handover.host.page.traffic.console import Console
 from handover.host.replay.recorder import Recorder
 
 MAX_UNREPORTED = 50

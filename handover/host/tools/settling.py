@@ -5,7 +5,7 @@
 3. Wait until those have ended, and the page has drawn the answers. It may start more of them, so do this again.
 4. After `SETTLE_SECONDS`, stop anyway. The result then says what the page is still doing.
 
-`page/requests.py` decides which requests count. Polls and streams do not.
+`page/traffic/requests.py` decides which requests count. Polls and streams do not.
 """
 
 import asyncio

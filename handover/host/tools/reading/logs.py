@@ -1,6 +1,6 @@
 """Tools that list what a page has logged and requested."""
 
-from handover.host.page.request import Request
+from handover.host.page.traffic.request import Request
 from handover.host.tools.context import ToolContext
 from handover.host.tools.runner import implements
 from handover.protocol.host import Json

@@ -11,7 +11,7 @@ from handover.host.cdp import replies_within
 from handover.host.forms.page import SignInPage, dismiss_banners
 from handover.host.page.probe import Frame, value_of
 from handover.host.sealed.browser import SealedBrowser
-from handover.host.sealed.sent_secrets import (
+from handover.host.sealed.typist.sent_secrets import (
     SentSecrets,
     ask_for_code_instead,
     has_code,

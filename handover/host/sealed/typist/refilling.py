@@ -7,7 +7,7 @@ import contextlib
 
 from handover.host.cdp import CdpError
 from handover.host.sealed.browser import SealedBrowser
-from handover.host.sealed.typist import Typist
+from handover.host.sealed.typist.typist import Typist
 from handover.host.verdict.witness import Sight
 from handover.protocol.addresses import origin
 from handover.protocol.sealing import Typing

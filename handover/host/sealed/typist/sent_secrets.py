@@ -13,7 +13,7 @@ from handover.protocol.addresses import origin
 from handover.protocol.messages.links import tokens_in
 from handover.protocol.sealing import Outcome, Typing
 
-CODE_INSTEAD = addition("sealed/code_instead", categories=("code_instead", "unwanted_link"))
+CODE_INSTEAD = addition("sealed/typist/code_instead", categories=("code_instead", "unwanted_link"))
 SENT, AUTHENTICATOR = "sent", "authenticator"
 NEEDS_CODE = Verdict(Outcome.NEEDS_CODE, "The site asks for a one-time code.")
 NEEDS_SENT_CODE = Verdict(Outcome.NEEDS_SENT_CODE, OBSTACLES["sent_code"])

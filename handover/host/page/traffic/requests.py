@@ -12,8 +12,8 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from handover.host.cdp import Session
-from handover.host.page.request import AWAITED, FETCHES, Request
 from handover.host.page.tabs import Tab, Tabs
+from handover.host.page.traffic.request import AWAITED, FETCHES, Request
 from handover.protocol.host import Json
 
 BROWSER_SCHEMES = ("http", "https", "blob", "data", "about", "javascript", "file", "chrome", "chrome-error", "")

@@ -3,7 +3,7 @@
 from handover.host.cdp import CdpError
 from handover.host.lending.arrivals import Start
 from handover.host.sealed.browser import SealedBrowser
-from handover.host.sealed.typist import Result, Typist, needs_person
+from handover.host.sealed.typist.typist import Result, Typist, needs_person
 from handover.protocol.addresses import site_of_url
 from handover.protocol.errors import Problem
 from handover.protocol.sealing import Outcome, Typing

@@ -1,0 +1,1 @@
+"""What pages request, and what they log."""

@@ -1,0 +1,1 @@
+"""Signs in with a stored credential, with nobody at the controls."""
