@@ -43,6 +43,11 @@ class Answers:
     def to_the_form(self) -> int:
         return self._form.status if self._form else 0
 
+    @property
+    def is_form_unanswered(self) -> bool:
+        """Whether the form's request is known, and has neither a status nor a failure, as when a rule has stopped it."""
+        return self._form is not None and not self._form.status
+
     def of_page(self, tab: Tab) -> tuple[Answer, bool]:
         """Also whether it has come since the step began."""
         answer = self._pages.get(tab.id) or Answer("", is_a_form=False, step=-1)

@@ -176,10 +176,10 @@ def test_signing_out_closes_a_persons_socket(cast, clock):
 
 def test_waiting_agents_hold_no_thread(server, agent):
     task, process = agent.task(), psutil.Process(server.process.pid)
-    threads, files = process.num_threads(), process.num_fds()
+    threads = process.num_threads()
     with ThreadPoolExecutor(80) as pool:
-        waits = [pool.submit(agent.get, f"/tasks/{task['id']}", wait=50) for _ in range(80)]
-        eventually(lambda: process.num_fds() >= files + 60)
+        with server.until_waiting(60):
+            waits = [pool.submit(agent.get, f"/tasks/{task['id']}", wait=50) for _ in range(80)]
         assert process.num_threads() < threads + 15
         ok(agent.post(f"/tasks/{task['id']}/finish", status="done"))
         assert {ok(wait.result())["status"] for wait in waits} == {"done"}

@@ -102,7 +102,8 @@ class Typist:
         page, top, frame = sight.form, origin(sight.page.address), sight.form.frame
         foreign = {top, frame.origin if frame else top} - set(typing.origins)
         is_held_against_it = verdict.outcome is not Outcome.NEEDS_PERSON
-        if self._browser.network.gate.refused_at > self._witness.step_began and not is_held_against_it:
+        has_met_a_rule = self._browser.network.gate.refused_at > self._witness.step_began
+        if has_met_a_rule and (self._witness.answers.is_form_unanswered or not is_held_against_it):
             return needs_person("An approval rule covers one of the sign-in's requests.")
         if page.is_code_optional and not typing.has_authenticator:
             page.asks_for.remove("code")
