@@ -45,7 +45,7 @@ class Answers:
 
     @property
     def is_form_unanswered(self) -> bool:
-        """Whether the form's request is known, and has neither a status nor a failure, as when a rule has stopped it."""
+        """Whether the form's request has neither a status nor a failure, as when a rule has stopped it."""
         return self._form is not None and not self._form.status
 
     def of_page(self, tab: Tab) -> tuple[Answer, bool]:
