@@ -92,6 +92,6 @@ def run() -> None:
     table("A sign-in", ["", "Median ms"], rows)
     targets(
         target("Sealed / ordinary picture", sealed / ordinary, 1.5),
-        target("Credential / Playwright", ours / cold, 2),
+        target("Credential / Playwright", ours / cold, 1),
         target("Credential / Playwright with its browser running", ours / warm, 2),
     )
