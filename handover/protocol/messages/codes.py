@@ -122,7 +122,7 @@ def rating_of(code: str, place: Place) -> Rating:
     if is_for_something_else(place.sentence):
         return Rating.NONE
     if place.is_alone:
-        return rating_on_its_own_line(code, place.above)
+        return rating_on_its_own_line(code, place)
     if (fillers := words_after_another_label(place.before)) is not None:
         # "The code for your account is 123456" gives a code, unless the message has a better one.
         is_set_off = (fillers or place.before.rstrip().endswith(":")) and any(map(str.isdecimal, code))
@@ -143,13 +143,13 @@ def rating_of(code: str, place: Place) -> Rating:
     )
 
 
-def rating_on_its_own_line(code: str, above: str) -> Rating:
-    label = above.rpartition("\n")[2]
+def rating_on_its_own_line(code: str, place: Place) -> Rating:
+    label = place.sentence
     if words_after_another_label(label) is not None and not speaks_of_a_code(label):
         return Rating.NONE
     if is_pronounceable(code):  # A heading or a button may be in capitals.
         return Rating.POSSIBLE if speaks_of_a_code(label) and label.endswith(":") else Rating.NONE
-    if speaks_of_a_code(above):
+    if speaks_of_a_code(place.above):
         return Rating.NAMED
     return Rating.POSSIBLE if is_usual(code) else Rating.NONE
 
