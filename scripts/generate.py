@@ -96,6 +96,7 @@ def command() -> str:
         "OPEN_A_SPACE": [tool.name for tool in ORDERED if tool.opens_space],
         "OUTLAST_A_HOLD": [tool.name for tool in ORDERED if tool.outlasts_hold],
         "ONLY_WAIT": [tool.name for tool in ORDERED if tool.kind is Kind.WAITS],
+        "REPORT_CHANGES": [tool.name for tool in ORDERED if tool.reports_changes],
         "TAKE_FIT": [tool.name for tool in ORDERED if "fit" in arguments(tool)],
     }
     options = [(name.lower(), written_as(shape)) for tool in ORDERED for name, shape in arguments(tool).items()]
@@ -117,7 +118,7 @@ def table(title: str, *kinds: Kind, on_desktop: bool = False) -> Iterator[str]:
     yield f"\n| {title} | Does | Arguments | Adds to the result |\n|---|---|---|---|"
     for tool in (tool for tool in ORDERED if tool.kind in kinds and tool.on_desktop == on_desktop):
         about = re.sub(r"<\w+>", r"`\g<0>`", tool.description if on_desktop else tool.explanation)
-        taken = "<br>".join(in_docs(tool, name) for name in arguments(tool))
+        taken = "<br>".join(in_docs(tool, name) for name in arguments(tool) if name != "changes")
         yield f"| `{tool.name}` | {about} | {taken} | {', '.join(f'`{name}`' for name in additions(tool))} |"
 
 

@@ -52,7 +52,31 @@ ON_DESKTOP = (
 OPEN_A_SPACE = ("navigate",)
 OUTLAST_A_HOLD = ("exec",)
 ONLY_WAIT = ("wait_for",)
+REPORT_CHANGES = (
+    "navigate",
+    "navigate_back",
+    "tabs",
+    "resize",
+    "wait_for",
+    "click",
+    "type",
+    "paste",
+    "select_text",
+    "fill_form",
+    "select_option",
+    "press_key",
+    "hover",
+    "drag",
+    "scroll",
+    "evaluate",
+    "file_upload",
+    "drop",
+    "handle_dialog",
+    "mouse_move_xy",
+    "mouse_click_xy",
+    "mouse_drag_xy",
+)
 TAKE_FIT = ("screenshot",)
-SWITCHES = ("accept", "doubleclick", "download", "fit", "fullpage", "slowly", "submit")
+SWITCHES = ("accept", "changes", "doubleclick", "download", "fit", "fullpage", "slowly", "submit")
 LISTS = ("modifiers", "paths", "values")
 OBJECTS = ("fields",)

@@ -11,16 +11,16 @@ from handover_client.tool_calls import ToolCalls
 
 class Tools(ToolCalls[Mode]):
     @operation
-    async def navigate(self, url: str, **options: Any) -> Json:
+    async def navigate(self, url: str, *, changes: bool | None = None, **options: Any) -> Json:
         """Open an http or https address in the front tab, even one that hangs or has crashed.
 
         `status`: The HTTP status of the page."""
-        return await self._call("navigate", url=url, **options)
+        return await self._call("navigate", url=url, changes=changes, **options)
 
     @operation
-    async def navigate_back(self, **options: Any) -> Json:
+    async def navigate_back(self, *, changes: bool | None = None, **options: Any) -> Json:
         """Go back one page. The history is empty after a person has had the controls."""
-        return await self._call("navigate_back", **options)
+        return await self._call("navigate_back", changes=changes, **options)
 
     @operation
     async def tabs(
@@ -29,15 +29,16 @@ class Tools(ToolCalls[Mode]):
         index: int | None = None,
         *,
         url: str | None = None,
+        changes: bool | None = None,
         **options: Any,
     ) -> Json:
         """List, open, close or select tabs. Popups are tabs too."""
-        return await self._call("tabs", action=action, index=index, url=url, **options)
+        return await self._call("tabs", action=action, index=index, url=url, changes=changes, **options)
 
     @operation
-    async def resize(self, width: int, height: int, **options: Any) -> Json:
+    async def resize(self, width: int, height: int, *, changes: bool | None = None, **options: Any) -> Json:
         """Set the size of the page, in pixels, for every tab."""
-        return await self._call("resize", width=width, height=height, **options)
+        return await self._call("resize", width=width, height=height, changes=changes, **options)
 
     @operation
     async def wait_for(
@@ -49,11 +50,20 @@ class Tools(ToolCalls[Mode]):
         url: str | None = None,
         target: str | None = None,
         download: bool | None = None,
+        changes: bool | None = None,
         **options: Any,
     ) -> Json:
         """Wait for text to appear or go, for an address, an element or a download, or for some seconds."""
         return await self._read(
-            "wait_for", time=time, text=text, text_gone=text_gone, url=url, target=target, download=download, **options
+            "wait_for",
+            time=time,
+            text=text,
+            text_gone=text_gone,
+            url=url,
+            target=target,
+            download=download,
+            changes=changes,
+            **options,
         )
 
     @operation
@@ -134,89 +144,124 @@ class Tools(ToolCalls[Mode]):
         double_click: bool | None = None,
         button: Literal["left", "right", "middle"] | None = None,
         modifiers: Sequence[Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]] | None = None,
+        changes: bool | None = None,
         **options: Any,
     ) -> Json:
         """Click an element, once it is visible, enabled and still."""
         return await self._call(
-            "click", target=target, double_click=double_click, button=button, modifiers=modifiers, **options
+            "click",
+            target=target,
+            double_click=double_click,
+            button=button,
+            modifiers=modifiers,
+            changes=changes,
+            **options,
         )
 
     @operation
     async def type(
-        self, target: str, text: str, *, submit: bool | None = None, slowly: bool | None = None, **options: Any
+        self,
+        target: str,
+        text: str,
+        *,
+        submit: bool | None = None,
+        slowly: bool | None = None,
+        changes: bool | None = None,
+        **options: Any,
     ) -> Json:
         """Replace the text of a field, or of a code or rich-text editor."""
-        return await self._call("type", target=target, text=text, submit=submit, slowly=slowly, **options)
+        return await self._call(
+            "type", target=target, text=text, submit=submit, slowly=slowly, changes=changes, **options
+        )
 
     @operation
-    async def paste(self, target: str, text: str, **options: Any) -> Json:
+    async def paste(self, target: str, text: str, *, changes: bool | None = None, **options: Any) -> Json:
         """Paste text at the cursor of a field or editor, in place of any selection."""
-        return await self._call("paste", target=target, text=text, **options)
+        return await self._call("paste", target=target, text=text, changes=changes, **options)
 
     @operation
-    async def select_text(self, target: str, text: str, **options: Any) -> Json:
+    async def select_text(self, target: str, text: str, *, changes: bool | None = None, **options: Any) -> Json:
         """Select the first place where this text shows in a field, editor or element."""
-        return await self._call("select_text", target=target, text=text, **options)
+        return await self._call("select_text", target=target, text=text, changes=changes, **options)
 
     @operation
-    async def fill_form(self, fields: Sequence[Json], **options: Any) -> Json:
+    async def fill_form(self, fields: Sequence[Json], *, changes: bool | None = None, **options: Any) -> Json:
         """Fill several fields, in order. A checkbox or radio takes true or false; a combobox or radio group, an
         option."""
-        return await self._call("fill_form", fields=fields, **options)
+        return await self._call("fill_form", fields=fields, changes=changes, **options)
 
     @operation
-    async def select_option(self, target: str, values: Sequence[str] | str, **options: Any) -> Json:
+    async def select_option(
+        self, target: str, values: Sequence[str] | str, *, changes: bool | None = None, **options: Any
+    ) -> Json:
         """Choose from a <select>, a combobox or a listbox."""
-        return await self._call("select_option", target=target, values=values, **options)
+        return await self._call("select_option", target=target, values=values, changes=changes, **options)
 
     @operation
-    async def press_key(self, key: str, **options: Any) -> Json:
+    async def press_key(self, key: str, *, changes: bool | None = None, **options: Any) -> Json:
         """Press a key, or a combination, in the focused element."""
-        return await self._call("press_key", key=key, **options)
+        return await self._call("press_key", key=key, changes=changes, **options)
 
     @operation
-    async def hover(self, target: str, **options: Any) -> Json:
+    async def hover(self, target: str, *, changes: bool | None = None, **options: Any) -> Json:
         """Move the pointer over an element."""
-        return await self._call("hover", target=target, **options)
+        return await self._call("hover", target=target, changes=changes, **options)
 
     @operation
-    async def drag(self, start_target: str, end_target: str, **options: Any) -> Json:
+    async def drag(self, start_target: str, end_target: str, *, changes: bool | None = None, **options: Any) -> Json:
         """Drag one element onto another."""
-        return await self._call("drag", start_target=start_target, end_target=end_target, **options)
+        return await self._call("drag", start_target=start_target, end_target=end_target, changes=changes, **options)
 
     @operation
     async def scroll(
-        self, target: str | None = None, *, delta_x: float | None = None, delta_y: float | None = None, **options: Any
+        self,
+        target: str | None = None,
+        *,
+        delta_x: float | None = None,
+        delta_y: float | None = None,
+        changes: bool | None = None,
+        **options: Any,
     ) -> Json:
         """Scroll by some pixels: the page, or the box under `target`. With only a target, bring it into view."""
-        return await self._call("scroll", target=target, delta_x=delta_x, delta_y=delta_y, **options)
+        return await self._call("scroll", target=target, delta_x=delta_x, delta_y=delta_y, changes=changes, **options)
 
     @operation
-    async def evaluate(self, function: str, target: str | None = None, **options: Any) -> Json:
+    async def evaluate(
+        self, function: str, target: str | None = None, *, changes: bool | None = None, **options: Any
+    ) -> Json:
         """Run JavaScript in the page, and return its value as JSON. Needs the script permission.
 
         `result`: The function's value."""
-        return await self._call("evaluate", target=target, function=function, **options)
+        return await self._call("evaluate", target=target, function=function, changes=changes, **options)
 
     @operation
-    async def file_upload(self, paths: Sequence[str] | None = None, target: str | None = None, **options: Any) -> Json:
+    async def file_upload(
+        self,
+        paths: Sequence[str] | None = None,
+        target: str | None = None,
+        *,
+        changes: bool | None = None,
+        **options: Any,
+    ) -> Json:
         """Give files to the open file or folder chooser. Only this space's own files can be given."""
-        return await self._call("file_upload", paths=paths, target=target, **options)
+        return await self._call("file_upload", paths=paths, target=target, changes=changes, **options)
 
     @operation
-    async def drop(self, target: str, paths: Sequence[str], **options: Any) -> Json:
+    async def drop(self, target: str, paths: Sequence[str], *, changes: bool | None = None, **options: Any) -> Json:
         """Drop files on a drop zone."""
-        return await self._call("drop", target=target, paths=paths, **options)
+        return await self._call("drop", target=target, paths=paths, changes=changes, **options)
 
     @operation
-    async def handle_dialog(self, accept: bool, prompt_text: str | None = None, **options: Any) -> Json:
+    async def handle_dialog(
+        self, accept: bool, prompt_text: str | None = None, *, changes: bool | None = None, **options: Any
+    ) -> Json:
         """Accept or dismiss the open dialog or permission request, or decline HTTP authentication."""
-        return await self._call("handle_dialog", accept=accept, prompt_text=prompt_text, **options)
+        return await self._call("handle_dialog", accept=accept, prompt_text=prompt_text, changes=changes, **options)
 
     @operation
-    async def mouse_move_xy(self, x: float, y: float, **options: Any) -> Json:
+    async def mouse_move_xy(self, x: float, y: float, *, changes: bool | None = None, **options: Any) -> Json:
         """Move the pointer to a point of the screenshot."""
-        return await self._call("mouse_move_xy", x=x, y=y, **options)
+        return await self._call("mouse_move_xy", x=x, y=y, changes=changes, **options)
 
     @operation
     async def mouse_click_xy(
@@ -224,17 +269,24 @@ class Tools(ToolCalls[Mode]):
         x: float,
         y: float,
         *,
+        changes: bool | None = None,
         button: Literal["left", "right", "middle"] | None = None,
         click_count: int | None = None,
         **options: Any,
     ) -> Json:
         """Click a point, in the pixels of a screenshot with no target or fullPage."""
-        return await self._call("mouse_click_xy", x=x, y=y, button=button, click_count=click_count, **options)
+        return await self._call(
+            "mouse_click_xy", x=x, y=y, changes=changes, button=button, click_count=click_count, **options
+        )
 
     @operation
-    async def mouse_drag_xy(self, start_x: float, start_y: float, end_x: float, end_y: float, **options: Any) -> Json:
+    async def mouse_drag_xy(
+        self, start_x: float, start_y: float, end_x: float, end_y: float, *, changes: bool | None = None, **options: Any
+    ) -> Json:
         """Drag from one point of the screenshot to another."""
-        return await self._call("mouse_drag_xy", start_x=start_x, start_y=start_y, end_x=end_x, end_y=end_y, **options)
+        return await self._call(
+            "mouse_drag_xy", start_x=start_x, start_y=start_y, end_x=end_x, end_y=end_y, changes=changes, **options
+        )
 
     @operation
     async def desktop_screenshot(self, **options: Any) -> Json:

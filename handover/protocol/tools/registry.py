@@ -7,10 +7,10 @@ methods, the command's table and the docs' tables from it.
 import enum
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar, cast
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 from pydantic.alias_generators import to_camel
 
 from handover.protocol.errors import Problem, invalid_fields
@@ -31,6 +31,7 @@ class Kind(enum.Enum):
 
 MOVES, WAITS, READS, ACTS = Kind
 PRESS, PRESS_OR_EDIT, MOVE = ("press",), ("press", "edit"), ("move",)
+CHANGES = Field(False, description="Also say what this did to the page.")
 
 
 class InReplay(NamedTuple):
@@ -72,6 +73,16 @@ class Tool:
         return self.kind in (ACTS, MOVES) and self.settles and not self.on_desktop
 
     @property
+    def reports_changes(self) -> bool:
+        """Whether it takes the argument `changes`."""
+        return not self.reads and not self.on_desktop
+
+    @property
+    def fills(self) -> bool:
+        """Whether it is given the values that it leaves in fields, so that `changes` need not repeat them."""
+        return self.kind is ACTS and not {"text", "values", "fields"}.isdisjoint(self.args.model_fields)
+
+    @property
     def explanation(self) -> str:
         """For people. A model is not shown a tool that its agent may not call."""
         return f"{self.description} Needs the {self.needs} permission." if self.needs else self.description
@@ -108,7 +119,11 @@ def tool(name: str, kind: Kind, positions: str, in_replay: InReplay, **options: 
 
     def declare(args: Declared) -> Declared:
         assert args.__doc__, f"The tool {name} needs a docstring."
-        TOOLS[name] = Tool(name, " ".join(args.__doc__.split()), args, kind, positions, in_replay, **options)
+        declared = Tool(name, " ".join(args.__doc__.split()), args, kind, positions, in_replay, **options)
+        if declared.reports_changes:
+            about: dict[str, Any] = {"__base__": args, "__doc__": args.__doc__, "__module__": args.__module__}
+            args = cast(Declared, create_model(args.__name__, changes=(bool, CHANGES), **about))
+        TOOLS[name] = replace(declared, args=args)
         return args
 
     return declare

@@ -37,6 +37,7 @@ class Outcome(BaseModel):
     problem: str = Field("", description="Why the front tab's page could not be loaded, or what it could not do.")
     busy: str = Field("", description="The page had not finished when the call ended: what it is still doing.")
     approval: dict[str, Any] | None = Field(None, description="The Question that a request of the page waits for.")
+    changes: str = Field("", description="If asked for: what the call did to the page, in a snapshot's lines.")
 
 
 class NavigateResult(Outcome):
