@@ -77,6 +77,17 @@ REPORT_CHANGES = (
     "mouse_drag_xy",
 )
 TAKE_FIT = ("screenshot",)
-SWITCHES = ("accept", "changes", "doubleclick", "download", "fit", "fullpage", "slowly", "submit")
+SWITCHES = (
+    "accept",
+    "changes",
+    "doubleclick",
+    "download",
+    "fit",
+    "fullpage",
+    "interactive",
+    "slowly",
+    "submit",
+    "urls",
+)
 LISTS = ("modifiers", "paths", "values")
 OBJECTS = ("fields",)

@@ -68,13 +68,22 @@ class Tools(ToolCalls[Mode]):
 
     @operation
     async def snapshot(
-        self, target: str | None = None, *, depth: int | None = None, offset: int | None = None, **options: Any
+        self,
+        target: str | None = None,
+        *,
+        interactive: bool | None = None,
+        urls: bool | None = None,
+        depth: int | None = None,
+        offset: int | None = None,
+        **options: Any,
     ) -> Json:
         """Read the page, or one element, as a tree with refs. It crosses frames and shadow roots.
 
         `snapshot`: The accessibility tree as YAML, with a ref on each element.
         `next_offset`: There is more: send this as `offset` to read on."""
-        return await self._read("snapshot", target=target, depth=depth, offset=offset, **options)
+        return await self._read(
+            "snapshot", target=target, interactive=interactive, urls=urls, depth=depth, offset=offset, **options
+        )
 
     @operation
     async def find(self, text: str | None = None, *, regex: str | None = None, **options: Any) -> Json:

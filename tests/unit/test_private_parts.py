@@ -16,6 +16,7 @@ import playwright
 import pytest
 from packaging.requirements import Requirement
 
+from handover.host.tools.snapshots import roles
 from tests.support.servers.server import ROOT
 
 # What the server overrides or imitates, and a digest of the source that it was written against.
@@ -47,17 +48,13 @@ DRIVER = {
         "async callFunction(functionDeclaration, returnByValue, utilityScript, handles) { "
         'const { exceptionDetails, result: remoteObject } = await this._client.send("Runtime.callFunctionOn", {',
     ),
-    "`ToolContext` finds a ref with this selector engine": (
+    "snapshots/roles.py keeps unseen text out of a name by replacing the function that is asked here": (
         INJECTED,
-        'this._engines.set("aria-ref", this._createAriaRefEngine());',
+        'if (skipNotRenderedText && isTextNodeNotRendered(node)) return; tokens.push(node.textContent || "");',
     ),
-    "elements.js reads an element's ref from this property": (
+    "snapshots/roles.py gets a name that is not cached from this function": (
         INJECTED,
-        "element._ariaRef = ariaRef; } ariaNode.ref = ariaRef.ref;",
-    ),
-    "`SKIP_FRAME` keeps a snapshot out of a stuck frame by renaming it": (
-        INJECTED,
-        'if (element.nodeName === "IFRAME" || element.nodeName === "FRAME") { const ariaNode = { role: "iframe",',
+        "function computeAccessibleNameComposite(element, includeHidden, collectElements) {",
     ),
 }
 
@@ -112,3 +109,13 @@ def test_playwrights_driver_still_does_what_the_host_relies_on(reliance, driver_
     module, lines = DRIVER[reliance]
     found = " ".join(driver_modules[module].replace("\\n", " ").split()).count(lines)
     assert found == 1, f"Playwright has changed, and {reliance}."
+
+
+def test_the_modules_that_snapshots_borrow_from_playwright_have_what_is_called_and_need_no_other(driver_modules):
+    def functions_in(source):
+        return set(re.findall(r"(?:^|\\n)function (\w+)\(", source, flags=re.MULTILINE))
+
+    borrowed = functions_in(roles.script())
+    others = functions_in(driver_modules[INJECTED]) - borrowed
+    assert set(roles.LENT) <= borrowed and others
+    assert not others & set(re.findall(r"(?<![.\w])(?<!function )(\w+)\(", roles.script()))

@@ -74,6 +74,7 @@ TOOL_SCRIPT = script(
     *SHARED,
     "page/secrets/snapshot_mask",
     "page/secrets/selector_mask",
+    *(f"tools/snapshots/{name}" for name in ("refs", "unseen", "colours", "names", "clickable", "tree")),
     "tools/text",
     "tools/elements",
     categories=SECRET_WORDS,
@@ -111,7 +112,7 @@ def value_of(reply: Json | None) -> Any:
 
 class Probe:
     def __init__(self, tabs: Tabs) -> None:
-        self.tool_world = ""  # The relay sets this to the name that Playwright gives its world.
+        self.tool_worlds: set[str] = set()  # The relay adds the name that Playwright gives its world in each tab.
         self.on_document: list[Callable[[Frame], object]] = []
         # These get a frame and each of its new contexts that runs the host's scripts: the probe's, and the tools'.
         self.on_world: list[Callable[[Frame, int], object]] = []
@@ -133,7 +134,7 @@ class Probe:
         return frame if frame and frame.context else None
 
     def tool_context(self, frame: Frame) -> int | None:
-        return frame.worlds.get(self.tool_world)
+        return next((id for name, id in reversed(frame.worlds.items()) if name in self.tool_worlds), None)
 
     def contexts(self, frame: Frame) -> list[int]:
         return [context for context in (frame.context, self.tool_context(frame)) if context]

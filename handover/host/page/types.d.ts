@@ -137,6 +137,16 @@ declare const WORDS: {
   sameLetters: Record<string, string>;
 };
 
+/** Playwright's code, which tools/snapshots/roles.py puts in the tools' world. */
+declare const aria: Record<`getAria${"Checked" | "Disabled" | "Expanded" | "Pressed"}`, (of: Element) => unknown> &
+  Record<`getAria${"Invalid" | "Level" | "Required" | "Selected"}`, (of: Element) => unknown> & {
+    beginAriaCaches(): void;
+    endAriaCaches(): void;
+    getAriaRole(element: Element): string | null;
+    getCSSContent(element: Element, part: string): string | undefined;
+    nameOf(element: Element, isLeftOut: (text: Text) => boolean): string;
+  };
+
 /** The binding that probe.py adds with Runtime.addBinding. */
 declare var handoverReport: ((json: string) => void) | undefined;
 

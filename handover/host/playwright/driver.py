@@ -20,6 +20,9 @@ Relay = Callable[[ServerConnection], Awaitable[None]]
 # Its name cannot be guessed, or an agent could call them from a selector of its own.
 ENGINE = f"handover{secrets.token_hex(8)}"
 ENGINE_SCRIPT = "({ queryAll: (element, call) => globalThis.callOnElement(element, call) })"
+# This one finds the element that a ref stands for. See tools/snapshots/refs.js.
+REF_ENGINE = f"{ENGINE}ref"
+REF_SCRIPT = "({ queryAll: (_, place) => globalThis.elementsAt(place) })"
 
 
 class OwnUsersConnection(ServerConnection):
@@ -84,6 +87,7 @@ class Driver:
             if self._playwright is None:
                 self._playwright = await async_playwright().start()
                 await self._playwright.selectors.register(ENGINE, ENGINE_SCRIPT, content_script=True)
+                await self._playwright.selectors.register(REF_ENGINE, REF_SCRIPT, content_script=True)
             return self._playwright
 
     async def _stop_playwright(self) -> None:

@@ -109,7 +109,7 @@ class PlaywrightRelay:
         method, params = command["method"], command.get("params", {})
         if method == "Page.addScriptToEvaluateOnNewDocument" and params.get("worldName"):
             params.update(source=TOOL_SCRIPT, runImmediately=True)
-            self._probe.tool_world = params["worldName"]
+            self._probe.tool_worlds.add(params["worldName"])
         elif method == "Emulation.setFocusEmulationEnabled" and self._real_focus:
             params.update(enabled=False)
         elif method == "Target.createTarget":

@@ -12,7 +12,7 @@ from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
 from handover.host.tools.memory import ToolMemory
 from handover.lib.background import BackgroundTasks
-from handover.protocol.errors import Problem, invalid
+from handover.protocol.errors import invalid
 from handover.protocol.host import Json
 
 # A ref such as e12, also in the forms that models copy from a snapshot: "ref=e12", "[ref=e12]", "@e12".
@@ -66,15 +66,11 @@ class ToolContext:
     async def locate(self, target: str) -> Locator:
         tab, target = await self.browser.tabs.front(), target.strip()
         self.target = target
-        if ref := REF.fullmatch(target):
-            seen_in, documents, text = self.memory.snapshot or (None, 0, "")
-            if seen_in is not tab or documents != tab.documents or f"[ref={ref[1]}]" not in text:
-                raise Problem("stale_ref", f"{ref[1]} is not in the latest snapshot of this page.")
-            target = f"aria-ref={ref[1]}"
-        elif "aria-ref" in target and self.memory.snapshot is None:
-            raise Problem("stale_ref", "There is no current snapshot of this page.")
-        else:
-            self.look_for_closed_roots(tab)
+        first, _, inside = target.partition(" >> ")
+        if ref := REF.fullmatch(first):
+            element = await self.memory.refs.locate(tab, ref[1])
+            return element.locator(inside) if inside else element
+        self.look_for_closed_roots(tab)
         return (await self.browser.playwright.page(tab)).locator(target)
 
     def look_for_closed_roots(self, tab: Tab) -> None:

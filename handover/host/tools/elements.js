@@ -1,6 +1,7 @@
 // What the tools ask about an element, and do to it, that Playwright has no call for. tools/elements.py calls these.
 
 /* global MASK, SECRET_MARK, isTextField, isSecret, exactText, rangeOf, rawOffset, rawValue */
+/* global placeOf, seenText */
 
 // These keep their text in a model of their own, and change what is typed: they indent it and close its brackets.
 const CODE_EDITORS = ".monaco-editor, .cm-editor, .CodeMirror:not(.cm-editor), .ace_editor";
@@ -145,12 +146,6 @@ function coverOf(element) {
 }
 
 /**
- * The ref that the latest snapshot gave an element. Playwright keeps it on the element.
- * @param {Element & { _ariaRef?: { ref: string } }} element
- */
-const refOf = (element) => element._ariaRef?.ref ?? null;
-
-/**
  * Sends a clipboard event that does not touch the browser's clipboard. Returns whether the page took it over.
  * @param {Element} element
  * @param {"copy" | "paste"} type
@@ -186,7 +181,7 @@ const elementFunctions = {
     };
   },
 
-  ref: refOf,
+  place: placeOf,
 
   scrollIntoFramesView(element) {
     if (window !== window.top) element.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -201,17 +196,18 @@ const elementFunctions = {
       tag: cover.localName + (cover.id ? `#${cover.id}` : cover.classList[0] ? `.${cover.classList[0]}` : ""),
       role: cover.role ?? (cover.localName === "dialog" ? "dialog" : ""),
       label: oneLine(cover.ariaLabel || cover.querySelector("h1, h2, h3, h4, [role=heading]")?.textContent),
-      ref: refOf(cover),
-      buttons: buttons.filter(isShown).map(refOf).filter(Boolean).slice(0, MAX_NAMED),
+      place: placeOf(cover),
+      buttons: buttons.filter(isShown).slice(0, MAX_NAMED).map(placeOf),
     };
   },
 
-  text(element) {
+  text(element, read = exactText) {
     if (element.closest(`[${SECRET_MARK}]`)) return exactText(element) && MASK;
     const code = element.closest(CODE_EDITORS);
     const isWhole = code && (element === code || element === keyboardTargetOf(element));
-    return exactText((isWhole && code.querySelector(".cm-content, .view-lines")) || element);
+    return read((isWhole && code.querySelector(".cm-content, .view-lines")) || element);
   },
+  seenText: (element) => elementFunctions.text(element, seenText),
 
   // Choosing from a list
 

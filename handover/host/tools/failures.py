@@ -16,7 +16,8 @@ from handover.host.page.secrets.masking import cut_urls
 from handover.host.page.tabs import Tab
 from handover.host.tools.context import REF, ToolContext
 from handover.host.tools.elements import WRONG_KIND, ask, describe
-from handover.host.tools.snapshots import take_snapshot
+from handover.host.tools.snapshots.nodes import Place
+from handover.host.tools.snapshots.taking import line_for
 from handover.protocol.addresses import without_query
 from handover.protocol.errors import Problem, invalid
 
@@ -118,32 +119,22 @@ async def several(context: ToolContext, elements: Locator, count: int) -> str:
     cause = f"The target matches several elements: {count}."
     if context.has_read_limit:
         return f"{cause} Take a snapshot and use one ref."
-    snapshot, listed = await take_snapshot(context), []
-    for number in range(min(count, MAX_LISTED)):
-        ref = await ask(elements.nth(number), "ref", timeout=context.timeout)
-        listed.append(line_of(ref, snapshot) or f"one with no ref (add ' >> nth={number}' to the target)")
+    places = [await ask(elements.nth(n), "place", timeout=context.timeout) for n in range(min(count, MAX_LISTED))]
+    listed = [await line_for(context, Place(*place)) for place in places]
     return f"{cause} Use one of them: {'; '.join(listed)}{'; …' if count > MAX_LISTED else '.'}"
 
 
 async def covered(context: ToolContext, element: Locator) -> str:
     if context.has_read_limit:
         return "Another element covers the target. Take a snapshot, and close what is in the way."
-    snapshot, cover = await take_snapshot(context), await ask(element, "cover", timeout=context.timeout)
-    if not cover:
+    if not (cover := await ask(element, "cover", timeout=context.timeout)):
         return ""
     label = cover["label"] and f'"{cover["label"]}"'
     name = context.browser.secrets.in_text(" ".join(filter(None, [cover["role"], f"<{cover['tag']}>", label])))[:200]
-    if line_of(cover["ref"], snapshot):
-        name += f" [ref={cover['ref']}]"
-    buttons = list(filter(None, (line_of(ref, snapshot) for ref in cover["buttons"])))[:MAX_LISTED]
+    name += " " + (await line_for(context, Place(*cover["place"]))).rpartition(" ")[2]
+    buttons = [await line_for(context, Place(*place)) for place in cover["buttons"][:MAX_LISTED]]
     advice = f"Close it first. It has {'; '.join(buttons)}." if buttons else "Close it first: try Escape, or wait."
     return f"Another element covers the target: {name}. {advice}"
-
-
-def line_of(ref: str | None, snapshot: str) -> str:
-    if not ref or not (line := re.search(rf"^ *- '?(.*?)\[ref={re.escape(ref)}\](?:[^:\n]*: (.+))?", snapshot, re.M)):
-        return ""
-    return f"{line[1].strip()[:100]} {f'{line[2][:60]} ' if line[2] else ''}[ref={ref}]"
 
 
 def script_error(error: Error, context: ToolContext) -> Problem:

@@ -12,6 +12,8 @@ from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.page.traffic.console import Console
 from handover.host.replay.recorder import Recorder
+from handover.host.tools.snapshots.loading import LoadingFrames
+from handover.host.tools.snapshots.refs import Refs
 
 MAX_UNREPORTED = 50
 MAX_SOURCES = 2000
@@ -23,12 +25,19 @@ class Source(NamedTuple):
     at: float
 
 
+class KeptSnapshot(NamedTuple):
+    """For a call that reads on."""
+
+    of: tuple[object, ...]  # the page, the number of actions before it, and the call's arguments
+    text: str
+
+
 class ToolMemory:
     def __init__(self, browser: Browser, files: Files, pdfs: Pdfs, approvals: Approvals, recorder: Recorder) -> None:
         self.browser, self.approvals, self.recorder = browser, approvals, recorder
         self.files, self.pdfs, self.console = files, pdfs, Console(browser.tabs)
-        self.snapshot: tuple[Tab, int, str] | None = None  # with its tab, and the number of that tab's document
-        self.next_part: tuple[object, ...] = ()  # the call that would read on in that snapshot
+        self.refs, self.loading_frames = Refs(browser), LoadingFrames(browser.tabs)
+        self.snapshot: KeptSnapshot | None = None
         self.new_tabs: deque[Tab] = deque(maxlen=MAX_UNREPORTED)
         self.unreported_downloads: deque[Download] = deque(maxlen=MAX_UNREPORTED)
         self.downloads_since_action: deque[Download] = deque(maxlen=MAX_UNREPORTED)
@@ -43,7 +52,8 @@ class ToolMemory:
         browser.probe.on("download", self._download_link_clicked)
 
     def forget_refs(self) -> None:
-        self.snapshot, self.next_part = None, ()
+        self.snapshot = None
+        self.refs.forget()
 
     def source_of(self, file_id: str) -> Source | None:
         """Where a file came from, if this browser downloaded it."""

@@ -1,9 +1,5 @@
 """What a replay may know of a tool's arguments: the address, the place on a desktop, and the element's name."""
 
-import contextlib
-import json
-import re
-
 from handover.host.replay.recorder import Step
 from handover.host.tools.context import REF
 from handover.host.tools.memory import ToolMemory
@@ -13,7 +9,7 @@ from handover.protocol.tools.arguments import Args
 
 POINT_SIZE = 28
 # The name of anything larger, such as a row, can include the text that was typed in its fields.
-CONTROL = re.compile(r"""- '?(button|link|textbox|searchbox|checkbox|radio|combobox|tab|menuitem|option) (".*") \[""")
+CONTROLS = {"button", "link", "textbox", "searchbox", "checkbox", "radio", "combobox", "tab", "menuitem", "option"}
 
 
 def begin_step(memory: ToolMemory, tool: Tool, args: Args) -> Step | None:
@@ -29,9 +25,6 @@ def begin_step(memory: ToolMemory, tool: Tool, args: Args) -> Step | None:
 
 def named_by_snapshot(memory: ToolMemory, target: str) -> Json | None:
     """This names the element even if the call fails before it reaches it."""
-    text = memory.snapshot[2] if memory.snapshot else ""
-    if (ref := REF.fullmatch(target.strip())) and (end := text.find(f"[ref={ref[1]}]")) >= 0:
-        with contextlib.suppress(ValueError):
-            if control := CONTROL.search(text, text.rfind("\n", 0, end) + 1, end + 1):
-                return {"role": control[1], "name": json.loads(control[2])}
-    return None
+    ref = REF.fullmatch(target.strip())
+    node = memory.refs.node_of(ref[1]) if ref else None
+    return {"role": node.role, "name": node.name} if node and node.name and node.role in CONTROLS else None

@@ -1,7 +1,7 @@
 // An element's exact text, and where a piece of text is in it. This runs in the tools' world, where secrets are masked.
 
-/* global MASK */
-/* exported exactText, rangeOf, rawOffset */
+/* global MASK, asSeen, verdictOfElement, verdictOfText */
+/* exported exactText, seenText, rangeOf, rawOffset */
 
 /**
  * The nodes that show inside an element, through shadow roots and slots.
@@ -21,8 +21,9 @@ function shownChildren(element) {
  * Lines end where the page ends them, and a table's cells are parted by tabs. Unlike innerText, this has fields' values
  * and shadow roots, and an editor's empty line counts once.
  * @param {Element} root
+ * @param {(text: string, source: Text | Element) => string} shown What to write for a text, or for a field's value.
  */
-function exactText(root) {
+function exactText(root, shown = (text) => text) {
   let text = "";
   let gap = ""; // What goes before the next text, if there is any.
 
@@ -36,7 +37,7 @@ function exactText(root) {
   function visitText(node) {
     const style = getComputedStyle(node.parentElement ?? /** @type {ShadowRoot} */ (node.parentNode).host);
     if (style.visibility !== "visible") return;
-    let value = node.nodeValue ?? "";
+    let value = shown(node.nodeValue ?? "", node);
     if (/^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse)) {
       if (value) write(value);
       return;
@@ -67,9 +68,9 @@ function exactText(root) {
     if (display === "table-cell" && node.previousElementSibling) {
       gap = (gap.includes("\t") ? gap : "") + "\t";
     } else if (isBlock) endLine();
-    if (node instanceof HTMLInputElement) write(/^(checkbox|radio)$/.test(node.type) ? "" : node.value);
-    else if (node instanceof HTMLTextAreaElement) write(node.value);
-    else if (node instanceof HTMLSelectElement) write([...node.selectedOptions].map(({ label }) => label).join(", "));
+    if (node instanceof HTMLInputElement) write(/^(checkbox|radio)$/.test(node.type) ? "" : shown(node.value, node));
+    else if (node instanceof HTMLTextAreaElement) write(shown(node.value, node));
+    else if (node instanceof HTMLSelectElement) write(shown(chosenIn(node), node));
     else shownChildren(node).forEach(visit);
     if (display === "table-row" && gap.includes("\t")) write("");
     if (isBlock) endLine();
@@ -80,6 +81,18 @@ function exactText(root) {
   const isEditor = root instanceof HTMLElement && (root.isContentEditable || root.closest(".monaco-editor"));
   return isEditor ? text.replaceAll("\u00a0", " ") : text;
 }
+
+/** @param {HTMLSelectElement} select */
+const chosenIn = (select) => [...select.selectedOptions].map(({ label }) => label).join(", ");
+
+/**
+ * `exactText` without what no person can see. A field that is asked for by itself gives its value all the same.
+ * @param {Element} root
+ */
+const seenText = (root) =>
+  exactText(root, (text, source) =>
+    source === root ? text : asSeen(text, source instanceof Text ? verdictOfText(source) : verdictOfElement(source)),
+  );
 
 /**
  * Where a place in a masked text is in the real one. There is none for a place in a secret, or between two.

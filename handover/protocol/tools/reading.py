@@ -31,6 +31,8 @@ class Reading(ElementArgs):
 class Snapshot(Reading):
     """Read the page, or one element, as a tree with refs. It crosses frames and shadow roots."""
 
+    interactive: bool = Field(False, description="Only what can be operated, with headings and alerts.")
+    urls: bool = Field(False, description="Give every link's address.")
     depth: int | None = Field(None, ge=1, le=1000, description="How many levels of the tree to show.")
     offset: Offset = 0
 

@@ -108,7 +108,7 @@ def test_card_fields_in_a_cross_site_presentation_frame(space, site):
     site.expect("c", CVV)
     done(space, question)
     lines = [line for line in space.snapshot().splitlines() if "Number" in line or "Code" in line]
-    assert len(lines) == 2 and all(line.endswith('"[hidden]"') for line in lines)
+    assert len(lines) == 2 and all(line.endswith(": [hidden]") for line in lines)
 
 
 def test_secrets_stay_out_of_urls_and_the_audit_trail(space, site):

@@ -37,16 +37,16 @@ def test_a_snapshot_crosses_frames_and_shadow_roots(space, site):
 
 
 def test_a_long_snapshot_comes_in_parts_or_by_element(space, site):
-    links = "".join(f"<li><a href=/{n} onclick='tell(`clicked`, {n}); return false'>Link {n}</a>" for n in range(1500))
+    links = "".join(f"<li><a href=/{n} onclick='tell(`clicked`, {n}); return false'>Link {n}</a>" for n in range(2500))
     space.visit(site.page(f"<nav><button>Menu</button></nav><ul>{links}</ul>"))
     parts = [space.tool("snapshot")]
     while "next_offset" in parts[-1]:
         parts.append(space.tool("snapshot", offset=parts[-1]["next_offset"]))
     whole = "".join(part["snapshot"] for part in parts)
     assert len(parts) > 1 and max(len(part["snapshot"]) for part in parts) <= SNAPSHOT_CHARACTERS
-    assert [whole.count(f'"Link {n}"') for n in range(1500)] == [1] * 1500
+    assert [whole.count(f'"Link {n}"') for n in range(2500)] == [1] * 2500
     space.tool("click", target=whole.rpartition("[ref=")[2].partition("]")[0])
-    site.expect("clicked", 1499)
+    site.expect("clicked", 2499)
     assert "Link" not in (part := space.tool("snapshot", target="nav")["snapshot"]) and "Menu" in part
 
 

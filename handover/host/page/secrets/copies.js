@@ -27,7 +27,7 @@ const memory = new Map();
  * Works something out once for as long as the page cannot have changed, which is until this script returns.
  * @template T
  * @param {unknown} subject
- * @param {string} question
+ * @param {unknown} question
  * @param {() => T} answer
  * @returns {T}
  */

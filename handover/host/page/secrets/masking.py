@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote_plus
 
@@ -43,8 +44,13 @@ def patterns_for(secrets: Collection[str]) -> list[str]:
     return list(map(pattern_of, written))
 
 
+def masker(secrets: Collection[str]) -> Callable[[str], str]:
+    """`mask_text` for many texts."""
+    return partial(re.compile("|".join(patterns)).sub, MASK) if (patterns := patterns_for(secrets)) else str
+
+
 def mask_text(text: str, secrets: Collection[str]) -> str:
-    return re.sub("|".join(patterns), MASK, text) if (patterns := patterns_for(secrets)) else text
+    return masker(secrets)(text)
 
 
 def mask_json(text: str, secrets: Collection[str]) -> str:

@@ -149,7 +149,7 @@ class Secrets:
 
     def masker(self) -> Callable[[str], str]:
         """`in_text` as of now, for use in another thread."""
-        return partial(masking.mask_text, secrets=credentials_among(self._looked_for(None, None)))
+        return masking.masker(credentials_among(self._looked_for(None, None)))
 
     def typed_on(self, frame: Frame) -> list[str]:
         """The secrets to look for in this frame: those that were typed on its site.

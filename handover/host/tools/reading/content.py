@@ -10,9 +10,12 @@ from handover.host.tools import failures
 from handover.host.tools.acting.typing import select_all
 from handover.host.tools.context import ToolContext
 from handover.host.tools.elements import ask, describe
+from handover.host.tools.memory import KeptSnapshot
 from handover.host.tools.reading import matching
 from handover.host.tools.runner import implements
-from handover.host.tools.snapshots import hide_secrets, take_snapshot
+from handover.host.tools.snapshots.frames import hide_secrets
+from handover.host.tools.snapshots.lines import View
+from handover.host.tools.snapshots.taking import read_page, take_snapshot, written
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools.reading import (
@@ -42,24 +45,22 @@ async def snapshot(context: ToolContext, args: Snapshot) -> Json:
     """A call that reads on gets the rest of the same snapshot, unless something has been done to the page since."""
     memory, browser = context.memory, context.browser
 
-    async def call_with_offset(offset: int | None) -> tuple[object, ...]:
+    async def what_is_read() -> tuple[object, ...]:
         tab = await browser.tabs.front()
-        return memory.snapshot, tab, tab.documents, browser.pipe.in_flight.actions, args.target, args.depth, offset
+        return tab, tab.documents, browser.pipe.in_flight.actions, args.target, args.depth, args.interactive, args.urls
 
-    if args.offset and memory.snapshot and memory.next_part == await call_with_offset(args.offset):
-        text = memory.snapshot[2]
-    else:
-        text = await take_snapshot(context, await context.locate(args.target) if args.target else None, args.depth)
-    part = in_parts("snapshot", text, args.offset)
-    memory.next_part = await call_with_offset(part["next_offset"]) if "next_offset" in part else ()
-    return part
+    if not (args.offset and memory.snapshot and memory.snapshot.of == await what_is_read()):
+        element = await context.locate(args.target) if args.target else None
+        text = await take_snapshot(context, element, View(args.interactive, args.depth, args.urls))
+        memory.snapshot = KeptSnapshot(await what_is_read(), text)
+    return in_parts("snapshot", memory.snapshot.text, args.offset)
 
 
 @implements("find")
 async def find(context: ToolContext, args: Find) -> Json:
-    search = matching.search_for(args.text, args.regex)
-    matches, more = await asyncio.to_thread(matching.matches_in, await take_snapshot(context), search)
-    return {"matches": matches} | ({"more_matches": more} if more else {})
+    search, tree = matching.search_for(args.text, args.regex), await read_page(context)
+    found, more = await asyncio.to_thread(matching.matches_in, tree, search, context.browser.secrets.masker())
+    return {"matches": [written(context, lines) for lines in found]} | ({"more_matches": more} if more else {})
 
 
 @implements("read_text")
@@ -72,7 +73,7 @@ async def read_text(context: ToolContext, args: ReadText) -> Json:
         text = await ask(element, "copy", timeout=context.timeout)
         await element.page.keyboard.press("ArrowRight")  # The next key would otherwise replace all of it.
     if text is None:
-        text = await ask(element, "text", timeout=context.timeout)
+        text = await ask(element, "seenText", timeout=context.timeout)
     return in_parts("text", context.browser.secrets.in_text(text), args.offset)
 
 

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import regex
 
+from handover.host.tools.snapshots.lines import Line, View, lines_of
+from handover.host.tools.snapshots.nodes import Tree
 from handover.protocol.errors import invalid
 
 MAX_MATCHES = 30
 LINES_BELOW = 3
+LINES_OF_A_ROW = 6
 LINE_CHARACTERS = 300
 REGEX_SECONDS = 2
-# A line like this says nothing about where its children are.
-UNNAMED = re.compile(r"\s*- (generic|list|listitem|paragraph|cell|group|rowgroup|strong|emphasis|code)\b[^\"]*$")
-MARKS = re.compile(r" \[(?:ref=\w+|cursor=pointer)\]")
 
 Search = Callable[[str], int | None]  # where the match begins in a line
 
@@ -41,46 +41,77 @@ def search_for(text: str | None, pattern: str | None) -> Search:
     return search
 
 
-def depth_of(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def shortened(line: str, around: int = 0) -> str:
-    """A long line keeps the part around the match, and its ref."""
-    if len(line) <= LINE_CHARACTERS:
-        return line
-    start = max(0, around - LINE_CHARACTERS // 3)
-    kept = line[start : start + LINE_CHARACTERS]
-    ref = next((mark for mark in MARKS.findall(line) if "ref=" in mark and mark not in kept), "")
-    return f"{line[: depth_of(line) + 12] + '…' if start else ''}{kept}…{ref}"
-
-
-def matches_in(snapshot: str, search: Search) -> tuple[list[str], int]:
+def matches_in(tree: Tree, search: Search, mask: Callable[[str], str]) -> tuple[list[list[Line]], int]:
     """Each match, under the line that names its place and over its first children; and how many more there are."""
-    lines, more, shown_until = snapshot.splitlines(), 0, 0
-    found: list[str] = []
-    above: list[str] = []
+    lines = lines_of(tree, View(singles_out=lambda text: search(mask(text)) is not None))
+    lines = [line._replace(head=mask(line.head), tail=mask(line.tail)) for line in lines]
+    # A snapshot escapes the quotes in a name, and a search is for the name as it shows.
+    plain = (f"- {line.head}{line.tail}".replace('\\"', '"') for line in lines)
+    starts = {number: at for number, text in enumerate(plain) if (at := search(text)) is not None}
+    found: list[list[Line]] = []
+    above: list[int] = []
+    shown: set[int] = set()
+    more = 0
     for number, line in enumerate(lines):
-        above = [*(each for each in above if depth_of(each) < depth_of(line)), line]
-        # A snapshot escapes the quotes in a name, and a search is for the name as it shows.
-        plain = MARKS.sub("", line).replace('\\"', '"').replace("''", "'")
-        if number < shown_until or (at := search(plain)) is None:
-            continue
-        if len(found) == MAX_MATCHES:
-            more += 1
-            continue
-        below = []
-        for next_line in lines[number + 1 : number + 1 + LINES_BELOW]:
-            if depth_of(next_line) <= depth_of(line) or (UNNAMED.match(next_line) and next_line.endswith(":")):
-                break
-            below.append(next_line)
-        # Loose text is often the label of whatever follows it.
-        if "[ref=" not in line and not below:
-            below = [each for each in lines[number + 1 : number + 2] if depth_of(each) == depth_of(line)]
-        has_ref = "[ref=" in line
-        place = [each for each in above[:-1] if "[ref=" in each and not (has_ref and UNNAMED.match(each))][-1:]
-        indent = "  " * len(place)
-        own = [indent + shortened(line, at).lstrip(), *(indent + shortened(each)[depth_of(line) :] for each in below)]
-        found.append("\n".join([*(shortened(each).lstrip() for each in place), *own]))
-        shown_until = number + 1 + len(below)
+        above = above[: line.depth]
+        if number in starts and number not in shown:
+            if len(found) == MAX_MATCHES:
+                more += 1
+            else:
+                numbers = with_surroundings(lines, number, above)
+                shown.update(numbers)
+                found.append(outdented([shortened(lines[each], starts.get(each, 0)) for each in numbers]))
+        above.append(number)
     return found, more
+
+
+def with_surroundings(lines: list[Line], number: int, above: list[int]) -> list[int]:
+    line, role = lines[number], role_of(lines[number])
+    if role == "row":
+        return [number, *below(lines, number, LINES_OF_A_ROW)]
+    if above and role_of(lines[above[-1]]) == "row":  # The rest of a row says which one it is.
+        return sorted({above[-1], *below(lines, above[-1], LINES_OF_A_ROW), number, *below(lines, number, LINES_BELOW)})
+    after = below(lines, number, LINES_BELOW)
+    # Text is often the label of a field that follows it and has none of its own.
+    following = lines[number + 1].node if number + 1 < len(lines) and role == "text" and not after else None
+    if following and following.is_operable and not following.name and lines[number + 1].depth == line.depth:
+        after = [number + 1]
+    places = [each for each in above if not line.node or says_where(lines[each])]
+    return [*places[-1:], number, *after]
+
+
+def role_of(line: Line) -> str:
+    return line.head.partition(" ")[0]
+
+
+def says_where(line: Line) -> bool:
+    return bool(line.node and (line.node.name or line.tail or line.node.role in ("dialog", "alertdialog", "alert")))
+
+
+def below(lines: list[Line], number: int, most: int) -> list[int]:
+    """The first lines that are inside this one."""
+    inside = []
+    for each in range(number + 1, min(number + 1 + most, len(lines))):
+        if lines[each].depth <= lines[number].depth:
+            break
+        inside.append(each)
+    return inside
+
+
+def outdented(lines: list[Line]) -> list[Line]:
+    depths = sorted({line.depth for line in lines})
+    return [line._replace(depth=depths.index(line.depth)) for line in lines]
+
+
+def shortened(line: Line, around: int) -> Line:
+    """A long name or text keeps the part around the match."""
+    around -= len("- ")
+    return line._replace(head=cut(line.head, around), tail=cut(line.tail, around - len(line.head)))
+
+
+def cut(text: str, around: int) -> str:
+    if len(text) <= LINE_CHARACTERS:
+        return text
+    start = around - LINE_CHARACTERS // 3 if LINE_CHARACTERS // 2 < around < len(text) else 0
+    end = start + LINE_CHARACTERS
+    return (f"{text[:12]}…" if start else "") + text[start:end] + ("…" if end < len(text) else "")

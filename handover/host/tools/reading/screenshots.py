@@ -12,7 +12,7 @@ from handover.host.tools.context import ToolContext
 from handover.host.tools.elements import bring_into_view
 from handover.host.tools.reading import fitting
 from handover.host.tools.runner import implements
-from handover.host.tools.snapshots import hide_secrets
+from handover.host.tools.snapshots.frames import hide_secrets
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools.reading import TALLEST_SCREENSHOT, WIDEST_SCREENSHOT, Screenshot

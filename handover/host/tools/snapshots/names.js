@@ -1,0 +1,101 @@
+// An element's role, name and states. Playwright's code works them out, and roles.py lends it as `aria`.
+
+/* global LABEL, remembered, verdictOfText */
+/* exported tidy, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, labelOf, iconOf, marksOf */
+
+// Icon fonts draw characters of the private use areas, which mean nothing as text. The others here are not drawn.
+const NOT_TEXT = /[\p{Co}\u200b\u00ad\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
+const LABELS = ["aria-label", "title", "alt", "data-tooltip", "data-tooltip-content", "data-original-title"];
+const ICON_CLASS = /(?:^|\s)(?:fa|bi|mdi|icon|ico|ic|glyphicon|octicon|lucide|ti|pi)[-_]([a-z][\w-]{1,30})/g;
+const ICON_STYLE = /^(solid|regular|light|fw|lg|sm|xs|only|button|btn)$/;
+
+/** @param {string} text */
+const tidy = (text) =>
+  text
+    .replace(NOT_TEXT, "")
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim()
+    .toWellFormed();
+
+/** @param {string} text */
+const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
+
+/** @param {string} text */
+const bare = (text) => text.replace(/\[unseen:|[\s[\]():*]/g, "").toLowerCase();
+
+/**
+ * Whether a name has all that this text says.
+ * @param {string} name
+ * @param {string} text
+ */
+const isSaidIn = (name, text) => bare(name).includes(bare(text));
+
+/** @param {Element} element */
+function roleOf(element) {
+  if (element.matches("iframe, frame")) return "iframe";
+  const role = aria.getAriaRole(element);
+  if (role && !/^(none|presentation|generic)$/.test(role)) return role;
+  if (element.localName === "summary") return "button";
+  if (element.localName === "canvas" || element.localName === "video") return element.localName;
+  const isEditor =
+    element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
+  return isEditor && element !== document.documentElement ? "textbox" : "generic";
+}
+
+/**
+ * Its name, without any text in it that neither a person nor a screen reader is meant to get.
+ * @param {Element} element
+ * @returns {string}
+ */
+const nameOf = (element) =>
+  remembered("name", element, () => tidy(aria.nameOf(element, (text) => verdictOfText(text) > LABEL)));
+
+/**
+ * Many an icon hides its words by a size of 0, or by pushing them aside.
+ * @param {Element} element
+ */
+const unseenNameOf = (element) => tidy(aria.nameOf(element, () => false));
+
+/**
+ * What a tooltip or a label calls this element, or the icon in it.
+ * @param {Element} element
+ */
+function labelOf(element) {
+  for (const each of [element, element.firstElementChild]) {
+    const label = LABELS.map((attribute) => each?.getAttribute(attribute)).find(Boolean);
+    if (label) return tidy(label);
+  }
+  return "";
+}
+
+/**
+ * The last resort for a control with no name: `trash` from `<i class="fa fa-trash">`.
+ * @param {Element} element
+ */
+function iconOf(element) {
+  const classes = [element, element.firstElementChild].map((each) => each?.getAttribute("class") ?? "").join(" ");
+  return [...classes.matchAll(ICON_CLASS)].map((match) => match[1]).find((word) => !ICON_STYLE.test(word));
+}
+
+/**
+ * Its states, as a snapshot writes them between brackets.
+ * @param {Element} element
+ * @param {string} role
+ */
+function marksOf(element, role) {
+  const details = element.localName === "summary" ? element.parentElement : null;
+  const states = {
+    checked: aria.getAriaChecked(element),
+    disabled: aria.getAriaDisabled(element),
+    expanded: aria.getAriaExpanded(details ?? element),
+    active: element === document.activeElement && element !== document.body && document.hasFocus(),
+    invalid: aria.getAriaInvalid(element) !== "false",
+    level: role !== "row" && aria.getAriaLevel(element),
+    pressed: aria.getAriaPressed(element),
+    required: aria.getAriaRequired(element),
+    selected: aria.getAriaSelected(element),
+  };
+  return Object.entries(states).flatMap(([state, value]) =>
+    value === true ? state : value ? `${state}=${value}` : [],
+  );
+}
