@@ -308,16 +308,26 @@ def is_trusted(team_id: int, origin: str) -> bool:
 # What an idle server asks every second. These are raw SQL, because building a query costs more than running it.
 
 
+def finds_a_row(query: str, *times: datetime) -> bool:
+    with connection.cursor() as cursor:
+        values = [connection.ops.adapt_datetimefield_value(time) for time in times]
+        return bool(cursor.execute(f"{query} LIMIT 1", values).fetchone())
+
+
 def is_any_due(model: type[Model], now: datetime) -> bool:
     """Whether any row's `due_at` has come."""
-    with connection.cursor() as cursor:
-        asking = f"SELECT 1 FROM {model._meta.db_table} WHERE due_at <= %s LIMIT 1"
-        return bool(cursor.execute(asking, [connection.ops.adapt_datetimefield_value(now)]).fetchone())
+    return finds_a_row(f"SELECT 1 FROM {model._meta.db_table} WHERE due_at <= %s", now)
 
 
-def is_anybody_involved() -> bool:
-    """Whether a question is pending or a space is held. If not, a sweep can only find a space that has grown idle."""
-    with connection.cursor() as cursor:
-        asking = """SELECT 1 FROM handover_question WHERE ended_at IS NULL
-            UNION ALL SELECT 1 FROM handover_space WHERE state = 'open' AND holder_id IS NOT NULL LIMIT 1"""
-        return bool(cursor.execute(asking).fetchone())
+def may_need_sweeping(now: datetime) -> bool:
+    """Whether a space is held or a time has come. If not, a sweep can only find a page that was left for a day."""
+    query = """SELECT 1 FROM handover_question WHERE ended_at IS NULL AND (expires_at <= %s OR escalates_at <= %s)
+        UNION ALL SELECT 1 FROM handover_space WHERE state = 'open'
+        AND (holder_id IS NOT NULL OR done_at <= %s OR ownership = 'agent' AND active_at < %s)"""
+    return finds_a_row(query, now, now, now, now - settings.IDLE_TIMEOUT)
+
+
+def may_have_attempts_to_take_up(now: datetime) -> bool:
+    query = """SELECT 1 FROM handover_question JOIN handover_credentialattempt ON question_id = id
+        WHERE ended_at IS NULL AND (unattended_until < %s OR is_mended)"""
+    return finds_a_row(query, now)

@@ -113,7 +113,8 @@ class Services:
         await self._hints.stop()
 
     async def _sweep(self) -> None:
-        if time.monotonic() - self._swept_at > QUIET_SWEEP_SECONDS or await db(selectors.is_anybody_involved):
+        is_time = time.monotonic() - self._swept_at > QUIET_SWEEP_SECONDS
+        if is_time or await db(selectors.may_need_sweeping, timezone.now()):
             self._swept_at = time.monotonic()
             await db(housekeeping.sweep, now=timezone.now())
 

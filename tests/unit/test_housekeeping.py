@@ -6,12 +6,13 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from handover import selectors
 from handover.actions.questions.questions import Ask
 from handover.actions.spaces import holding, spaces
 from handover.actions.tasks import tasks
 from handover.actions.teams import dispatch, people, teams
 from handover.actions.upkeep import housekeeping
-from handover.models import Space
+from handover.models import Question, Space
 
 pytestmark = pytest.mark.both_databases
 
@@ -43,6 +44,20 @@ def test_a_holder_who_leaves_the_team_is_released_at_once(row, person):
     holding.take_control(user=person, space=row)
     person.memberships.all().delete()
     assert after(row, seconds=0).holder is None
+
+
+def test_a_question_that_only_waits_costs_no_sweep(row, person):
+    def is_swept(**delay):
+        return selectors.may_need_sweeping(timezone.now() + timedelta(**delay))
+
+    # Other tests have left theirs in this database.
+    Question.objects.update(ended_at=timezone.now())
+    Space.objects.exclude(pk=row.pk).update(state="closed", holder=None, ended_at=timezone.now())
+    assert (is_swept(minutes=1), is_swept(hours=1)) == (False, True)
+    question, _ = spaces.hand_off(space=row, ask=Ask("browser_handoff"))
+    assert (is_swept(minutes=1), is_swept(minutes=61)) == (False, True)
+    holding.claim(user=person, question=question)
+    assert is_swept(seconds=0)
 
 
 def test_a_deadline_can_be_extended(row, person):

@@ -28,7 +28,7 @@ def due(now: datetime) -> QuerySet[Question]:
 
 
 def find_due(*, now: datetime) -> list[Question]:
-    return list(due(now).order_by("created_at")) if selectors.is_anybody_involved() else []
+    return list(due(now).order_by("created_at")) if selectors.may_have_attempts_to_take_up(now) else []
 
 
 def take_up(*, question: Question) -> Question | None:
