@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import sys
@@ -44,6 +45,7 @@ def main() -> None:
     options = parser().parse_args()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("handover_client").setLevel(logging.WARNING if options.quiet else logging.INFO)
+    gc.set_threshold(100_000)  # The providers' libraries define thousands of classes, and leave hardly any garbage.
     try:
         from handover_client.worker.serving import serve
     except ModuleNotFoundError as error:

@@ -10,8 +10,6 @@ from typing import Any
 
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
-from pydantic_ai.models.openai import OpenAIChatModel
-from pydantic_ai.providers.openai import OpenAIProvider
 
 from handover_client import ApiError, Async, AsyncClient, HandoverError, Task
 from handover_client.tasks import LIVE
@@ -25,6 +23,10 @@ def choose_model(name: str, base_url: str | None) -> Model:
     try:
         if base_url is None:
             return infer_model(name)
+        # These take a second to load, which a worker with another provider need not pay.
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
         provider = OpenAIProvider(base_url=base_url, api_key=os.environ.get("OPENAI_API_KEY", "none"))
         return OpenAIChatModel(name.removeprefix("openai:"), provider=provider)
     except (UserError, ImportError) as error:
