@@ -10,28 +10,27 @@ import pytest
 
 TESTS = Path(__file__).parent
 
-# Only input, the picture and the launch differ between a box and headless, and keys reach the page in the same way on
-# both. These files and tests have none of that as their subject, so only `scripts/test --all` repeats them headless.
-ALIKE_ON_BOTH_RUNTIMES = {
-    *("test_approvals", "test_cdp", "test_files", "test_guests", "test_in_flight", "test_lock", "test_login_contents"),
-    *("test_paper", "test_profiles", "test_results", "test_sealed_proof", "test_secrets", "test_sign_in"),
-    *("test_stuck_pages", "test_uploads"),
-    "test_a_batch_stops_at_its_first_failure",
-    "test_a_failure_says_what_to_do_and_quotes_nothing",
-    "test_a_long_snapshot_comes_in_parts_or_by_element",
-    "test_a_new_origin_gets_no_key_in_a_secret_field_until_it_is_trusted",
-    "test_a_ref_goes_stale_with_its_element_or_its_page",
-    "test_a_snapshot_crosses_frames_and_shadow_roots",
-    "test_a_teams_rules_bind_open_spaces_agents_and_people_alike",
-    "test_editing_keys_enter_and_the_way_out",
-    "test_evaluate",
-    "test_filling_a_form",
-    "test_http_authentication_that_the_agent_ran_into",
-    "test_navigating_and_going_back",
-    "test_only_the_holder_gets_the_picture_or_is_heard",
-    "test_switching_to_another_app_and_back_loses_nothing",
-    "test_waiting_for_text",
-    "test_what_is_in_a_closed_shadow_root_is_read_and_worked",
+# Headless has its own launch, pointer, picture, sound, menus and pickers. These tests have one of those as their
+# subject, so CI runs them on both runtimes. Only `scripts/test --all` repeats the others.
+ALSO_HEADLESS_IN_CI = {
+    "test_a_bad_certificate_is_refused_with_the_cause",
+    "test_a_browser_has_no_debugging_port_and_none_of_the_servers_environment",
+    "test_a_browser_looks_ordinary",
+    "test_a_killed_server_and_host_leave_no_process_and_report_the_loss",
+    "test_a_picker_is_seen_and_used",
+    "test_a_plain_space_has_client_hints_and_webgl_only_in_a_box",
+    "test_a_private_address_is_refused_however_it_is_reached",
+    "test_a_responsive_page_takes_the_phones_size_and_the_agent_gets_its_own_back",
+    "test_a_select_menu_is_seen_and_picked",
+    "test_a_space_that_fills_its_disk_is_stopped_and_its_login_is_whole",
+    "test_after_scrolling_the_canvas_matches_the_screen_and_a_still_page_sends_nothing",
+    "test_double_click_wheel_drag_and_hold",
+    "test_https_works_with_a_companys_own_authority",
+    "test_no_shortcut_or_address_leads_out_of_the_page",
+    "test_only_web_pages_open",
+    "test_pointing_is_exact_in_a_popup_and_in_a_resized_space",
+    "test_the_holder_alone_hears_the_page_and_silence_is_not_sent",
+    "test_where_no_box_runs_there_is_no_desktop",
 }
 
 
@@ -60,7 +59,7 @@ def mark(item):
     runtime = getattr(item, "callspec", item).__dict__.get("params", {}).get("runtime")
     for name in filter(None, (runtime, item.path.relative_to(TESTS).parts[0])):
         item.add_marker(name)
-    if runtime == "headless" and {item.path.stem, item.originalname} & ALIKE_ON_BOTH_RUNTIMES:
+    if runtime == "headless" and item.originalname not in ALSO_HEADLESS_IN_CI:
         item.add_marker("repeat")
     # A module says that its tests need no browser, and a test in it can say that it does after all.
     if item.get_closest_marker("no_browser") and not item.get_closest_marker("needs_browser"):
