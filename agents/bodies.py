@@ -18,6 +18,7 @@ from handover.models import Question
 from handover.protocol import limits
 from handover.protocol.errors import invalid, invalid_fields
 from handover.protocol.options import DEVICES, PERMISSIONS
+from handover.protocol.tools.cutting import RESULT_BYTES
 
 Json = dict[str, Any]
 
@@ -298,8 +299,14 @@ class Step(Serializer):
         return super().to_internal_value(data)
 
 
-class Batch(Serializer):
+class Calls(Serializer):
     calls = serializers.ListField(child=Step(), min_length=1, max_length=limits.BATCH_CALLS)
+    changes = serializers.BooleanField(required=False, help_text="For each call that takes it, and does not say.")
+
+
+class Batch(Calls):
+    as_text = serializers.BooleanField(required=False, help_text="Add `text` to the answer, or to the failure.")
+    max_bytes = serializers.IntegerField(required=False, min_value=1000, max_value=RESULT_BYTES, help_text="Of `text`.")
 
 
 class Upload(Serializer):

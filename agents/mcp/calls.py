@@ -1,4 +1,4 @@
-"""An MCP call: it finds its subject among its arguments, checks the rest, and runs an operation or a tool."""
+"""An MCP call: it finds its subject among its arguments, checks the rest, and runs an operation."""
 
 from typing import Any
 
@@ -6,16 +6,15 @@ from rest_framework.serializers import IntegerField, Serializer
 
 from agents import bodies
 from agents.mcp.leaving import while_present
-from agents.operations.declaring import Mcp, Operation, Subject, as_json
+from agents.operations.declaring import SUBJECTS, Mcp, Operation, Subject, as_json
 from agents.operations.for_models import LONGEST_WAIT, USUAL_WAIT, asked, still_pending, with_reason
 from handover import selectors
 from handover.infra.db import db
 from handover.models import Space
-from handover.protocol.errors import Problem, invalid
+from handover.protocol.errors import invalid
 from handover.protocol.host import Json
-from handover.protocol.tools import Tool
 from handover.usecases.caller import AgentCaller
-from handover.usecases.spaces import control, opening, tools
+from handover.usecases.spaces import control, tools
 
 
 class AnyWait(Serializer):
@@ -69,25 +68,24 @@ async def call_operation(operation: Operation, mcp: Mcp, caller: AgentCaller, ar
         args = {name: value for name, value in args.items() if value != ""}
         if args.get("wait"):
             args["wait"] = take_wait(args)
-    work = operation.run(caller, *found, **checked(shape, args))
-    result = await (while_present(caller, work) if mcp.stops_when_gone else work)
+    result = await operation.run(caller, *found, **checked(shape, args))
     if mcp.then:
         return await mcp.then(caller, result)
     return as_json(result, "/api/v1/" + operation.path_with(getattr(found[0], "id", found[0]) if found else ""))
 
 
-async def call_tool(tool: Tool, caller: AgentCaller, args: Json) -> Json:
-    name = take_name(args, "space")
-    try:
-        space = await db(selectors.agent_space, caller.agent, name)
-    except Problem as problem:
-        if not tool.opens_space or problem.code != "not_found" or name.startswith(f"{Space.prefix}_"):
-            raise
-        tool.parse(args)  # A call with bad arguments should leave no space behind.
-        opened = await opening.open_space(caller, **checked(bodies.NewSpace, {"name": name}))
-        space = await db(selectors.agent_space, caller.agent, opened.space["id"])
-    fitted = {"fit": True} if "fit" in tool.args.model_fields else {}
-    return await while_present(caller, tools.call_tool(caller, space, tool.name, args | fitted))
+class FetchPart(bodies.Fetch):
+    offset = IntegerField(default=0, min_value=0)
+
+
+async def fetch(caller: AgentCaller, args: Json) -> Json:
+    """No page is kept, so each part is fetched anew."""
+    task = await take_subject(SUBJECTS["{task}"], FetchPart, caller, args)
+    asked = checked(FetchPart, args)
+    page: Json = dict(await while_present(caller, tools.fetch(caller, task, url=asked["url"])))
+    if (offset := asked["offset"]) > len(page["text"]):
+        raise invalid("offset", f"The text now has {len(page['text'])} characters. Start again from 0")
+    return page | {"text": page["text"][offset:], "offset": offset}
 
 
 async def wait_for_human(caller: AgentCaller, args: Json) -> Json:

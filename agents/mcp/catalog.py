@@ -9,14 +9,14 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.fields import empty
 
-from agents.mcp import calls
+from agents.mcp import browsing, calls
 from agents.operations import OPERATIONS
 from agents.operations.declaring import SUBJECTS, Mcp, Operation, Subject
 from agents.operations.for_models import LONGEST_WAIT, USUAL_WAIT
 from handover.models import Agent
 from handover.protocol.errors import invalid
 from handover.protocol.host import Json
-from handover.protocol.tools import TOOLS, Tool
+from handover.protocol.tools import TOOLS, Kind, Tool
 from handover.protocol.tools.schemas import portable
 from handover.usecases.caller import AgentCaller
 
@@ -25,6 +25,7 @@ Run = Callable[[AgentCaller, Json], Awaitable[Json]]
 SPACE = {"type": "string"}
 WAIT = {"type": "number", "description": f"Seconds to wait: {USUAL_WAIT} by default, at most {LONGEST_WAIT}."}
 ROUND = {"type": "integer", "description": "`next_round` of the last wait."}
+CHANGES = {"type": "boolean", "default": True}
 
 JSON_TYPES = {
     serializers.BooleanField: "boolean",
@@ -44,6 +45,9 @@ class Entry:
     run: Run
     needs: str | None = None
     only_reads: bool = False
+    destroys: bool = False
+    uses_web: bool = False
+    uses_tools: bool = False  # Its result is a batch's.
     # It is listed only for a client that asks, by /mcp?tools=GROUP,GROUP. It can be called all the same.
     group: str = ""
 
@@ -53,13 +57,27 @@ class Entry:
 
 
 def from_registry(tool: Tool) -> Entry:
-    run = functools.partial(calls.call_tool, tool)
-    about = tool.description + (" A space name that is new opens a space." if tool.opens_space else "")
-    properties = {"space": SPACE} | {
-        name: each for name, each in tool.parameters["properties"].items() if name != "fit"
-    }
-    required = ["space", *tool.parameters.get("required", [])]
-    return Entry(tool.mcp_name, about, properties, required, run, tool.needs, tool.reads, tool.group)
+    properties = {name: each for name, each in tool.parameters["properties"].items() if is_worth_listing(tool, name)}
+    return Entry(
+        tool.mcp_name,
+        tool.description + (" A space name that is new opens a space." if tool.opens_space else ""),
+        {"space": SPACE} | properties | ({"changes": CHANGES} if tool.reports_changes else {}),
+        ["space", *tool.parameters.get("required", [])],
+        functools.partial(browsing.call_tool, tool),
+        tool.needs,
+        only_reads=tool.kind in (Kind.READS, Kind.WAITS),
+        destroys=tool.can_destroy,
+        uses_web=True,
+        uses_tools=True,
+        group=tool.group,
+    )
+
+
+def is_worth_listing(tool: Tool, argument: str) -> bool:
+    """The list is sent with every turn. An argument that is left out of it is taken all the same."""
+    if argument == "timeout":
+        return tool.kind is Kind.WAITS or tool.runs_code
+    return argument != "fit" and not argument.lower().endswith("element")
 
 
 def schema_of(field: Any) -> Json:
@@ -93,7 +111,9 @@ def from_operation(operation: Operation, mcp: Mcp) -> Entry:
         properties["round"] = ROUND
     run = functools.partial(calls.call_operation, operation, mcp)
     name, about = mcp.name or operation.name, mcp.about or operation.about
-    return Entry(name, about, properties, required, run, mcp.needs, only_reads, mcp.group)
+    return Entry(
+        name, about, properties, required, run, mcp.needs, only_reads, mcp.destroys, mcp.uses_web, group=mcp.group
+    )
 
 
 def named(subject: Subject) -> Json:
@@ -110,19 +130,55 @@ WAIT_FOR_HUMAN = Entry(
     calls.wait_for_human,
     only_reads=True,
 )
+STEP = {"tool": {"type": "string"}} | {name: {"type": "string"} for name in ("target", "text", "url", "key")}
+BATCH = Entry(
+    "browser_batch",
+    "Call several tools in order, in one turn: prefer it whenever you know the next steps. Each call is `tool` and any"
+    ' of that tool\'s arguments: [{"tool":"type","target":"e3","text":"x"},{"tool":"click","target":"text=Save"}].'
+    " Use a selector for what has no ref yet. It stops at the first failure. Actions report what changed, with refs, so"
+    " you rarely need a snapshot after them.",
+    {
+        "space": SPACE,
+        "calls": {"type": "array", "items": {"type": "object", "properties": STEP, "required": ["tool"]}},
+        "changes": CHANGES,
+    },
+    ["space", "calls"],
+    browsing.call_batch,
+    destroys=True,
+    uses_web=True,
+    uses_tools=True,
+)
+FETCH = Entry(
+    "fetch",
+    "Read a public page's text, without any space's cookies. It works while a person holds a space.",
+    {"task": named(SUBJECTS["{task}"]), "space": SPACE, "url": {"type": "string"}, "offset": {"type": "integer"}},
+    ["url"],
+    calls.fetch,
+    only_reads=True,
+    uses_web=True,
+)
 ENTRIES = [
+    BATCH,
     *map(from_registry, TOOLS.values()),
     *(from_operation(operation, operation.mcp) for operation in OPERATIONS if operation.mcp),
+    FETCH,
     WAIT_FOR_HUMAN,
 ]
 CATALOG = {entry.name: entry for entry in ENTRIES}
 GROUPS = {one.group: [each.name for each in ENTRIES if each.group == one.group] for one in ENTRIES if one.group}
 
 
-def listed_for(agent: Agent, groups: str) -> list[Entry]:
-    """`groups` is what the address has after ?tools=."""
-    asked = set(re.findall(r"\w+", groups.lower()))
+def groups_in(text: str) -> set[str]:
+    """`text` is what the address has after ?tools=."""
+    asked = set(re.findall(r"\w+", text.lower()))
     if unknown := sorted(asked - {*GROUPS, "all"}):
         raise invalid("tools", f"{unknown[0][:40]!r} is no group. Give all, or some of {', '.join(GROUPS)}")
-    allowed = (entry for entry in ENTRIES if not entry.needs or agent.may(entry.needs))
-    return [entry for entry in allowed if not entry.group or asked & {entry.group, "all"}]
+    return asked
+
+
+def listed_for(agent: Agent, groups: set[str], *, lacks_desktops: bool) -> list[Entry]:
+    allowed = [entry for entry in ENTRIES if not entry.needs or agent.may(entry.needs)]
+    if "all" in groups:
+        return allowed
+    usable = (entry for entry in allowed if not (lacks_desktops and entry.needs == "desktop"))
+    return [entry for entry in usable if not entry.group or entry.group in groups]

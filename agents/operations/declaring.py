@@ -63,7 +63,8 @@ class Mcp:
     needs: str | None = None  # and only for an agent that has this permission.
     arguments: type[Serializer] | None = None  # for a body that is not JSON
     then: Callable[[AgentCaller, Any], Awaitable[Json]] | None = None  # Puts the result in a model's terms.
-    stops_when_gone: bool = False
+    destroys: bool = False  # It ends or replaces something, so a client may want to ask its user first.
+    uses_web: bool = False
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ ASK = Mcp(
     " with the question's id. Only `answer.value` true is a yes.",
     then=for_models.asked,
 )
-GROUPED = Mcp(group="questions")
+GROUPED, WITHDRAW = Mcp(group="questions"), Mcp(group="questions", destroys=True)
 
 
 async def make_guest_link(caller: AgentCaller | PersonCaller, question: Question, email: str = "") -> dict[str, str]:
@@ -47,7 +47,7 @@ OPERATIONS = [
     get("tasks/{task}/questions", replies.list_questions, page_of(AnyQuestionSerializer), Page, mcp=GROUPED),
     post("tasks/{task}/questions", replies.ask, {201: AnyQuestionSerializer}, NewQuestion, commits=True, mcp=ASK),
     get("questions/{id}", control.wait_for_question, AnyQuestionSerializer, Wait, name="get_question"),
-    post("questions/{question}/withdraw", replies.withdraw_question, AnyQuestionSerializer, commits=True, mcp=GROUPED),
+    post("questions/{question}/withdraw", replies.withdraw_question, AnyQuestionSerializer, commits=True, mcp=WITHDRAW),
     post(
         "questions/{question}/guest-link",
         make_guest_link,
@@ -55,7 +55,7 @@ OPERATIONS = [
         NewGuestLink,
         callers=EITHER,
         replays=False,
-        mcp=Mcp(group="questions", needs="guests"),
+        mcp=Mcp(group="questions", needs="guests", destroys=True),
     ),
     post("questions/{question}/reply", reply_to_question, AnyQuestionSerializer, Reply, callers=PEOPLE, tag="people"),
     post("questions/{question}/claim", claim_question, QuestionSerializer, callers=PEOPLE, tag="people"),

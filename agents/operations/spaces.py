@@ -35,13 +35,18 @@ HAND_OFF = Mcp(
     " open another space to get around it.",
     then=for_models.handed_off,
 )
-BOX_HELP = Mcp("request_box_help", "As browser_handoff, for work at this space's desktop.", then=for_models.handed_off)
+BOX_HELP = Mcp(
+    "request_box_help",
+    "As browser_handoff, for work at this space's desktop.",
+    needs="desktop",
+    then=for_models.handed_off,
+)
 TAKE_OVER = Mcp(
-    about="Withdraw your own request for help, when you no longer need it. Never use it to get past a person."
+    about="Withdraw your own request for help, when you no longer need it. Never use it to get past a person.",
+    destroys=True,
 )
 UPLOAD = Mcp(
-    about="Add a file to a space, for browser_file_upload or browser_drop. Give its content as text or as base64.",
-    group="files",
+    about="Add a file to a space, for browser_file_upload. Give its content as text or as base64.",
     arguments=FileAsText,
 )
 
@@ -73,8 +78,8 @@ OPERATIONS = [
     post("spaces/{space}/hand-off", control.hand_off, OUTCOME, HandOff, commits=True, mcp=HAND_OFF),
     post("spaces/{space}/box-help", box_help, OUTCOME, HandOff, commits=True, mcp=BOX_HELP),
     post("spaces/{space}/take-over", control.take_over, OUTCOME, commits=True, mcp=TAKE_OVER),
-    post("spaces/{space}/complete", control.complete_space, OUTCOME, Complete, commits=True, mcp=Mcp()),
-    post("spaces/{space}/reopen", opening.reopen_space, OPENED, mcp=Mcp()),
+    post("spaces/{space}/complete", control.complete_space, OUTCOME, Complete, commits=True, mcp=Mcp(destroys=True)),
+    post("spaces/{space}/reopen", opening.reopen_space, OPENED, mcp=Mcp(uses_web=True)),
     get("spaces/{space}/control", control.wait_for_control, ControlSerializer, Wait, name="get_control"),
     get("spaces/{space}/files", files.list_files, page_of(FileSerializer), Page, tag="files", mcp=Mcp()),
     post(

@@ -29,7 +29,7 @@ OPERATIONS = [
     post("tasks/{task}/messages", tasks.post_message, {201: MessageSerializer}, NewMessage, commits=True, mcp=Mcp()),
     post("tasks/{task}/progress", tasks.report_progress, TaskSerializer, Progress, commits=True, mcp=PROGRESS),
     post("tasks/{task}/tool-calls", tasks.record_tool_call, {201: ToolCallSerializer}, OwnToolCall, commits=True),
-    post("tasks/{task}/finish", tasks.finish_task, TaskSerializer, Finish, commits=True, mcp=Mcp()),
+    post("tasks/{task}/finish", tasks.finish_task, TaskSerializer, Finish, commits=True, mcp=Mcp(destroys=True)),
     get("tasks/{task}/steps", replays.list_steps, page_of(ReplayStepSerializer), Page, callers=EITHER, mcp=STEPS),
     get(
         "steps/{id}/picture", get_step_picture, {(200, "image/webp"): OpenApiTypes.BINARY}, callers=EITHER, tag="tasks"

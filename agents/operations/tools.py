@@ -8,17 +8,23 @@ from rest_framework import serializers
 from agents import cdp_addresses
 from agents.bodies import Batch, Fetch, parse_json
 from agents.models import Token
-from agents.operations.declaring import Mcp, Operation, get, page_of, post
+from agents.operations.declaring import Operation, get, page_of, post
 from agents.operations.spaces import OUTCOME
 from handover.models import Space
 from handover.protocol.host import Json
 from handover.protocol.tools import TOOLS, Tool
 from handover.usecases.caller import AgentCaller
 from handover.usecases.paging import Page
-from handover.usecases.spaces import cdp, tools
+from handover.usecases.spaces import batches, cdp, tools
 
 ADDRESS = inline_serializer("CdpAddress", {"url": serializers.CharField()})
-RESULTS = inline_serializer("BatchResults", {"results": serializers.ListField(child=serializers.DictField())})
+RESULTS = inline_serializer(
+    "BatchResults",
+    {
+        "results": serializers.ListField(child=serializers.DictField()),
+        "text": serializers.CharField(required=False, help_text="With `as_text`: all of them, as a model reads them."),
+    },
+)
 FETCHED = inline_serializer(
     "Fetched",
     {
@@ -38,7 +44,7 @@ class ToolSerializer(serializers.Serializer):
 
 async def list_tools(caller: AgentCaller) -> Page[Json]:
     """The tools that this agent may call, in the form that models' function calling takes."""
-    return Page(list(ToolSerializer(tools.allowed_tools(caller.agent), many=True).data), None)
+    return Page(list(ToolSerializer(await tools.allowed_tools(caller), many=True).data), None)
 
 
 async def get_cdp_address(caller: AgentCaller, space: Space, token: Token) -> dict[str, str]:
@@ -63,9 +69,9 @@ OPERATIONS = [
     *map(route_of, TOOLS.values()),
     # Any other name is answered with the list of tools.
     post_tool("spaces/{space}/tools/<str:tool>", call_tool, None, dict, in_schema=False),
-    post("spaces/{space}/batch", tools.call_batch, RESULTS, Batch, name="batch", tag="tools", replays=False),
+    post("spaces/{space}/batch", batches.call_batch, RESULTS, Batch, name="batch", tag="tools", replays=False),
     get("tools", list_tools, page_of(ToolSerializer)),
-    post("tasks/{task}/fetch", tools.fetch, FETCHED, Fetch, replays=False, mcp=Mcp(stops_when_gone=True)),
+    post("tasks/{task}/fetch", tools.fetch, FETCHED, Fetch, replays=False),
     post(
         "spaces/{space}/cdp",
         get_cdp_address,

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
-from handover_browser import output, tools
-from handover_browser.arguments import Json, UsageError, parse
+from handover_browser import advice, output, tools
+from handover_browser.arguments import Json, UsageError, call_of, calls_in, parse
 from handover_browser.commands import COMMANDS, TOOLS, usage
 from handover_browser.server import RefusedError, Server
 from handover_browser.version import VERSION
@@ -24,7 +24,7 @@ class Call:
     def __init__(self, args: Json) -> None:
         self.args, self.server = args, Server()
         self.space = args.pop("space", None) or os.environ.get("HANDOVER_SPACE") or "main"
-        self.task = args.pop("task", None)
+        self.task, self.as_json = args.pop("task", None), bool(args.pop("json", False))
         self.folder = Path(args.pop("out", "handover-files")).expanduser()
 
     def run(self, name: str) -> tuple[Json, int]:
@@ -32,9 +32,8 @@ class Call:
             question = self.wait()
             return question, output.exit_code_of_question(question)
         if name in TOOLS or name == "batch":
-            answer = self.use_tool(name)
-            results = list(map(self.with_files_saved, answer.get("results", [answer])))
-            return answer, output.PERSON_HAS_IT if "approval" in results[-1] else output.DONE
+            answer = self.use_tools(name)
+            return answer, output.PERSON_HAS_IT if "approval" in answer["results"][-1] else output.DONE
         special = {each.__name__: each for each in (self.open, self.ask, self.upload, self.download, self.step_picture)}
         answer = special[name]() if name in special else self.request(name)
         is_a_persons = answer.get("skipped") or (answer.get("agent_has_control") is False and answer["state"] == "open")
@@ -61,16 +60,32 @@ class Call:
     def open(self) -> Json:
         return self.server.post("/spaces", {"name": self.space, "task": self.task} | self.args)
 
-    def use_tool(self, name: str) -> Json:
-        if name in tools.TAKE_FIT:
-            self.args.setdefault("fit", True)
+    def use_tools(self, name: str) -> Json:
+        """A single tool goes as a batch of one, whose answer has the text to print."""
+        options = {"changes": self.args.pop("changes", True), "as_text": not self.as_json}
+        if name == "batch":
+            given = self.args.pop("calls", None) or ["" if sys.stdin.isatty() else sys.stdin.read()]
+            self.args |= options | {"calls": calls_in(given)}
+        else:
+            self.args = options | {"calls": [call_of(name, self.args)]}
         try:
-            return self.request(name)
+            answer = self.run_batch()
         except RefusedError as error:
-            if name not in tools.OPEN_A_SPACE or error.problem["code"] != "not_found":
+            self.save_files(error.problem.get("results", []))
+            raise
+        self.save_files(answer["results"])
+        return answer
+
+    def run_batch(self) -> Json:
+        try:
+            return self.request("batch")
+        except RefusedError as error:
+            first = next(iter(self.args["calls"]), None)
+            opens = isinstance(first, dict) and first.get("tool") in tools.OPEN_A_SPACE
+            if not (opens and advice.names_no_space(error.problem)):
                 raise
         self.server.post("/spaces", {"name": self.space, "task": self.task})
-        return self.request(name)
+        return self.request("batch")
 
     def ask(self) -> Json:
         if not self.task:
@@ -106,20 +121,20 @@ class Call:
         while page["next"]:
             files += (page := self.server.get(self.path_of("files"), limit=500, cursor=files[-1]["id"]))["results"]
         if not (found := [each for each in files if self.args.get("file") in (each["id"], each["name"])]):
-            raise RefusedError({"code": "not_found", "detail": "There is no such file. See: handover-browser files"})
+            listing = advice.command(self.space, "files")
+            raise RefusedError({"code": "not_found", "detail": "There is no such file.", "run": listing})
         return self.saved(found[-1])
 
     def step_picture(self) -> Json:
         return {"saved_as": self.save("step.webp", self.server.send("GET", self.path_of("step_picture")))}
 
-    def with_files_saved(self, result: Json) -> Json:
-        if "data" in result:
-            ending = result.pop("mime_type").rpartition("/")[2]
-            result["saved_as"] = self.save(f"screenshot.{ending}", base64.b64decode(result.pop("data")))
-        for file in (*result.get("downloads", ()), result.get("file") or {}):
-            if file.get("id"):
+    def save_files(self, results: list[Json]) -> None:
+        for result in results:
+            if "data" in result:
+                ending = result.pop("mime_type").rpartition("/")[2]
+                result["saved_as"] = self.save(f"screenshot.{ending}", base64.b64decode(result.pop("data")))
+            for file in output.files_in(result):
                 self.saved(file)
-        return result
 
     def saved(self, file: Json) -> Json:
         file["saved_as"] = self.save(file["name"], self.server.send("GET", f"/files/{file['id']}/content"))
@@ -143,32 +158,60 @@ def help_on(name: str) -> str:
         return usage()
     tool = next((each for each in Server().get("/tools")["results"] if each["name"] == name), None)
     if tool is None:
-        return "This agent lacks the permission for that tool."
+        return "This agent lacks the permission for that tool, or no desktop can run on this server."
     options = (f"  --{option} {json.dumps(shape)}" for option, shape in tool["parameters"]["properties"].items())
     return "\n".join([f"{name} {tools.POSITIONS[name].upper()}", tool["description"], *options])
+
+
+def carry_out(name: str, call: Call) -> int:
+    uses_tools = name in TOOLS or name == "batch"
+    try:
+        answer, code = call.run(name)
+    except RefusedError as error:
+        problem = advice.for_problem(error.problem, call.space, call.task, call.server)
+        if name in TOOLS:
+            problem.pop("results", None)
+        if call.as_json:
+            print(json.dumps(problem))
+        else:
+            lines = [output.problem_as_text(problem), *output.saved_files(problem.get("results", []))]
+            print(fitted(call, lines, problem.get("run")), file=sys.stderr)
+        return output.exit_code_of_problem(problem)
+    if call.as_json:
+        print(json.dumps(answer["results"][0] if name in TOOLS else answer))
+    else:
+        lines = [answer["text"], *output.saved_files(answer["results"])] if uses_tools else [output.as_text(answer)]
+        print(fitted(call, lines, advice.after(answer["results"][-1] if uses_tools else answer, call.space)))
+    return code
+
+
+def fitted(call: Call, lines: list[str], next_command: str | None) -> str:
+    text = output.printable("\n".join(lines))
+    if len(encoded := text.encode(errors="replace")) > output.MOST_BYTES:
+        kept = encoded[: output.MOST_BYTES].decode(errors="ignore")
+        text = f"{kept}\n[Cut. All of it is in {call.save('output.txt', encoded)}]"
+    return f"{text}\nRun: {next_command}" if next_command else text
 
 
 def run(words: list[str]) -> int:
     as_json = False
     try:
         name, args = parse(words)
-        as_json = bool(args.pop("json", False))
+        as_json = bool(args.get("json"))
         if name in ("help", "skill") or args.get("help"):
             print(Path(__file__).with_name("SKILL.md").read_text("utf-8").strip() if name == "skill" else help_on(name))
             return output.DONE
-        answer, code = Call(args).run(name)
+        return carry_out(name, Call(args))
     except RefusedError as error:
         problem, code = error.problem, output.exit_code_of_problem(error.problem)
     except UsageError as error:
         problem, code = {"code": "usage", "detail": str(error)}, output.USAGE
     except OSError as error:
         problem, code = {"code": "file_error", "detail": f"{error.filename}: {error.strerror}."}, output.ERROR
+    if as_json:
+        print(json.dumps(problem))
     else:
-        print(json.dumps(answer) if as_json else output.as_text(answer))
-        return code
-    print(
-        json.dumps(problem) if as_json else output.problem_as_text(problem), file=sys.stdout if as_json else sys.stderr
-    )
+        print(output.printable(output.problem_as_text(problem)), file=sys.stderr)
     return code
 
 

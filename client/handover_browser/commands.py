@@ -25,7 +25,7 @@ OTHERS = {
     "reopen": command("POST /spaces/{space}/reopen"),
     "space": command("GET /spaces/{space}"),
     "spaces": command("GET /spaces"),
-    "batch": command("POST /spaces/{space}/batch", "calls"),
+    "batch": command("POST /spaces/{space}/batch", "calls..."),
     "tools": command("GET /tools"),
     "cdp": command("POST /spaces/{space}/cdp"),
     "cdp_revoke": command("POST /spaces/{space}/cdp/revoke"),
@@ -64,9 +64,9 @@ COMMANDS = TOOLS | OTHERS
 ENDLESS_PATHS = ("/batch", *(f"/tools/{name}" for name in tools.OUTLAST_A_HOLD))
 
 # Arguments by their names in lower case, without underscores. The server reads numbers and booleans from text.
-SWITCHES = {*tools.SWITCHES, "keep", "multiple", "sealed", "json", "help"}
-LISTS = {*tools.LISTS, "choices"}  # Give the option once for each item.
-OBJECTS = {*tools.OBJECTS, "calls", "donewhen", "options", "signedin"}  # Give JSON.
+SWITCHES = {*tools.SWITCHES, "keep", "multiple", "sealed", "changes", "nochanges", "json", "help"}
+LISTS = {*tools.LISTS, "choices", "calls"}  # Give the option once for each item.
+OBJECTS = {*tools.OBJECTS, "donewhen", "options", "signedin"}  # Give JSON.
 
 
 def usage() -> str:
@@ -83,9 +83,13 @@ It reads HANDOVER_URL and HANDOVER_TOKEN. `handover-browser skill` prints a guid
   --space NAME    the browser to use: HANDOVER_SPACE, or else main
   --task ID       by default, the space's task
   --json          print the server's answer as JSON
+  --no-changes    an action does not report what it changed
   --out FOLDER    where pictures and downloads are saved (handover-files)
   --timeout N     for wait: how many seconds (100)
   --              what follows is text, even if it begins with --
+
+batch takes tools' command lines, each in quotes: batch 'type e3 "March 2027"' 'click e5'. With none, it reads them
+from its input, one on each line.
 
 Exit codes: 0 done; 1 an error; 2 a wrong command line; 3 a person has it, so wait; 4 no, or nobody answered.
 

@@ -1,4 +1,4 @@
-"""Answers as short text, and what they mean for the exit code."""
+"""Answers as short text, and what they mean for the exit code. The server makes the text of a tool's result."""
 
 import json
 import re
@@ -7,15 +7,12 @@ from typing import Any
 from handover_browser.arguments import Json
 
 DONE, ERROR, USAGE, PERSON_HAS_IT, DECLINED = range(5)
-BLOCKS = ("snapshot", "text", "stdout", "stderr", "matches")  # These are printed as they are, after the rest.
 OF_A_QUESTION = ("id", "status", "url", "obstacle", "request", "answer", "next_step")
 NOT_WORTH_A_LINE = ("created_at", "sha256", "parameters")
 # A page could use these to redraw the terminal.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0d-\x1f\x7f-\x9f]")
-ADVICE = {
-    "user_in_control": "A person has this space. Do not retry or work around this. Run: handover-browser wait",
-    "space_closed": "This space is closed. If there is more to do, run: handover-browser open",
-}
+# Coding agents cut a command's output past 30,000 characters, or 10,000 tokens of four bytes each.
+MOST_BYTES = 28_000
 
 
 def exit_code_of_question(question: Json) -> int:
@@ -47,20 +44,33 @@ def as_text(answer: Json) -> str:
     if answer.keys() == {"done", "question"}:
         answer = answer["question"]
     shown, lines, blocks = brief(answer), [], []
-    if "result" in answer:  # A script's value is never shortened.
-        shown["result"] = json.dumps(answer["result"], ensure_ascii=False)
     for name, value in shown.items():
-        if name in BLOCKS:
-            blocks.append(value if isinstance(value, str) else "\n".join(value))
+        if name == "text":
+            blocks.append(value)
         elif isinstance(value, list):
             lines += [f"{name}:", *(f"- {inline(each)}" for each in value)]
         else:
             lines.append(f"{name}: {inline(value)}")
-    lines += [f"{name}: none" for name in ("matches", "results") if answer.get(name) == []]
-    return CONTROL_CHARACTERS.sub("\ufffd", "\n".join(lines + blocks).replace("\r\n", "\n"))
+    if answer.get("results") == []:
+        lines.append("results: none")
+    return "\n".join(lines + blocks)
 
 
 def problem_as_text(problem: Json) -> str:
-    detail = problem["detail"].replace("POST /api/v1/spaces", "handover-browser open")
-    more = {name: problem[name] for name in ("outcome", "question", "approval", "dialog", "results") if name in problem}
-    return as_text({problem["code"]: ADVICE.get(problem["code"], detail)} | more)
+    more = {name: problem[name] for name in ("question", "approval", "dialog") if name in problem}
+    more |= {name: json.dumps(problem[name], ensure_ascii=False) for name in ("value", "values") if name in problem}
+    if problem.get("outcome") == "unknown":
+        more["outcome"] = "unknown"
+    return as_text({problem["code"]: problem["detail"]} | more | {"text": problem.get("text")})
+
+
+def saved_files(results: list[Json]) -> list[str]:
+    return [f"saved_as: {each['saved_as']}" for it in results for each in (it, *files_in(it)) if "saved_as" in each]
+
+
+def files_in(result: Json) -> list[Json]:
+    return [each for each in (*result.get("downloads", ()), result.get("file") or {}) if each.get("id")]
+
+
+def printable(text: str) -> str:
+    return CONTROL_CHARACTERS.sub("\ufffd", text.replace("\r\n", "\n"))

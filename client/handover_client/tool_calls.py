@@ -24,5 +24,16 @@ class ToolCalls(Resource[Mode]):
     @operation
     async def batch(self, calls: Sequence[tuple[str, Json]]) -> list[Json]:
         """Several tools in one request. The first failure is raised, with `results` so far in its `problem`."""
+        return (await self._batch(calls))["results"]
+
+    @operation
+    async def batch_as_text(self, calls: Sequence[tuple[str, Json]], *, max_bytes: int | None = None) -> Json:
+        """A batch for a model: `text` says what came of it, with `changes`, and `results` has any pictures.
+
+        A failure's `problem` has both too.
+        """
+        return await self._batch(calls, changes=True, as_text=True, max_bytes=max_bytes)
+
+    async def _batch(self, calls: Sequence[tuple[str, Json]], **options: Any) -> Json:
         steps = [{"tool": tool, "args": args} for tool, args in calls]
-        return (await self._api.post(f"{self._path}/batch", calls=steps))["results"]
+        return await self._api.post(f"{self._path}/batch", calls=steps, **options)

@@ -57,6 +57,8 @@ class Call:
     args: Json
     # The task has a read limit, so only reads may return what the page says.
     has_read_limit: bool = False
+    # The result gets `same_page`: whether its address and title are those of the result before it.
+    notes_same_page: bool = False
 
 
 @dataclass(frozen=True)

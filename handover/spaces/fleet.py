@@ -82,6 +82,11 @@ class Fleet:
         lately = Q(seen_at__gt=timezone.now() - timedelta(seconds=settings.HOST_SILENCE))
         return not await db(Machine.objects.filter(lately, pk=name).exists)
 
+    async def lacks_desktops(self) -> bool:
+        """Whether no host can run a desktop. One that does not answer now may be able to."""
+        statuses = await asyncio.gather(*(self.status(machine.url) for machine in await self.machines()))
+        return bool(statuses) and all(status and status["why_no_desktop"] for status in statuses)
+
     async def candidates(self, kind: str) -> list[str]:
         """The hosts that can run such a space, the least loaded first."""
         names = [machine.url for machine in await self.machines() if not machine.draining]

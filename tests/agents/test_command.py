@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from handover_browser import commands
-from handover_browser.arguments import parse, plain
+from handover_browser.arguments import calls_in, parse, plain
 
 from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
@@ -24,13 +24,17 @@ class Shell:
         settings = {"HANDOVER_URL": agent.server.url, "HANDOVER_TOKEN": agent.token, "PYTHONPATH": str(ROOT / "client")}
         self.environment = os.environ | settings | environment
 
-    def __call__(self, line, code=0):
+    def __call__(self, line, code=0, input=""):
         command = [sys.executable, "-m", "handover_browser", *shlex.split(line)]
         done = subprocess.run(
-            command, cwd=self.folder, env=self.environment, capture_output=True, text=True, timeout=90
+            command, cwd=self.folder, env=self.environment, input=input, capture_output=True, text=True, timeout=90
         )
         assert done.returncode == code and "Traceback" not in done.stderr, done.stdout + done.stderr
         return done.stdout + done.stderr
+
+    def follow(self, printed, code=0):
+        """Run the next step as it was printed."""
+        return self(re.fullmatch(r"(?s).*Run: handover-browser ([^\n]+)\n", printed)[1], code)
 
     def saved(self, line):
         return self.folder / re.search(r'saved_as"?: "?([^"\n]+)', self(line))[1]
@@ -55,7 +59,7 @@ def test_the_skills_commands_run_as_written(cast, agent, site, run):
             asked = json.loads(run(f"{line} --timeout 0 --json", code=3))
             ok(cast.admin.reply(asked, "April") if asked["kind"] == "choice" else cast.admin.answer(asked))
         printed[line.split()[2]] = run(line.replace("https://portal.example.com", portal))
-    site.expect("searched", "March")
+    assert site.heard("searched") == ["March", "March 2027"]
     assert len(printed) == 12 and "April" in printed["wait"] and agent.server.url in printed["hand-off"]
     assert sorted(each.name for each in (run.folder / "handover-files").iterdir()) == ["March.txt", "screenshot.png"]
     assert agent.space("work").get()["state"] == "closed"
@@ -101,13 +105,45 @@ def test_a_line_is_read_as_it_is_meant(line, expected):
     assert parse(line.split()) == expected
 
 
+def test_a_batchs_steps_are_read_as_command_lines_or_as_json():
+    typing, clicking = (
+        {"tool": "type", "args": {"target": "#a", "text": "it's\ntwo"}},
+        {"tool": "click", "args": {"target": "e2"}},
+    )
+    assert calls_in(['type #a "it\'s\ntwo"', "click e2"]) == [typing, clicking]
+    assert calls_in(['\ntype #a "it\'s\ntwo"\r\n\nclick e2\n']) == calls_in([json.dumps([typing, clicking])])
+
+
+@pytest.mark.no_browser
+def test_each_next_step_runs_as_printed(cast, agent, run):
+    here = "--space 'tax return'"
+    run.follow(run(f"{here} snapshot", code=1))
+    run(f"{here} complete")
+    run(f"{here} open --profile portal")
+    space = agent.space("tax return")
+    assert "results: none" in run.follow(run(f"{here} download missing.pdf", code=1))
+
+    waits = [run(f"{here} hand-off 'Please sign in'"), run(f"{here} snapshot", code=3)]
+    waits.append(run(f"{here} wait --timeout 0", code=3))
+    ok(cast.admin.answer(space.control()["question"]))
+    assert len({each.splitlines()[-1] for each in waits}) == 1 and "status: done" in run.follow(waits[0])
+
+    run(f"{here} complete")
+    assert "profile: portal" in run.follow(run(f"--space {space.id} snapshot", code=1))
+    run(f"{here} complete --keep")
+    locked = run(f"{here} snapshot", code=3)
+    ok(cast.admin.press(agent.space("tax return"), "give"), 204)
+    assert "agent_has_control: true" in run.follow(locked)
+    assert "Exit codes" in run.follow(run("clik", code=2))
+
+
 def test_the_exit_code_tells_a_person_from_an_error(used_space, site, tmp_path):
     run, owner = Shell(used_space.agent, tmp_path, HANDOVER_SPACE=used_space.id), used_space.cast.owner
     run(f"navigate {site.page('<h1>Hello</h1>')}")
     assert "stale_ref" in run("click e99", code=1)
     assert "There is no command" in run("clik e1", code=2) and "quotes" in run("find two words", code=2)
     run("hand-off 'Please sign in'")
-    assert "Run: handover-browser wait" in run("snapshot", code=3)
+    assert "Do not retry" in run("snapshot", code=3)
     assert json.loads(run("snapshot --json", code=3))["code"] == "user_in_control"
     assert "status: pending" in run("wait --timeout 0.1", code=3)
     ok(owner.answer(used_space.control()["question"]))

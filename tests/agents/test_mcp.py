@@ -26,8 +26,13 @@ def test_the_tools_have_the_names_that_models_know(cast, mode):
     with connected(cast.agent, mode) as model:
         tools = model.tools()
     assert {f"browser_{name}" for name in PLAYWRIGHT_MCP} <= tools.keys()
-    assert {"browser_handoff", "request_box_help", "wait_for_human", "report_progress", "open_space"} <= tools.keys()
-    assert "browser_evaluate" not in tools
+    assert {"browser_handoff", "browser_batch", "wait_for_human", "report_progress", "open_space"} <= tools.keys()
+    assert not tools.keys() & {"browser_evaluate", "request_box_help", "desktop_click", "exec"}
+    assert {name.removeprefix("browser_") for name, tool in tools.items() if tool.annotations.destructive_hint} == {
+        *("batch", "click", "type", "fill_form", "select_option", "press_key", "drag", "file_upload", "handle_dialog"),
+        *("complete_space", "finish_task", "take_over", "hover", "scroll"),
+    }
+    assert tools["browser_navigate"].annotations.destructive_hint is False  # A client takes no hint for a yes.
     assert all("space" in tool.input_schema["required"] for name, tool in tools.items() if name.startswith("browser_"))
     assert "stop, not an obstacle" in tools["browser_handoff"].description
     assert "not that it worked" in tools["wait_for_human"].description
@@ -45,7 +50,7 @@ def test_it_needs_a_token_and_refuses_another_sites_page(agent, server):
 
 def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, site):
     agent, owner, here = used_space.agent, used_space.cast.owner, {"space": used_space.id}
-    with connected(agent, query="?tools=all") as model:
+    with connected(agent, query="?tools=all&results=json") as model:
         model.call("browser_navigate", url=site.page("<h1>Hello</h1>"), **here)
         assert 'heading "Hello"' in model.raw("browser_snapshot", **here).content[1].text
         assert model.raw("browser_take_screenshot", **here).content[1].mime_type == "image/png"
@@ -57,7 +62,7 @@ def test_one_question_is_waited_for_in_rounds_and_locks_every_tool(used_space, s
             question["id"],
         )
 
-        asking = ("browser_handoff", "browser_sign_in")
+        asking = ("browser_handoff", "browser_sign_in", "browser_batch")
         locked = [name for name in model.tools() if name.startswith("browser_") and name not in asking]
         assert len(locked) == sum(tool.needs != "desktop" for tool in TOOLS.values())
         for name in (*locked, "list_files", "upload_file"):
@@ -81,10 +86,14 @@ def test_a_model_adds_a_file_gives_it_to_a_page_and_reads_it(used_space, site):
     with connected(used_space.agent) as model:
         model.call("upload_file", name="März.csv", text=" a;ü\n", **here)
         file = model.call("upload_file", name="bill.pdf", base64=f"data:application/pdf;base64,{encoded}", **here)
-        assert model.call("browser_read_file", file=file["id"], **here)["text"].strip() == "Bill 4711"
-        model.call("browser_navigate", url=site.page(DROP_ZONE), **here)
-        ref = re.search(r'"Zone" \[ref=(\w+)', model.raw("browser_find", text="zone", **here).content[1].text)[1]
-        model.call("browser_drop", target=ref, paths=["März.csv"], **here)
+        assert {"upload_file", "browser_file_upload"} <= model.tools().keys()
+        assert "Bill 4711" in model.text("browser_read_file", file=file["id"], **here).splitlines()
+        choosing = "<input type=file onchange=\"files[0].text().then(text => tell('chosen', text))\">"
+        model.text("browser_navigate", url=site.page(DROP_ZONE + choosing), **here)
+        model.text("browser_file_upload", target="input[onchange*=chosen]", paths=["März.csv"], **here)
+        site.expect("chosen", " a;ü\n")
+        ref = re.search(r'"Zone" \[ref=(\w+)', model.text("browser_find", text="zone", **here))[1]
+        model.text("browser_drop", target=ref, paths=["März.csv"], **here)
         site.expect("files", [["März.csv", " a;ü\n"]])
         assert "base64" in model.refusal("upload_file", name="a", base64="not base64!", **here)["errors"]
         assert "text" in model.refusal("upload_file", name="a", **here)["errors"]
@@ -96,9 +105,9 @@ def test_a_model_signs_in_with_a_stored_credential_and_sees_the_saved_login(cast
         assert model.tools()["browser_sign_in"].description.startswith("Call this first")
         assert [each["name"] for each in model.call("list_credentials")["results"]] == ["portal"]
         model.call("open_space", name="a", profile="bills")
-        model.call("browser_navigate", space="a", url=login.after)
+        model.text("browser_navigate", space="a", url=login.after)
         assert model.call("browser_sign_in", space="a")["status"] == "done"
-        assert "Welcome" in model.raw("browser_snapshot", space="a").content[1].text
+        assert "Welcome" in model.text("browser_snapshot", space="a")
         model.call("complete_space", space="a")
         assert model.call("get_profile", name="bills")["status"] == "saved"
 
@@ -111,14 +120,14 @@ def test_a_wait_ends_inside_a_clients_limit():
 
 def test_two_spaces_on_one_connection_share_nothing(cast, agent, site):
     remembering = site.page("<script>document.title = document.cookie || 'new'; document.cookie = 'been=here'</script>")
-    with connected(agent) as model:
+    with connected(agent, query="?results=JSON") as model:
         titles = [model.call("browser_navigate", space=name, url=remembering)["title"] for name in ("a", "b", "a")]
         assert titles == ["new", "new", "been=here"]
         assert [space["name"] for space in model.call("list_spaces")["results"]] == ["b", "a"]
         model.call("complete_space", space="a")
         assert model.refusal("browser_navigate", space="a", url=remembering)["code"] == "space_closed"
     with connected(cast.add_agent("other")) as other:
-        assert "open_space" in other.refusal("browser_snapshot", space="b")["detail"]
+        assert "open_space" in other.text("browser_snapshot", space="b", fails=True)
 
 
 def test_a_task_is_taken_and_finished_and_mistakes_are_named(cast, agent):
@@ -127,7 +136,7 @@ def test_a_task_is_taken_and_finished_and_mistakes_are_named(cast, agent):
         cast.owner.submit("/conversations", agent=agent.row.id, text="Find the price")
         task = model.call("take_next_task")["id"]
         assert model.call("list_messages", task=task)["results"][0]["text"] == "Find the price"
-        assert "space" in model.refusal("browser_click", target="e1")["errors"]
+        assert model.text("browser_click", target="e1", fails=True).startswith("invalid: space: ")
         assert "status" in model.refusal("finish_task", task=task, status="great")["errors"]
         assert model.refusal("browser_fly")["code"] == "not_found"
         assert model.call("finish_task", task=task, status="done", result="€5")["status"] == "done"
@@ -146,7 +155,9 @@ def test_a_model_asks_for_a_choice_and_waits_for_a_rules_approval(cast, site):
         spare = model.call("ask_human", task=space.task["id"], kind="text", instruction="Why?")["question"]
         assert model.call("withdraw_question", question=spare["id"])["status"] == "withdrawn"
 
-        approval = model.call("browser_click", space="main", target="#form")["approval"]
+        paused = model.text("browser_batch", space="main", calls=[{"tool": "click", "target": "#form"}] * 2)
+        assert paused.startswith("Done: 1. Not run: 2.")
+        approval = {"id": re.search(r'approval: id="(\w+)', paused)[1]}
         assert model.call("wait_for_human", space="main", wait=0)["question"]["id"] == approval["id"]
         ok(cast.owner.reply(approval, True))
         assert "approved" in model.call("wait_for_human", question=approval["id"])["next_step"]

@@ -2,11 +2,13 @@
 
 import base64
 import json
+import re
 
 import httpx
 import pytest
 
 from agents.mcp.catalog import GROUPS
+from handover.protocol.tools import TOOLS
 from tests.support.cast import ok, refused
 from tests.support.clients.mcp import connected
 from tests.support.clients.programs import CLIENTS, NODE, started
@@ -23,7 +25,7 @@ def test_every_schema_is_one_that_anthropic_openai_and_gemini_take(cast):
     agent = cast.add_agent("able", *EVERYTHING)
     with connected(agent, query="?tools=all") as model:
         tools = [(tool.name, tool.description, tool.input_schema) for tool in model.tools().values()]
-    tools += [(tool["name"], tool["description"], tool["parameters"]) for tool in ok(agent.get("/tools"))["results"]]
+    tools += [(tool.name, tool.description, tool.parameters) for tool in TOOLS.values()]
     assert len(tools) > 90 and [fault for tool in tools for fault in faults_of_tool(*tool)] == []
     assert len(list(faults_of_schema({"type": "number", "exclusiveMinimum": 0, "x-spec-enum-id": "a"}))) == 2
 
@@ -43,6 +45,22 @@ def test_the_usual_list_is_under_6000_tokens_and_the_other_groups_can_be_asked_f
     assert "some of editing, debugging, files, pointer, logins" in refused(wrong, 400, "invalid")["detail"]
 
 
+def desktop_tools_of(cast):
+    agent = cast.add_agent("able", "desktop")
+    with connected(agent) as model:
+        over_mcp = model.tools().keys() & {"exec", "desktop_click", "request_box_help"}
+    return len(over_mcp), any(tool["name"] == "exec" for tool in ok(agent.get("/tools"))["results"])
+
+
+@pytest.mark.no_browser
+def test_no_desktop_tool_is_offered_where_no_desktop_can_run(cast):
+    assert desktop_tools_of(cast) == (0, False)
+
+
+def test_the_desktop_tools_are_offered_where_one_can(cast):
+    assert desktop_tools_of(cast) == (3, True)
+
+
 def picture_in(result):
     assert not result.is_error, result.content
     assert list(faults_of_pictures([result.content[1].data] * 21)) == []
@@ -57,7 +75,7 @@ def test_a_tall_page_comes_in_parts_that_join_up(used_space, site):
         while offset is not None:
             result = model.raw("browser_take_screenshot", space=used_space.id, fullPage=True, offset=offset)
             reds += picture_in(result)[:, 10, 0].tolist()
-            offset = json.loads(result.content[0].text).get("next_offset")
+            offset = (more := re.search(r"next_offset: (\d+)", result.content[0].text)) and int(more[1])
     assert reds == [n * 20 for n in range(5) for _ in range(1000)]
     assert used_space.picture(fullPage=True).shape[0] == 5000
 
@@ -71,9 +89,9 @@ def test_a_click_lands_where_the_scaled_picture_shows_it(runtime, cast, site):
         picture = picture_in(model.raw("browser_take_screenshot", space=space.id))
         assert picture.shape[0] * picture.shape[1] <= 1_150_000
         y, x = (each.mean() for each in (picture[:, :, 1] < 50).nonzero())
-        model.call("browser_mouse_click_xy", space=space.id, x=x, y=y)
+        model.text("browser_mouse_click_xy", space=space.id, x=x, y=y)
         site.expect("hit")
-        assert "x" in model.refusal("browser_mouse_click_xy", space=space.id, x=2306, y=y)["errors"]
+        assert "invalid: x: " in model.text("browser_mouse_click_xy", space=space.id, x=2306, y=y, fails=True)
     # After a picture at full size, coordinates are the page's own again.
     space.picture()
     space.tool("mouse_click_xy", x=2306, y=1206)

@@ -23,8 +23,8 @@ def test_it_does_a_whole_job_with_a_hand_off(model, cast, agent, site):
         429,
         Use("report_progress", {"text": "Opening the portal"}),
         Use("navigate", '{"url": "unfinis'),
-        Use("navigate", {"url": portal.url}),
-        Use("screenshot", {}),
+        Use("snapshot", {}),
+        Use("batch", {"calls": [{"tool": "navigate", "url": portal.url}, {"tool": "screenshot"}]}),
         Use("hand_off", {"instruction": "Please sign in", "reason": "auth"}),
         Use("finish", {"status": "done", "result": "You have 2 invoices."}),
     )
@@ -47,7 +47,7 @@ def test_it_does_a_whole_job_with_a_hand_off(model, cast, agent, site):
     assert agent.row.tasks.get().status == "done"
     last = json.dumps(provider.requests[-1])
     assert all(text in last for text in ("Get my invoices", THOUGHT, "Show all", "image/png"))
-    assert PASSWORD[:9] not in last
+    assert PASSWORD[:9] not in last and provider.faults == []
     assert agent.server.stores(THOUGHT) == []
 
 
@@ -120,7 +120,7 @@ def test_it_asks_for_a_choice_and_waits_out_an_approval(cast, agent, site):
         site,
         Use("navigate", {"url": bank.page}),
         Use("ask", {"kind": "choice", "instruction": "Which?", "choices": ["The rent", "The car"]}),
-        Use("click", {"target": "#form"}),
+        Use("batch", {"calls": [{"tool": "click", "target": "#form"}] * 2}),
         Use("finish", {"status": "done", "result": "Not paid."}),
     )
     with working(cast, provider) as worker:
@@ -133,3 +133,4 @@ def test_it_asks_for_a_choice_and_waits_out_an_approval(cast, agent, site):
         worker.result()
     *_, choice, _, approval = (message.get("content") for message in provider.requests[-1]["messages"])
     assert "The car" in choice and "Wrong account" in approval and "said no" in approval and bank.received() == []
+    assert "Not run: 2" in approval

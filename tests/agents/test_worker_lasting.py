@@ -14,7 +14,7 @@ from tests.support.cast import ok
 from tests.support.clients.worker import said, worker_of, working
 from tests.support.servers.cluster import via
 from tests.support.servers.relay import Relay
-from tests.support.sites.provider import Provider, Use
+from tests.support.sites.provider import REFUSAL, Provider, Use
 from tests.support.sites.provider_limits import objects_in, pictures_in
 from tests.support.waiting import becomes, eventually
 
@@ -51,6 +51,7 @@ def test_a_job_of_200_steps_stays_in_its_budget_and_its_cache(cast, agent, site)
         worker.process.wait(200)
     assert (said(agent)[-1], len(provider.requests)) == ("All done.", 201)
 
+    assert provider.faults == [] and sum('"signature"' in json.dumps(each) for each in provider.requests) > 180
     assert all(any("cache_control" in each for each in objects_in(request)) for request in provider.requests)
     assert max(len(pictures_in(request)) for request in provider.requests) <= 6
     assert max(len(json.dumps(each)) - sum(map(len, pictures_in(each))) for each in provider.requests) < 200_000
@@ -84,6 +85,19 @@ def test_a_refused_key_is_not_tried_again_and_is_named(cast, agent, site):
     with working(cast, provider := Provider(site, 401, FINISH), *CLAUDE) as worker:
         worker.result()
     assert (len(provider.requests), said(agent)[-1]) == (1, "The model's provider refused the worker's key.")
+
+
+@pytest.mark.no_browser
+@pytest.mark.parametrize("model", [CLAUDE, ("--model", "openai:gpt-5")], ids=["claude", "openai"])
+def test_a_trimmed_history_is_taken_and_a_refusal_is_reported_as_one(model, cast, agent, site):
+    steps = [Use("report_progress", {"text": f"Stage {number}"}) for number in range(8)]
+    provider = Provider(site, *steps, Use("report_progress", {"text": "Half a call"}, refused=True), FINISH)
+    with working(cast, provider, *model, "--history", "2000") as worker:
+        worker.result()
+        assert REFUSAL in worker.output
+    assert "Stage 0" not in json.dumps(provider.requests[-1]) and provider.faults == []
+    assert said(agent)[-1].startswith("The model or its provider refused this task.") and len(provider.requests) == 9
+    assert not agent.row.tasks.filter(progress="Half a call").exists()
 
 
 @pytest.mark.no_browser
@@ -151,6 +165,8 @@ def test_mistakes_are_corrected_and_a_loop_ends_in_a_clear_failure(cast, agent, 
         "Field required": Use("click", {"button": "left"}),
         "Take a new snapshot": Use("click", {"target": "e99"}),
         "Open it with navigate": Use("read_file", {"file": site.origin}),
+        "Step 2 of 2 (click) failed": Use("batch", {"calls": [{"tool": "snapshot"}, {"tool": "click"}]}),
+        "Give calls like": Use("batch", {"calls": ["snapshot"]}),
         "in a tool call": Use("", "I have found your invoices."),
     }
     opening = Use("navigate", {"url": site.page("<h1>Hello</h1>")})
@@ -159,7 +175,6 @@ def test_mistakes_are_corrected_and_a_loop_ends_in_a_clear_failure(cast, agent, 
         worker.result()
     for correction, request in zip(mistakes, provider.requests[2:], strict=False):
         assert correction in request["messages"][-1]["content"]
-    assert "Call snapshot" in provider.requests[1]["messages"][-1]["content"]
     assert "You have made this call before" in provider.requests[-1]["messages"][-1]["content"]
     assert said(agent)[-1] == "I stopped, because 10 steps in a row got nowhere. The last, snapshot, changed nothing."
     assert agent.row.tasks.get().status == "failed"

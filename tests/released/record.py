@@ -29,10 +29,10 @@ AGENTS = {
 }
 
 
-def mcp_tools(agent):
+def mcp_tools(agent, query=""):
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     accept = {"Accept": "application/json, text/event-stream"}
-    return ok(agent.http.post(f"{agent.server.url}/mcp", json=request, headers=accept))["result"]["tools"]
+    return ok(agent.http.post(f"{agent.server.url}/mcp{query}", json=request, headers=accept))["result"]["tools"]
 
 
 def record(checkout, scratch):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pyotp
 import pytest
 
+from handover.protocol.tools import TOOLS
 from tests.released.activity import FILE, PASSKEY, PASSWORD, READING, TokenHolder
 from tests.released.compatibility import api_breaks, request_breaks
 from tests.released.migrated import Today, keeps
@@ -175,7 +176,10 @@ def test_the_api_still_takes_and_gives_what_it_did(release, agent):
 
 @pytest.mark.no_browser
 def test_each_mcp_tool_still_takes_what_it_did(release, cast):
-    now = {tool["name"]: tool["inputSchema"] for tool in mcp_tools(cast.add_agent("all", "script", "force", "desktop"))}
+    listed = mcp_tools(cast.add_agent("all", "script", "force", "desktop"), "?tools=all")
+    now = {tool["name"]: tool["inputSchema"] for tool in listed}
+    for tool in TOOLS.values():  # A space's tool also takes the arguments that its listing leaves out to save room.
+        now[tool.mcp_name]["properties"] = tool.parameters["properties"] | now[tool.mcp_name]["properties"]
     breaks = [request_breaks(tool["inputSchema"], now.get(tool["name"]), tool["name"]) for tool in release["mcp"]]
     assert [each for found in breaks for each in found] == []
 

@@ -12,7 +12,9 @@ from pydantic_ai import BinaryContent
 from pydantic_ai.messages import (
     ModelMessage,
     ModelRequest,
+    ModelResponse,
     RetryPromptPart,
+    ThinkingPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -32,6 +34,8 @@ def contents(message: ModelMessage) -> Iterator[object]:
             yield part.args_as_json_str()
         elif isinstance(part, ToolReturnPart):
             yield part.model_response_str()
+        elif isinstance(part, ThinkingPart):
+            yield part.content + (part.signature or "")
         elif isinstance(part, RetryPromptPart):
             yield part.model_response()
         elif isinstance(part, UserPromptPart) and not isinstance(part.content, str):
@@ -64,7 +68,20 @@ def within_budget(messages: list[ModelMessage], budget: int) -> list[ModelMessag
         if excess > 0:
             excess -= size_of(step)
             step.clear()
-    return task + [message for step in steps for message in step] + latest
+    return without_thinking(task + [message for step in steps for message in step] + latest)
+
+
+def without_thinking(messages: list[ModelMessage]) -> list[ModelMessage]:
+    """Claude's thinking is bound to all that came before it, and is refused once any of that has changed.
+
+    OpenAI's reasoning stays. It is bound to nothing earlier, and the call that followed it is refused without it.
+    """
+
+    def stripped(response: ModelResponse) -> ModelResponse:
+        kept = [it for it in response.parts if not (isinstance(it, ThinkingPart) and it.provider_name != "openai")]
+        return dataclasses.replace(response, parts=kept)
+
+    return [stripped(each) if isinstance(each, ModelResponse) else each for each in messages]
 
 
 def is_worth_keeping(step: list[ModelMessage]) -> bool:

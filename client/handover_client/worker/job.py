@@ -6,18 +6,28 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 from pydantic_ai import Agent, ToolOutput, UsageLimits, exceptions
-from pydantic_ai.capabilities import TRANSIENT_MODEL_ERRORS, Caching, ProcessHistory, RetryOnModelErrors
+from pydantic_ai.capabilities import (
+    TRANSIENT_MODEL_ERRORS,
+    Caching,
+    ProcessHistory,
+    RaiseContentFilterError,
+    RetryOnModelErrors,
+)
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import Model
 
 from handover_client import Async, AsyncClient, HandoverError, Task
-from handover_client.worker.history import within_budget
+from handover_client.worker.history import within_budget, without_thinking
 from handover_client.worker.journal import Entry
 from handover_client.worker.toolbox import Toolbox
 
 INSTRUCTIONS = """\
-You do a teammate's task in a browser of your own. Open a page with navigate, read it with snapshot or find, and act \
-on its refs.
+You do a teammate's task in a browser of your own. Open a page with navigate, and act on its refs.
+
+Work in few calls. Every action reports what it changed, alerts first, and a new page as an outline, with refs that \
+you can use at once. So read the result, and take no snapshot to check. Put the steps that you know in one batch. If \
+you lack a target, use find, or snapshot with interactive; a whole snapshot is the last resort. A ref lasts as long as \
+its element.
 
 When a page needs a login, call sign_in. For a decision that is not yours, call ask. For a CAPTCHA, a payment, or \
 a login that sign_in could not give you, call hand_off. Never guess or ask for a password. Done does not prove \
@@ -38,6 +48,7 @@ FAILURES: dict[type[Exception], str] = {
     exceptions.ModelAuthenticationError: "The model's provider refused the worker's key.",
     exceptions.ModelNotFoundError: "The model's provider has no such model. Check the worker's --model.",
     exceptions.ModelQuotaExceededError: "The account at the model's provider has used up its quota.",
+    exceptions.ContentFilterError: "The model or its provider refused this task. The worker's log has its words.",
     exceptions.UnexpectedModelBehavior: "The model kept giving answers that were not valid calls of its tools.",
     exceptions.ModelRequestRejectedError: "The model's provider refused the request. The worker's log has its words.",
     exceptions.AgentRunError: "The model's provider stayed unavailable. Try again later.",
@@ -86,7 +97,7 @@ class Job:
             tools=await self._toolbox.tools(),
             output_type=ToolOutput(Finish, name="finish"),
             retries=3,
-            capabilities=[ProcessHistory(self._before_asking), Caching(), retries],
+            capabilities=[ProcessHistory(self._before_asking), Caching(), retries, RaiseContentFilterError()],
         )
         limits = UsageLimits(request_limit=max(0, self._options.max_steps - self._progress.steps))
         async with agent.iter(message_history=await self._history(), usage_limits=limits) as run:
@@ -100,7 +111,8 @@ class Job:
 
     async def _history(self) -> list[ModelMessage]:
         """Calls that a restart cut short are not made again, since one may have been a payment."""
-        history = list(self._progress.history)
+        # The instructions and tools, to which thinking is bound too, may have changed since the last run.
+        history = without_thinking(self._progress.history)
         if not history:
             return [ModelRequest([UserPromptPart("\n\n".join(await self._toolbox.news()))])]
         if isinstance(last := history[-1], ModelResponse):

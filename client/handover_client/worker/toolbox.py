@@ -4,10 +4,9 @@ import base64
 import contextlib
 import json
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any, Literal
 
-from handover_browser.tools import ON_DESKTOP, OPEN_A_SPACE
+from handover_browser.tools import ON_DESKTOP
 from pydantic_ai import BinaryContent, Tool, ToolReturn
 
 from handover_client import (
@@ -26,21 +25,21 @@ from handover_client import (
     UserControlError,
 )
 from handover_client.api import Json
+from handover_client.worker import browsing
 from handover_client.worker.loops import Loops
 
-CUT = "[Cut here, because it is too long. Ask for less, as with find or a target.]"
-AFTER_OPENING = "Call snapshot to read this page."  # Without this, a small model opens it again and again.
 TAKEN_OVER = "A person took control, and has handed back. Your call may not have run. This is the page now."
+LEAST_ROOM, MOST_ROOM = 1000, 24_000  # that the server takes for a result's text
 
 
 class Toolbox:
     def __init__(
         self, client: AsyncClient, task: Task[Async], profile: str | None, last_message: str | None, longest_text: int
     ) -> None:
-        """A text in a result is cut at `longest_text` characters, so that one page cannot fill the history."""
+        """A result is cut at `longest_text`, so that one page cannot fill the history."""
         self.last_message = last_message
         self.status_line = ""
-        self._longest_text = longest_text
+        self._room = min(max(longest_text, LEAST_ROOM), MOST_ROOM)
         self._loops = Loops()
         self._client = client
         self._task = task
@@ -52,7 +51,7 @@ class Toolbox:
         listed = await self._client.tools()
         self._kind = "desktop" if any(tool["name"] in ON_DESKTOP for tool in listed) else "browser"
         own: list[Any] = [self.sign_in, self.hand_off, self.ask, self.note, self.report_progress, self.fetch]
-        return [Tool(each, sequential=True) for each in own] + [self._from_listing(tool) for tool in listed]
+        return [Tool(each, sequential=True) for each in own] + browsing.tools_from(listed, self._use_tools)
 
     async def news(self) -> list[str]:
         """What people have written since the last look."""
@@ -90,7 +89,7 @@ class Toolbox:
             space = await self._open()
             question = await (asked := await space.sign_in(credential, instruction)).wait()
             why = {"obstacle": asked.obstacle} if asked.obstacle else {}
-            return why | {"next_step": question["next_step"], "page": await space.snapshot()}
+            return why | {"next_step": question["next_step"]} | await self._page()
 
         return await self._attempt("sign_in", {}, ask)
 
@@ -106,7 +105,7 @@ class Toolbox:
             space = await self._open()
             ask_for = space.box_help if self._kind == "desktop" else space.hand_off
             question = await (await ask_for(instruction, reason=reason)).wait()
-            return {"next_step": question["next_step"], "page": await space.snapshot()}
+            return {"next_step": question["next_step"]} | await self._page()
 
         return await self._attempt("hand_off", {"reason": reason}, ask)
 
@@ -143,34 +142,31 @@ class Toolbox:
 
         return await self._attempt("report_progress", {}, report)
 
-    async def fetch(self, url: str) -> ToolReturn:
+    async def fetch(self, url: str, offset: int = 0) -> ToolReturn:
         """Read a public page's text, without the browser and its logins."""
-        return await self._attempt("fetch", {"url": url}, partial(self._task.fetch, url))
 
-    def _from_listing(self, tool: Json) -> Tool[Any]:
-        # A picture is always made small enough for a model, so the model is not offered the choice.
-        properties = dict(tool["parameters"]["properties"])
-        fitted = {"fit": True} if properties.pop("fit", None) else {}
+        async def read() -> Json:
+            page, end = await self._task.fetch(url), max(offset, 0) + self._room
+            rest = f"\n[Cut. Read on with offset {end}.]" if len(page["text"]) > end else ""
+            return page | {"text": page["text"][end - self._room : end] + rest}
 
-        async def call(args: Json) -> Json:
+        return await self._attempt("fetch", {"url": url, "offset": offset}, read)
+
+    async def _use_tools(self, name: str, calls: browsing.Calls) -> ToolReturn:
+        async def call() -> Json:
             try:
-                result = await (await self._open()).call(tool["name"], **args)
+                answer = await (await self._open()).batch_as_text(calls, max_bytes=self._room)
+                approval = answer["results"][-1].get("approval")
             except ApiError as error:
-                if "approval" not in error.problem:
+                if not (approval := error.problem.get("approval")):
                     raise
-                result = {
-                    "error": "This call did not run, because a request was waiting.",
-                    "approval": error.problem["approval"],
-                }
-            if tool["name"] in OPEN_A_SPACE:
-                result.setdefault("next_step", AFTER_OPENING)
-            return result | await self._wait_for_approval(result["approval"]) if "approval" in result else result
+                answer = steps_in(error) | {"error": "This call did not run, because a request was waiting."}
+            return answer | {"afterwards": await self._wait_for_approval(approval)} if approval else answer
 
-        async def run(**args: Any) -> ToolReturn:
-            return await self._attempt(tool["name"], args, partial(call, args | fitted))
+        return await self._attempt(name, {"calls": calls}, call)
 
-        parameters = tool["parameters"] | {"properties": properties}
-        return Tool.from_schema(run, tool["name"], tool["description"], parameters, sequential=True)
+    async def _page(self) -> Json:
+        return await (await self._open()).batch_as_text([("snapshot", {})], max_bytes=self._room)
 
     async def _wait_for_approval(self, asked: Json) -> Json:
         question = await (await self._client.questions.get(asked["id"])).wait()
@@ -195,26 +191,38 @@ class Toolbox:
         except (ApiError, HandOffError) as error:
             if isinstance(error, SpaceEndedError | HandOffError):
                 self._space = None  # The next call finds it again, or opens another.
-            result = {"error": str(error)}
-        if advice := self._loops.advice(tool, args, result):
+            result = {"error": str(error)} | steps_in(error)
+        # The text leaves out an address that the model has been told, so only the results show a repeat.
+        if advice := self._loops.advice(tool, args, result | {"text": None} if "results" in result else result):
             result["warning"] = advice
         content: list[Any] = [f"The teammate adds: {text}" for text in await self.news()]
-        if "mime_type" in result:
-            content.append(BinaryContent(base64.b64decode(result.pop("data")), media_type=result["mime_type"]))
-        return ToolReturn(self._cut(result), content=content or None)
-
-    def _cut(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            cut = {name: self._cut(each) for name, each in value.items()}
-            return cut | ({"next_offset": None} if "next_offset" in cut and cut != value else {})
-        if len(text := value if isinstance(value, str) else json.dumps(value)) > self._longest_text:
-            return f"{text[: self._longest_text]}\n{CUT}"
-        return value
+        for each in result.pop("results", ()):
+            if "mime_type" in each:
+                content.append(BinaryContent(base64.b64decode(each["data"]), media_type=each["mime_type"]))
+        return ToolReturn(as_text(result), content=content or None)
 
     async def _despite_people(self, work: Callable[[], Awaitable[Json]]) -> Json:
         try:
             return await work()
-        except UserControlError:
-            space = await self._open()
-            await space.wait_for_agent_control()
-            return {"next_step": TAKEN_OVER, "page": await self._despite_people(space.snapshot)}
+        except UserControlError as error:
+            steps = {"before": text} if (text := error.problem.get("text")) else {}
+            await (await self._open()).wait_for_agent_control()
+            return steps | {"next_step": TAKEN_OVER} | await self._despite_people(self._page)
+
+
+def steps_in(error: Exception) -> Json:
+    """What a failed call, or the steps of a batch before it, had already done."""
+    problem = error.problem if isinstance(error, ApiError) else {}
+    held = {name: json.dumps(problem[name], ensure_ascii=False) for name in ("value", "values") if name in problem}
+    return held | {name: problem[name] for name in ("text", "results") if name in problem}
+
+
+def as_text(result: Json) -> str:
+    """A page's text stands as it is, since JSON's escapes cost tokens. What came of an approval follows it."""
+
+    def line(name: str) -> str:
+        value = result[name] if isinstance(result[name], str) else json.dumps(result[name], ensure_ascii=False)
+        return value if name == "text" else f"{name}: {value}"
+
+    names = sorted(result, key=lambda name: {"text": 1, "afterwards": 2}.get(name, 0))
+    return "\n".join(line(name) for name in names if result[name]) or "ok"

@@ -25,6 +25,7 @@ class AgentsWork:
         self._calls: set[asyncio.Task[Json]] = set()
         self._commands: set[asyncio.Task[Json]] = set()
         self._cdp_clients: set[CdpClient] = set()
+        self._page_told: tuple[str, str | None] | None = None  # the address and title in the last result
         self._may_answer = asyncio.Event()  # The agent drives, or the space has ended.
         self._may_answer.set()
         self._syncing = BackgroundTasks()
@@ -37,12 +38,18 @@ class AgentsWork:
         """A hold pauses a command instead of ending it, and its result waits for the hand-back."""
         return find(call.tool).outlasts_hold and self._desktop is not None
 
+    async def _run_tool(self, call: Call) -> Json:
+        result, before = await run_tool(self._tools, call), self._page_told
+        if "url" in result:
+            self._page_told = result["url"], result.get("title")
+        return result | {"same_page": before == self._page_told} if call.notes_same_page else result
+
     async def run(self, call: Call) -> asyncio.Task[Json]:
         """Returns the call's task once that has ended, in whatever way."""
         if len(self._calls) >= MAX_CALLS_AT_ONCE:
             raise Problem("rate_limited", f"A space runs {MAX_CALLS_AT_ONCE} tool calls at once.")
         others = self._commands if self.is_command(call) else self._calls
-        others.add(running := asyncio.create_task(run_tool(self._tools, call)))
+        others.add(running := asyncio.create_task(self._run_tool(call)))
         running.add_done_callback(others.discard)
         try:
             await asyncio.wait([running])

@@ -68,7 +68,7 @@ class Key(Args):
     )
 
 
-@desktop_tool("desktop_scroll", ACTS, "x y direction amount", InReplay("Scrolled on the desktop"))
+@desktop_tool("desktop_scroll", ACTS, "x y direction amount", InReplay("Scrolled on the desktop"), harmless=True)
 class DesktopScroll(At):
     """Turn the wheel over a place on the desktop."""
 

@@ -10,7 +10,7 @@ from handover.protocol.tools.registry import ACTS, MOVE, PRESS, InReplay, tool
 Pixel = Annotated[float, Field(ge=0, le=10_000)]
 
 
-@tool("mouse_move_xy", ACTS, "x y", InReplay("Moved the pointer", "Pointed at", MOVE), group="pointer")
+@tool("mouse_move_xy", ACTS, "x y", InReplay("Moved the pointer", "Pointed at", MOVE), group="pointer", harmless=True)
 class MouseMove(ElementArgs):
     """Move the pointer to a point of the screenshot."""
 

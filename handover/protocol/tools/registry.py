@@ -58,6 +58,7 @@ class Tool:
     despite_dialog: bool = False  # It also works while a dialog blocks the page.
     opens_space: bool = False  # Over MCP and in the command, it opens a space whose name is new.
     stores_file: bool = False  # It only reads, but a second call would store a second file.
+    harmless: bool = False  # It acts, but presses nothing and changes no text.
     outlasts_hold: bool = False  # A hold pauses it instead of ending it, so it keeps its own time limit.
 
     @property
@@ -81,6 +82,11 @@ class Tool:
     def fills(self) -> bool:
         """Whether it is given the values that it leaves in fields, so that `changes` need not repeat them."""
         return self.kind is ACTS and not {"text", "values", "fields"}.isdisjoint(self.args.model_fields)
+
+    @property
+    def can_destroy(self) -> bool:
+        """Whether it could delete or overwrite something, so that an MCP client may want to ask its user first."""
+        return self.kind is ACTS and not self.harmless
 
     @property
     def explanation(self) -> str:

@@ -15,13 +15,21 @@ from handover.protocol.addresses import recordable
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Fetched, Json
 from handover.protocol.replay import RecordedStep
+from handover.spaces.hosts import Hosts
 from handover.usecases.caller import AgentCaller
 
 MAX_BATCH_CHARACTERS = 32_000_000
 
 
-def allowed_tools(agent: Agent) -> list[tools.Tool]:
-    return [tool for tool in tools.TOOLS.values() if not tool.needs or agent.may(tool.needs)]
+async def lacks_desktops(hosts: Hosts, agent: Agent) -> bool:
+    """Whether this agent may open a desktop, but none can run. It is then offered no tool for one."""
+    return agent.may("desktop") and await hosts.fleet.lacks_desktops()
+
+
+async def allowed_tools(caller: AgentCaller) -> list[tools.Tool]:
+    allowed = [tool for tool in tools.TOOLS.values() if not tool.needs or caller.agent.may(tool.needs)]
+    is_lacking = await lacks_desktops(caller.hosts, caller.agent)
+    return [tool for tool in allowed if not (tool.on_desktop and is_lacking)]
 
 
 async def call_tool(caller: AgentCaller, space: Space, name: str, args: Json) -> Json:
@@ -35,31 +43,6 @@ async def while_authorised(caller: AgentCaller, work: Coroutine[Any, Any, Json])
     except Problem as problem:
         problem.extra.setdefault("outcome", "unknown")
         raise
-
-
-async def call_batch(caller: AgentCaller, space: Space, *, calls: list[Json]) -> Json:
-    """Call tools in order. The first failure is the answer, with `results` so far.
-
-    An `approval` ends it too.
-    """
-    results: list[Json] = []
-    waiting = iter(calls)
-
-    async def run() -> Json:
-        try:
-            for call in waiting:
-                results.append(await run_call(caller, space, call["tool"], call["args"], earlier_results=results))
-                if "approval" in results[-1]:
-                    break
-        except Problem as problem:
-            raise Problem(problem.code, problem.cause, **problem.extra, results=results) from None
-        finally:
-            for call in waiting:
-                if call["tool"] in tools.TOOLS:
-                    caller.hosts.tool_calls.add(call["tool"], space.task, space, "skipped")
-        return {"results": results}
-
-    return await while_authorised(caller, run())
 
 
 async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Fetched:
@@ -86,18 +69,23 @@ async def fetch(caller: AgentCaller, task: Task, *, url: str) -> Fetched:
 
 
 async def run_call(
-    caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json] = ()
+    caller: AgentCaller,
+    space: Space,
+    name: str,
+    args: Json,
+    earlier_results: Sequence[Json] = (),
+    notes_same_page: bool = False,
 ) -> Json:
     """The host says of each of its failures whether the tool had acted. Any other has kept the call from starting."""
     try:
-        return await check_and_call(caller, space, name, args, earlier_results)
+        return await check_and_call(caller, space, name, args, earlier_results, notes_same_page)
     except Problem as problem:
         problem.extra.setdefault("outcome", "not_started")
         raise
 
 
 async def check_and_call(
-    caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json]
+    caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json], notes_same_page: bool
 ) -> Json:
     """`space` may have been read a moment ago. That is safe, because the host refuses a lease that is out of date."""
     tool, task = tools.find(name), space.task
@@ -118,7 +106,8 @@ async def check_and_call(
             lease = (await db(spaces.note_code, space=space)).lease
         try:
             async with counted_read(task, space) if tool.reads else contextlib.nullcontext():
-                return await caller.hosts.of(space).call(lease, Call(name, args, has_read_limit=bool(task.budgets)))
+                call = Call(name, args, has_read_limit=bool(task.budgets), notes_same_page=notes_same_page)
+                return await caller.hosts.of(space).call(lease, call)
         except Problem as problem:
             if problem.code == "internal":
                 problem.extra.setdefault("outcome", "unknown")

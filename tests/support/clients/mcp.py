@@ -19,6 +19,11 @@ class Model:
     def raw(self, tool, /, **args):
         return self._portal.call(self._client.call_tool, tool, args)
 
+    def text(self, tool, /, *, fails=False, **args):
+        result = self.raw(tool, **args)
+        assert result.is_error == fails, result.content
+        return result.content[0].text
+
     def call(self, tool, /, **args):
         result = self.raw(tool, **args)
         assert not result.is_error, result.content

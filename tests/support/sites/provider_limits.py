@@ -1,7 +1,9 @@
 """What the providers' own documentation says that they refuse. Each function gives the faults that it finds."""
 
 import base64
+import hashlib
 import io
+import json
 import re
 
 from PIL import Image
@@ -60,7 +62,39 @@ def pictures_in(request):
     return [each["data"] for each in objects_in(request) if each.get("type") == "base64"]
 
 
+def signature_for(request, messages):
+    """Claude signs its thinking with all that came before: the instructions, the tools and the messages.
+
+    Cache markers may move, and a message's text may be given as one block or bare.
+    """
+
+    def blocks(message):
+        content = message["content"]
+        return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+    said = [[message["role"], block] for message in messages for block in blocks(message)]
+    prefix = json.loads(json.dumps([request.get("system"), request.get("tools"), said]))
+    for each in objects_in(prefix):
+        each.pop("cache_control", None)
+    return hashlib.sha256(json.dumps(prefix, sort_keys=True).encode()).hexdigest()
+
+
+def faults_of_thinking(request):
+    """The last block is enough: its signature covers the earlier ones, which were checked when they were the last."""
+    messages = request.get("messages", [])
+    for index, message in reversed(list(enumerate(messages))):
+        if thoughts := [each for each in objects_in(message) if each.get("type") == "thinking"]:
+            if thoughts[0]["signature"] != signature_for(request, messages[:index]):
+                yield "Invalid `signature` in `thinking` block. The block is bound to a different conversation"
+            break
+    items = request.get("input", [])
+    reasoned = {each["id"].removeprefix("rs_") for each in items if each.get("type") == "reasoning"}
+    if any(each.get("id", "").startswith("fc_") and each["call_id"] not in reasoned for each in items):
+        yield "OpenAI takes no function_call item without its reasoning item"
+
+
 def faults_of_request(request):
+    yield from faults_of_thinking(request)
     yield from faults_of_pictures(pictures_in(request))
     if sum("cache_control" in each for each in objects_in(request)) > 4:
         yield "Anthropic takes at most four cache markers"
