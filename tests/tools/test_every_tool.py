@@ -61,7 +61,7 @@ FAILING = [
 def every_answer(space, *failing):
     """Each call's name, whether it should fail, and its response."""
     for name, args in [*list(CALLS.items())[:1], *FAILING, *list(CALLS.items())[1:]]:
-        response = space.post(f"tools/{name}", **args)
+        response = space.post(f"tools/{name}", **args, **{"changes": True} if TOOLS[name].reports_changes else {})
         if response.is_success:  # A result has the type that its tool declares, and no other field.
             assert TOOLS[name].result(**response.json()).model_dump(exclude_unset=True) == response.json(), name
         yield name, (name, args) in FAILING or name in ("handle_dialog", *failing), response
@@ -82,6 +82,7 @@ def test_no_tool_repeats_a_secret_and_each_failure_has_an_outcome(cast, site):
     for name, fails, response in every_answer(space, "navigate_back"):  # The page before has the password.
         assert response.is_success != fails, (name, response.text)
         assert PASSWORD not in response.text, name
+        assert fails or ("changes" in response.json()) == TOOLS[name].reports_changes, name
         assert not fails or response.json()["outcome"] == "not_started", name
         if name == "pdf_save":
             printed = space.tool("read_file", file=response.json()["file"]["id"])["text"]
@@ -99,6 +100,7 @@ def test_each_read_is_counted_and_no_other_tool_says_what_is_on_the_page(agent, 
     for name, fails, response in every_answer(space):
         assert response.is_success != fails, (name, response.text)
         assert (name in reads and not fails) or "Content" not in response.text, name
+        assert "changes" not in response.json(), name
     for name in reads:
         assert (
             refused(space.post(f"tools/{name}", **CALLS[name]), 403, "read_limit_reached")["outcome"] == "not_started"

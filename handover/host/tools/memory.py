@@ -12,6 +12,7 @@ from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.page.traffic.console import Console
 from handover.host.replay.recorder import Recorder
+from handover.host.tools.changes.memory import Watched
 from handover.host.tools.snapshots.loading import LoadingFrames
 from handover.host.tools.snapshots.refs import Refs
 
@@ -38,6 +39,7 @@ class ToolMemory:
         self.files, self.pdfs, self.console = files, pdfs, Console(browser.tabs)
         self.refs, self.loading_frames = Refs(browser), LoadingFrames(browser.tabs)
         self.snapshot: KeptSnapshot | None = None
+        self.watched = Watched(browser.probe)
         self.new_tabs: deque[Tab] = deque(maxlen=MAX_UNREPORTED)
         self.unreported_downloads: deque[Download] = deque(maxlen=MAX_UNREPORTED)
         self.downloads_since_action: deque[Download] = deque(maxlen=MAX_UNREPORTED)
@@ -54,6 +56,7 @@ class ToolMemory:
     def forget_refs(self) -> None:
         self.snapshot = None
         self.refs.forget()
+        self.watched.stop()
 
     def source_of(self, file_id: str) -> Source | None:
         """Where a file came from, if this browser downloaded it."""

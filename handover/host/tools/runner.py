@@ -11,6 +11,7 @@ from playwright.async_api import TimeoutError as PlaywrightTimeout
 from handover.host.cdp import CdpError
 from handover.host.in_flight import INPUT
 from handover.host.tools import failures, reporting
+from handover.host.tools.changes.watching import Watch
 from handover.host.tools.context import ToolContext
 from handover.host.tools.memory import ToolMemory
 from handover.host.tools.recording import begin_step
@@ -19,6 +20,7 @@ from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Json
 from handover.protocol.tools import Kind, Tool, find
 from handover.protocol.tools.arguments import Args
+from handover.protocol.tools.changes import UNKNOWN
 
 GRACE = 0.5  # seconds past a tool's own time-out, so that a step which has the same one can fail by itself
 NOTHING_DONE = "Nothing was done."
@@ -97,6 +99,11 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
             raise Problem("tool_failed", AWAITS_APPROVAL, approval=approval)
     if acts and browser.network.gate.rules and not browser.prompts.dialog_open:
         await context.memory.approvals.camera.cover_secrets()
+    watch = Watch(context, tool) if getattr(args, "changes", False) and not context.has_read_limit else None
+    if watch:
+        await watch.begin(tab)
+    elif acts:
+        context.memory.watched.stop()
     if acts:
         begin_action(context)
     result: Json = {}
@@ -112,9 +119,17 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
         context.busy = ""
     if by_dialog.expired() and tool.reads:
         raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
+    if watch:
+        result["changes"] = await changes_seen_by(watch)
     if tool.reads:  # A read that fails is not counted, so only one that succeeds may say more.
         context.has_read_limit = False
     return await reporting.result_of(context, result)
+
+
+async def changes_seen_by(watch: Watch) -> str:
+    async with until(watch.browser.prompts.on_block, lambda: True):
+        return await watch.text()
+    return watch.dialog() or UNKNOWN
 
 
 async def attempt(context: ToolContext, code: Code, args: Args) -> Json:

@@ -9,8 +9,9 @@ NEW, CHANGED = "New:", "Changed:"
 
 # These are one line each, and come last.
 GONE = "Gone: "
-REDRAWN = "Redrawn with the same text, so its refs are new: "
+REDRAWN = "Redrawn, with new refs: "
 CUT = "Cut: "
+SAME_NAVIGATION = "Navigation as before."
 NOTHING = "Nothing changed."
 NOTHING_ELSE = "Nothing else changed."  # A field has taken its value, or the result has other news.
 NOT_YET = "The next page has not come yet."

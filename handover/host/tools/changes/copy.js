@@ -1,0 +1,242 @@
+// A light copy of what the page shows, and how the page has come to differ from it. This runs in the tools' world,
+// where secrets are masked, so the copy holds none. Nothing here writes to the page.
+
+/* global isSeen */
+/* exported copyOf, copies, polled, onRoot, showsNow, refresh, readableIn, within, elementAbove, FIELDS, LIVE */
+/* exported LARGE, isOutOfDate */
+
+const FIELDS = "input, textarea, select";
+const LIVE = "[role=alert], [role=status], [role=log], [aria-live]:not([aria-live=off]), output";
+const STATES = ["aria-checked", "aria-current", "aria-disabled", "aria-expanded", "aria-invalid", "aria-label"];
+STATES.push("aria-pressed", "aria-selected", "aria-sort", "aria-valuenow", "alt", "disabled", "readonly");
+const NEVER_SHOWN = /^(script|style|template|head|link|meta|noscript|br|wbr|path)$/;
+const STRICTLY = { visibilityProperty: true, opacityProperty: true };
+
+/** @type {WeakMap<Node, Copy>} */
+const copies = new WeakMap();
+/** @type {Set<Copy>} What can change with no mutation: a field, whatever is or was hidden, and a custom element. */
+const polled = new Set();
+/** @type {((root: ShadowRoot) => void)[]} */
+const onRoot = [];
+
+/**
+ * The element that shows this node, through slots and shadow roots.
+ * @param {Node} node
+ */
+function elementAbove(node) {
+  const above = /** @type {Element} */ (node).assignedSlot ?? node.parentNode;
+  return above instanceof ShadowRoot ? above.host : above instanceof Element ? above : null;
+}
+
+/**
+ * Whether an element shows, given that the one around it does.
+ * @param {Element} element
+ */
+function showsNow(element) {
+  if (!element.checkVisibility(STRICTLY)) {
+    // Sites draw their own checkbox or file input over a real one that is transparent.
+    if (element.matches(FIELDS)) return element.checkVisibility({ visibilityProperty: true });
+    return element.isConnected && getComputedStyle(element).display === "contents";
+  }
+  const { left, right, top: upper, bottom, width, height } = element.getBoundingClientRect();
+  const isFlat = width < 1 || height < 1;
+  if (!isFlat && right > 0 && left < innerWidth && bottom + scrollY > 0 && upper !== innerHeight) return true;
+  if (element.matches(`html, body, ${FIELDS}, ${LIVE}`)) return true;
+  const { overflow, position } = getComputedStyle(element);
+  // A panel that is folded up, or a drawer that is pushed off the screen. What is only scrolled away still counts.
+  return isFlat ? overflow === "visible" : position !== "fixed" && !(position === "absolute" && right + scrollX <= 0);
+}
+
+/** @param {Element} element */
+function nodesShownIn(element) {
+  if (element instanceof HTMLSelectElement || element instanceof HTMLTextAreaElement) return [];
+  if (element.shadowRoot) for (const listener of onRoot) listener(element.shadowRoot);
+  const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  if (slotted.length) return slotted;
+  const nodes = [];
+  for (let node = (element.shadowRoot ?? element).firstChild; node; node = node.nextSibling) nodes.push(node);
+  return element.matches("details:not([open])") ? nodes.filter((node) => node instanceof Element) : nodes;
+}
+
+/** @param {Element} element */
+function stateOf(element) {
+  let state = "";
+  for (const key of element.getAttributeNames()) {
+    if (STATES.includes(key)) state += `${key}=${element.getAttribute(key)};`;
+  }
+  if (element instanceof HTMLInputElement) state += `${element.type};${element.indeterminate}`;
+  if (element instanceof HTMLSelectElement) state += element.textContent;
+  return state;
+}
+
+/** @param {Element} element */
+function valueIn(element) {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join();
+  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) return String(element.checked);
+  return element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement ? element.value : "";
+}
+
+/**
+ * Brings one element's copy up to date. It keeps the copies of the children that it still has, and makes the others.
+ * @param {Copy} copy
+ */
+function fillIn(copy) {
+  const { element } = copy;
+  let text = "";
+  copy.children = [];
+  [copy.shows, copy.isSeen] = [showsNow(element), true];
+  for (const node of copy.shows ? nodesShownIn(element) : []) {
+    if (node instanceof Text && node.data.trim()) {
+      text += node.nodeValue;
+      copy.isSeen &&= isSeen(node);
+    }
+    if (!(node instanceof Element)) continue;
+    text += " ";
+    if (NEVER_SHOWN.test(node.localName)) continue;
+    const old = copies.get(node);
+    copy.children.push(old?.above === copy && !old.isDropped ? old : copyOf(node, copy));
+  }
+  copy.text = text.replace(/\s+/g, " ").trim();
+  copy.state = copy.shows ? stateOf(element) : "";
+  copy.value = copy.shows ? valueIn(element) : "";
+  const mayGetARoot = element.localName.includes("-") && !element.shadowRoot;
+  if (!copy.shows || mayGetARoot || element.matches(FIELDS)) polled.add(copy);
+}
+
+/**
+ * @param {Element} element
+ * @param {Copy | null} above
+ * @returns {Copy}
+ */
+function copyOf(element, above) {
+  const depth = above ? above.depth + 1 : 0;
+  const copy = { element, above, depth, shows: false, text: "", isSeen: true, state: "", value: "", children: [] };
+  copies.set(element, copy);
+  fillIn(copy);
+  return copy;
+}
+
+/**
+ * This copy and those in it that show, in the page's order, up to a number.
+ * @param {Copy} copy
+ */
+function within(copy, most = Infinity) {
+  const [found, waiting] = [/** @type {Copy[]} */ ([]), [copy]];
+  for (let next; found.length < most && (next = waiting.pop());) {
+    if (next.shows) found.push(next);
+    for (let index = next.children.length; index--;) waiting.push(next.children[index]);
+  }
+  return found;
+}
+
+/**
+ * What a person can read in it.
+ * @param {Copy} copy
+ */
+const readableIn = (copy, most = 200) =>
+  within(copy, most)
+    .flatMap((each) => (each.isSeen && each.text) || [])
+    .join(" ");
+
+/**
+ * Two copies with the same digest read the same.
+ * @param {Copy} copy
+ * @returns {string}
+ */
+const digestOf = (copy) => copy.text + copy.state + copy.value + copy.children.map(digestOf).join("\n").trim();
+
+/**
+ * A quick test for the copies that are polled.
+ * @param {Copy} copy
+ */
+function isOutOfDate({ element, shows, value }) {
+  return showsNow(element) !== shows || (shows && (valueIn(element) !== value || Boolean(element.shadowRoot)));
+}
+
+/** @param {Copy} copy */
+function drop(copy) {
+  copy.isDropped = true;
+  polled.delete(copy);
+  copy.children.forEach(drop);
+}
+
+/**
+ * Looks at one element again, and notes how it differs.
+ * @param {Copy} copy
+ * @param {Differences} found
+ */
+function refresh(copy, found) {
+  while (copy.shows && copy.above && !showsNow(copy.element) && !showsNow(copy.above.element)) copy = copy.above;
+  if (copy.isDropped || !copy.element.isConnected) return;
+  const old = { ...copy };
+  fillIn(copy);
+  const [now, before] = [new Set(copy.children), new Set(old.children)];
+  const removed = old.children.filter((child) => !now.has(child));
+  removed.forEach(drop);
+  if (old.shows !== copy.shows) {
+    polled.add(copy);
+    if (copy.shows) found.added.push(copy);
+    else found.removed.push(old);
+    return;
+  }
+  const added = copy.children.filter((child) => !before.has(child));
+  const isSorted = !added.length && !removed.length && copy.children.some((child, at) => child !== old.children[at]);
+  noteAltered(old, copy, isSorted, found);
+  pairUp(removed, added, copy, found);
+}
+
+/**
+ * @param {Copy} old
+ * @param {Copy} copy
+ * @param {boolean} isSorted
+ * @param {Differences} found
+ */
+function noteAltered(old, copy, isSorted, found) {
+  const whole = isSorted || old.text !== copy.text;
+  if (whole || old.state !== copy.state || old.value !== copy.value) found.altered.push({ copy, old, whole });
+}
+
+const LARGE = 40; // elements. Anything smaller that is drawn anew with another text is told whole.
+
+/**
+ * Many pages throw elements away and make them again. Only what then reads otherwise is new.
+ * @param {Copy[]} removed
+ * @param {Copy[]} added
+ * @param {Copy} above
+ * @param {Differences} found
+ */
+function pairUp(removed, added, above, found) {
+  [removed, added] = [removed.filter(({ shows }) => shows), added.filter(({ shows }) => shows)];
+  if (!removed.length || !added.length) {
+    found.added = found.added.concat(added);
+    found.removed = found.removed.concat(removed);
+    return;
+  }
+  const [oldDigests, newDigests] = [removed.map(digestOf), added.map(digestOf)];
+  const unpaired = Map.groupBy(removed, (_, at) => oldDigests[at]);
+  const fresh = added.filter((_, at) => !unpaired.get(newDigests[at])?.shift());
+  const [isFresh, left] = [new Set(fresh), new Set([...unpaired.values()].flat())];
+  if (!fresh.length && !left.size && oldDigests.join() !== newDigests.join()) {
+    found.altered.push({ copy: above, old: above, whole: true });
+    return;
+  }
+  found.redrawn = found.redrawn.concat(added.filter((copy) => !isFresh.has(copy)));
+  for (const copy of fresh) {
+    const old = within(copy, LARGE).length === LARGE && [...left].slice(0, 3).find((each) => isMuchLike(each, copy));
+    if (old && left.delete(old)) {
+      noteAltered(old, copy, false, found);
+      pairUp(old.children, copy.children, copy, found);
+    } else found.added.push(copy);
+  }
+  found.removed = found.removed.concat([...left]);
+}
+
+/**
+ * @param {Copy} old
+ * @param {Copy} copy
+ */
+function isMuchLike(old, copy) {
+  if (old.element.localName !== copy.element.localName) return false;
+  const [before, now] = [old, copy].map((each) => new Set(within(each).map(({ text }) => text)));
+  return [...now].filter((text) => before.has(text)).length > now.size * 0.7;
+}

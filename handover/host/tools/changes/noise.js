@@ -1,0 +1,70 @@
+// Takes out of a page's differences those that tell nothing: a clock, a backdrop, and the echo of what was typed.
+
+/* global watched, ticksOf, within, readableIn, messageAround, CONTROLS, EDITORS, FIELDS, LARGE */
+/* exported withoutNoise, isSmall, saysSomething, withoutDigits */
+
+const SMALL = 16; // elements. A change in a row or a sentence of this size is told with the rest of it.
+
+/** @param {Copy} copy */
+const isSmall = (copy, size = SMALL) => within(copy, size + 1).length <= size;
+/** @param {Copy} copy */
+const saysSomething = (copy) =>
+  within(copy, 200).some(({ text, element }) => text || element.matches(`${CONTROLS}, iframe, img[alt], [role=img]`));
+/** @param {string} text */
+const withoutDigits = (text) => text.replace(/[-+]?\d[\d.,]*/g, "0");
+
+/**
+ * A clock needs less evidence than a text that keeps changing. During a wait, such a text may be what is awaited.
+ * @param {Element} element
+ * @param {string} before
+ * @param {string} now
+ * @param {boolean} isWait
+ */
+function isTicking(element, before, now, isWait) {
+  if (withoutDigits(before) === withoutDigits(now)) return ticksOf(element) > 1;
+  return !isWait && ticksOf(element) > 2 && !messageAround(element);
+}
+
+/**
+ * Whether a field, or an editor, only shows what it was just given.
+ * @param {Copy} copy
+ */
+function isEcho({ element }) {
+  const field = /** @type {HTMLInputElement} */ (element);
+  if (element.matches(FIELDS)) {
+    if (field.type === "radio") return [...watched.edited.keys()].some((each) => each.matches("[type=radio]"));
+    if (watched.edited.has(field)) return watched.edited.get(field) === field.value;
+  }
+  const editor = element.closest(EDITORS);
+  return Boolean(
+    editor && (editor.matches(":focus-within") || [...watched.edited.keys()].some((it) => editor.contains(it))),
+  );
+}
+
+/**
+ * @param {Differences} found
+ * @param {{ fills?: boolean, is_wait?: boolean }} call
+ * @returns {Differences}
+ */
+function withoutNoise(found, { fills = false, is_wait = false }) {
+  // What has come and gone between two looks, such as "Loading", was never told.
+  const passing = new Set(found.added.map(({ element }) => element));
+  let removed = found.removed.filter(({ element }) => !passing.has(element));
+  const added = found.added.filter((copy) => {
+    if (copy.isDropped || !copy.shows || (fills && isEcho(copy)) || !saysSomething(copy)) return false;
+    const { above } = copy;
+    const old = above && ticksOf(above.element) > 1 && removed.find((each) => each.above === above);
+    if (!old || !isSmall(above, LARGE) || !isTicking(above.element, readableIn(old), readableIn(copy), is_wait))
+      return true;
+    removed = removed.filter((each) => each !== old);
+    return false;
+  });
+  const altered = found.altered.filter(({ copy, old }) => {
+    if (copy.isDropped || !copy.shows) return false;
+    if (old.state !== copy.state) return true;
+    if (fills && isEcho(copy)) return false;
+    return old.text === copy.text || !isTicking(copy.element, old.text, copy.text, is_wait);
+  });
+  removed = removed.filter((copy) => saysSomething(copy) && !(fills && copy.above && isEcho(copy.above)));
+  return { added, altered, removed, redrawn: found.redrawn.filter((copy) => !copy.isDropped) };
+}

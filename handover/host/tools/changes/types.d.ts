@@ -1,0 +1,42 @@
+// The types of the scripts in this folder. Only the type checker reads this file.
+
+declare function isSeen(node: Element | Text): boolean;
+
+/** What an element was like when it was last looked at. One that does not show has no text, state or children. */
+interface Copy {
+  element: Element;
+  above: Copy | null;
+  depth: number;
+  shows: boolean;
+  /** Its own text, without that of the elements in it. */
+  text: string;
+  /** A person can see that text, so it may be quoted. */
+  isSeen: boolean;
+  state: string;
+  value: string;
+  children: Copy[];
+  /** It is no longer part of the page's copy. */
+  isDropped?: boolean;
+}
+
+/** How the page differs from its copy. */
+interface Differences {
+  added: Copy[];
+  removed: Copy[];
+  /** `whole` says that what is inside it has changed too, and not only its own line. */
+  altered: { copy: Copy; old: Pick<Copy, "text" | "state" | "value">; whole: boolean }[];
+  /** New elements that took the place of others with the same text. */
+  redrawn: Copy[];
+}
+
+type FindingKind = "earlier" | "message" | "invalid" | "dialog" | "new" | "changed";
+
+/** An element that is worth telling of. The host has it written as a snapshot would. */
+interface Finding {
+  kind: FindingKind;
+  element?: Element;
+  /** Why a field is not valid. With no element: a message that has gone, or loose text in a large element. */
+  text?: string;
+  /** Only its own line has changed. */
+  own_line?: boolean;
+}

@@ -1,0 +1,217 @@
+"""With `changes`, an action's result says what it did to the page, so that no read has to follow."""
+
+import queue
+import re
+
+from handover.protocol.tools import changes
+from tests.apps.steps import ref_in
+from tests.support.cast import ok
+from tests.support.clients.viewer import Remote
+
+FILLER = "<p>Unrelated words</p>"
+
+
+def told(space, tool, **args):
+    return space.tool(tool, changes=True, **args)["changes"]
+
+
+def plain(text):
+    return re.sub(r" \[ref=\w+\]", "", text)
+
+
+def clicked(space, target):
+    return plain(told(space, "click", target=target))
+
+
+def test_whatever_shows_an_element_it_is_told_and_so_is_its_going(space, site):
+    page = """<style>
+      .closed, #menu ul, #tick:not(:checked) ~ .more, body:not(.wide) .side { display: none }
+      #menu:hover ul { display: block }
+      .fold { max-height: 0; overflow: hidden; transition: max-height .1s } .fold.open { max-height: 50px }
+      .fade { opacity: 0; transition: opacity .1s } .fade.open { opacity: 1 }
+      .drawer { position: fixed; top: 0; right: 0; translate: 100% } .drawer.open { translate: 0 }
+    </style>
+    <button id=a onclick="A.classList.toggle('closed')">a</button><p id=A class=closed>By a class</p>
+    <button id=b onclick="B.style.visibility = B.style.visibility ? '' : 'hidden'">b</button>
+    <p id=B style=visibility:hidden>By a style</p>
+    <div><input type=checkbox id=tick aria-label=More><p class=more>By a tick</p></div>
+    <details><summary id=d>d</summary><p>By details</p></details>
+    <button id=e popovertarget=E>e</button><div id=E popover>By a popover</div>
+    <button id=f onclick="F.classList.toggle('open')">f</button><div id=F class=fold><p>By unfolding</p></div>
+    <button id=g onclick="G.classList.toggle('open')">g</button><div id=G class=fade>By fading</div>
+    <button id=h onclick="H.classList.toggle('open')">h</button><div id=H class=drawer>By sliding</div>
+    <button id=i onclick="document.body.classList.toggle('wide')">i</button><div><p class=side>By the body</p></div>
+    <button id=j onclick="setTimeout(() => J.hidden = !J.hidden, 30)">j</button><p id=J hidden>By a timer</p>
+    <div id=menu>Menu<ul><li><a href=#pointed>By pointing</a></ul></div>"""
+    space.visit(site.page(page + FILLER))
+    cases = {"a": "a class", "b": "a style", "tick": "a tick", "d": "details", "e": "a popover", "f": "unfolding"}
+    for id, how in (cases | {"g": "fading", "h": "sliding", "i": "the body", "j": "a timer"}).items():
+        shown = clicked(space, f"#{id}")
+        assert f"By {how}" in changes.only(shown, changes.NEW), shown
+        assert shown.count("By ") == 1 and "Unrelated" not in shown
+        assert f'Gone: "By {how}"' in clicked(space, f"#{id}")
+    link = ref_in(told(space, "hover", target="#menu"), "By pointing")
+    assert space.tool("click", target=link)["url"].endswith("#pointed")
+    assert told(space, "hover", target="#a") == 'Gone: "By pointing"'
+
+
+def test_a_new_text_value_or_state_is_told_with_what_it_belongs_to(space, site):
+    page = """<button id=a onclick="sum.textContent = 12">a</button><p>Total: <b id=sum>7</b></p>
+    <button id=b onclick="city.value = 'Bern'">b</button><input id=city aria-label=City>
+    <button id=c onclick="pay.disabled = false">c</button><button id=pay disabled>Pay</button>
+    <button id=d aria-expanded=false onclick="ariaExpanded = true">More</button>
+    <button id=e onclick="zone.add(new Option('Rome'))">e</button><select id=zone aria-label=Zone><option>Oslo</select>
+    <button id=f onclick="list.append(list.firstChild)">f</button><ul id=list><li>One</li><li>Two</li></ul>
+    <label><input type=checkbox id=g>Agree</label><button id=h>h</button>"""
+    space.visit(site.page(page + FILLER))
+    for id, expected in {
+        "a": "Total: 12",
+        "b": 'textbox "City": Bern',
+        "c": 'button "Pay"$',
+        "d": r'button "More" \[expanded\]',
+        "e": "Rome",
+        "f": "(?s)Two.*One",
+        "g": r'checkbox "Agree" \[checked\]',
+    }.items():
+        text = clicked(space, f"#{id}")
+        assert text.startswith(changes.CHANGED) and re.search(expected, text) and "Unrelated" not in text, text
+    assert clicked(space, "#h") == changes.NOTHING
+    assert "changes" not in space.tool("click", target="#g")
+    assert clicked(space, "#h") == changes.NOTHING
+
+
+def test_messages_and_dialogs_come_first(space, site):
+    page = f"""<p id=news></p><form><input type=email aria-label=Email required><button id=send>Send</button></form>
+    <button id=a onclick="news.innerHTML = '<h2>Other news</h2>'; box.showModal(); note.textContent = 'No funds'">a</button>
+    <dialog id=box aria-label=Confirm><p id=note role=alert></p><button onclick=box.close()>Close</button></dialog>
+    <button id=b onclick="toast()">b</button><button id=c onclick="cover.hidden = false">c</button>
+    <div id=cover hidden style="position:fixed;inset:0"><p>Sure?</p><button onclick="cover.hidden = true">No</button></div>
+    <button id=d onclick="wrong.innerHTML = '<div class=error>Wrong code</div>'">d</button><div id=wrong></div>
+    <button id=e onclick="if (confirm('Delete it?')) news.textContent = 'Deleted'">e</button>
+    <script>async function toast() {{
+      const toast = document.body.appendChild(document.createElement("div"));
+      Object.assign(toast, {{role: "status", textContent: "Draft saved"}});
+      await fetch("{site.slow(0.1)}");
+      toast.remove();
+    }}</script>"""
+    space.visit(site.page(page))
+    assert re.match(r'Messages:\n- textbox "Email".*Please fill', clicked(space, "#send"))
+    assert "include an '@'" in told(space, "type", target="input", text="ada", submit=True)
+    text = told(space, "click", target="#a")
+    assert [title for title, _ in changes.parts_of(text)] == [changes.MESSAGES, changes.DIALOG, changes.NEW]
+    assert text.count("No funds") == 1
+    assert clicked(space, ref_in(text, "Close")).startswith("Gone: dialog")
+    assert clicked(space, "#b") == "Messages:\n- text: Draft saved [gone]"
+    text = told(space, "click", target="#c")
+    assert text.startswith(changes.DIALOG) and "Sure?" in text
+    clicked(space, ref_in(text, '"No"'))
+    for _ in range(2):
+        assert re.fullmatch(r"Messages:\n- .*Wrong code", clicked(space, "#d"))
+    assert clicked(space, "#e") == "Dialog:\n- confirm: Delete it?"
+    assert "Deleted" in told(space, "handle_dialog", accept=True)
+
+
+def test_clocks_redrawing_and_the_echo_of_typing_are_left_out(space, site):
+    page = """<p id=clock></p><p id=ticker></p><input aria-label=Name><div contenteditable id=editor>Old</div>
+    <button id=a onclick=draw()>a</button><button id=b onclick="rows.push('Row new'), draw()">b</button><div id=list></div>
+    <script>
+      let ticks = 0;
+      const rows = Array.from({length: 30}, (_, n) => `Row ${n}`);
+      const draw = () => list.innerHTML = `<table>${rows.map((row) => `<tr><td>${row}<td>Open`).join("")}</table>`;
+      draw();
+      setInterval(() => {
+        clock.textContent = `Time ${Date.now()}`;
+        ticker.textContent = `News ${"abcdefghij"[ticks++ % 10]}`;
+      }, 50);
+    </script>"""
+    told(space, "navigate", url=site.page(page))
+    space.tool("wait_for", time=0.5)  # A ticker is known by what it does while nothing else is done.
+    assert clicked(space, "#a") == changes.NOTHING
+    assert re.fullmatch(r"New:\n- row: Row new \| Open", clicked(space, "#b"))
+    for target in ("input", "#editor"):
+        assert told(space, "type", target=target, text="Ada") == changes.NOTHING_ELSE
+
+
+def test_it_sees_into_frames_and_shadow_roots(space, site):
+    add = "<button onclick=\"this.after(Object.assign(document.createElement('button'), {textContent: 'From %s'}))\">%s</button>"
+    after = site.page("<h1>Second step</h1><input aria-label=Code>", site.other)
+    framed = site.page(f"{add % ('afar', 'Far')}<a href={after}>Next</a>", site.other)
+    roots = "".join(
+        f"<div><template shadowrootmode={mode}>{add % (mode, mode)}</template></div>" for mode in ("open", "closed")
+    )
+    first = told(space, "navigate", url=site.page(f"{roots}<iframe src={framed}></iframe>"))
+    for name, added in {"open": "open", "closed": "closed", "Far": "afar"}.items():
+        text = told(space, "click", target=ref_in(first, f'"{name}"'))
+        assert plain(text) == f'New:\n- button "From {added}"'
+        space.tool("hover", target=ref_in(text, "From"))
+    text = told(space, "click", target=ref_in(first, "Next"))
+    assert text.startswith(changes.NEW_FRAME) and "Second step" in text and "closed" not in text
+    space.tool("type", target=ref_in(text, "Code"), text="1")
+
+
+def test_a_new_page_is_outlined_without_the_navigation_that_the_last_one_had(space, site):
+    menu = "<nav>" + "".join(f"<a href=/{n}>Section {n}</a> " for n in range(10)) + "</nav>"
+    rows = "".join(f"<tr><td><a href=/row/{n}>Invoice {n}</a><td>Some words about it" for n in range(300))
+    form = "<form><input aria-label=Amount><button>Pay</button></form><div class='alert alert-danger'>Overdue</div>"
+    second = site.page(f"{menu}<main><h1>Invoices</h1><table>{rows}</table>{form}</main>")
+    first = told(
+        space, "navigate", url=site.page(f"{menu}<a href={second}>Go</a><a href={second} target=_blank>Tab</a>")
+    )
+    assert changes.is_outline(first) and "Section 9" in first
+    text = told(space, "click", target=ref_in(first, '"Tab"'))
+    assert re.match(r"Messages:\n.*Overdue\nNew page:", text) and "Section" not in text and len(text) < 3000
+    assert all(each in text for each in ('heading "Invoices"', "Invoice 0", '"Amount"', '"Pay"', changes.CUT))
+    space.tool("type", target=ref_in(text, "Amount"), text="1")
+    assert told(space, "tabs") == changes.NOTHING
+    back = told(space, "tabs", action="close")
+    assert back.startswith(changes.OTHER_TAB) and ref_in(back, '"Go"') == ref_in(first, '"Go"')
+
+
+def test_a_large_change_is_cut_and_what_comes_late_is_told_by_the_next_call(space, site):
+    page = f"""<button id=a onclick="list.innerHTML = '<li><a href=#>A line of the list</a>'.repeat(500)">a</button>
+    <ul id=list></ul><p id=late></p><p id=note role=alert></p><button id=b>b</button><script>
+      const events = new EventSource("{site.route(lambda request: push(request))}");
+      events.onmessage = ({{data}}) => (window[data].textContent = `Came to ${{data}}`, tell(data));
+    </script>"""
+    waiting = queue.SimpleQueue()
+
+    def push(request):
+        request.respond("", Content_Type="text/event-stream", Content_Length=None)
+        for _ in range(2):
+            request.wfile.write(f"data: {waiting.get(timeout=60)}\n\n".encode())
+
+    space.visit(site.page(page))
+    text = told(space, "click", target="#a")
+    assert len(text) < 3000 and text.splitlines()[-1].startswith(changes.CUT) and "snapshot" in text.splitlines()[-1]
+    waiting.put("late")
+    site.expect("late")
+    assert "Came to late" in told(space, "wait_for", text="Came to late")
+    waiting.put("note")
+    site.expect("note")
+    assert clicked(space, "#b") == f"{changes.EARLIER}\n- text: Came to note\n{changes.NOTHING}"
+
+
+def test_it_tells_nothing_of_a_hold_and_no_secret(space, site):
+    secret = "correct-horse-battery"
+    page = """<input type=password id=p autofocus oninput="flash()"><p id=note role=alert></p><p id=echo></p>
+    <form><input id=copy type=email aria-label=Copy><button id=a onclick="echo.textContent = `It is ${copy.value = p.value}`">a</button></form>
+    <button id=b>b</button><script>
+      function flash() { note.textContent = "Somebody types"; setTimeout(() => note.textContent = "", 20); echo.textContent = "Typed" }
+    </script>"""
+    told(space, "navigate", url=site.page(page))
+    question = space.hand_off()
+    ok(space.cast.owner.claim(question))
+    with Remote(space.cast.owner, space, paints=False) as person:
+        person.type(secret)
+        site.expect("p", secret)
+    ok(space.cast.owner.answer(question))
+    assert told(space, "wait_for", time=0) == changes.NOTHING
+    text = clicked(space, "#a")
+    assert "It is [hidden]" in text and "not valid" in text and "horse" not in text
+
+
+def test_a_page_that_cannot_be_read_afterwards_does_not_fail_the_action(space, site):
+    hang = f"const request = new XMLHttpRequest(); request.open('GET', '{site.stalled()}', false); request.send()"
+    space.visit(site.page(f"""<button onclick="fetch('{site.slow(0.3)}').then(() => {{ {hang} }})">Go</button>"""))
+    assert told(space, "click", target="button", timeout=2) == changes.UNKNOWN
+    site.forget()
