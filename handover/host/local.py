@@ -190,9 +190,9 @@ class LocalHost:
     async def sign_in(self, lease: Lease, typing: Typing) -> SignInResult:
         live = await self._find(lease.space)
         await live.move(lease)
-        if lease.epoch != live.lease.epoch:
+        if lease.epoch != live.lease.epoch or not live.seal.is_on:
             return {"outcome": Outcome.INTERRUPTED, "why": ""}
-        outcome, why = await live.seal.type(typing)
+        outcome, why = await live.seal.attempt.type(typing)
         return {"outcome": outcome, "why": why}
 
     async def leave_message(self, lease: Lease, found: Found) -> None:
@@ -209,7 +209,7 @@ class LocalHost:
         await live.move(lease)
         if lease.epoch != live.lease.epoch:
             raise Problem("question_closed", "The page has changed hands meanwhile, so it was not typed. Try again.")
-        outcome, why = await live.seal.type_given(secret)
+        outcome, why = await live.seal.attempt.type_given(secret)
         return {"outcome": outcome, "why": why}
 
     async def carry_over(self, lease: Lease, login: Json | None = None) -> bool:

@@ -100,7 +100,7 @@ class LiveSpace:
         if lease.epoch > self.lease.epoch and not self._ended:
             old, self.lease = self.lease, lease
             self.agents.work.lock()
-            self.seal.interrupt()
+            self.seal.attempt.interrupt()
             if (lease.holder, lease.hold.seal_epoch) != (old.holder, old.hold.seal_epoch):
                 self.browser.network.gate.is_open = self.shown.network.gate.is_open = False
             if lease.holder is not None:
@@ -169,7 +169,7 @@ class LiveSpace:
         """
         self._ended = self._ended or why
         self.agents.work.end()
-        self.seal.interrupt()
+        self.seal.attempt.interrupt()
         self.agents.approvals.end()
         self.audience.suspend(None)
 

@@ -5,7 +5,6 @@ On a full host a sign-in may have no browser for a while. It gets one when a per
 
 import asyncio
 import contextlib
-import dataclasses
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
@@ -16,26 +15,19 @@ from handover.host.places import Need, Places
 from handover.host.sealed.browser import SealedBrowser
 from handover.host.sealed.carrying import Carrier
 from handover.host.sealed.popups import leave_popup
-from handover.host.sealed.typist.refilling import Refiller
-from handover.host.sealed.typist.typist import Result, Typist, needs_person
-from handover.host.sealed.typist.unattended import sign_in
+from handover.host.sealed.typist.attempt import Attempt
 from handover.host.viewer.audience import Audience
 from handover.lib.background import BackgroundTasks
 from handover.protocol import limits
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json, Lease, Observer
-from handover.protocol.sealing import AWAITED, Awaited, Outcome, Typing
 
 WATCH_SECONDS = 0.25
 TYPISTS_WAIT_SECONDS = 600  # for a place on a full host
 MOST_RESTARTS = 5  # of one sign-in
 CRASHED = "The sealed browser stopped, and what was entered in it is gone. This is a new one."
 SPENT = "The sealed browser was replaced."
-
-
-def result_of(work: asyncio.Task[Result]) -> Result:
-    return Result(Outcome.INTERRUPTED) if work.cancelled() else work.result()
 
 
 class Seal:
@@ -57,17 +49,12 @@ class Seal:
         self._open_browser, self._on_failure, self._on_late_opening = open_browser, on_failure, on_late_opening
         self._lease: Lease | None = None  # the latest of the sign-in that is under way
         self._asked_url = ""  # that the space was opened with, if it was sealed from its start
-        self._popups_url = ""
-        self._typist: Typist | None = None
-        self._refiller: Refiller | None = None
-        self._typing: asyncio.Task[Result] | None = None  # the seal's one attempt, which is kept for its result
-        self._typed_in: SealedBrowser | None = None
-        self._credential: Typing | None = None
         # Set once the sealed login works in the agent's browser, to the sealed browser's `used_at` at that time.
         self._carried: tuple[float | None] | None = None
         self._restarts = 0
         self._lock = asyncio.Lock()
         self._background, self._closing = BackgroundTasks(), BackgroundTasks()
+        self.attempt = Attempt(self._background, self._wait_for_browser)
 
     @property
     def is_on(self) -> bool:
@@ -86,7 +73,7 @@ class Seal:
     def _need(self) -> Need:
         if self._lease and self._lease.holder is not None:
             return Need.PERSON
-        return Need.AGENT if self._typing and not self._typing.done() else Need.NOBODY
+        return Need.AGENT if self.attempt.is_running else Need.NOBODY
 
     async def give_way(self) -> None:
         async with self._changing():
@@ -112,48 +99,17 @@ class Seal:
                 await self._replace(None)
                 self._places.leave_sealed(lease.space)
                 self._lease, self._asked_url, self._restarts = None, "", 0
-                self._typing = self._typed_in = self._credential = None
+                self.attempt = Attempt(self._background, self._wait_for_browser)
             if self._lease:
                 self._lease = lease
                 await self._show_if_room(lease, even_unneeded=False)
             elif lease.hold.seal_epoch and may_open:
                 self._lease = lease
-                self._popups_url = await leave_popup(self._agents_browser.tabs)
+                self.attempt.popups_url = await leave_popup(self._agents_browser.tabs)
                 await self._show_if_room(lease, even_unneeded=True)
                 self._background.every(WATCH_SECONDS, self._open_if_due)
                 self._background.every(WATCH_SECONDS, self._restart_if_due)
                 self._background.every(WATCH_SECONDS, self._refill_if_due)
-
-    def interrupt(self) -> None:
-        if self._typing:
-            self._typing.cancel()
-
-    async def type(self, typing: Typing) -> Result:
-        if not self._lease:
-            return Result(Outcome.INTERRUPTED)
-        if not self._typing or (self._typing.done() and result_of(self._typing).outcome == Outcome.NEEDS_CODE):
-            self._typing = self._background.start(self._type(typing))
-        await asyncio.wait([work := self._typing])
-        return result_of(work)
-
-    async def type_given(self, secret: str) -> Result:
-        """Go on with the code or the link that the attempt has stopped for."""
-        if not self._typing or not self._typist or not self._credential:
-            return needs_person("The sealed browser stopped.")
-        if not self._typing.done():
-            raise Problem(
-                "question_pending",
-                "Yours was not sent, since another was being tried. If that fails, send yours again.",
-            )
-        if not (awaited := AWAITED.get((last := result_of(self._typing)).outcome)):
-            return last
-        if why := self._typist.sent_secrets.take(secret):
-            return Result(Outcome.NEEDS_ANOTHER_CODE if awaited is Awaited.CODE else last.outcome, why)
-        code, link = (secret, "") if awaited is Awaited.CODE else ("", secret)
-        typing = dataclasses.replace(self._credential, code=code, link=link, is_code_given=True)
-        work = self._typing = self._background.start(self._type(typing))
-        await asyncio.wait([work])
-        return result_of(work)
 
     async def carry_over(self, lease: Lease, login: Json | None) -> bool:
         async with self._changing():
@@ -182,23 +138,13 @@ class Seal:
         finally:
             self._places.changes.notify()
 
-    async def _type(self, typing: Typing) -> Result:
+    async def _wait_for_browser(self) -> SealedBrowser | None:
         await self._places.changes.until(lambda: self.current and not self.is_changing, TYPISTS_WAIT_SECONDS)
-        if not (sealed := self.current) or not (typist := self._typist) or self.is_changing:
-            return needs_person("The server was too full for a sealed browser.")
-        if self._typed_in not in (None, sealed):  # Its successor would be given the password a second time.
-            return needs_person("The sealed browser stopped.")
-        self._typed_in, self._credential = sealed, typing
-        popups_url, self._popups_url = self._popups_url, ""
-        result = await sign_in(sealed, typist, typing, popups_url)
-        if result.outcome in (Outcome.NEEDS_PERSON, Outcome.UNCONFIRMED):
-            self._refiller = Refiller(sealed, typist, typing)
-            await self._refiller.begin()
-        return result
+        return None if self.is_changing else self.current
 
     async def _refill_if_due(self) -> None:
-        if self._refiller and self._need is Need.PERSON and not self.is_changing:
-            await self._refiller.refill_if_due()
+        if self._need is Need.PERSON and not self.is_changing:
+            await self.attempt.refill_if_due()
 
     async def _carry(self, sealed: SealedBrowser) -> bool:
         """Done asks for this before it is recorded. Its lease asks again, unless that worked and no input has followed.
@@ -242,9 +188,9 @@ class Seal:
 
     async def _replace(self, new: SealedBrowser | None) -> None:
         if self.current:
-            self.interrupt()
+            self.attempt.interrupt()
         old, self.current, self._carried = self.current, new, None
-        self._typist, self._refiller = Typist(new) if new else None, None
+        self.attempt.use_browser(new)
         if old or new:
             await self._audience.show(new.view if new else self._agents_view)
         if old:
