@@ -3,12 +3,13 @@
 
 /** @import { ControlState, FromViewer, PageInfo, Send, ToViewer } from "../messages.js" */
 /** @import { Closing } from "../socket.js" */
-import { element, find } from "../dom.js";
-import { explain } from "../live.js";
+/** @import { Connection } from "./cover.js" */
+import { find } from "../dom.js";
 import { changeSteadily } from "../forms/slips.js";
 import { ReconnectingSocket } from "../socket.js";
 import { Toolbar } from "./bar.js";
 import { ClipboardBridge } from "./input/clipboard.js";
+import { Cover } from "./cover.js";
 import { FieldTracker } from "./input/fields.js";
 import { forwardDrops } from "./files.js";
 import { Keyboard } from "./input/keyboard.js";
@@ -28,16 +29,6 @@ const STALE_MS = 3000;
 const FLUSH_TIMEOUT_MS = 5000;
 // With less height than this, as when a keyboard is up, an expanded viewer shows only what it must.
 const SHORT_PIXELS = 560;
-
-// The states of the connection, and what the person is told in each. Input is sent only while it is live.
-const CONNECTION_TEXTS = {
-  connecting: "Connecting…",
-  live: "",
-  stale: "The connection is slow, so this picture may be old. Input is paused.",
-  reconnecting: "Reconnecting… This picture may be old. Input is paused.",
-};
-const WAITING_TEXT = "Waiting for the agent's last action to finish. You can work here in a moment.";
-/** @typedef {keyof typeof CONNECTION_TEXTS} Connection */
 
 /**
  * The person's own browser shows a PDF, where they can zoom and search it.
@@ -63,6 +54,7 @@ export class Viewer {
   #toolbar;
   #prompts;
   #lending;
+  #cover;
   #notices;
   #screen;
   #speaker;
@@ -81,7 +73,6 @@ export class Viewer {
   #closing = null;
   /** @type {(() => void)[]} */
   #pendingFlushes = [];
-  #reloadButton = element("button", { className: "primary" }, "Reload the page");
   #staleTimer = 0;
   #closed = new AbortController();
 
@@ -131,6 +122,7 @@ export class Viewer {
     this.#toolbar = new Toolbar(root, { send: sendInput, onDone });
     this.#prompts = new Prompts(find(root, ".prompt", HTMLElement), { space, send: sendInput, onDone });
     this.#lending = new Lending(find(root, ".lending", HTMLElement), sendInput);
+    this.#cover = new Cover(find(root, ".cover", HTMLElement), () => send({ type: "reload" }));
     const pointerOptions = { canvas, viewport, send: sendInput, canSendInput };
     forwardMouse({ ...pointerOptions, keyboard, hasControl: () => this.#hasControl() });
     forwardDrops({ ...pointerOptions, space, hasControl: () => this.#hasControl() });
@@ -330,9 +322,8 @@ export class Viewer {
   #render() {
     const { input } = this.#control;
     const canSendInput = this.#canSendInput();
-    const cover = find(this.#root, ".cover", HTMLElement);
-    cover.replaceChildren(element("span", {}, ...this.#whyCovered()));
-    cover.hidden = !cover.textContent;
+    const state = { connection: this.#connection, closing: this.#closing, control: this.#control, page: this.#page };
+    this.#cover.show({ ...state, hasControl: this.#hasControl() });
     this.#root.classList.toggle("desktop", this.#isDesktop);
     this.#showSeal();
     this.#lending.show(input === "yes" ? this.#page?.lending : null);
@@ -363,26 +354,6 @@ export class Viewer {
       ? `Secrets typed for ${seal.origins.join(" and ")}`
       : "No secret has been typed yet.";
     find(banner, "[data-secret-origins]", HTMLElement).textContent = named;
-  }
-
-  /** @returns {(string | HTMLElement)[]} */
-  #whyCovered() {
-    if (this.#closing?.refused) return explain(this.#closing);
-    if (this.#control.hidden_by) return [`${this.#control.hidden_by} is working in this page. Only they can see it.`];
-    if (this.#closing) return [`${this.#closing.reason} `, CONNECTION_TEXTS.reconnecting];
-    if (this.#page?.waits_for_room)
-      return ["The server is full. A sealed browser opens as soon as another sign-in ends or a space is closed."];
-    if (this.#page?.changing_browser)
-      return [this.#page.seal ? "Closing the sealed browser…" : "Opening a sealed browser…"];
-    if (this.#page?.needs_reload && this.#hasControl()) {
-      this.#reloadButton.onclick = () => this.#socket.send({ type: "reload" });
-      return [`${this.#page.problem} `, this.#reloadButton];
-    }
-    if (this.#page?.needs_reload && this.#connection === "live")
-      return [`${this.#page.problem} Take control to reload it.`];
-    return [
-      this.#page?.waiting && this.#connection !== "reconnecting" ? WAITING_TEXT : CONNECTION_TEXTS[this.#connection],
-    ];
   }
 
   /** @param {string} selector */
