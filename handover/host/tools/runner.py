@@ -49,9 +49,18 @@ async def run_tool(memory: ToolMemory, call: Call) -> Json:
         with memory.recorder.ending(begin_step(memory, tool, args)):
             return await (on_desktop if tool.on_desktop else on_page)(context, tool, args)
     except Problem as problem:
-        raise with_outcome(problem, context, tool) from None
+        raise with_outcome(await or_approval(problem, context, tool), context, tool) from None
     finally:
         await context.background.stop()
+
+
+async def or_approval(problem: Problem, context: ToolContext, tool: Tool) -> Problem:
+    """A call that waited in vain for a page is told if a rule is what holds that page up."""
+    tab = context.browser.tabs.active
+    has_waited = problem.code == "tool_failed" and not context.seconds_left and not tool.on_desktop
+    if has_waited and tab and (approval := await context.memory.approvals.holding_up(tab)):
+        return Problem("tool_failed", AWAITS_APPROVAL, approval=approval)
+    return problem
 
 
 def with_outcome(problem: Problem, context: ToolContext, tool: Tool) -> Problem:

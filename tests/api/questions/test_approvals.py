@@ -199,6 +199,34 @@ def test_a_rule_reaches_open_pages_and_names_its_agents_and_approvers(cast, site
     eventually(lambda: spaces[0].post("take-over") and "approval" not in spaces[0].tool("click", target="#fetch"))
 
 
+def test_each_way_of_opening_a_page_under_a_rule_reports_its_approval(cast, site):
+    def stopped(result):
+        """The question is reported, also to a read, and nothing arrives until it is approved."""
+        question = result["approval"]
+        assert space.failure("snapshot")["approval"]["id"] == question["id"]
+        assert site.requests_to(url) == []
+        ok(cast.owner.reply(question, True))
+        space.tool("wait_for", text="Inside")
+        assert len(site.requests_to(url)) == 1
+        site.forget()
+
+    url = site.page("Inside <button onclick=location.reload()>Again</button>", Cache_Control="no-store")
+    cast.add_rule(f"GET {url}")
+    space = cast.open_space()
+    stopped(space.visit(url))
+    stopped(space.tool("click", target="button"))
+    start = site.page(f"""<a target=_blank href={url}>a</a><button onclick="window.open('{url}')">b</button>""")
+    space.visit(start)
+    stopped(space.tool("navigate_back"))
+    stopped(opened := space.tool("tabs", action="new", url=site.serve("", status=302, Location=url)))
+    assert [tab["active"] for tab in opened["tabs"]] == [False, True]
+    for target in ("a", "button"):
+        space.visit(start)
+        stopped(space.tool("click", target=target))
+    space.visit(url)
+    stopped(space.failure("wait_for", text="Never", timeout=0.2))
+
+
 def test_what_cannot_ask_does_not_get_past_a_rule(cast, agent, site):
     secret, login = site.serve("Deleted"), SignInSite(site)
     cast.add_rule(f"GET {secret}")

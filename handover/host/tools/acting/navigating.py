@@ -10,7 +10,7 @@ from handover.host.page import health
 from handover.host.page.prompts.prompts import AUTHENTICATION, Answer
 from handover.host.page.tabs import BLANK, Tab
 from handover.host.tools.context import ToolContext
-from handover.host.tools.runner import implements
+from handover.host.tools.runner import implements, until
 from handover.host.tools.settling import begin_action, settle
 from handover.protocol.addresses import web_url
 from handover.protocol.errors import Problem, invalid
@@ -79,8 +79,12 @@ async def tabs(context: ToolContext, args: Tabs) -> Json:
         context.memory.new_tabs.clear()
         if url:
             begin_action(context)
-            await navigate(context, Navigate(url=url))
-            await settle(context)
+            # The runner's own watch for a paused request would leave the list of tabs out of the result.
+            async with until(context.memory.approvals.on_pause, lambda: True) as by_rule:
+                await navigate(context, Navigate(url=url))
+                await settle(context)
+            if by_rule.expired():
+                context.busy = ""
     elif args.action != "list":
         listed = list(all_tabs)
         if (args.index is None and args.action == "select") or (args.index or 0) >= len(listed):
