@@ -222,6 +222,7 @@ class FileSerializer(serializers.Serializer):
     path = serializers.CharField(allow_blank=True, help_text="In the workspace, for a file that was made there.")
     size = serializers.IntegerField()
     sha256 = serializers.CharField()
+    charset = serializers.CharField(allow_blank=True, help_text="The encoding that was declared for it, if any.")
     added_as = serializers.ChoiceField(File.Source.values, source="source")
     created_at = serializers.DateTimeField()
 

@@ -138,12 +138,16 @@ class Tools(ToolCalls[Mode]):
         return await self._call("pdf_save", filename=filename, **options)
 
     @operation
-    async def read_file(self, file: str, *, offset: int | None = None, **options: Any) -> Json:
-        """Read the text of a PDF, CSV or plain text file, such as a download.
+    async def read_file(
+        self, file: str, *, offset: int | None = None, encoding: str | None = None, **options: Any
+    ) -> Json:
+        """Read the text of a PDF, a spreadsheet (XLSX, XLS, ODS), or a CSV or text file, such as a download.
 
         `text`: A table has tabs between its cells, and a PDF a form feed between its pages.
-        `next_offset`: There is more: send this as `offset` to read on."""
-        return await self._read("read_file", file=file, offset=offset, **options)
+        `next_offset`: There is more: send this as `offset` to read on.
+        `encoding`: What a text file was read as: the one given, declared, or else detected.
+        `warning`: That some characters are not valid in that encoding."""
+        return await self._read("read_file", file=file, offset=offset, encoding=encoding, **options)
 
     @operation
     async def click(

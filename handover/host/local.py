@@ -180,12 +180,14 @@ class LocalHost:
     async def front_origin(self, space: str) -> str:
         return origin(await (await self._find(space)).browser.front_url())
 
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0) -> None:
+    async def give_file(
+        self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0, charset: str = ""
+    ) -> None:
         live = await self._find(space)
         if not seal_epoch:
-            await live.agents.files.give(id, name, content)
+            await live.agents.files.give(id, name, content, charset)
         elif (sealed := live.seal.current) and sealed.lease.hold.seal_epoch == seal_epoch:
-            await sealed.files.give(id, name, content)
+            await sealed.files.give(id, name, content, charset)
 
     async def sign_in(self, lease: Lease, typing: Typing) -> SignInResult:
         live = await self._find(lease.space)

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from handover.host.approvals.gate import Gate
+from handover.host.egress import certificates
 from handover.host.egress.proxy import Proxy
 from handover.host.page.tabs import Tab
 from handover.host.page.traffic.requests import Requests
@@ -29,6 +30,8 @@ class Network:
         """Why the tab's page could not be loaded, or what it could not do."""
         if failure := self.proxy.failure(tab.url):
             return failure.cause
+        if cause := certificates.explain(tab.load_error, tab.url):
+            return cause
         if scheme := self._requests.app_link:
             return f"The page tried to open an app ({scheme[:30]}:). A space has none: look for a way in the browser."
         return self.gate.problem

@@ -14,8 +14,8 @@ from handover.protocol.host import Json, Lease, NewFile, Observer
 def attach_files(
     browser: Browser, observer: Observer, lease: Callable[[], Lease], *, is_sealed: bool, stored_in: Path | None = None
 ) -> tuple[Files, Pdfs]:
-    async def store(name: str, content: Path, path: str) -> Json:
-        file = NewFile(secrets.token_hex(10), browser.secrets.in_text(name), path, is_sealed)
+    async def store(name: str, content: Path, path: str, charset: str) -> Json:
+        file = NewFile(secrets.token_hex(10), browser.secrets.in_text(name), path, is_sealed, charset)
         with content.open("rb") as opened:
             return await observer.stored(lease(), file, opened)
 

@@ -25,6 +25,7 @@ class File(Record):
     path = models.CharField(max_length=800, blank=True)  # in a desktop's workspace
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField(max_length=64)
+    charset = models.CharField(max_length=40, blank=True, default="")  # as its site or its uploader declared it
     source = models.CharField(max_length=16, choices=Source)
     added_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     content = models.FileField()

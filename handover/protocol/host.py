@@ -80,6 +80,7 @@ class NewFile:
     name: str
     path: str = ""  # in the workspace
     sealed: bool = False  # It came from a sealed browser, so no agent may have it.
+    charset: str = ""  # as its site declared it
 
 
 @dataclass
@@ -178,7 +179,9 @@ class Host(Protocol):
     async def front_origin(self, space: str) -> str:
         """The origin of the front tab in the agent's browser, or nothing if it has none."""
 
-    async def give_file(self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0) -> None:
+    async def give_file(
+        self, space: str, id: str, name: str, content: IO[bytes], seal_epoch: int = 0, charset: str = ""
+    ) -> None:
         """A file that a person gave to a sealed browser has its `seal_epoch`, and reaches no other."""
 
     async def sign_in(self, lease: Lease, typing: Typing) -> SignInResult:

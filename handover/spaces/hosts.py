@@ -100,7 +100,8 @@ class Hosts:
 
     async def give_file(self, file: File) -> None:
         with await asyncio.to_thread(file.content.open, "rb") as content:
-            await self.of(file.space).give_file(file.space_id, file.id, file.name, content, file.space.hold.seal_epoch)
+            space = file.space
+            await self.of(space).give_file(space.id, file.id, file.name, content, space.hold.seal_epoch, file.charset)
 
     def close(self, host: str, space_id: str) -> asyncio.Task[None]:
         """Start closing a browser on that host, unless that is under way. Its login is saved first."""

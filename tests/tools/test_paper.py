@@ -84,7 +84,7 @@ def test_a_file_that_cannot_be_read_says_why(space):
         (pdf_saying("Secret", password="x"), "needs a password"),
         (pdf_saying(""), "no text"),
         (BILL[:200], "damaged"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 20, "not a PDF, CSV or plain text"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 20, "not a PDF, a spreadsheet or text"),
     ]:
         assert cause in space.failure("read_file", file=ok(space.upload("a", content), 201)["id"])["detail"]
     assert "file" in refused(space.post("tools/read_file", file="/etc/passwd"), 400, "invalid")["errors"]

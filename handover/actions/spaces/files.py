@@ -9,14 +9,17 @@ from pathlib import Path, PurePosixPath
 
 from django.core.files import File as Content
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Count, QuerySet, Sum
+from django.utils.encoding import force_str
 
 from handover.actions import transitions
 from handover.actions.base import Actor, audit, lock_space
 from handover.infra import events
 from handover.infra.db import outage
 from handover.lib import disk_reserve
+from handover.lib.documents.decoding import codec_named
 from handover.models import Agent, File, ReplayPicture, Space, User
 from handover.protocol import limits
 from handover.protocol.errors import Problem
@@ -45,13 +48,17 @@ def sha256_of(content: Content) -> str:
 def upload(*, actor: Agent | User, space: Space, content: Content) -> File:
     """Only whoever drives a space may give it a file."""
     source = File.Source.AGENT if isinstance(actor, Agent) else File.Source.PERSON
-    return add(File(id=File.new_id(), space=space, source=source, sealed=bool(space.hold.seal_epoch)), content, actor)
+    file = File(id=File.new_id(), space=space, source=source, sealed=bool(space.hold.seal_epoch))
+    if isinstance(content, UploadedFile):
+        file.charset = codec_named(force_str(content.charset or "", errors="replace"))
+    return add(file, content, actor)
 
 
 def record_new_file(*, space: Space, holder_id: int | None, new: NewFile, content: Content) -> File:
     """Store a download or a workspace's file. If the host has reported it before, that one is returned."""
     source = File.Source.WORKSPACE if new.path else File.Source.DOWNLOAD
     file = File(id=f"{File.prefix}_{new.key}", space=space, source=source, path=new.path, sealed=new.sealed)
+    file.charset = codec_named(new.charset)
     actor = User.objects.filter(pk=holder_id or 0).first() or space.agent
     return space.files.filter(pk=file.pk).first() or add(file, content, actor)
 

@@ -67,7 +67,7 @@ class WorkspaceSync:
         copy = self._workspace.path.parent / secrets.token_hex(8)
         try:
             await asyncio.to_thread(self._copy, path, copy)
-            stored = await self._files.store(PurePosixPath(path).name, copy, path)
+            stored = await self._files.store(PurePosixPath(path).name, copy, path, "")
             self._files.offer(stored["id"], WORKSPACE / path, partial(self._workspace.open, path))
         except ReserveError:
             raise

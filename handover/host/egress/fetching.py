@@ -2,21 +2,19 @@
 
 import asyncio
 import contextlib
-import functools
-import ssl
+import re
 import zlib
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
 import httpx
-from inscriptis import get_text
-from inscriptis.css_profiles import CSS_PROFILES
-from inscriptis.model.config import ParserConfig
-from w3lib.encoding import html_to_unicode
 
-from handover.host.egress import mail
+from handover.host.egress import certificates, mail
+from handover.host.egress.certificates import authorities
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
+from handover.lib.documents.converting import UnreadableError, convert
+from handover.lib.documents.decoding import charset_in, decode
 from handover.protocol.addresses import endpoint, origin, web_url
 from handover.protocol.approvals import matching
 from handover.protocol.errors import Problem
@@ -32,16 +30,8 @@ HEADERS = {
     "Accept": "text/html,application/xhtml+xml,text/*;q=0.9,*/*;q=0.5",
     "Accept-Encoding": "gzip, deflate",
 }
-TEXT_TYPES = ("text/", "json", "xml", "javascript", "yaml")
-
-
-@functools.cache
-def authorities(ca_file: str, protocol: str = "http") -> ssl.SSLContext:
-    """Each protocol has a context of its own, because the HTTP client makes its one announce HTTP."""
-    context = httpx.create_ssl_context()
-    if ca_file:
-        context.load_verify_locations(ca_file)
-    return context
+# A whole word, because a spreadsheet's type has "openxmlformats" in it.
+TEXT_TYPE = re.compile(r"text/|json|\b(xml|javascript|yaml|csv)\b")
 
 
 class ProxiedInternet:
@@ -59,11 +49,14 @@ class ProxiedInternet:
                     response = await fetcher.follow(url)
             except TimeoutError:
                 raise Problem("tool_failed", f"The page did not answer within {TIMEOUT} seconds.") from None
-            kind = response.headers.get("content-type", "text/html").lower()
-            if not any(word in kind.partition(";")[0] for word in TEXT_TYPES):
-                raise Problem("tool_failed", f"This is {kind[:60]}, not text. Download it in a space instead.")
+            kind = response.headers.get("content-type", "").lower() or "text/html"
+            if not TEXT_TYPE.search(kind.partition(";")[0]):
+                raise Problem("tool_failed", f"This is {kind[:80]}, not text. Open it in a space, and use read_file.")
             body, whole = await read(response, deadline)
-        text = await asyncio.to_thread(readable, body, kind)
+        try:
+            text = await asyncio.wait_for(readable(body, kind), TIMEOUT)
+        except TimeoutError:
+            raise Problem("tool_failed", f"The page was not read within {TIMEOUT} seconds.") from None
         return {
             "url": str(response.url),
             "status": response.status_code,
@@ -114,10 +107,10 @@ class Fetcher:
         """The reply, with its body unread."""
         try:
             response = await self._client.send(self._client.build_request(method, url, **options), stream=True)
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "no valid reply came"
-            unread = Problem("tool_failed", f"{origin(url)[:200]} could not be read: {cause}.")
-            raise self._proxy.failure(url) or unread from None
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError, OSError) as error:
+            site = origin(url)[:200]
+            cause = certificates.explain(repr(error), url, site) or f"{site} could not be read: no valid reply came."
+            raise self._proxy.failure(url) or Problem("tool_failed", cause) from None
         self._cleanup.push_async_callback(response.aclose)
         if failure := self._proxy.failure(url):
             raise failure
@@ -159,8 +152,13 @@ async def read(response: httpx.Response, deadline: float) -> tuple[bytes, bool]:
     return body, True
 
 
-def readable(body: bytes, content_type: str) -> str:
-    _, text = html_to_unicode(content_type, body)
-    if "html" in content_type:
-        text = get_text(text, ParserConfig(css=CSS_PROFILES["strict"], display_links=True))
+async def readable(body: bytes, content_type: str) -> str:
+    text, encoding = await asyncio.to_thread(decode, body, charset_in(content_type))
+    if not encoding:
+        raise Problem("tool_failed", "This is not text. Download it in a space instead.")
+    if "html" in content_type.partition(";")[0]:
+        try:
+            text = await convert("html", text.encode(errors="replace"))
+        except UnreadableError:
+            raise Problem("tool_failed", "This page is too large to be laid out as text. Open it in a space.") from None
     return "\n".join(line.rstrip() for line in text.strip().splitlines())

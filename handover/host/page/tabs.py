@@ -30,6 +30,7 @@ class Tab:
     documents: int = 0  # rises with each new document
     # The id of its request for another document, while the server has yet to answer. That may be a download.
     departing: str = ""
+    load_error: str = ""  # Chromium's, while the tab shows its error page
     parsing: bool = False  # The document has begun to arrive, but is not all there yet.
     loading_since: float = field(default_factory=time.monotonic)
     crashed_at: str = ""  # This blank tab stands in for one that crashed at this address.
@@ -250,6 +251,8 @@ class Tabs:
     def _stayed(self, session: Session, event: Json) -> None:
         if (target := self.target(session)) and target.tab.departing == event["requestId"]:
             target.tab.departing = ""
+            if not event.get("canceled"):
+                target.tab.load_error = event["errorText"]
 
     def _parsed(self, session: Session, _: Json) -> None:
         if (target := self.target(session)) and target.parent is None:
@@ -263,6 +266,8 @@ class Tabs:
             tab.documents, tab.parsing, tab.frames = tab.documents + 1, True, {}
             if tab.departing == frame["loaderId"]:
                 tab.departing = ""
+            if "unreachableUrl" not in frame:
+                tab.load_error = ""
             if frame["url"] != BLANK:
                 tab.crashed_at = ""
             self._moved(tab.id, frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", ""))

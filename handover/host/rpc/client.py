@@ -10,7 +10,7 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidHandshake, WebSocketException
 
-from handover.host.egress.fetching import authorities
+from handover.host.egress.certificates import authorities
 from handover.host.rpc.interface import StandIn, exposed
 from handover.host.rpc.wire import OPTIONS, VERSION_HEADER, CutOffError, Peer, mismatch, pack, unpack
 from handover.lib.background import BackgroundTasks, first_of

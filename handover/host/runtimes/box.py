@@ -13,7 +13,7 @@ from handover.host.input.pointer import DisplayPointer
 from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tabs
 from handover.host.picture.rfb import Display
-from handover.host.runtimes import chromium, sandbox
+from handover.host.runtimes import chromium, sandbox, trust
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.bubbles import BubbleHider
 from handover.host.runtimes.chromium import Process
@@ -53,10 +53,10 @@ class Box(Runtime):
 
     async def launch(self, program: str, proxy: Proxy) -> Process:
         sandbox.require("a box", *PROGRAMS)
-        chromium.make_profile(self.folder / "profile")
+        chromium.make_profile(self.folder / "profile", self.config.ca_file)
         for name in ("run/x11", "net", "policy"):
             (self.folder / name).mkdir()
-        policy = POLICY | {"CACertificates": chromium.authorities(self.config.ca_file)}
+        policy = POLICY | {"CACertificates": trust.authorities(self.config.ca_file)}
         (self.folder / "policy/handover.json").write_text(json.dumps(policy))
         # A socket's path may have only 107 bytes, so reach this folder through a descriptor.
         descriptor = os.open(self.folder, os.O_PATH)

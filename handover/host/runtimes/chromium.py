@@ -1,7 +1,6 @@
 """Finding Chromium, and starting it on a debugging pipe."""
 
 import asyncio
-import base64
 import functools
 import json
 import os
@@ -11,11 +10,8 @@ import socket
 import subprocess
 from pathlib import Path
 
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
-
 from handover.host.cdp import Pipe
-from handover.host.runtimes import diagnosis
+from handover.host.runtimes import diagnosis, trust
 from handover.lib import child_processes
 
 CANDIDATES = (
@@ -127,12 +123,6 @@ def major_version(program: str) -> str:
     return version[1]
 
 
-def authorities(ca_file: str) -> list[str]:
-    """The certificates in this file, as Chromium's policy and preference take them."""
-    certificates = x509.load_pem_x509_certificates(Path(ca_file).read_bytes()) if ca_file else []
-    return [base64.b64encode(each.public_bytes(Encoding.DER)).decode() for each in certificates]
-
-
 def flags(*, profile: Path, proxy_port: int, webgl: bool) -> list[str]:
     return [
         # There is no graphics card, so WebGL is drawn by SwiftShader. docs/security.md says what that costs.
@@ -150,9 +140,10 @@ def flags(*, profile: Path, proxy_port: int, webgl: bool) -> list[str]:
     ]
 
 
-def make_profile(folder: Path, **preferences: object) -> None:
+def make_profile(folder: Path, ca_file: str, **preferences: object) -> None:
     (folder / "Default").mkdir(parents=True)
     (folder / "Default/Preferences").write_text(json.dumps(PREFERENCES | preferences))
+    trust.add_servers(folder, ca_file)
 
 
 def locale_environment() -> dict[str, str]:

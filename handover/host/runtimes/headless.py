@@ -11,7 +11,7 @@ from handover.host.input.pointer import Pointer
 from handover.host.page.probe import Probe
 from handover.host.page.tabs import Tabs
 from handover.host.picture.screencast import Screencast
-from handover.host.runtimes import chromium
+from handover.host.runtimes import chromium, trust
 from handover.host.runtimes.base import Runtime
 from handover.host.runtimes.chromium import Process
 from handover.host.runtimes.sandbox import FILES
@@ -40,7 +40,8 @@ class Headless(Runtime):
     async def launch(self, program: str, proxy: Proxy) -> Process:
         profile = self.folder / "profile"
         # No policy can be given to one headless browser alone, but this is the preference that the policy would set.
-        chromium.make_profile(profile, certificates={"ca_certificates": chromium.authorities(self.config.ca_file)})
+        ca_file = self.config.ca_file
+        chromium.make_profile(profile, ca_file, certificates={"ca_certificates": trust.authorities(ca_file)})
         command = [
             program,
             *await self.flags(program, profile=profile, proxy_port=await proxy.listen_on_loopback()),

@@ -11,6 +11,7 @@ import re
 from playwright.async_api import Error, Locator
 
 from handover.host.cdp import CdpError
+from handover.host.egress import certificates
 from handover.host.page import health
 from handover.host.page.secrets.masking import cut_urls
 from handover.host.page.tabs import Tab
@@ -28,7 +29,6 @@ MAX_LISTED = 5
 # The first that matches explains the failure.
 CAUSES = {
     r"has been closed|page has closed": "The tab closed. List the tabs to see what is left.",
-    r"ERR_CERT_\w+|ERR_SSL_\w+": "The site's certificate or encryption is not trusted ({}). It cannot be opened.",
     r"ERR_UNSAFE_PORT": "Chromium does not open pages on that port.",
     r"ERR_ABORTED|interrupted by another": "The page did not load, or went elsewhere. Take a snapshot.",
     r"ERR_\w+": "The page did not load ({}). Check the address, or try again later.",
@@ -62,6 +62,9 @@ async def explain(error: Exception, context: ToolContext) -> Problem:
             context.seconds += LOOKING_SECONDS
             if cause := await asyncio.wait_for(state_of_target(context), LOOKING_SECONDS):
                 return Problem("tool_failed", cause)
+    tab, code = await context.browser.tabs.front(), re.search(r"net::(\w+)", text)
+    if code and (cause := certificates.explain(code[1], tab.url)):
+        return Problem("tool_failed", cause)
     for pattern, cause in CAUSES.items():
         if match := re.search(pattern, text):
             return Problem("tool_failed", cause.format(match[0]))

@@ -15,6 +15,7 @@ from handover.host.replay.recorder import Recorder
 from handover.host.tools.changes.memory import Watched
 from handover.host.tools.snapshots.loading import LoadingFrames
 from handover.host.tools.snapshots.refs import Refs
+from handover.lib.documents.decoding import Text
 
 MAX_UNREPORTED = 50
 MAX_SOURCES = 2000
@@ -46,7 +47,7 @@ class ToolMemory:
         # How much smaller than the screen the last screenshot was. The tools that take coordinates follow it.
         self.page_scale = 1.0
         self.skipped_frames: set[str] = set()
-        self.file_text: tuple[str, str] | None = None  # the id and text of the file that was read last
+        self.file_text: tuple[tuple[str, str], Text] | None = None  # the file that was read last, by id and charset
         self._sources: deque[Source] = deque(maxlen=MAX_SOURCES)
         files.on_download.append(self._note_source)
         browser.tabs.on_open.append(self.new_tabs.append)

@@ -6,8 +6,7 @@ import re
 from datetime import datetime
 from typing import Any
 
-import charset_normalizer
-
+from handover.lib.documents.decoding import decode
 from handover.protocol import limits
 from handover.protocol.addresses import host_of, origin, plain_host, site_of_host
 from handover.protocol.errors import Problem
@@ -40,7 +39,7 @@ def refusal(line: int, fault: object) -> Problem:
 def read_login_file(content: bytes, now: float) -> Login:
     if len(content) > limits.LOGIN_FILE_BYTES:
         raise Problem("too_large", f"A login's file may have {limits.LOGIN_FILE_BYTES >> 20} MiB.")
-    text = str(charset_normalizer.from_bytes(content).best() or "").removeprefix("\ufeff")
+    text = decode(content).text
     state = read_json(text) if text.lstrip().startswith(("[", "{")) else {"cookies": read_cookies_txt(text)}
     if len(state["cookies"]) > MAX_COOKIES:
         raise Problem("too_large", f"A file may have {MAX_COOKIES:,} cookies.")

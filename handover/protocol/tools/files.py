@@ -1,11 +1,12 @@
 """The tools that give a page the space's files, make a file of a page, or read a file."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from handover.lib.documents.decoding import codec_named
 from handover.protocol.tools.arguments import Args, ElementArgs, OptionalTarget, Seconds, Target, Text
 from handover.protocol.tools.reading import Offset
 from handover.protocol.tools.registry import ACTS, PRESS_OR_EDIT, READS, InReplay, tool
-from handover.protocol.tools.results import FileResult, TextResult
+from handover.protocol.tools.results import FileResult, FileTextResult
 
 
 @tool("file_upload", ACTS, "paths target", InReplay("Gave the page files", "Gave files to", PRESS_OR_EDIT))
@@ -40,10 +41,20 @@ class PdfSave(Args):
     timeout: Seconds = 30
 
 
-@tool("read_file", READS, "file", InReplay("Read a file"), result=TextResult, despite_dialog=True)
+@tool("read_file", READS, "file", InReplay("Read a file"), result=FileTextResult, despite_dialog=True)
 class ReadFile(Args):
-    """Read the text of a PDF, CSV or plain text file, such as a download."""
+    """Read the text of a PDF, a spreadsheet (XLSX, XLS, ODS), or a CSV or text file, such as a download."""
 
     file: Text = Field(min_length=1, description="The id or name of one of this space's files.")
     offset: Offset = 0
+    encoding: str | None = Field(
+        None, max_length=40, description="Of a text file that came out garbled: cp1252, utf-8."
+    )
     timeout: Seconds = 30
+
+    @field_validator("encoding")
+    @classmethod
+    def is_known(cls, name: str) -> str:
+        if name and not codec_named(name):
+            raise ValueError("Not an encoding. Give one such as utf-8, windows-1252, utf-16 or shift_jis")
+        return codec_named(name)

@@ -61,6 +61,11 @@ class TextResult(Outcome):
     next_offset: int = Field(0, description="There is more: send this as `offset` to read on.")
 
 
+class FileTextResult(TextResult):
+    encoding: str = Field("", description="What a text file was read as: the one given, declared, or else detected.")
+    warning: str = Field("", description="That some characters are not valid in that encoding.")
+
+
 class FileResult(Outcome):
     file: DownloadInfo | None = Field(None, description="The new file, among the space's.")
 

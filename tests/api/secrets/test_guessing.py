@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.support.cast import ok
+from tests.support.cast import ok, refused
 from tests.support.clients.viewer import Remote
 from tests.support.pictures import difference
 from tests.support.waiting import eventually
@@ -167,6 +167,11 @@ def test_nor_does_an_address_a_file_or_another_site_say_which_guess_is_right(spa
     assert space.tool("console_messages")["messages"][-1]["text"] == guesses
     space.visit(site.page(listing))  # The site that it was typed on may well repeat it.
     assert space.text() == f"{WRONG} [hidden]"
+    [download] = space.visit(site.serve(guesses, Content_Disposition="attachment", Content_Type="text/csv"))[
+        "downloads"
+    ]
+    assert space.tool("read_file", file=download["id"])["text"] == f"{WRONG} [hidden]"
+    refused(space.post("tools/read_file", file=download["id"], encoding="utf-16"), 400, "invalid")
 
     echo = site.page("<p id=echo><script>echo.textContent = decodeURIComponent(location.hash.slice(1))</script>")
     encoded = "".join(f"%{ord(each):02x}" for each in guesses)

@@ -41,11 +41,14 @@ def test_fetch_has_no_spaces_cookies_and_keeps_none(used_space, site):
         ("<meta charset=iso-8859-15>März €".encode("iso-8859-15"), {}),
         ('<?xml version="1.0" encoding="utf-8"?><p>März €'.encode(), {}),
         ("März €".encode("utf-16"), {"Content_Type": "text/plain"}),
+        ("März €".encode("cp1252"), {"Content_Type": "application/csv"}),
+        ("März €".encode("utf-8-sig"), {"Content_Type": "text/plain; charset=ISO-8859-1"}),
+        ("<title>T</title><main>März €</main>".encode(), {"Content_Type": ""}),
         (gzip.compress("März €".encode()), {"Content_Encoding": "gzip"}),
         (zlib.compress("März €".encode()), {"Content_Encoding": "deflate"}),
         (zlib.compress("März €".encode(), wbits=-15), {"Content_Encoding": "deflate"}),
     ],
-    ids=["header", "meta", "xml", "bom", "gzip", "deflate", "bare deflate"],
+    ids=["header", "meta", "xml", "bom", "undeclared", "bom over header", "no body", "gzip", "deflate", "bare deflate"],
 )
 def test_fetch_reads_character_sets_and_compression(fetch, site, body, headers):
     assert ok(fetch(site.serve(body, **headers)))["text"] == "März €"
@@ -64,7 +67,7 @@ def test_fetch_cuts_off_what_is_oversized_or_endless(fetch, site):
     for url in (endless(200), bomb, endless(302, Location=bomb)):
         result = ok(fetch(url))
         assert (len(result["text"]), result["truncated"]) == (100_000, True)
-    assert "deep" not in ok(fetch(site.serve("<div>" * 5000)))["text"]
+    assert ok(fetch(site.serve("<div>" * 5000 + "deep")))["text"] == "deep"
 
 
 def test_fetch_names_what_went_wrong(fetch, site):
@@ -72,6 +75,10 @@ def test_fetch_names_what_went_wrong(fetch, site):
     for url, cause in [
         (loop, "redirected more than"),
         (site.serve(b"\x89PNG", Content_Type="image/png"), "not text"),
+        (
+            site.serve(b"PK", Content_Type="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+            "not text",
+        ),
         (site.serve(b"\x1f\x8bnot gzip", Content_Encoding="gzip"), "damaged"),
         (site.serve("Hello", site.untrusted) + "?token=SECRET", "certificate"),
         (site.route(lambda request: None), "no valid reply"),

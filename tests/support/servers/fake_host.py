@@ -117,7 +117,7 @@ class FakeHost:
         self._find(space)
         return ""
 
-    async def give_file(self, space, id, name, content, seal_epoch=0):
+    async def give_file(self, space, id, name, content, seal_epoch=0, charset=""):
         self._find(space)
 
     async def sign_in(self, lease, typing):

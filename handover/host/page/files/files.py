@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
 from handover.host.cdp import CdpError, Pipe, Session
+from handover.host.page.files.charsets import Charsets
 from handover.lib import disk_reserve
 from handover.lib.background import BackgroundTasks, cancel
 from handover.lib.disk_reserve import ReserveError
@@ -24,7 +25,7 @@ from handover.protocol.host import Json
 MAX_AT_ONCE = 20
 FOLDER_DEPTH = 16
 ROOM_SECONDS = 0.02  # Chromium reports a download's progress only twice a second, which is too late for a fast one.
-Store = Callable[[str, Path, str], Awaitable[Json]]  # its name, its content, and its path in a workspace
+Store = Callable[[str, Path, str, str], Awaitable[Json]]  # its name, content, path in a workspace, and charset
 
 
 class Folders(Protocol):
@@ -42,6 +43,7 @@ class Download:
     name: str
     # The stored file, or `error`.
     outcome: asyncio.Future[Json]
+    charset: str = ""  # as its site declared it
 
     def as_json(self) -> Json:
         if not self.outcome.done():
@@ -54,6 +56,7 @@ class Given(NamedTuple):
     id: str
     inside: Path  # where the browser finds it
     open: Callable[[], IO[bytes]]
+    charset: str
 
 
 def copy_to(path: Path, content: IO[bytes]) -> None:
@@ -82,6 +85,7 @@ class Files:
         self.on_report: list[Callable[[str, Json], object]] = []
         self._pipe = pipe
         self._folders = folders
+        self._charsets = Charsets(pipe)
         self._background = BackgroundTasks()
         self._watching: asyncio.Task[None] | None = None
         self._keeping = asyncio.Lock()
@@ -102,7 +106,7 @@ class Files:
         await cancel([self._watching] if self._watching else [])
         await self._background.finish()
 
-    async def give(self, id: str, name: str, content: IO[bytes]) -> None:
+    async def give(self, id: str, name: str, content: IO[bytes], charset: str) -> None:
         """Let this browser upload a stored file. `name` is a safe file name."""
         path = self._folders.uploads / id / name
         try:
@@ -112,7 +116,7 @@ class Files:
         except ReserveError as error:
             path.unlink(missing_ok=True)
             raise Problem("storage_full", error.CAUSE) from None
-        self.offer(id, self._folders.as_seen_inside(path), lambda: path.open("rb"))
+        self.offer(id, self._folders.as_seen_inside(path), lambda: path.open("rb"), charset)
 
     def _link_or_copy(self, id: str, path: Path, content: IO[bytes]) -> None:
         """A file that is stored on the same disk takes no further room. A box cannot write to its uploads."""
@@ -125,8 +129,8 @@ class Files:
                     return
         copy_to(path, content)
 
-    def offer(self, id: str, inside: Path, open: Callable[[], IO[bytes]]) -> None:
-        self._given[id] = Given(id, inside, open)
+    def offer(self, id: str, inside: Path, open: Callable[[], IO[bytes]], charset: str = "") -> None:
+        self._given[id] = Given(id, inside, open, charset)
 
     def given(self, id_or_name: str, field: str = "paths") -> Given:
         """The newest of the space's files with this id or name."""
@@ -195,6 +199,7 @@ class Files:
 
     def _began(self, _: Session, event: Json) -> None:
         download = Download(event["suggestedFilename"], asyncio.get_running_loop().create_future())
+        download.charset = self._charsets.take(event["url"])
         self._running[event["guid"]] = download
         if len(self._running) > MAX_AT_ONCE:
             self._fail(event["guid"], f"A space may run {MAX_AT_ONCE} downloads at once.")
@@ -241,9 +246,9 @@ class Files:
             async with self._keeping:  # One at a time, so that the room which each has found is still there.
                 # For a moment there are two more copies: one on its way to the web process, and the stored one.
                 disk_reserve.require_room(taken.parent, 2 * taken.stat().st_size)
-                stored = await self.store(download.name, taken, "")
+                stored = await self.store(download.name, taken, "", download.charset)
                 with taken.open("rb") as content:
-                    await self.give(stored["id"], stored["name"], content)
+                    await self.give(stored["id"], stored["name"], content, download.charset)
             download.outcome.set_result(stored)
         except (Problem, OSError) as error:
             download.outcome.set_result({"error": why_not_stored(error)})

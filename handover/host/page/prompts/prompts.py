@@ -133,7 +133,12 @@ class Prompts:
         session.send("Fetch.enable", handleAuthRequests=True, patterns=[{"resourceType": "Document"}])
 
     def _request(self, session: Session, event: Json) -> None:
+        # The Network domain does not report what a link with `download` asks for, so its headers are seen only here.
+        is_download = "networkId" not in event
         if "responseStatusCode" in event or "responseErrorReason" in event:
+            if is_download:
+                session.send("Fetch.continueRequest", requestId=event["requestId"])
+                return
             for listener in self.on_framed_answer:
                 listener(session, event)
             return
@@ -141,7 +146,7 @@ class Prompts:
             return  # It is from the hidden page of login/storage_page.py.
 
         def go_on(_: object = None) -> None:
-            is_wanted = bool(self.on_framed_answer) and not self._tabs.get(event["frameId"])
+            is_wanted = is_download or (bool(self.on_framed_answer) and not self._tabs.get(event["frameId"]))
             session.send("Fetch.continueRequest", requestId=event["requestId"], interceptResponse=is_wanted)
 
         if not origin(url := event["request"]["url"]):

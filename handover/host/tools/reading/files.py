@@ -9,12 +9,15 @@ from handover.host.page.prompts.prompts import FILE, Answer
 from handover.host.tools.context import ToolContext
 from handover.host.tools.reading.content import in_parts
 from handover.host.tools.runner import implements
-from handover.lib import file_text
+from handover.lib.documents import reading
+from handover.lib.documents.converting import UnreadableError
+from handover.lib.documents.decoding import Text, decode
 from handover.protocol.errors import Problem, invalid
 from handover.protocol.host import Json
 from handover.protocol.tools.files import Drop, FileUpload, PdfSave, ReadFile
 
 NOTED_BYTES = 100_000
+MISREAD = "Some characters are not valid in {}, and show as \ufffd. Read it again with its encoding, such as cp1252."
 
 
 async def note_files(context: ToolContext, paths: list[str]) -> None:
@@ -23,7 +26,9 @@ async def note_files(context: ToolContext, paths: list[str]) -> None:
     def start_of(file: Given) -> str:
         with contextlib.suppress(OSError), file.open() as content:
             start = content.read(NOTED_BYTES)
-            return "" if b"\0" in start else start.decode(errors="replace")
+            # A page may read it in its own encoding, or as UTF-8 whatever that is.
+            readings = {decode(start, file.charset).text, start.decode(errors="replace")}
+            return "\n".join(text for text in readings if "\0" not in text)
         return ""
 
     for file in map(context.memory.files.given, paths):
@@ -80,18 +85,41 @@ async def pdf_save(context: ToolContext, args: PdfSave) -> Json:
 
 @implements("read_file")
 async def read_file(context: ToolContext, args: ReadFile) -> Json:
-    file, memory = context.memory.files.given(args.file, "file"), context.memory
-    if not memory.file_text or memory.file_text[0] != file.id:
+    file = context.memory.files.given(args.file, "file")
+    source = context.memory.source_of(file.id)
+
+    def masked(text: str) -> str:
+        # An uploaded file could be a list of the agent's guesses.
+        return context.browser.secrets.in_text(text, page=source.page, at=source.at) if source else text
+
+    if args.encoding and source and context.browser.secrets:
+        # In the wrong encoding a secret would not be recognised, and the agent could turn it back.
+        with contextlib.suppress(UnreadableError):
+            usual = await text_of(context, file, file.charset)
+            if usual.encoding not in ("", args.encoding) and masked(usual.text) != usual.text:
+                raise invalid("encoding", "This file has something that was typed in secret. Read it without encoding")
+    try:
+        text, encoding = await text_of(context, file, args.encoding or file.charset)
+    except UnreadableError as error:
+        raise Problem("tool_failed", str(error)) from None
+    result = in_parts("text", masked(text), args.offset)
+    if encoding:
+        result["encoding"] = encoding
+        if "\ufffd" in result["text"]:
+            result["warning"] = MISREAD.format(encoding)
+    return result
+
+
+async def text_of(context: ToolContext, file: Given, charset: str) -> Text:
+    """The last file's text is kept, for its next part."""
+    memory = context.memory
+    if not memory.file_text or memory.file_text[0] != (file.id, charset):
         try:
             with file.open() as content:
-                memory.file_text = (file.id, await asyncio.wait_for(file_text.read(content), context.seconds_left))
-        except file_text.UnreadableError as error:
-            raise Problem("tool_failed", str(error)) from None
+                text = await asyncio.wait_for(reading.read(content, file.inside.name, charset), context.seconds_left)
         except TimeoutError:
-            raise Problem("tool_failed", f"The file was not read within {args.timeout:g} seconds.") from None
+            raise Problem("tool_failed", f"The file was not read within {context.seconds:g} seconds.") from None
         except OSError:
             raise invalid("file", "That file is no longer there") from None
-    text = memory.file_text[1]
-    if source := memory.source_of(file.id):  # An uploaded file could be a list of the agent's guesses.
-        text = context.browser.secrets.in_text(text, page=source.page, at=source.at)
-    return in_parts("text", text, args.offset)
+        memory.file_text = ((file.id, charset), text)
+    return memory.file_text[1]

@@ -1,0 +1,93 @@
+"""The text of a web page, given as UTF-8, with its links. A table has tabs between its cells.
+
+libxml2 parses a page and inscriptis lays it out. Between them, this mends where they lose text that a browser shows.
+"""
+
+import re
+from typing import NamedTuple
+from xml.etree.ElementTree import TreeBuilder
+
+from inscriptis.css_profiles import CSS_PROFILES
+from inscriptis.html_engine import Inscriptis
+from inscriptis.html_properties import Display
+from inscriptis.model.config import ParserConfig
+from inscriptis.model.html_element import HtmlElement
+from lxml import etree
+
+MAX_DEPTH = 200  # Deeper elements become siblings, as in a browser. Old sites get there by never closing <font>.
+MAX_COLSPAN = 100
+BLOCKS = "caption center dd details dialog dl dt fieldset form hr legend menu optgroup option section summary"
+# Where a page has no <body> tag, libxml2 leaves newer elements, such as <main>, in the head. So the head is not hidden,
+# only what belongs there.
+STYLES = (
+    {tag: style for tag, style in CSS_PROFILES["strict"].items() if tag != "head"}
+    | {tag: HtmlElement(display=Display.block) for tag in BLOCKS.split()}
+    | {tag: HtmlElement(display=Display.none) for tag in ("template", "noframes", "noembed", "iframe")}
+)
+REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+
+
+class OpenElement(NamedTuple):
+    tag: str
+    depth: int  # in the page, which may be past MAX_DEPTH
+    columns: int
+
+
+class Tree:
+    """Takes the parser's events. libxml2's own tree ends at </html>, or at a depth of 256."""
+
+    def __init__(self) -> None:
+        self._builder, self._depth = TreeBuilder(), 0
+        self._builder.start("body", {})
+        self._open: list[OpenElement] = []
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if len(self._open) >= MAX_DEPTH:
+            self._close_element()
+        self._link_elsewhere(tag, attributes)
+        self._builder.start(tag, dict(attributes))
+        self._depth += 1
+        span = attributes.get("colspan", "").strip()[:9] if tag in ("td", "th") else ""
+        self._open.append(OpenElement(tag, self._depth, min(int(span), MAX_COLSPAN) if span.isdecimal() else 1))
+
+    def end(self, tag: str) -> None:
+        if self._open and self._open[-1].depth == self._depth:
+            self._close_element()
+        self._depth -= 1
+
+    def data(self, text: str) -> None:
+        self._builder.data(text)
+
+    def close(self) -> object:
+        while self._open:
+            self._close_element()
+        return self._builder.end("body")
+
+    def _close_element(self) -> None:
+        element = self._open.pop()
+        self._builder.end(element.tag)
+        for _ in range(element.columns - 1):  # The cells after a wide one stay under their headings.
+            self._builder.start("td", {})
+            self._builder.end("td")
+
+    def _link_elsewhere(self, tag: str, attributes: dict[str, str]) -> None:
+        """A page may have nothing but frames, or the address of the next one."""
+        if tag in ("frame", "iframe") and attributes.get("src", "about:").partition(":")[0] not in ("about", "data"):
+            self._add_link(attributes["src"], "Frame")
+        is_refresh = tag == "meta" and attributes.get("http-equiv", "").lower() == "refresh"
+        if is_refresh and (refresh := REFRESH.match(attributes.get("content", ""))):
+            self._add_link(refresh[1].strip(), "Redirect")
+
+    def _add_link(self, address: str, label: str) -> None:
+        self._builder.start("div", {})
+        self._builder.data(f"[{label}]({address})")
+        self._builder.end("div")
+
+
+def text_of(data: bytes) -> str:
+    if not data.strip():
+        return ""
+    tree = etree.fromstring(data, etree.HTMLParser(target=Tree(), encoding="utf-8", huge_tree=True))
+    text = Inscriptis(tree, ParserConfig(css=STYLES, display_links=True, table_cell_separator="\t")).get_text()
+    # inscriptis pads each cell to the width of its column.
+    return "\n".join("\t".join(cell.rstrip(" ") for cell in line.split("\t")).rstrip() for line in text.split("\n"))

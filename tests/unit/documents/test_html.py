@@ -1,0 +1,34 @@
+"""A page's text, as `fetch` gives it."""
+
+import pytest
+
+from handover.lib.documents.html import text_of
+
+PAGES = {
+    "no body": ("<!doctype html><meta charset=utf-8><title>T</title><main>Prices</main>", "Prices"),
+    "no body, an unknown element": ("<title>T</title><style>p{}</style><my-app>März</my-app>", "März"),
+    "content in the head": ("<head><title>T</title><nav>One</nav></head><body>Two</body>", "One\nTwo"),
+    "after the end": ("<html><body><p>One</p></body></html><p>Two", "One\n\nTwo"),
+    "two documents": ("<html><body><div>One</div></body></html><html><body>Two</body></html>", "One\nTwo"),
+    "deep": ("<div>" * 3000 + "One" + "</div>" * 3000 + "Two", "One\nTwo"),
+    "never closed": ("<font>a" * 400 + "<p>End", "a" * 400 + "\n\nEnd"),
+    "newer blocks": ("<section>1</section><section>2</section><dl><dt>3<dd>4</dl>", "1\n2\n3\n4"),
+    "a list to choose from": ("<select><option>1<option>2</select>", "1\n2"),
+    "not shown": ("<template>No</template><script>no()</script><!-- No --><p style=display:none>No</p>Yes", "Yes"),
+    "frames": ("<frameset><frame src=/menu><frame src=/main></frameset>", "[Frame](/menu)\n[Frame](/main)"),
+    "a frame in a page": ("<iframe src=/main><p>No frames</p></iframe>", "[Frame](/main)"),
+    "a refresh": ("<meta http-equiv=Refresh content=\"0; URL='/next'\">", "[Redirect](/next)"),
+    "XHTML": ('<?xml version="1.0" encoding="latin1"?><html><head><script src="a"/></head><p>März</p></html>', "März"),
+    "Word's tags": ("<p>One<o:p>!</o:p></p>", "One!"),
+    "empty and wide cells": (
+        "<table><tr><th>Text<th>Out<th>In<tr><td>Pay<td><td>5<tr><td colspan=2>Sum<td>5</table>",
+        "Text\tOut\tIn\nPay\t\t5\nSum\t\t5",
+    ),
+    "only a comment": ("<!-- Nothing -->", ""),
+    "nothing": ("", ""),
+}
+
+
+@pytest.mark.parametrize(("html", "text"), PAGES.values(), ids=PAGES)
+def test_a_page_has_the_text_that_a_browser_shows(html, text):
+    assert text_of(html.encode()).strip() == text
