@@ -4,7 +4,6 @@ import codecs
 import re
 from typing import NamedTuple
 
-import chardet
 from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
 # Python also has codecs that are not character sets, such as zlib and punycode.
@@ -35,6 +34,8 @@ def decode(data: bytes, charset: str = "") -> Text:
     if not charset and data[:1024].lstrip().startswith(b"<"):
         charset = codec_named(html_body_declared_encoding(data) or "")
     if not charset or read_bom(data)[0]:
+        import chardet  # It is slow to load, and most processes never need it.
+
         # Among DOS and Mac encodings too, a short German statement is taken for Hebrew.
         era = chardet.EncodingEra.MODERN_WEB
         charset = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, compat_names=False)["encoding"] or ""
