@@ -182,14 +182,18 @@ class Tools(ToolCalls[Mode]):
         changes: bool | None = None,
         **options: Any,
     ) -> Json:
-        """Replace the text of a field, or of a code or rich-text editor."""
+        """Replace the text of a field, or of a code or rich-text editor.
+
+        `value`: What the field holds, when that is not what it was given."""
         return await self._call(
             "type", target=target, text=text, submit=submit, slowly=slowly, changes=changes, **options
         )
 
     @operation
     async def paste(self, target: str, text: str, *, changes: bool | None = None, **options: Any) -> Json:
-        """Paste text at the cursor of a field or editor, in place of any selection."""
+        """Paste text at the cursor of a field or editor, in place of any selection.
+
+        `value`: What the field holds, when that is not what it was given."""
         return await self._call("paste", target=target, text=text, changes=changes, **options)
 
     @operation
@@ -200,14 +204,18 @@ class Tools(ToolCalls[Mode]):
     @operation
     async def fill_form(self, fields: Sequence[Json], *, changes: bool | None = None, **options: Any) -> Json:
         """Fill several fields, in order. A checkbox or radio takes true or false; a combobox or radio group, an
-        option."""
+        option.
+
+        `values`: By target, what each field holds that is not what it was given."""
         return await self._call("fill_form", fields=fields, changes=changes, **options)
 
     @operation
     async def select_option(
         self, target: str, values: Sequence[str] | str, *, changes: bool | None = None, **options: Any
     ) -> Json:
-        """Choose from a <select>, a combobox or a listbox."""
+        """Choose from a <select>, a combobox or a listbox.
+
+        `value`: What the field holds, when that is not what it was given."""
         return await self._call("select_option", target=target, values=values, changes=changes, **options)
 
     @operation
@@ -235,7 +243,9 @@ class Tools(ToolCalls[Mode]):
         changes: bool | None = None,
         **options: Any,
     ) -> Json:
-        """Scroll by some pixels: the page, or the box under `target`. With only a target, bring it into view."""
+        """Scroll by some pixels: the main pane, or the box under `target`. With only a target, bring it into view.
+
+        `moved`: False when nothing could scroll."""
         return await self._call("scroll", target=target, delta_x=delta_x, delta_y=delta_y, changes=changes, **options)
 
     @operation

@@ -77,6 +77,11 @@ TOOL_SCRIPT = script(
     *(f"tools/snapshots/{name}" for name in ("refs", "unseen", "colours", "names", "clickable", "tree")),
     "tools/text",
     "tools/elements",
+    "tools/acting/aiming",
+    "tools/acting/choosing",
+    "tools/acting/editing",
+    "tools/acting/scrolling",
+    "tools/acting/values/holding",
     categories=SECRET_WORDS,
 )
 PAGE_SCRIPT = script("page/prompts/page_apis")

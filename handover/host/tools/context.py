@@ -4,12 +4,13 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 
 from playwright.async_api import Error, Locator, Page
 
 from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
+from handover.host.tools import selecting
 from handover.host.tools.memory import ToolMemory
 from handover.lib.background import BackgroundTasks
 from handover.protocol.errors import invalid
@@ -33,6 +34,8 @@ class ToolContext:
         self.target = ""
         self.progress = ""
         self.busy = ""  # for the result
+        # This adds to the result, once the page has settled.
+        self.afterwards: Callable[[], Awaitable[Json]] | None = None
         self.is_leaving_page = False  # The old page's dialogs do not end the call meanwhile.
         self._actions_before = self.browser.pipe.in_flight.actions
 
@@ -71,7 +74,15 @@ class ToolContext:
             element = await self.memory.refs.locate(tab, ref[1])
             return element.locator(inside) if inside else element
         self.look_for_closed_roots(tab)
-        return (await self.browser.playwright.page(tab)).locator(target)
+        return await selecting.locate(await self.browser.playwright.page(tab), target, self.seconds_left)
+
+    async def matches(self, target: str) -> list[selecting.Matches]:
+        """What a target stands for now, frame by frame. Unlike `locate`, this neither waits nor minds several."""
+        self.target = target = target.strip()
+        if not REF.fullmatch(target.partition(" >> ")[0]):
+            return await selecting.matches(await self.page(), target)
+        element = await self.locate(target)
+        return [selecting.Matches(element, number)] if (number := await element.count()) else []
 
     def look_for_closed_roots(self, tab: Tab) -> None:
         """Most calls are over before the first search, and so pay nothing for it."""

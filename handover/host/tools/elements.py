@@ -2,14 +2,18 @@
 
 import asyncio
 import json
+import time
+from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from playwright.async_api import Locator
 
+from handover.host.page.probe import Frame, value_of
 from handover.host.playwright.driver import ENGINE
 from handover.host.tools.context import ToolContext
 from handover.protocol.errors import Problem
+from handover.protocol.host import Json
 
 POLL_SECONDS = 0.05  # A page does not say when an element changes.
 WRONG_KIND = "The target is not that kind of field."
@@ -17,6 +21,7 @@ WRONG_KIND = "The target is not that kind of field."
 
 class Description(NamedTuple):
     kind: str  # text, editor, select, combobox, checkbox, radio, radiogroup or other
+    type: str  # of an input or a select
     shown: bool
     disabled: bool
     read_only: bool
@@ -42,6 +47,29 @@ async def ask(element: Locator, function: str, *args: Any, timeout: float) -> An
     return json.loads(
         await engine_call(element, function, args, wants_element=False).text_content(timeout=timeout) or "null"
     )
+
+
+def call_in(context: ToolContext, frame: Frame, function: str, *args: Any) -> asyncio.Future[Json]:
+    """Call a global function of the tools' world. This needs no element, so it does not go through Playwright."""
+    world = context.browser.probe.tool_context(frame) or frame.context
+    call = f"globalThis.{function}?.(...{json.dumps(args)})"
+    return frame.session.send(
+        "Runtime.evaluate", expression=call, contextId=world, returnByValue=True, awaitPromise=True
+    )
+
+
+async def ask_frames(context: ToolContext, function: str, *args: Any, patience: float = 1) -> AsyncIterator[Any]:
+    """The answers of the front tab's frames, as they come. None comes while the tab waits for its next page."""
+    tab, ends_at = await context.browser.tabs.front(), time.monotonic() + patience
+    waiting = {call_in(context, frame, function, *args) for frame in context.browser.probe.frames(tab)}
+    while waiting:
+        await context.until(lambda: tab.departing or any(r.done() for r in waiting), ends_at - time.monotonic())
+        if not (answered := [reply for reply in waiting if reply.done()]):
+            return
+        waiting.difference_update(answered)
+        for reply in answered:
+            if not reply.exception():
+                yield value_of(reply.result())
 
 
 async def describe(element: Locator, timeout: float) -> Description:

@@ -101,28 +101,30 @@ async def state_of_page(context: ToolContext) -> str:
 
 
 async def state_of_target(context: ToolContext) -> str:
-    element = await context.locate(context.target)
-    if (count := await element.count()) > 1:
-        return await several(context, element, count)
+    found = await context.matches(context.target)
+    if (count := sum(each.number for each in found)) > 1:
+        first = [each.elements.nth(place) for each in found for place in range(min(each.number, MAX_LISTED))]
+        return await several(context, first[:MAX_LISTED], count)
     if count == 0:
         if REF.fullmatch(context.target):
             raise Problem("stale_ref", "That element is no longer on the page.")
         if (await context.browser.tabs.front()).parsing:
             return "Nothing matches the target, and the page is still loading. Wait for the target with wait_for."
         return "Nothing matches the target. Use find or a snapshot, and use a ref."
+    element = found[0].elements
     field = await describe(element, context.timeout)
     if not field.shown:
         return "The target is not visible. Open the part of the page that holds it."
     if field.disabled or (field.read_only and field.kind in ("text", "editor")):
-        return "The target is disabled or read-only. Something else must be done first."
+        return "The target is disabled or read-only. Something else must be done first, or a click may open its picker."
     return await covered(context, element) if await ask(element, "cover", timeout=context.timeout) else ""
 
 
-async def several(context: ToolContext, elements: Locator, count: int) -> str:
+async def several(context: ToolContext, first: list[Locator], count: int) -> str:
     cause = f"The target matches several elements: {count}."
     if context.has_read_limit:
         return f"{cause} Take a snapshot and use one ref."
-    places = [await ask(elements.nth(n), "place", timeout=context.timeout) for n in range(min(count, MAX_LISTED))]
+    places = [await ask(element, "place", timeout=context.timeout) for element in first]
     listed = [await line_for(context, Place(*place)) for place in places]
     return f"{cause} Use one of them: {'; '.join(listed)}{'; …' if count > MAX_LISTED else '.'}"
 

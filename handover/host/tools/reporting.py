@@ -20,6 +20,8 @@ IN_A_LOOP = "The page keeps opening dialogs. Answer with handle_dialog, or if th
 
 async def result_of(context: ToolContext, own: Json) -> Json:
     browser, memory = context.browser, context.memory
+    if context.afterwards and not browser.prompts.dialog_open:
+        own = await context.afterwards() | own
     approval = await memory.approvals.news()
     downloads = list(memory.unreported_downloads)
     memory.unreported_downloads.clear()

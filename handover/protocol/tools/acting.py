@@ -6,6 +6,7 @@ from pydantic import Field
 
 from handover.protocol.tools.arguments import Args, ElementArgs, OptionalTarget, Shape, Target, Text
 from handover.protocol.tools.registry import ACTS, MOVE, PRESS, PRESS_OR_EDIT, InReplay, tool
+from handover.protocol.tools.results import FormResult, ScrollResult, ValueResult
 
 
 class OnElement(ElementArgs):
@@ -21,7 +22,7 @@ class Click(OnElement):
     modifiers: list[Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]] = Field([], max_length=5)
 
 
-@tool("type", ACTS, "target text", InReplay("Typed", "Typed in", PRESS_OR_EDIT))
+@tool("type", ACTS, "target text", InReplay("Typed", "Typed in", PRESS_OR_EDIT), result=ValueResult)
 class Type(OnElement):
     """Replace the text of a field, or of a code or rich-text editor."""
 
@@ -34,7 +35,7 @@ class WithText(OnElement):
     text: Text = Field(min_length=1)
 
 
-@tool("paste", ACTS, "target text", InReplay("Pasted", "Pasted in", PRESS_OR_EDIT), group="editing")
+@tool("paste", ACTS, "target text", InReplay("Pasted", "Pasted in", PRESS_OR_EDIT), result=ValueResult, group="editing")
 class Paste(WithText):
     """Paste text at the cursor of a field or editor, in place of any selection."""
 
@@ -54,14 +55,22 @@ class FormField(Shape):
     element: Text | None = Field(None, description="Ignored.")
 
 
-@tool("fill_form", ACTS, "fields", InReplay("Filled in a form", "Filled in a form, starting with", PRESS_OR_EDIT))
+@tool(
+    "fill_form",
+    ACTS,
+    "fields",
+    InReplay("Filled in a form", "Filled in a form, starting with", PRESS_OR_EDIT),
+    result=FormResult,
+)
 class FillForm(Args):
     """Fill several fields, in order. A checkbox or radio takes true or false; a combobox or radio group, an option."""
 
     fields: list[FormField] = Field(min_length=1, max_length=100)
 
 
-@tool("select_option", ACTS, "target values", InReplay("Chose an option", "Chose from", PRESS_OR_EDIT))
+@tool(
+    "select_option", ACTS, "target values", InReplay("Chose an option", "Chose from", PRESS_OR_EDIT), result=ValueResult
+)
 class SelectOption(OnElement):
     """Choose from a <select>, a combobox or a listbox."""
 
@@ -90,9 +99,9 @@ class Drag(Args):
     end_element: Text | None = None
 
 
-@tool("scroll", ACTS, "target", InReplay("Scrolled", "Scrolled to"), command_positions="delta_y")
+@tool("scroll", ACTS, "target", InReplay("Scrolled", "Scrolled to"), result=ScrollResult, command_positions="delta_y")
 class Scroll(ElementArgs):
-    """Scroll by some pixels: the page, or the box under `target`. With only a target, bring it into view."""
+    """Scroll by some pixels: the main pane, or the box under `target`. With only a target, bring it into view."""
 
     target: OptionalTarget = None
     delta_x: float = Field(0, ge=-100_000, le=100_000, description="Pixels to the right.")

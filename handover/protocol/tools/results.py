@@ -44,6 +44,18 @@ class NavigateResult(Outcome):
     status: int = Field(0, description="The HTTP status of the page.")
 
 
+class ValueResult(Outcome):
+    value: str = Field("", description="What the field holds, when that is not what it was given.")
+
+
+class FormResult(Outcome):
+    values: dict[str, str] = Field({}, description="By target, what each field holds that is not what it was given.")
+
+
+class ScrollResult(Outcome):
+    moved: bool = Field(True, description="False when nothing could scroll.")
+
+
 class SnapshotResult(Outcome):
     snapshot: str = Field("", description="The accessibility tree as YAML, with a ref on each element.")
     next_offset: int = Field(0, description="There is more: send this as `offset` to read on.")

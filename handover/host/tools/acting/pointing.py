@@ -2,12 +2,12 @@
 
 from playwright.async_api import Mouse
 
+from handover.host.tools.acting.aiming import click_on, hover_over
 from handover.host.tools.context import ToolContext
-from handover.host.tools.elements import bring_into_view
 from handover.host.tools.runner import implements
 from handover.host.tools.settling import after_painting
 from handover.protocol.errors import invalid
-from handover.protocol.tools.acting import Click, Drag, Hover, Scroll
+from handover.protocol.tools.acting import Click, Drag, Hover
 from handover.protocol.tools.pointing import MouseClick, MouseDrag, MouseMove
 
 # A page tells a drag from a click, and finds what is dragged over, by the moves on the way.
@@ -18,13 +18,13 @@ DRAG_STEPS = 8
 async def click(context: ToolContext, args: Click) -> None:
     element = await context.locate(args.target)
     with context.tolerating_a_closing_tab():
-        press = element.dblclick if args.double_click else element.click
-        await press(button=args.button, modifiers=args.modifiers or None, timeout=context.timeout)
+        count = 2 if args.double_click else 1
+        await click_on(context, element, button=args.button, count=count, modifiers=args.modifiers)
 
 
 @implements("hover")
 async def hover(context: ToolContext, args: Hover) -> None:
-    await (await context.locate(args.target)).hover(timeout=context.timeout)
+    await hover_over(context, await context.locate(args.target))
 
 
 @implements("drag")
@@ -34,24 +34,24 @@ async def drag(context: ToolContext, args: Drag) -> None:
     await start.wait_for(timeout=context.timeout)
     end = await context.locate(args.end_target)
     await end.wait_for(state="attached", timeout=context.timeout)
-    context.target = args.start_target
-    await start.drag_to(end, steps=DRAG_STEPS, timeout=context.timeout)
-
-
-@implements("scroll")
-async def scroll(context: ToolContext, args: Scroll) -> None:
-    page = await context.page()
-    if not args.delta_x and not args.delta_y:
-        if not args.target:
-            raise invalid("deltaY", "Give deltaY, deltaX or a target")
-        await bring_into_view(await context.locate(args.target), context.timeout)
+    frames = {each.frame for target in (args.end_target, args.start_target) for each in await context.matches(target)}
+    if len(frames) < 2:
+        await start.drag_to(end, steps=DRAG_STEPS, timeout=context.timeout)
         return
-    if args.target:
-        await (await context.locate(args.target)).hover(timeout=context.timeout)
-    else:
-        await page.mouse.move(*await page.evaluate("[innerWidth / 2, innerHeight / 2]"))
-    await page.mouse.wheel(args.delta_x, args.delta_y)
-    await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    # Playwright would look for the end in the frame of the start.
+    context.target = args.end_target
+    await hover_over(context, end)
+    context.target = args.start_target
+    await hover_over(context, start)
+    await start.page.mouse.down()
+    try:
+        x, y = context.browser.playwright.pressed.pointer
+        await start.page.mouse.move(x + DRAG_STEPS, y, steps=DRAG_STEPS)
+        for _ in range(2):  # Some pages notice what is under the pointer only at the move after they reach it.
+            await end.hover(force=True, timeout=context.timeout)
+            await after_painting(context)
+    finally:
+        await start.page.mouse.up()
 
 
 async def mouse_for(context: ToolContext, **pixels: float) -> tuple[Mouse, list[float]]:

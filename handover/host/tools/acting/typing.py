@@ -5,11 +5,14 @@ import time
 
 from playwright.async_api import Locator
 
+from handover.host.tools.acting.values import dates
+from handover.host.tools.acting.values.holding import Entry, differences, report_value, spell, watch
 from handover.host.tools.context import ToolContext
 from handover.host.tools.elements import Description, ask, describe, part, require_text_field, usable_field
 from handover.host.tools.runner import implements
 from handover.host.tools.settling import after_painting
 from handover.protocol.errors import Problem
+from handover.protocol.host import Json
 from handover.protocol.tools.acting import Paste, PressKey, SelectText, Type
 
 KEY_NAMES = (
@@ -27,6 +30,7 @@ KEY_SPELLINGS = {name.lower(): name for name in KEY_NAMES} | {
     "left": "ArrowLeft",
     "right": "ArrowRight",
 }
+NOT_SUBMITTED = "The field holds {!r} instead. Type what it takes, or send it as it is with press_key."
 KEY_DELAY_MS = 20
 LATE_PASTE_SECONDS = 2  # All of it is waited only if the paste changes nothing that shows.
 DRAWN_SPACE = re.compile(r"[\s·→\u200c\uffeb]")  # Monaco draws the spaces of a selection as marks, a moment later.
@@ -43,34 +47,48 @@ async def press_key(context: ToolContext, args: PressKey) -> None:
 
 
 @implements("type")
-async def type_text(context: ToolContext, args: Type) -> None:
-    context.browser.secrets.note_given(args.text)
-    element = await context.locate(args.target)
+async def type_text(context: ToolContext, args: Type) -> Json:
+    element, entry = await context.locate(args.target), Entry(args.text)
     field = await (describe(element, context.timeout) if args.slowly else usable_field(context, element))
-    if not args.slowly:
-        await set_text(context, element, field, args.text)
+    if not args.slowly or field.type in dates.FIELDS:  # The keys that a date takes depend on the browser's language.
+        await set_text(context, element, field, entry)
     elif field.kind == "editor":
-        await type_in_editor(context, element, await usable_field(context, element), args.text)
+        await type_in_editor(context, element, await usable_field(context, element), entry)
     else:
-        await element.press_sequentially(args.text, delay=KEY_DELAY_MS, timeout=context.timeout)
+        text = await spell(context, element, field, entry)
+        if field.takes_text:
+            entry.before = await watch(context, element, entry)
+        await element.press_sequentially(text, delay=KEY_DELAY_MS, timeout=context.timeout)
     if args.submit:
-        with context.tolerating_a_closing_tab():
-            if field.kind == "editor":
-                await element.page.keyboard.press("Enter")
-            else:
-                await element.press("Enter", timeout=context.timeout)
+        return await submit(context, element, field, entry)
+    report_value(context, entry)
+    return {}
 
 
-async def set_text(context: ToolContext, element: Locator, field: Description, text: str) -> None:
+async def submit(context: ToolContext, element: Locator, field: Description, entry: Entry) -> Json:
+    """Press Enter, unless that would send something else than the text."""
+    await after_painting(context)  # A mask may rewrite the field a moment after the typing.
+    found = (await differences(context, [entry], patience=context.seconds_left / 2)).get(entry.token)
+    if found and found.is_loss:
+        context.target, context.progress = "", "The text was typed, but Enter was not pressed."
+        raise Problem("tool_failed", NOT_SUBMITTED.format(found.value), value=found.value)
+    with context.tolerating_a_closing_tab():
+        if field.kind == "editor":
+            await element.page.keyboard.press("Enter")
+        else:
+            await element.press("Enter", timeout=context.timeout)
+    return {"value": found.value} if found else {}
+
+
+async def set_text(context: ToolContext, element: Locator, field: Description, entry: Entry) -> None:
     require_text_field(field)
+    text = await spell(context, element, field, entry)
     context.note_action()
     if field.kind != "editor":
-        # `fill` would repeat the checks that the caller has made, at the cost of four more round trips.
-        if text and await ask(element, "selectPlainField", timeout=context.timeout):
-            await element.page.keyboard.insert_text(text)
-        else:
-            await element.fill(text, timeout=context.timeout)
+        await replace_in_field(context, element, entry)
         return
+    if not field.is_part:
+        await watch(context, element, entry)
     # An editor indents what is typed, and closes its brackets. It takes what is pasted as it is.
     await select_all(context, element, field)
     if text:
@@ -79,13 +97,28 @@ async def set_text(context: ToolContext, element: Locator, field: Description, t
         await element.page.keyboard.press("Backspace")
 
 
-async def type_in_editor(context: ToolContext, element: Locator, field: Description, text: str) -> None:
+async def replace_in_field(context: ToolContext, element: Locator, entry: Entry) -> None:
+    # `fill` would repeat the checks that the caller has made, at the cost of four more round trips.
+    before = await ask(element, "selectPlainField", entry.new_token(), timeout=context.timeout)
+    if not before or not entry.spelled:
+        await element.fill(entry.spelled, timeout=context.timeout)
+        return
+    await element.page.keyboard.insert_text(entry.spelled)
+    # An input mask may work out what was typed by comparing the field with its old text, and get that wrong. A field
+    # that is empty now may have taken the text elsewhere, as a list of tags does, and must not get it twice.
+    found = before == "filled" and (await differences(context, [entry])).get(entry.token)
+    if found and found.is_loss and found.value and await element.count() == 1:
+        for text in ("", entry.spelled):
+            await element.fill(text, timeout=context.timeout)
+
+
+async def type_in_editor(context: ToolContext, element: Locator, field: Description, entry: Entry) -> None:
     """Real keys, for the suggestions that an editor shows. Whatever the editor added to them is then put right."""
-    await set_text(context, element, field, "")
-    await element.page.keyboard.type(text, delay=KEY_DELAY_MS)
+    await set_text(context, element, field, Entry(""))
+    await element.page.keyboard.type(await spell(context, element, field, entry), delay=KEY_DELAY_MS)
     await after_painting(context)
-    if not field.is_part and await text_of_editor(context, element) != text:
-        await set_text(context, element, field, text)
+    if not field.is_part and await text_of_editor(context, element) != entry.given:
+        await set_text(context, element, field, entry)
 
 
 async def select_all(context: ToolContext, element: Locator, field: Description) -> None:
@@ -117,17 +150,23 @@ async def text_of_editor(context: ToolContext, element: Locator) -> str:
 
 @implements("paste")
 async def paste(context: ToolContext, args: Paste) -> None:
-    context.browser.secrets.note_given(args.text)
-    element = await context.locate(args.target)
+    element, entry = await context.locate(args.target), Entry(args.text, is_paste=True)
     field = await usable_field(context, element)
+    report_value(context, entry)
+    if field.type in dates.FIELDS:  # It has no cursor.
+        await set_text(context, element, field, entry)
+        return
+    text = await spell(context, element, field, entry)
+    if field.takes_text:
+        await watch(context, element, entry)
     await ask(element, "focus", timeout=context.timeout)
     await after_painting(context)
     # A grid or a canvas has no text field, but may handle the event.
-    if not field.takes_text and not await ask(element, "paste", args.text, timeout=context.timeout):
+    if not field.takes_text and not await ask(element, "paste", text, timeout=context.timeout):
         require_text_field(field)
     context.note_action()
     if field.takes_text:
-        await paste_into(context, element, field, args.text)
+        await paste_into(context, element, field, text)
 
 
 @implements("select_text")

@@ -37,7 +37,9 @@ async def wait_for(context: ToolContext, args: WaitFor) -> None:
     if args.text:
         await until(partial(shows, context, args.text, wanted=True), "The text did not appear")
     if args.target:
-        await (await context.locate(args.target)).filter(visible=True).first.wait_for(timeout=context.timeout)
+        async with asyncio.timeout(context.seconds_left):
+            while not await target_shows(context, args.target):
+                await asyncio.sleep(POLL_SECONDS)
     if args.download:
         await until(partial(has_downloaded, context), "No download had ended")
 
@@ -46,6 +48,10 @@ async def address_matches(context: ToolContext, pattern: str) -> bool:
     """The address is matched as the agent would see it, so that a pattern cannot be used to guess a secret."""
     tab = await context.browser.tabs.front()
     return not tab.parsing and matches(context.browser.secrets.in_url(tab.url), pattern)
+
+
+async def target_shows(context: ToolContext, target: str) -> bool:
+    return any([await each.elements.filter(visible=True).count() for each in await context.matches(target)])
 
 
 async def has_downloaded(context: ToolContext) -> bool:

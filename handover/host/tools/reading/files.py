@@ -6,6 +6,7 @@ import contextlib
 from handover.host.input.drop import drop_files
 from handover.host.page.files.files import Given
 from handover.host.page.prompts.prompts import FILE, Answer
+from handover.host.tools.acting.aiming import click_by_script, click_on, hover_over
 from handover.host.tools.context import ToolContext
 from handover.host.tools.reading.content import in_parts
 from handover.host.tools.runner import implements
@@ -46,11 +47,9 @@ async def file_upload(context: ToolContext, args: FileUpload) -> None:
         element = await context.locate(args.target)
         if await element.count() == 1 and not await element.is_visible():
             # Sites hide the real input behind a button of their own.
-            context.note_action()
-            # A locator's own dispatch_event would look for it in the page's world, where no secret is hidden.
-            await (await element.element_handle(timeout=context.timeout)).dispatch_event("click")
+            await click_by_script(context, element)
         else:
-            await element.click(timeout=context.timeout)
+            await click_on(context, element)
         await context.until(lambda: prompts.current and prompts.current.kind == FILE, min(2, context.seconds_left))
     if (prompt := prompts.current) is None or prompt.kind != FILE:
         raise Problem("tool_failed", "No file chooser is open. Give the file input as target, or use drop.")
@@ -66,7 +65,7 @@ async def drop(context: ToolContext, args: Drop) -> None:
     browser = context.browser
     files, element = [context.memory.files.find(path) for path in args.paths], await context.locate(args.target)
     await note_files(context, args.paths)
-    await element.hover(timeout=context.timeout)  # This waits until it is in view, and nothing covers it.
+    await hover_over(context, element)  # This waits until it is in view, and nothing covers it.
     x, y = browser.playwright.pressed.pointer
     tab = await browser.tabs.front()
     browser.pipe.in_flight.sent_without_reply(tab.id)
