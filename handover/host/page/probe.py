@@ -74,7 +74,7 @@ TOOL_SCRIPT = script(
     *SHARED,
     "page/secrets/snapshot_mask",
     "page/secrets/selector_mask",
-    *(f"tools/snapshots/{name}" for name in ("refs", "unseen", "colours", "names", "clickable", "tree")),
+    *(f"tools/snapshots/{name}" for name in ("refs", "unseen", "colours", "names", "clickable", "controls", "tree")),
     "tools/text",
     "tools/elements",
     "tools/acting/aiming",

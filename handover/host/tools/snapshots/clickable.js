@@ -1,9 +1,10 @@
 // What can be clicked although it has no role. A page's listeners cannot be seen from here, so this goes by signs.
 
-/* global drawnParent, styleOf, nodeFor, tidy, labelOf, iconOf, isSeen */
+/* global drawnParent, styleOf, nodeFor, tidy, labelOf, iconMarks, isSeen, hasWords, takesRoom */
 /* exported looksClickable, setActionsApart */
 
 const HANDLED = "[onclick], [ondblclick], [onmousedown], [draggable=true], a:not([name], [id]:empty)";
+const NEVER_AN_ACTION = "br, em, mark, sub, sup, time, abbr, bdi, code, kbd, label, td, th, li, tr, dt, dd";
 // A few words, such as "Mark as paid", which are neither an address nor a date.
 const LIKE_AN_ACTION = /^(?!.*(@|\d[:./-]\d))[\p{L}\p{S}]\S*( \S+){0,3}$/u;
 
@@ -35,9 +36,9 @@ function asAction(element, pieces) {
     return nodes.length === 1 && !words && isAction ? node : null;
   }
   if (words) return LIKE_AN_ACTION.test(words) ? nodeFor(element, "text", { children: [words] }) : null;
-  const icon = iconOf(element);
-  const isIcon = (icon || element.matches("img, svg")) && element.checkVisibility() && isSeen(element);
-  return isIcon ? nodeFor(element, "img", { name: labelOf(element), marks: icon ? [`icon=${icon}`] : [] }) : null;
+  const marks = iconMarks(element);
+  const isIcon = (marks.length || element.matches("img, svg")) && takesRoom(element) && isSeen(element);
+  return isIcon ? nodeFor(element, "img", { name: labelOf(element), marks }) : null;
 }
 
 /**
@@ -49,18 +50,18 @@ function asAction(element, pieces) {
  */
 function setActionsApart(outer, parts, isInItem) {
   if (outer.childElementCount < 2 || outer.matches("h1, h2, h3, h4, h5, h6, label, svg, svg *")) return;
-  const isProse = () => parts.some(({ element, pieces }) => !element && /[\p{L}\p{N}]/u.test(String(pieces[0])));
-  if (!isInItem && isProse()) return;
-  const actions = parts.flatMap((part) => {
-    const mayAct =
-      part.element && !part.element.matches("br, b, strong, em, mark, sub, sup, time, label, td, th, li, tr");
-    const node = mayAct && asAction(/** @type {Element} */ (part.element), part.pieces);
-    return node && (isInItem || node.role === "text" || node.is_operable) ? [{ part, node }] : [];
+  const said = parts.filter(({ element, pieces }) =>
+    element ? !element.matches("br") && element.checkVisibility() : hasWords(String(pieces[0])),
+  );
+  const actions = said.map(({ element, pieces }) => {
+    const node = element && !element.matches(NEVER_AN_ACTION) ? asAction(element, pieces) : null;
+    return node && (isInItem || node.role !== "img") ? node : null;
   });
-  if (actions.length < 2) return;
-  for (const { part, node } of actions) {
-    if (isInItem && /^(text|img)$/.test(node.role) && outer.closest("td, [role=cell], [role=gridcell]"))
-      node.is_operable = true;
-    part.pieces = [node];
-  }
+  // In a sentence only neighbours count. In a cell, anything may stand between two actions.
+  const areSeveral = isInItem && actions.filter((node) => node && !node.is_operable).length > 1;
+  actions.forEach((node, at) => {
+    if (!node || !(areSeveral || actions[at - 1] || actions[at + 1])) return;
+    if (/^(text|img)$/.test(node.role) && outer.closest("td, [role=cell], [role=gridcell]")) node.is_operable = true;
+    said[at].pieces = [node];
+  });
 }

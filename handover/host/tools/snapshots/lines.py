@@ -16,6 +16,7 @@ OPTIONS_SHOWN = 12
 LONGEST_URL = 200
 LONGEST_HINT = 120
 CELLS = {"cell", "gridcell", "columnheader", "rowheader"}
+FIELDS = {"textbox", "searchbox", "combobox", "listbox", "checkbox", "radio", "switch", "slider", "spinbutton"}
 MESSAGES = {"heading", "alert", "alertdialog", "status"}
 # A cell whose content has only these roles is written as words in its row's line.
 PLAIN = {"text", "generic", "img", "listitem"}
@@ -74,7 +75,7 @@ def address(node: Node, view: View) -> str:
     """A link within the site is followed by its ref, so its address is worth its length only if it has no name."""
     if not node.url or view.urls:
         return node.url and f" [url={node.url}]"
-    if node.name and (view.interactive or node.url.startswith("/") or node.name in node.url.split(":", 1)):
+    if node.name and (view.interactive or node.url.startswith(("/", "#")) or node.name in node.url.split(":", 1)):
         return ""
     return f" [url={shortened(node.url, LONGEST_URL)}]"
 
@@ -105,7 +106,10 @@ def unwrapped(tree: Tree, view: View) -> Tree:
 def is_wrapper(node: Node, view: View) -> bool:
     if node.role == "generic":
         return not any(isinstance(each, str) and view.singles_out(each) for each in node.children)
-    return node.role == "listitem" and len(node.children) == 1
+    if node.role != "listitem":
+        return False
+    are_links = all(isinstance(each, Node) and each.role == "link" for each in node.children)
+    return len(node.children) == 1 or (len(node.children) == 2 and are_links)
 
 
 def folded(cells: Tree, view: View) -> Tree:
@@ -155,7 +159,7 @@ def operable_in(tree: Tree, names: Counter[str]) -> Tree:
         inside = operable_in(node.children, names)
         is_item = node.role in ("row", "listitem")
         if node.is_operable and not is_item and node.role != "clickable":
-            hint = text_beside(tree, at) if not node.name and node.role not in ("text", "img", *CELLS) else []
+            hint = text_beside(tree, at) if not node.name and node.role in FIELDS else []
             kept += [*hint, replace(node, children=inside or node.children)]
         elif node.is_operable or (is_item and inside and not is_told_apart(inside, names)):
             words = shortened(words_beside_controls(node.children), LONGEST_HINT)

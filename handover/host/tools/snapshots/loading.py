@@ -5,7 +5,7 @@ import time
 from handover.host.page.tabs import Tabs
 from handover.protocol.host import Json
 
-PATIENCE = 2  # from when the frame began to load, so that one which never finishes does not slow every read
+PATIENCE = 3  # from when the frame began to load, so that one which never finishes does not slow every read
 
 
 class LoadingFrames:

@@ -1,12 +1,13 @@
 // An element's role, name and states. Playwright's code works them out, and roles.py lends it as `aria`.
 
 /* global LABEL, remembered, verdictOfText */
-/* exported tidy, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, labelOf, iconOf, marksOf */
+/* exported tidy, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, labelOf, iconMarks, marksOf */
 
 // Icon fonts draw characters of the private use areas, which mean nothing as text. The others here are not drawn.
 const NOT_TEXT = /[\p{Co}\u200b\u00ad\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
 const LABELS = ["aria-label", "title", "alt", "data-tooltip", "data-tooltip-content", "data-original-title"];
 const ICON_CLASS = /(?:^|\s)(?:fa|bi|mdi|icon|ico|ic|glyphicon|octicon|lucide|ti|pi)[-_]([a-z][\w-]{1,30})/g;
+const ICON_FILE = /(?:^|[\s/])([a-z][a-z_-]{1,30})\.(?:png|gif|svg)\b/g;
 const ICON_STYLE = /^(solid|regular|light|fw|lg|sm|xs|only|button|btn)$/;
 
 /** @param {string} text */
@@ -48,7 +49,16 @@ function roleOf(element) {
  * @returns {string}
  */
 const nameOf = (element) =>
-  remembered("name", element, () => tidy(aria.nameOf(element, (text) => verdictOfText(text) > LABEL)));
+  remembered("name", element, () => saidOnce(tidy(aria.nameOf(element, (text) => verdictOfText(text) > LABEL))));
+
+/**
+ * An icon's `alt` often repeats the words beside it.
+ * @param {string} name
+ */
+function saidOnce(name) {
+  const half = name.slice(0, name.length / 2);
+  return name === `${half} ${half}` && /\p{L}{4}/u.test(half) ? half : name;
+}
 
 /**
  * Many an icon hides its words by a size of 0, or by pushing them aside.
@@ -69,12 +79,15 @@ function labelOf(element) {
 }
 
 /**
- * The last resort for a control with no name: `trash` from `<i class="fa fa-trash">`.
+ * The last resort for a control with no name: `icon=trash` from `<i class="fa fa-trash">`, or from `trash.png`.
  * @param {Element} element
  */
-function iconOf(element) {
-  const classes = [element, element.firstElementChild].map((each) => each?.getAttribute("class") ?? "").join(" ");
-  return [...classes.matchAll(ICON_CLASS)].map((match) => match[1]).find((word) => !ICON_STYLE.test(word));
+function iconMarks(element) {
+  const written = (/** @type {string} */ attribute) =>
+    [element, element.firstElementChild].map((each) => each?.getAttribute(attribute) ?? "").join(" ");
+  const matches = [...written("class").matchAll(ICON_CLASS), ...written("src").matchAll(ICON_FILE)];
+  const icon = matches.map((match) => match[1]).find((word) => !ICON_STYLE.test(word));
+  return icon ? [`icon=${icon}`] : [];
 }
 
 /**

@@ -1,9 +1,9 @@
 // Reads elements into the tree that lines.py writes out. Wrappers that say nothing leave only their content in it.
 
-/* global SEEN, LABEL, CUT_OFF, TRANSPARENT, AWAY, asSeen, styleOf, drawnParent, verdictOfElement, verdictOfText */
-/* global tidy, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, labelOf, iconOf, marksOf */
+/* global SEEN, CUT_OFF, AWAY, asSeen, isSeen, styleOf, drawnParent, verdictOfElement, verdictOfText */
+/* global tidy, hasWords, isSaidIn, roleOf, nameOf, labelOf, iconMarks, marksOf, control, label */
 /* global documentKey, elementId, shownChildren, chosenIn, looksClickable, setActionsApart */
-/* exported nodeFor, wordsIn */
+/* exported nodeFor, wordsIn, hasOperable, joined, block, takesRoom */
 
 /** @param {string} words */
 const setOf = (words) => new Set(words.split(" "));
@@ -17,7 +17,6 @@ const PLACE_ROLES = setOf(
 );
 const PICTURE_ROLES = setOf("img canvas video iframe progressbar meter");
 const MAX_TREE_DEPTH = 60;
-const LONGEST_ICON_NAME = 40;
 
 /**
  * @typedef {object} TreeNode nodes.py has the same shape.
@@ -52,8 +51,9 @@ function joined(pieces) {
       run += piece;
       continue;
     }
-    // A bar or a dot between two links says nothing.
-    if (run && (run = tidy(run)) && (pieces.length === 1 || !/^[|·•,/ ]+$/.test(run))) children.push(run);
+    // A bar or a bracket beside a link says nothing.
+    const isSeparator = (piece || children.length) && /^[|·•,./:;()[\]\s]+$/.test(run);
+    if (run && !isSeparator && (run = tidy(run))) children.push(run);
     if (piece) children.push(piece);
     run = "";
   }
@@ -145,7 +145,7 @@ function piecesOf(element, around) {
   });
   if (isControl) return control(element, role, joined(pieces));
   if (element instanceof HTMLLabelElement && element.control && isDrawn) return label(element, element.control, pieces);
-  const node = role === "generic" && !isClickable ? null : meaningful(element, role, pieces, isClickable);
+  const node = role === "generic" && !isClickable ? null : meaningful(element, role, joined(pieces), isClickable);
   if (node) return [node];
   if (display === "inline" || display === "contents") return pieces.some(isContent) ? pieces : icon(element, pieces);
   if (!pieces.some(isContent)) return [" ", ...icon(element, [])];
@@ -173,142 +173,62 @@ function block(element, children) {
  */
 function icon(element, otherwise) {
   const name = tidy(element.getAttribute("aria-label") || element.getAttribute("title") || "");
-  return name && isPicture(element) && verdictOfElement(element) === SEEN
-    ? [nodeFor(element, "img", { name })]
-    : otherwise;
+  return name && takesRoom(element) && isSeen(element) ? [nodeFor(element, "img", { name })] : otherwise;
 }
 
 /** @param {Element} element */
-function isPicture(element) {
+function takesRoom(element) {
   const { width, height } = element.getBoundingClientRect();
-  return width > 1 && height > 1 && styleOf(element).visibility === "visible";
-}
-
-/**
- * A label's words are in its field's name already. If the page has hidden the field, the label stands for it.
- * @param {HTMLLabelElement} element
- * @param {HTMLElement} field
- * @param {Piece[]} pieces
- */
-function label(element, field, pieces) {
-  const children = joined(pieces);
-  if (field.checkVisibility({ visibilityProperty: true })) {
-    const name = verdictOfElement(field) === AWAY && !field.matches("input") ? "" : nameOf(field);
-    const isNews = (/** @type {TreeNode | string} */ child) =>
-      (typeof child !== "string" && child.role !== "text") || !isSaidIn(name, wordsIn([child]));
-    return [null, ...block(element, children.filter(isNews)), null];
-  }
-  if (!field.matches("input:is([type=checkbox], [type=radio], [type=file])"))
-    return [null, ...block(element, children), null];
-  const role = roleOf(field);
-  return control(element, role, children, marksOf(field, role));
-}
-
-/**
- * @param {Element} element
- * @param {string} role
- * @param {(TreeNode | string)[]} children
- * @returns {TreeNode[]}
- */
-function control(element, role, children, marks = marksOf(element, role)) {
-  const verdict = verdictOfElement(element);
-  const isNative = element.matches("input, textarea, select");
-  if (verdict === AWAY && !isNative) return [];
-  // What is hidden from screen readers too is for nobody, as an editor's spare textarea is.
-  const isSpare =
-    element.ariaHidden === "true" && !element.matches("select, [type=checkbox], [type=radio], [type=file]");
-  if (isSpare && (verdict !== SEEN || element.matches("[tabindex='-1'][readonly]"))) return [];
-  const isField = isNative || /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role);
-  const holdsControls = hasOperable(children);
-  // The name of an item in a tree would repeat all the items below it.
-  let name = holdsControls && !isField ? tidy(element.ariaLabel ?? "") : nameOf(element);
-  let isUnseen = verdict > LABEL;
-  if (!isField && !holdsControls) {
-    const words = wordsIn(children);
-    if (!name && verdict === SEEN) name = words;
-    children = isSaidIn(name, words) || (!hasWords(words) && hasWords(name)) ? [] : [words];
-  }
-  if (!hasWords(name) && !holdsControls) {
-    const unseen = unseenNameOf(element);
-    name = (hasWords(unseen) ? unseen : labelOf(element)) || name;
-    isUnseen ||= hasWords(unseen) && (unseen.length > LONGEST_ICON_NAME || !isPicture(element));
-    if (!isField)
-      children = children.filter((child) => !isSaidIn(name, wordsIn([child])) && hasWords(wordsIn([child])));
-  }
-  if (!name && !children.length && !isNative && !isPicture(element) && !element.firstElementChild) return [];
-  if (isNative && verdict > CUT_OFF && !element.matches(":focus, select, [type=file]")) children = [];
-  // A page draws its own box or button in the place of these, so a person does see them.
-  if (isUnseen && !element.matches("input:is([type=checkbox], [type=radio], [type=file])")) marks.push("unseen");
-  const node = nodeFor(element, role, { name, marks, children, is_operable: true });
-  if (!name && !isField && iconOf(element)) marks.push(`icon=${iconOf(element)}`);
-  if (element instanceof HTMLSelectElement) {
-    node.options = [...element.options].filter((option) => !option.hidden).map((option) => tidy(option.label));
-  }
-  if (role === "link") node.url = addressOf(element);
-  const placeholder = tidy(element.getAttribute("placeholder") ?? "");
-  if (!children.length && !isSaidIn(name, placeholder)) marks.push(`placeholder=${JSON.stringify(placeholder)}`);
-  if (element.matches("input:is([type=file], [type^=date], [type=time], [type=month], [type=week])")) {
-    marks.push(`type=${/** @type {HTMLInputElement} */ (element).type}`);
-  }
-  return [node];
-}
-
-/**
- * Where a link leads, unless that is nowhere. An address on the top page's own site begins with its path.
- * @param {Element} link
- */
-function addressOf(link) {
-  const written = link.getAttribute("href") ?? "#";
-  const url = written.startsWith("#") ? null : URL.parse(written, document.baseURI);
-  if (!url || /^(javascript|data|blob):/.test(url.protocol)) return undefined;
-  const topOrigin = [...location.ancestorOrigins].at(-1) ?? location.origin;
-  return url.origin === topOrigin ? url.pathname + url.search + url.hash : url.href;
+  // An icon font's glyph may float out of an element that has no size itself.
+  const isDrawn = (width > 1 && height > 1) || /[^\s\w]/.test(aria.getCSSContent(element, "::before") ?? "");
+  return isDrawn && styleOf(element).visibility === "visible";
 }
 
 /**
  * The node of an element that is no control, if it needs one.
  * @param {Element} element
  * @param {string} role
- * @param {Piece[]} pieces
+ * @param {(TreeNode | string)[]} children
  * @param {boolean} isClickable
  * @returns {TreeNode | null}
  */
-function meaningful(element, role, pieces, isClickable) {
-  let children = joined(pieces);
-  if (CELL_ROLES.has(role) && !isClickable) {
-    const name = children.length ? undefined : tidy(element.ariaLabel ?? "");
-    return nodeFor(element, role, { name: name && verdictOfElement(element) === SEEN ? name : undefined, children });
+function meaningful(element, role, children, isClickable) {
+  const isCell = CELL_ROLES.has(role);
+  const holdsControls = hasOperable(children);
+  if (isCell && (!isClickable || holdsControls)) {
+    const name = children.length || !element.ariaLabel || !isSeen(element) ? undefined : tidy(element.ariaLabel);
+    return nodeFor(element, role, { name, children });
   }
-  const isPlace = PLACE_ROLES.has(role) || CELL_ROLES.has(role);
+  const isPlace = isCell || PLACE_ROLES.has(role);
+  const isPicture = PICTURE_ROLES.has(role);
+  if (!isClickable && !isPicture && !children.length) return null;
   const verdict = verdictOfElement(element);
-  const isPlain = !hasOperable(children);
-  let name =
-    verdict > CUT_OFF || role === "row" || CELL_ROLES.has(role) || (role === "heading" && !isPlain)
-      ? ""
-      : nameOf(element);
-  if (role === "iframe" || (isClickable && !name && !hasWords(wordsIn(children))))
-    name = verdict === AWAY ? "" : labelOf(element);
-  if (PICTURE_ROLES.has(role)) {
-    if (!isPicture(element) || verdict === AWAY || (role === "img" && !name && !isClickable)) return null;
-    const value = element.getAttribute("aria-valuenow") ?? element.getAttribute("value");
-    if (value) children = [tidy(value)];
-  } else if (isClickable) {
-    if (!children.length && (verdict === AWAY || !isPicture(element))) return null;
-    if (!children.length && !name && verdict === TRANSPARENT) name = labelOf(element);
-  } else if (!children.length || !(isPlace || name)) return null;
-  if (name && children.length && isPlain && isSaidIn(name, wordsIn(children))) children = [];
-  else if (name && children.length && isPlainText(children[0]) && isSaidIn(name, wordsIn([children[0]])))
-    children.shift();
+  if (!children.length && (verdict === AWAY || !takesRoom(element))) return null;
+  // The name of a row, or of a heading with a link in it, would only repeat what is in it.
+  const isNamedByContent = isCell || role === "row" || (role === "heading" && holdsControls);
+  let name = verdict > CUT_OFF || isNamedByContent ? "" : nameOf(element);
+  if (isClickable && !name && !hasWords(wordsIn(children))) name = labelOf(element);
+  if (!isClickable && !name && (role === "img" || !(isPlace || isPicture))) return null;
+  const value = isPicture && (element.getAttribute("aria-valuenow") ?? element.getAttribute("value"));
+  if (value) children = [tidy(value)];
+  if (name && !holdsControls && role === "heading" && isSaidIn(name, wordsIn(children))) children = [];
+  if (name && children.length && isTitle(children[0]) && isSaidIn(name, wordsIn([children[0]]))) children.shift();
   if (isClickable && !name && children.length === 1 && isPlainText(children[0]) && role !== "row") {
     [name, children] = [wordsIn(children), []];
   }
   const marks = marksOf(element, role);
-  if (verdict !== SEEN && (name || role === "iframe" || !children.length) && !name.startsWith("[unseen:"))
-    marks.push("unseen");
-  if (isClickable && !name && !children.length && iconOf(element)) marks.push(`icon=${iconOf(element)}`);
-  const shownRole = isClickable && (role === "listitem" || !(isPlace || PICTURE_ROLES.has(role))) ? "clickable" : role;
+  if (verdict !== SEEN && (name || !children.length) && !name.startsWith("[unseen:")) marks.push("unseen");
+  if (isClickable && !name && !children.length) marks.push(...iconMarks(element));
+  const shownRole = isClickable && (role === "listitem" || !(isPlace || isPicture)) ? "clickable" : role;
   return nodeFor(element, shownRole, { name, marks, children, is_operable: isClickable });
 }
+
+/**
+ * A legend, a caption, or a heading for screen readers, any of which may have given the element around it its name.
+ * @param {TreeNode | string} child
+ */
+const isTitle = (child) =>
+  isPlainText(child) || (typeof child !== "string" && child.role === "heading" && child.marks?.includes("unseen"));
 
 /** @param {TreeNode | string} child */
 const isPlainText = (child) => typeof child === "string" || (child.role === "text" && !child.is_operable);

@@ -229,7 +229,7 @@ function asSeen(text, verdict) {
   return verdict > CUT_OFF ? "" : ` [unseen: ${text.trim().replaceAll("[", "(").replaceAll("]", ")")}] `;
 }
 
-Object.assign(globalThis, {
-  /** @param {Element | Text} node */
-  isSeen: (node) => (node instanceof Text ? verdictOfText(node) : verdictOfElement(node)) === SEEN,
-});
+/** @param {Element | Text} node */
+const isSeen = (node) => (node instanceof Text ? verdictOfText(node) : verdictOfElement(node)) === SEEN;
+
+Object.assign(globalThis, { isSeen });
