@@ -92,7 +92,7 @@ function codeFieldsIn(group) {
  */
 function codeSource(field) {
   for (const words of [labelOf(field), pageWords()]) {
-    const [app, sent] = ["authenticator", "sent_code"].map((category) => placeOf(category, words));
+    const [app, sent] = ["authenticator", "sent_code"].map((category) => whereSaid(category, words));
     if (app !== sent) return app < sent ? "authenticator" : "sent";
   }
   return isCalled(field, "authenticator") ? "authenticator" : isCalled(field, "sent_code") ? "sent" : "";
@@ -102,4 +102,4 @@ function codeSource(field) {
  * @param {string} category
  * @param {string} words
  */
-const placeOf = (category, words) => (says(category, words) ? words.search(patternOf(category)) : Infinity);
+const whereSaid = (category, words) => (says(category, words) ? words.search(patternOf(category)) : Infinity);

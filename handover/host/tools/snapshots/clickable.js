@@ -1,6 +1,6 @@
 // What can be clicked although it has no role. A page's listeners cannot be seen from here, so this goes by signs.
 
-/* global drawnParent, styleOf, nodeFor, tidy, labelOf, iconMarks, isSeen, hasWords, takesRoom */
+/* global drawnParent, styleOf, nodeFor, tidied, tooltipOf, iconMarks, isSeen, hasWords, takesRoom */
 /* exported looksClickable, setActionsApart */
 
 const HANDLED = "[onclick], [ondblclick], [onmousedown], [draggable=true], a:not([name], [id]:empty)";
@@ -28,7 +28,7 @@ function looksClickable(element, isCell) {
  */
 function asAction(element, pieces) {
   const nodes = pieces.filter((piece) => piece && typeof piece !== "string");
-  const words = tidy(pieces.filter((piece) => typeof piece === "string").join(""));
+  const words = tidied(pieces.filter((piece) => typeof piece === "string").join(""));
   if (nodes.length) {
     const node = /** @type {TreeNode} */ (nodes[0]);
     const text = node.role === "text" ? String(node.children?.[0]) : (node.name ?? "");
@@ -38,7 +38,7 @@ function asAction(element, pieces) {
   if (words) return LIKE_AN_ACTION.test(words) ? nodeFor(element, "text", { children: [words] }) : null;
   const marks = iconMarks(element);
   const isIcon = (marks.length || element.matches("img, svg")) && takesRoom(element) && isSeen(element);
-  return isIcon ? nodeFor(element, "img", { name: labelOf(element), marks }) : null;
+  return isIcon ? nodeFor(element, "img", { name: tooltipOf(element), marks }) : null;
 }
 
 /**

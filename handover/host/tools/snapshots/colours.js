@@ -40,7 +40,8 @@ const paintedOver = (colour, ground) => ground.slice(0, 3).map((under, at) => un
  */
 function groundOf(element) {
   if (!element) {
-    const scheme = `${styleOf(document.documentElement).colorScheme} ${document.querySelector("meta[name=color-scheme]")?.getAttribute("content")}`;
+    const declared = document.querySelector("meta[name=color-scheme]")?.getAttribute("content");
+    const scheme = `${styleOf(document.documentElement).colorScheme} ${declared}`;
     return window === window.top && !scheme.includes("dark") ? [255, 255, 255] : null;
   }
   return remembered("ground", element, () => {

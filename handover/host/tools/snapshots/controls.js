@@ -1,8 +1,8 @@
 // The nodes of links, buttons, fields and their labels, for tree.js.
 
 /* global CODE_EDITORS, SEEN, LABEL, CUT_OFF, TRANSPARENT, AWAY, isSeen, verdictOfElement */
-/* global tidy, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, labelOf, iconMarks, marksOf */
-/* global nodeFor, wordsIn, hasOperable, joined, block, takesRoom */
+/* global tidied, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, tooltipOf, iconMarks, marksOf */
+/* global nodeFor, wordsOfTree, hasOperable, joined, block, takesRoom */
 /* exported control, label */
 
 // Pages hide these, and draw a box or a button of their own in the same place.
@@ -25,7 +25,7 @@ function label(element, field, pieces) {
   }
   const name = isDrawn && !isForNobody(field) ? nameOf(field) : "";
   const isNews = (/** @type {TreeNode | string} */ child) =>
-    (typeof child !== "string" && child.role !== "text") || !isSaidIn(name, wordsIn([child]));
+    (typeof child !== "string" && child.role !== "text") || !isSaidIn(name, wordsOfTree([child]));
   return [null, ...block(element, children.filter(isNews)), null];
 }
 
@@ -61,12 +61,12 @@ function control(element, role, children, marks = marksOf(element, role)) {
   if (!isField && hasOperable(children)) return holderOfControls(element, role, children, marks);
   if (isForNobody(element)) return [];
   const verdict = verdictOfControl(element);
-  const words = isField ? "" : wordsIn(children);
+  const words = isField ? "" : wordsOfTree(children);
   let name = nameOf(element) || (verdict === SEEN ? words : "");
   let isUnseen = verdict > LABEL;
   if (!hasWords(name)) {
     const unseen = unseenNameOf(element);
-    name = (hasWords(unseen) ? unseen : labelOf(element)) || name;
+    name = (hasWords(unseen) ? unseen : tooltipOf(element)) || name;
     isUnseen ||= hasWords(unseen) && (unseen.length > LONGEST_ICON_NAME || !takesRoom(element));
   }
   if (!isField) {
@@ -76,7 +76,7 @@ function control(element, role, children, marks = marksOf(element, role)) {
     if (!name) marks.push(...iconMarks(element));
   } else if (verdict > CUT_OFF && !element.matches(":focus, select, [type=file]")) children = [];
   if (isUnseen) marks.push("unseen");
-  const placeholder = tidy(element.getAttribute("placeholder") ?? "");
+  const placeholder = tidied(element.getAttribute("placeholder") ?? "");
   if (!children.length && !isSaidIn(name, placeholder)) marks.push(`placeholder=${JSON.stringify(placeholder)}`);
   if (element.matches(NOT_LIKE_ITS_ROLE)) marks.push(`type=${/** @type {HTMLInputElement} */ (element).type}`);
   const options = element instanceof HTMLSelectElement ? optionLabels(element) : undefined;
@@ -84,7 +84,7 @@ function control(element, role, children, marks = marksOf(element, role)) {
 }
 
 /** @param {HTMLSelectElement} select */
-const optionLabels = (select) => [...select.options].filter((each) => !each.hidden).map((each) => tidy(each.label));
+const optionLabels = (select) => [...select.options].filter((each) => !each.hidden).map((each) => tidied(each.label));
 
 /**
  * An item of a tree or a menu that has controls in it. A name from its content would repeat all of theirs.
@@ -95,7 +95,7 @@ const optionLabels = (select) => [...select.options].filter((each) => !each.hidd
  * @returns {Piece[]}
  */
 function holderOfControls(element, role, children, marks) {
-  const name = verdictOfElement(element) > CUT_OFF ? "" : tidy(element.ariaLabel ?? "");
+  const name = verdictOfElement(element) > CUT_OFF ? "" : tidied(element.ariaLabel ?? "");
   const isWrapper = role === "menuitem" && children.every((child) => typeof child !== "string" && child.is_operable);
   if (isWrapper && !name && !marks.length) return children;
   return [nodeFor(element, role, { name, marks, children, url: addressOf(element), is_operable: true })];
@@ -108,9 +108,9 @@ function holderOfControls(element, role, children, marks) {
 function addressOf(link) {
   const written = link.getAttribute("href");
   if (written === null || written === "#") return undefined;
-  if (written.startsWith("#")) return tidy(written);
+  if (written.startsWith("#")) return tidied(written);
   const url = URL.parse(written, document.baseURI);
   if (!url || /^(javascript|data|blob):/.test(url.protocol)) return undefined;
   const topOrigin = [...location.ancestorOrigins].at(-1) ?? location.origin;
-  return tidy(url.origin === topOrigin ? url.pathname + url.search + url.hash : url.href);
+  return tidied(url.origin === topOrigin ? url.pathname + url.search + url.hash : url.href);
 }

@@ -1,7 +1,7 @@
 // An element's role, name and states. Playwright's code works them out, and roles.py lends it as `aria`.
 
-/* global LABEL, remembered, verdictOfText */
-/* exported tidy, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, labelOf, iconMarks, marksOf */
+/* global aria, LABEL, remembered, verdictOfText */
+/* exported tidied, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, tooltipOf, iconMarks, marksOf */
 
 // Icon fonts draw characters of the private use areas, which mean nothing as text. The others here are not drawn.
 const NOT_TEXT = /[\p{Co}\u200b\u00ad\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
@@ -11,7 +11,7 @@ const ICON_FILE = /(?:^|[\s/])([a-z][a-z_-]{1,30})\.(?:png|gif|svg)\b/g;
 const ICON_STYLE = /^(solid|regular|light|fw|lg|sm|xs|only|button|btn)$/;
 
 /** @param {string} text */
-const tidy = (text) =>
+const tidied = (text) =>
   text
     .replace(NOT_TEXT, "")
     .replace(/[\s\p{Cc}]+/gu, " ")
@@ -49,7 +49,7 @@ function roleOf(element) {
  * @returns {string}
  */
 const nameOf = (element) =>
-  remembered("name", element, () => saidOnce(tidy(aria.nameOf(element, (text) => verdictOfText(text) > LABEL))));
+  remembered("name", element, () => saidOnce(tidied(aria.nameOf(element, (text) => verdictOfText(text) > LABEL))));
 
 /**
  * An icon's `alt` often repeats the words beside it.
@@ -64,16 +64,16 @@ function saidOnce(name) {
  * Many an icon hides its words by a size of 0, or by pushing them aside.
  * @param {Element} element
  */
-const unseenNameOf = (element) => tidy(aria.nameOf(element, () => false));
+const unseenNameOf = (element) => tidied(aria.nameOf(element, () => false));
 
 /**
  * What a tooltip or a label calls this element, or the icon in it.
  * @param {Element} element
  */
-function labelOf(element) {
+function tooltipOf(element) {
   for (const each of [element, element.firstElementChild]) {
     const label = LABELS.map((attribute) => each?.getAttribute(attribute)).find(Boolean);
-    if (label) return tidy(label);
+    if (label) return tidied(label);
   }
   return "";
 }

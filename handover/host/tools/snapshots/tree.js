@@ -1,9 +1,9 @@
 // Reads elements into the tree that lines.py writes out. Wrappers that say nothing leave only their content in it.
 
 /* global SEEN, CUT_OFF, AWAY, asSeen, isSeen, styleOf, drawnParent, verdictOfElement, verdictOfText */
-/* global tidy, hasWords, isSaidIn, roleOf, nameOf, labelOf, iconMarks, marksOf, control, label */
-/* global documentKey, elementId, shownChildren, chosenIn, looksClickable, setActionsApart */
-/* exported nodeFor, wordsIn, hasOperable, joined, block, takesRoom */
+/* global tidied, hasWords, isSaidIn, roleOf, nameOf, tooltipOf, iconMarks, marksOf, control, label */
+/* global aria, documentKey, elementId, shownChildren, chosenIn, looksClickable, setActionsApart */
+/* exported nodeFor, wordsOfTree, hasOperable, joined, block, takesRoom */
 
 /** @param {string} words */
 const setOf = (words) => new Set(words.split(" "));
@@ -53,7 +53,7 @@ function joined(pieces) {
     }
     // A bar or a bracket beside a link says nothing.
     const isSeparator = (piece || children.length) && /^[|·•,./:;()[\]\s]+$/.test(run);
-    if (run && !isSeparator && (run = tidy(run))) children.push(run);
+    if (run && !isSeparator && (run = tidied(run))) children.push(run);
     if (piece) children.push(piece);
     run = "";
   }
@@ -64,9 +64,9 @@ function joined(pieces) {
  * @param {(TreeNode | string)[]} children
  * @returns {string}
  */
-const wordsIn = (children) =>
+const wordsOfTree = (children) =>
   children
-    .map((child) => (typeof child === "string" ? child : child.name || wordsIn(child.children ?? [])))
+    .map((child) => (typeof child === "string" ? child : child.name || wordsOfTree(child.children ?? [])))
     .filter(Boolean)
     .join(" ");
 
@@ -94,9 +94,9 @@ function styledText(element, part) {
  * @returns {Piece[]}
  */
 function contentOf(element, around) {
-  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
-    if (element.type === "file")
-      return [[.../** @type {HTMLInputElement} */ (element.files ?? [])].map((file) => file.name).join(", ")];
+  if (element instanceof HTMLTextAreaElement) return [element.value];
+  if (element instanceof HTMLInputElement) {
+    if (element.files) return [Array.from(element.files, (file) => file.name).join(", ")];
     return /^(checkbox|radio|button|submit|reset|image)$/.test(element.type) ? [] : [element.value];
   }
   if (element instanceof HTMLSelectElement) return [chosenIn(element)];
@@ -172,7 +172,7 @@ function block(element, children) {
  * @param {Piece[]} otherwise
  */
 function icon(element, otherwise) {
-  const name = tidy(element.getAttribute("aria-label") || element.getAttribute("title") || "");
+  const name = tidied(element.getAttribute("aria-label") || element.getAttribute("title") || "");
   return name && takesRoom(element) && isSeen(element) ? [nodeFor(element, "img", { name })] : otherwise;
 }
 
@@ -196,7 +196,7 @@ function meaningful(element, role, children, isClickable) {
   const isCell = CELL_ROLES.has(role);
   const holdsControls = hasOperable(children);
   if (isCell && (!isClickable || holdsControls)) {
-    const name = children.length || !element.ariaLabel || !isSeen(element) ? undefined : tidy(element.ariaLabel);
+    const name = children.length || !element.ariaLabel || !isSeen(element) ? undefined : tidied(element.ariaLabel);
     return nodeFor(element, role, { name, children });
   }
   const isPlace = isCell || PLACE_ROLES.has(role);
@@ -207,14 +207,14 @@ function meaningful(element, role, children, isClickable) {
   // The name of a row, or of a heading with a link in it, would only repeat what is in it.
   const isNamedByContent = isCell || role === "row" || (role === "heading" && holdsControls);
   let name = verdict > CUT_OFF || isNamedByContent ? "" : nameOf(element);
-  if (isClickable && !name && !hasWords(wordsIn(children))) name = labelOf(element);
+  if (isClickable && !name && !hasWords(wordsOfTree(children))) name = tooltipOf(element);
   if (!isClickable && !name && (role === "img" || !(isPlace || isPicture))) return null;
   const value = isPicture && (element.getAttribute("aria-valuenow") ?? element.getAttribute("value"));
-  if (value) children = [tidy(value)];
-  if (name && !holdsControls && role === "heading" && isSaidIn(name, wordsIn(children))) children = [];
-  if (name && children.length && isTitle(children[0]) && isSaidIn(name, wordsIn([children[0]]))) children.shift();
+  if (value) children = [tidied(value)];
+  if (name && !holdsControls && role === "heading" && isSaidIn(name, wordsOfTree(children))) children = [];
+  if (name && children.length && isTitle(children[0]) && isSaidIn(name, wordsOfTree([children[0]]))) children.shift();
   if (isClickable && !name && children.length === 1 && isPlainText(children[0]) && role !== "row") {
-    [name, children] = [wordsIn(children), []];
+    [name, children] = [wordsOfTree(children), []];
   }
   const marks = marksOf(element, role);
   if (verdict !== SEEN && (name || !children.length) && !name.startsWith("[unseen:")) marks.push("unseen");

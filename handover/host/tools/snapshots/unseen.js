@@ -14,7 +14,7 @@ const AWAY = 4;
 const FAINTEST = 0.06; // opacity
 const SMALLEST = 3; // pixels
 const FAR = 3000; // pixels beyond the page's own content
-const LONGEST_LABEL = 80;
+const LONGEST_FOR_READERS = 80;
 const LONGEST_ENTRANCE_MS = 3000;
 const EMPTY_SHAPE = /^(inset\((50|[6-9]\d|100)%|(circle|ellipse)\(0(px|%)|polygon\((0(px|%)[ ,]*)+\))/;
 
@@ -100,7 +100,7 @@ function areaOfPositioned(element, isFixed) {
 const isOnTop = (element) => element.matches(":modal, :popover-open");
 
 /** @param {Element} element */
-const labelOrAway = (element) => ((element.textContent ?? "").trim().length <= LONGEST_LABEL ? LABEL : AWAY);
+const labelOrAway = (element) => ((element.textContent ?? "").trim().length <= LONGEST_FOR_READERS ? LABEL : AWAY);
 
 /**
  * @param {CSSStyleDeclaration} style
