@@ -79,7 +79,7 @@ class Tools(ToolCalls[Mode]):
     ) -> Json:
         """Read the page, or one element, as a tree with refs. It crosses frames and shadow roots.
 
-        `snapshot`: The accessibility tree as YAML, with a ref on each element.
+        `snapshot`: A line for each thing that the page says or offers, with its ref.
         `next_offset`: There is more: send this as `offset` to read on."""
         return await self._read(
             "snapshot", target=target, interactive=interactive, urls=urls, depth=depth, offset=offset, **options

@@ -57,7 +57,7 @@ class ScrollResult(Outcome):
 
 
 class SnapshotResult(Outcome):
-    snapshot: str = Field("", description="The accessibility tree as YAML, with a ref on each element.")
+    snapshot: str = Field("", description="A line for each thing that the page says or offers, with its ref.")
     next_offset: int = Field(0, description="There is more: send this as `offset` to read on.")
 
 
