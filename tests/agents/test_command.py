@@ -12,6 +12,7 @@ import pytest
 from handover_browser import commands
 from handover_browser.arguments import calls_in, parse, plain
 
+from handover.actions.spaces.spaces import lose_space
 from handover.protocol.tools import TOOLS
 from tests.support.cast import ok
 from tests.support.servers.server import ROOT, free_port
@@ -59,7 +60,7 @@ def test_the_skills_commands_run_as_written(cast, agent, site, run):
             asked = json.loads(run(f"{line} --timeout 0 --json", code=3))
             ok(cast.admin.reply(asked, "April") if asked["kind"] == "choice" else cast.admin.answer(asked))
         printed[line.split()[2]] = run(line.replace("https://portal.example.com", portal))
-    assert site.heard("searched") == ["March", "March 2027"]
+    assert site.heard("searched") == ["March", "March 2027"] and "Download" in printed["navigate"]
     assert len(printed) == 12 and "April" in printed["wait"] and agent.server.url in printed["hand-off"]
     assert sorted(each.name for each in (run.folder / "handover-files").iterdir()) == ["March.txt", "screenshot.png"]
     assert agent.space("work").get()["state"] == "closed"
@@ -114,6 +115,25 @@ def test_a_batchs_steps_are_read_as_command_lines_or_as_json():
     assert calls_in(['\ntype #a "it\'s\ntwo"\r\n\nclick e2\n']) == calls_in([json.dumps([typing, clicking])])
 
 
+def test_actions_report_their_changes_alone_or_in_a_batch(used_space, site, tmp_path):
+    run = Shell(used_space.agent, tmp_path, HANDOVER_SPACE=used_space.id)
+    page = site.page(
+        "<button onclick=\"said.textContent = 'Saved ' + ++window.n\">Save</button><p id=said role=alert><script>n = 0</script>"
+    )
+    printed = run("batch", input=f"navigate {page}\nclick button\nscreenshot\nclick e999\nclick button", code=1)
+    assert all(
+        each in printed for each in ("Step 4 of 5 (click) failed", "Saved 1", "saved_as: handover-files/screenshot.png")
+    )
+    assert "Nothing was done" in run("batch 'click button' complete", code=2)
+    assert run("click button --no-changes") == "ok\n"
+    result = json.loads(run("click button --json"))
+    assert result["url"] == page and "Saved 3" in result["changes"]
+    [result] = json.loads(run("""batch '[{"tool": "read_text", "args": {"target": "p"}}]' --json"""))["results"]
+    assert result["text"] == "Saved 3"
+    printed = run("fetch " + site.page("<meta charset=utf-8><body>" + "請求書 " * 5000 + "End"))
+    assert len(printed.encode()) < 30_000 and "End" in (tmp_path / printed.split()[-1].rstrip("]")).read_text()
+
+
 @pytest.mark.no_browser
 def test_each_next_step_runs_as_printed(cast, agent, run):
     here = "--space 'tax return'"
@@ -134,6 +154,8 @@ def test_each_next_step_runs_as_printed(cast, agent, run):
     locked = run(f"{here} snapshot", code=3)
     ok(cast.admin.press(agent.space("tax return"), "give"), 204)
     assert "agent_has_control: true" in run.follow(locked)
+    lose_space(space=agent.row.spaces.get(state="open"), why="It crashed.", may_still_run=True)
+    assert "state: open" in run.follow(run(f"{here} snapshot", code=1))
     assert "Exit codes" in run.follow(run("clik", code=2))
 
 
@@ -156,9 +178,9 @@ def test_the_exit_code_tells_a_person_from_an_error(used_space, site, tmp_path):
 def test_a_request_that_waits_for_a_yes_is_a_persons(cast, site, run):
     cast.add_rule((bank := Bank(site)).rule)
     run(f"navigate {bank.page}")
-    asked = json.loads(run("click '#form' --json", code=3))["approval"]
-    ok(cast.admin.reply(asked, False))
-    run("wait", code=4)
+    paused = run("click '#form'", code=3)
+    ok(cast.admin.reply(json.loads(run("wait --timeout 0 --json", code=3)), False))
+    run.follow(paused, code=4)
     assert bank.received() == []
 
 

@@ -30,9 +30,9 @@ def test_the_tools_have_the_names_that_models_know(cast, mode):
     assert not tools.keys() & {"browser_evaluate", "request_box_help", "desktop_click", "exec"}
     assert {name.removeprefix("browser_") for name, tool in tools.items() if tool.annotations.destructive_hint} == {
         *("batch", "click", "type", "fill_form", "select_option", "press_key", "drag", "file_upload", "handle_dialog"),
-        *("complete_space", "finish_task", "take_over", "hover", "scroll"),
+        *("complete_space", "finish_task", "take_over"),
     }
-    assert tools["browser_navigate"].annotations.destructive_hint is False  # A client takes no hint for a yes.
+    assert tools["browser_hover"].annotations.destructive_hint is False  # A client takes no hint for a yes.
     assert all("space" in tool.input_schema["required"] for name, tool in tools.items() if name.startswith("browser_"))
     assert "stop, not an obstacle" in tools["browser_handoff"].description
     assert "not that it worked" in tools["wait_for_human"].description

@@ -12,6 +12,36 @@ FORM = """<title>Pay</title><form onsubmit="tell('paid', to.value); said.textCon
     <input name=to aria-label=To><button>Send</button></form><p id=said role=alert></p><a href={next}>Next</a>"""
 
 
+def test_a_batch_opens_its_space_and_says_what_came_of_each_step(agent, site):
+    following = site.page("<title>Receipt</title><button onclick=tell('printed')>Print</button>")
+    with connected(agent) as model:
+        wrong = model.text("browser_batch", space="a", calls=[{"tool": "navigate"}], fails=True)
+        assert "url: Field required" in wrong and model.call("list_spaces")["results"] == []
+        calls = [
+            {"tool": "navigate", "url": site.page(FORM.format(next=following))},
+            {"tool": "browser_type", "target": "input", "text": "Ada", "url": None},
+            {"tool": "click", "args": {"target": "button"}},
+            {"tool": "take_screenshot"},
+            {"tool": "click", "target": "text=Next"},
+        ]
+        text, picture = model.raw("browser_batch", space="a", calls=calls).content
+        site.expect("paid", "Ada")
+        assert picture.mime_type == "image/png" and "No such account" in text.text and "Send" not in text.text
+        assert f"[5 click]\nurl: {following}\ntitle: Receipt\n" in text.text
+
+        ref = re.search(r'"Print".* \[ref=(\w+)\]', text.text)[1]
+        assert model.text("browser_click", space="a", target=ref, changes=False, element="Print", timeout=5) == "ok"
+        site.expect("printed")
+        assert model.text("browser_batch", space="a", calls=[{"tool": "hover", "target": ref}], changes=False) == "ok"
+
+        calls = [{"tool": "screenshot"}, {"tool": "evaluate", "function": "1"}, {"tool": "click", "target": ref}]
+        failure = model.raw("browser_batch", space="a", calls=calls)
+        assert failure.is_error and failure.content[1].mime_type == "image/png"
+        assert failure.content[0].text.startswith("forbidden: ")
+        assert failure.content[0].text.endswith("Step 2 of 3 (evaluate) failed. Done: 1. Not run: 3.")
+    assert len(site.heard("printed")) == 1
+
+
 @pytest.mark.no_browser
 def test_a_batch_has_the_lock_and_the_limits_of_single_calls(agent):
     space, read = agent.open_space(task=agent.task(read_limit=2)["id"]), {"tool": "snapshot"}

@@ -133,4 +133,4 @@ def test_it_asks_for_a_choice_and_waits_out_an_approval(cast, agent, site):
         worker.result()
     *_, choice, _, approval = (message.get("content") for message in provider.requests[-1]["messages"])
     assert "The car" in choice and "Wrong account" in approval and "said no" in approval and bank.received() == []
-    assert "Not run: 2" in approval
+    assert "Not run: 2" in approval and "New page" in provider.requests[1]["messages"][-1]["content"]

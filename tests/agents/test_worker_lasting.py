@@ -175,6 +175,7 @@ def test_mistakes_are_corrected_and_a_loop_ends_in_a_clear_failure(cast, agent, 
         worker.result()
     for correction, request in zip(mistakes, provider.requests[2:], strict=False):
         assert correction in request["messages"][-1]["content"]
+    assert 'heading "Hello"' in provider.requests[1]["messages"][-1]["content"]
     assert "You have made this call before" in provider.requests[-1]["messages"][-1]["content"]
     assert said(agent)[-1] == "I stopped, because 10 steps in a row got nowhere. The last, snapshot, changed nothing."
     assert agent.row.tasks.get().status == "failed"
