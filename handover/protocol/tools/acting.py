@@ -40,7 +40,7 @@ class Paste(WithText):
     """Paste text at the cursor of a field or editor, in place of any selection."""
 
 
-@tool("select_text", ACTS, "target text", InReplay("Selected text", "Selected text in"), group="editing")
+@tool("select_text", ACTS, "target text", InReplay("Selected text", "Selected text in"), harmless=True, group="editing")
 class SelectText(WithText):
     """Select the first place where this text shows in a field, editor or element."""
 
@@ -84,7 +84,7 @@ class PressKey(Args):
     key: str = Field(min_length=1, max_length=100, description="Such as a, Enter, ArrowLeft or Control+a.")
 
 
-@tool("hover", ACTS, "target", InReplay("Moved the pointer", "Pointed at", MOVE))
+@tool("hover", ACTS, "target", InReplay("Moved the pointer", "Pointed at", MOVE), harmless=True)
 class Hover(OnElement):
     """Move the pointer over an element."""
 
@@ -99,7 +99,15 @@ class Drag(Args):
     end_element: Text | None = None
 
 
-@tool("scroll", ACTS, "target", InReplay("Scrolled", "Scrolled to"), result=ScrollResult, command_positions="delta_y")
+@tool(
+    "scroll",
+    ACTS,
+    "target",
+    InReplay("Scrolled", "Scrolled to"),
+    result=ScrollResult,
+    command_positions="delta_y",
+    harmless=True,
+)
 class Scroll(ElementArgs):
     """Scroll by some pixels: the main pane, or the box under `target`. With only a target, bring it into view."""
 
