@@ -29,6 +29,7 @@ def text_of(*done, more=0, write=results_as_text):
         (step(TYPE, value=""), 'value: ""'),
         (step(("scroll", {}), moved=False), "moved: false"),
         (step(CLICK, changes="Nothing changed."), "Nothing changed."),
+        (step(("wait_for", {"time": 1}), changes="Nothing changed."), "ok"),
         (step(CLICK, same=False, changes='New:\n- link "a"'), 'url: https://a.test/\ntitle: A\nNew:\n- link "a"'),
         (step(("navigate", {"url": "https://a.test/"}), same=False, status=200), "title: A"),
         (step(("navigate", {"url": "b.test"}), same=False, status=404), "url: https://a.test/\ntitle: A\nstatus: 404"),
@@ -49,7 +50,7 @@ def test_a_batch_drops_what_a_later_step_superseded_and_no_warning():
     dialog = {"kind": "alert", "message": "Overdrawn", "next_step": "Answer it."}
     text = text_of(
         step(TYPE, value="DE89", changes='Messages:\n- alert: Too long\nNew:\n- link "Help" [ref=e2]'),
-        step(CLICK, dialog=dialog, busy="Still loading."),
+        step(CLICK, dialog=dialog, busy="Still loading.", changes="Dialog:\n- alert: Overdrawn"),
         step(CLICK, "b", False, problem="Blocked.", changes='Messages:\n- status: Saved\nNew page:\n- link "Old"'),
         step(CLICK, "c", False, changes='New page:\n- checkbox "All" [ref=e7]'),
         step(CLICK, "c", changes='Changed:\n- checkbox "All" [checked] [ref=e7]'),

@@ -11,7 +11,7 @@ from handover.protocol.host import Json
 from handover.protocol.tools import changes
 from handover.protocol.tools.arguments import Args
 from handover.protocol.tools.reading import Snapshot
-from handover.protocol.tools.registry import Tool
+from handover.protocol.tools.registry import ACTS, Tool
 
 ALERTS = (changes.MESSAGES, changes.EARLIER, changes.DIALOG)
 REF = re.compile(r"\[ref=\w+\]")
@@ -62,7 +62,7 @@ def still_true(done: Sequence[Done]) -> Iterator[Done]:
         if "mime_type" not in result:
             drop(result, "width", "height")
         if "changes" in result:
-            result["changes"] = changes_left(result["changes"], later)
+            result["changes"] = changes_left(step, later)
         yield step._replace(result=result)
 
 
@@ -71,7 +71,12 @@ def drop(result: Json, *names: str) -> None:
         result.pop(name, None)
 
 
-def changes_left(text: str, later: Sequence[Done]) -> str:
+def changes_left(done: Done, later: Sequence[Done]) -> str:
+    text, dialog = done.result["changes"], done.result.get("dialog")
+    if dialog and text.count("\n") == 1 and text.startswith(f"{changes.DIALOG}\n- {dialog['kind']}"):
+        return ""  # The result's `dialog` says the same, and how to answer it.
+    if text == changes.NOTHING and done.tool.kind is not ACTS and not done.tool.acts_on_page:
+        return ""  # That is news only after an action.
     if any(step.replaces_page for step in later):
         return changes.only(text, *ALERTS)
     told_again = {ref for step in later for ref in REF.findall(step.result.get("changes", ""))}
