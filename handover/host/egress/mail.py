@@ -76,7 +76,7 @@ class Reader:
         try:
             return await asyncio.wait_for(asyncio.wrap_future(THREADS.submit(work)), TIMEOUT)
         except ssl.SSLCertVerificationError:
-            refusal = "has a certificate that is not trusted"
+            refusal = "has a certificate that is not trusted. Check its name and dates, or add it to HANDOVER_CA_FILE"
         except TimeoutError:
             refusal = f"did not answer within {TIMEOUT} seconds"
         except (imaplib.IMAP4.abort, ConnectionError):
