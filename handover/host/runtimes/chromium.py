@@ -35,8 +35,13 @@ QUIET_FEATURES = (
     "Translate",
 )
 
-# Without these, each window loads its address bar's menus as web pages, which triples the time of the browser's start.
-COSTLY_FEATURES = ("WebUIOmniboxAimPopup", "WebUIOmniboxPopup")
+COSTLY_FEATURES = (
+    # With this, a site's every page gets a new frame in the same process, which adds a fifth to loading a small one.
+    "RenderDocument",
+    # With these, each window loads its address bar's menus as web pages, which triples the time of the browser's start.
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
+)
 
 # Together these stop Chromium's own requests.
 QUIET_FLAGS = (
