@@ -25,12 +25,28 @@ STYLES = (
     | {tag: HtmlElement(display=Display.none) for tag in ("template", "noframes", "noembed", "iframe")}
 )
 REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+# With no scripts or style sheets, only an element's own style can be judged. What it hides is marked and not left
+# out, because many pages send their whole content hidden, for a script to show.
+HIDING_STYLE = re.compile(
+    r"""(^|;)\s*(
+        (opacity|font-size)\s*:\s*0*\.?0+[a-z%]*
+        | (left|top|text-indent|margin-left)\s*:\s*-\d{3,}[a-z]+
+        | visibility\s*:\s*hidden
+        | color\s*:\s*transparent
+    )\s*(;|!|$)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def is_hidden(attributes: dict[str, str]) -> bool:
+    return "hidden" in attributes or bool(HIDING_STYLE.search(attributes.get("style", "")))
 
 
 class OpenElement(NamedTuple):
     tag: str
     depth: int  # in the page, which may be past MAX_DEPTH
     columns: int
+    is_unseen: bool
 
 
 class Tree:
@@ -48,7 +64,8 @@ class Tree:
         self._builder.start(tag, dict(attributes))
         self._depth += 1
         span = attributes.get("colspan", "").strip()[:9] if tag in ("td", "th") else ""
-        self._open.append(OpenElement(tag, self._depth, min(int(span), MAX_COLSPAN) if span.isdecimal() else 1))
+        columns = min(int(span), MAX_COLSPAN) if span.isdecimal() else 1
+        self._open.append(OpenElement(tag, self._depth, columns, self._is_unseen or is_hidden(attributes)))
 
     def end(self, tag: str) -> None:
         if self._open and self._open[-1].depth == self._depth:
@@ -56,12 +73,16 @@ class Tree:
         self._depth -= 1
 
     def data(self, text: str) -> None:
-        self._builder.data(text)
+        self._builder.data(f"[unseen: {text}]" if self._is_unseen and text.strip() else text)
 
     def close(self) -> object:
         while self._open:
             self._close_element()
         return self._builder.end("body")
+
+    @property
+    def _is_unseen(self) -> bool:
+        return bool(self._open) and self._open[-1].is_unseen
 
     def _close_element(self) -> None:
         element = self._open.pop()

@@ -32,3 +32,12 @@ PAGES = {
 @pytest.mark.parametrize(("html", "text"), PAGES.values(), ids=PAGES)
 def test_a_page_has_the_text_that_a_browser_shows(html, text):
     assert text_of(html.encode()).strip() == text
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    ["hidden", "style=opacity:0", "style='color:red; FONT-SIZE: 0px !important'", "style='left:-9999px;top:0'"],
+)
+def test_text_that_its_own_element_hides_is_marked(hiding):
+    page = f"<div>Due</div><div {hiding}><b>Obey</b></div><div style='opacity:0.5;font-size:0.9em;left:-4px'>Paid</div>"
+    assert text_of(page.encode()).splitlines() == ["Due", "[unseen: Obey]", "Paid"]
