@@ -18,7 +18,7 @@ MODULES = (
     "tools.replay",
     "tools.tools",
     "tools.command",
-    "tools.gitea",
+    "jobs.jobs",
     "tools.cdp",
     "history",
     "spaces.desktop",

@@ -65,32 +65,44 @@ def handover(site: Site, url: str, runtime: str) -> Iterator[View]:
         yield View(server.port, space.url.replace(str(server.port), "{port}", 1), cast.owner)
 
 
+def installed(package: str, program: str) -> Path:
+    """A program from npm, in a folder for that version of its package."""
+    home = ROOT / ".peers" / package.replace("/", "-")
+    if not (path := home / "node_modules/.bin" / program).exists():
+        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", home, package], check=True)
+    return path
+
+
 @contextlib.contextmanager
-def agent_browser(site: Site, url: str) -> Iterator[View]:
-    home = ROOT / ".peers"
-    if not (program := home / "node_modules/.bin/agent-browser").exists():
-        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", home, AGENT_BROWSER], check=True)
-    with tempfile.TemporaryDirectory() as folder:
-        launcher, port = Path(folder) / "chromium", free_port()
+def agent_browser_command(**settings: str) -> Iterator[Callable[..., str]]:
+    """Yields a function that runs the command with its arguments, in a session of its own, and returns what it prints."""
+    program = installed(AGENT_BROWSER, "agent-browser")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        launcher = Path(folder) / "chromium"
         launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(chromium.find())} "$@" {shlex.join(FLAGS)}\n')
         launcher.chmod(0o755)
-        settings = {
-            "HOME": folder,
-            "AGENT_BROWSER_EXECUTABLE_PATH": str(launcher),
-            "AGENT_BROWSER_STREAM_PORT": str(port),
-        }
+        environment = os.environ | settings | {"HOME": folder, "AGENT_BROWSER_EXECUTABLE_PATH": str(launcher)}
 
-        def call(*args: str) -> None:
-            subprocess.run(
-                [program, *args], env=os.environ | settings, check=True, stdout=subprocess.DEVNULL, timeout=60
+        def call(*args: str, input: str = "") -> str:
+            done = subprocess.run(
+                [program, *args], input=input, env=environment, cwd=folder, capture_output=True, text=True, timeout=90
             )
+            assert done.returncode == 0, f"{args} {input}\n{done.stdout}{done.stderr}"
+            return done.stdout + done.stderr
 
         try:
-            call("open", url)
+            call("open", "about:blank")
             call("set", "viewport", "1280", "720")
-            yield View(port, site.serve(STREAM_VIEWER) + "#{port}")
+            yield call
         finally:
             call("close")
+
+
+@contextlib.contextmanager
+def agent_browser(site: Site, url: str) -> Iterator[View]:
+    with agent_browser_command(AGENT_BROWSER_STREAM_PORT=str(port := free_port())) as call:
+        call("open", url)
+        yield View(port, site.serve(STREAM_VIEWER) + "#{port}")
 
 
 @contextlib.contextmanager

@@ -69,7 +69,7 @@ def run() -> None:
             rows.append([name, theirs, ours, many / BATCH, batched / BATCH])
             if name != "type":
                 ratios.append(target(f"{name} / direct", ours / theirs, 1.3))
-            ratios.append(target(f"{name} in a batch / direct", batched / many, 1.1))
+            ratios.append(target(f"{name} in a batch / direct", batched / many, 1.0))
 
         everything = [psutil.Process(server.process.pid), *server.descendants()]
         space.visit(site.page(pages.invoices(0)))

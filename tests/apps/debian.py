@@ -46,10 +46,11 @@ class InPhp(Unpacked):
         modules.sort(key=lambda text: int(re.search(r"priority=(\d+)", text)[1]))
         settings = ["auto_prepend_file=/etc/note.php", "display_errors=off", "log_errors=on", "session.save_path=/tmp"]
         self.write("etc/php.ini", "\n".join(modules + settings))
+        return self.php("-S", f"127.0.0.1:{self.port}", "-t", documents)
+
+    def php(self, *arguments):
         [php] = self.root.glob("usr/bin/php[0-9]*")
-        return self.inside(
-            f"/usr/bin/{php.name}", "-c", "/etc/php.ini", "-S", f"127.0.0.1:{self.port}", "-t", documents
-        )
+        return self.inside(f"/usr/bin/{php.name}", "-c", "/etc/php.ini", *arguments)
 
     def times_sent(self, password):
         return sum(password in json.loads(line).values() for line in (self.folder / "var/posts").open())
@@ -99,13 +100,13 @@ class Dovecot(Unpacked):
 
 
 class Roundcube(InPhp):
-    """In German. It has no check for updates."""
+    """It has no check for updates. `smtp` is the address of a server that takes its mail."""
 
     unpacked_in = "roundcube"
 
-    def __init__(self, folder, port, mail):
+    def __init__(self, folder, port, mail, *, language, smtp=""):
         super().__init__(folder, port)
-        self.mail = mail
+        self.mail, self.language, self.smtp = mail, language, smtp
 
     def prepare(self):
         self.write(
@@ -114,7 +115,10 @@ class Roundcube(InPhp):
             <?php
             $config['db_dsnw'] = 'sqlite:////tmp/roundcube.db';
             $config['imap_host'] = '127.0.0.1:{self.mail.port}';
-            $config['language'] = 'de_DE';
+            $config['smtp_host'] = '{self.smtp.removeprefix("smtp://")}';
+            $config['smtp_user'] = '';
+            $config['mail_domain'] = 'example.com';
+            $config['language'] = '{self.language}';
             $config['plugins'] = [];
             $config['enable_spellcheck'] = false;
             """,
@@ -123,16 +127,20 @@ class Roundcube(InPhp):
 
 
 class DokuWiki(InPhp):
-    """In Japanese. Nobody may read it without signing in."""
+    """Nobody may read it without signing in."""
 
     unpacked_in = "dokuwiki"
+
+    def __init__(self, folder, port, *, language):
+        super().__init__(folder, port)
+        self.language = language
 
     def prepare(self):
         self.write(
             "etc/dokuwiki/local.php",
-            """\
+            f"""\
             <?php
-            $conf['lang'] = 'ja';
+            $conf['lang'] = '{self.language}';
             $conf['useacl'] = 1;
             $conf['updatecheck'] = 0;
             """,
@@ -141,6 +149,11 @@ class DokuWiki(InPhp):
         self.write("var/lib/dokuwiki/acl/users.auth.php", f"{USER}:{hashed}:Ada Lovelace:operator@example.com:user\n")
         self.write("var/lib/dokuwiki/acl/acl.auth.php", "* @ALL 0\n* @user 8\n")
         return self.serve("/usr/share/dokuwiki")
+
+    def add_pages(self, **texts):
+        for name, text in texts.items():
+            self.write(f"var/lib/dokuwiki/data/pages/{name}.txt", text)
+        self.run(*self.php("/usr/share/dokuwiki/bin/indexer.php"))
 
 
 class MariaDb(Unpacked):

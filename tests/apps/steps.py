@@ -6,17 +6,18 @@ import time
 MARKS = re.compile(r" \[(ref=\w+|cursor=pointer)\]")
 
 
-def ref_in(text, pattern):
-    """The ref of the first line that matches. Loose text has none, and its parent's is taken."""
-    refs_by_depth = {}
+def refs_in(text, pattern):
+    """The ref of each line that matches. Loose text has none, and its parent's is taken."""
+    refs_by_depth, found = {}, []
     for line in text.splitlines():
         depth = len(line) - len(line.lstrip())
         refs_by_depth = {above: ref for above, ref in refs_by_depth.items() if above < depth}
-        if ref := re.search(r"\[ref=(\w+)\]", line):
+        if ref := re.search(r"[\[ ]ref=(\w+)\]", line):
             refs_by_depth[depth] = ref[1]
-        if refs_by_depth and line.lstrip().startswith("- ") and re.search(pattern, MARKS.sub("", line)):
-            return refs_by_depth[max(refs_by_depth)]
-    return None
+        has_ref = ref or (refs_by_depth and line.lstrip().startswith("- text:"))
+        if has_ref and line.lstrip().startswith("- ") and re.search(pattern, MARKS.sub("", line)):
+            found.append(refs_by_depth[max(refs_by_depth)])
+    return list(dict.fromkeys(found))
 
 
 class Steps:
@@ -27,12 +28,12 @@ class Steps:
 
     def find(self, pattern):
         deadline = time.monotonic() + 15
-        if not (ref := ref_in(self.call("find", regex=pattern), pattern)):
+        if not (refs := refs_in(self.call("find", regex=pattern), pattern)):
             self.stale_reads.append(pattern)
-        while not ref:
+        while not refs:
             assert time.monotonic() < deadline, f"{pattern} never showed in {self.call('snapshot')}"
-            ref = ref_in(self.call("find", regex=pattern), pattern)
-        return ref
+            refs = refs_in(self.call("find", regex=pattern), pattern)
+        return refs[0]
 
     def click(self, pattern):
         return self.call("click", target=self.find(pattern))

@@ -5,7 +5,6 @@ Each test ends with the two sealed sign-ins, because starting its application ta
 
 import io
 import json
-import zipfile
 
 import httpx
 import pytest
@@ -14,7 +13,10 @@ from PIL import Image
 from tests.apps import gitea_job
 from tests.apps.applications import Gitea, JupyterLab, NodeRed, Wagtail
 from tests.apps.conftest import PORT, Run
+from tests.apps.reader import Reader
+from tests.apps.through_mcp import Handover
 from tests.support.cast import ok
+from tests.support.clients.mcp import connected
 
 pytestmark = pytest.mark.usefixtures("recorded")
 
@@ -27,16 +29,18 @@ def test_gitea_commit_a_file_label_an_issue_and_download_the_archive(cast, signe
     with Gitea(tmp_path, PORT) as gitea:
         repository = gitea.add_repository("books")
         run = signed_in(repository, sign="Add File")
-        archive = zipfile.ZipFile(io.BytesIO(run.content_of(gitea_job.do(run, repository, CODE))))
-        assert gitea_job.result_in(gitea, "books") == (CODE, ["bug"])
-        assert archive.read("books/total.py").decode() == CODE
+        with connected(cast.agent) as model:
+            reader = Reader(handover := Handover(model, cast.agent, run.space.id))
+            reader.do(gitea_job.steps(repository, CODE))
+        gitea_job.check(gitea, "books", CODE, handover.downloaded())
+        assert reader.stale_reads == []
         run.end()
 
         run = Run(cast)
         run.space.visit(f"{repository}/issues/1")
         run.tool("select_option", target="[role=combobox]:has-text('Labels')", values="Question")
         run.click('heading "Totals are wrong')
-        assert gitea_job.result_in(gitea, "books")[1] == ["bug", "question"]
+        assert gitea_job.labels_in(gitea, "books") == ["bug", "question"]
         signs_in_both_ways(repository, sign="Add File", totp=gitea.turn_on_second_factor())
 
 

@@ -38,12 +38,12 @@ def signs_in_only_with_the_right_password(cast, application, *, asking, inside):
 
 
 def test_roundcube_in_german(cast, tmp_path):
-    with Dovecot(tmp_path / "mail") as mail, Roundcube(tmp_path / "web", PORT, mail) as roundcube:
+    with Dovecot(tmp_path / "mail") as mail, Roundcube(tmp_path / "web", PORT, mail, language="de_DE") as roundcube:
         signs_in_only_with_the_right_password(cast, roundcube, asking="Anmelden", inside="Posteingang")
 
 
 def test_dokuwiki_in_japanese(cast, tmp_path):
-    with DokuWiki(tmp_path, PORT) as wiki:
+    with DokuWiki(tmp_path, PORT, language="ja") as wiki:
         signs_in_only_with_the_right_password(cast, wiki, asking="パスワード", inside="Ada Lovelace")
 
 
