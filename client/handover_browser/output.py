@@ -57,7 +57,7 @@ def as_text(answer: Json) -> str:
 
 
 def problem_as_text(problem: Json) -> str:
-    more = {name: problem[name] for name in ("question", "approval", "dialog") if name in problem}
+    more: Json = {name: problem[name] for name in ("question", "approval", "dialog") if name in problem}
     more |= {name: json.dumps(problem[name], ensure_ascii=False) for name in ("value", "values") if name in problem}
     if problem.get("outcome") == "unknown":
         more["outcome"] = "unknown"
