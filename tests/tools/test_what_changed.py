@@ -7,6 +7,7 @@ from handover.protocol.tools import changes
 from tests.apps.steps import ref_in
 from tests.support.cast import ok
 from tests.support.clients.viewer import Remote
+from tests.support.waiting import eventually
 
 FILLER = "<p>Unrelated words</p>"
 
@@ -62,7 +63,8 @@ def test_a_new_text_value_or_state_is_told_with_what_it_belongs_to(space, site):
     <button id=d aria-expanded=false onclick="ariaExpanded = true">More</button>
     <button id=e onclick="zone.add(new Option('Rome'))">e</button><select id=zone aria-label=Zone><option>Oslo</select>
     <button id=f onclick="list.append(list.firstChild)">f</button><ul id=list><li>One</li><li>Two</li></ul>
-    <label><input type=checkbox id=g>Agree</label><button id=h>h</button>"""
+    <label><input type=checkbox id=g>Agree</label><button id=h>h</button><button>Last</button>
+    <input type=checkbox id=own hidden><label for=own id=i>Own box</label>"""
     space.visit(site.page(page + FILLER))
     for id, expected in {
         "a": "Total: 12",
@@ -72,10 +74,12 @@ def test_a_new_text_value_or_state_is_told_with_what_it_belongs_to(space, site):
         "e": "Rome",
         "f": "(?s)Two.*One",
         "g": r'checkbox "Agree" \[checked\]',
+        "i": r"Own box.*\[checked\]",
     }.items():
         text = clicked(space, f"#{id}")
         assert text.startswith(changes.CHANGED) and re.search(expected, text) and "Unrelated" not in text, text
     assert clicked(space, "#h") == changes.NOTHING
+    assert plain(told(space, "press_key", key="Tab")) == 'Changed:\n- button "Last" [active]'
     assert "changes" not in space.tool("click", target="#g")
     assert clicked(space, "#h") == changes.NOTHING
 
@@ -120,12 +124,14 @@ def test_clocks_redrawing_and_the_echo_of_typing_are_left_out(space, site):
       const draw = () => list.innerHTML = `<table>${rows.map((row) => `<tr><td>${row}<td>Open`).join("")}</table>`;
       draw();
       setInterval(() => {
-        clock.textContent = `Time ${Date.now()}`;
+        clock.textContent = `Second ${ticks}`;
         ticker.textContent = `News ${"abcdefghij"[ticks++ % 10]}`;
       }, 50);
     </script>"""
     told(space, "navigate", url=site.page(page))
-    space.tool("wait_for", time=0.5)  # A ticker is known by what it does while nothing else is done.
+    # A ticker is known by what it does while nothing else is done.
+    began = int(space.text("#clock").removeprefix("Second ") or 0)
+    eventually(lambda: int(space.text("#clock").removeprefix("Second ") or 0) > began + 4)
     assert clicked(space, "#a") == changes.NOTHING
     assert re.fullmatch(r"New:\n- row: Row new \| Open", clicked(space, "#b"))
     for target in ("input", "#editor"):
@@ -139,11 +145,14 @@ def test_it_sees_into_frames_and_shadow_roots(space, site):
     roots = "".join(
         f"<div><template shadowrootmode={mode}>{add % (mode, mode)}</template></div>" for mode in ("open", "closed")
     )
+    roots += """<button onclick="const box = document.createElement('my-box'); this.after(box);
+      box.attachShadow({mode: 'closed'}).innerHTML = '<p>Sealed in a box</p>'">Custom</button>"""
     first = told(space, "navigate", url=site.page(f"{roots}<iframe src={framed}></iframe>"))
     for name, added in {"open": "open", "closed": "closed", "Far": "afar"}.items():
         text = told(space, "click", target=ref_in(first, f'"{name}"'))
         assert plain(text) == f'New:\n- button "From {added}"'
         space.tool("hover", target=ref_in(text, "From"))
+    assert "Sealed in" in told(space, "click", target=ref_in(first, '"Custom"'))
     text = told(space, "click", target=ref_in(first, "Next"))
     assert text.startswith(changes.NEW_FRAME) and "Second step" in text and "closed" not in text
     space.tool("type", target=ref_in(text, "Code"), text="1")

@@ -1,8 +1,8 @@
 // What watching.py calls in each frame, before and after an action.
 
-/* global watched, startWatching, stopWatching, differences, forgetCall, copies, within, readableIn, showsNow, LARGE */
-/* global withoutNoise, findingsIn, messagesIn, dialogsIn, isMessage, topmost, untilShown, nextMutation, hurry */
-/* global CONTROLS, DIALOGS, elementAt, isSeen */
+/* global watched, startWatching, stopWatching, differences, forgetCall, copies, within, readableIn, showsNow */
+/* global LARGE, withoutNoise, findingsIn, messagesIn, dialogsIn, isMessage, topmost, untilShown, nextMutation */
+/* global hurry, mayHideARoot, ANY_CONTROL, ANY_DIALOG, elementAt, isSeen */
 
 const MOST_FINDINGS = 40;
 const MOST_NAMED = 3;
@@ -24,7 +24,7 @@ let toldElements = [];
  * @param {Copy} copy
  */
 function inAWord(copy) {
-  const dialog = within(copy, LARGE).find(({ element }) => element.matches(`${DIALOGS}, .modal`));
+  const dialog = within(copy, LARGE).find(({ element }) => element.matches(`${ANY_DIALOG}, .modal`));
   const name = copy.element.ariaLabel || copy.element.getAttribute("name") || "";
   return { is_dialog: Boolean(dialog), text: readableIn(dialog ?? copy, LARGE) || name };
 }
@@ -55,7 +55,7 @@ function handOver(findings, { removed, redrawn, added, altered }) {
     gone: (named.length || told.length ? named : gone.map(inAWord)).slice(0, MOST_NAMED),
     more_gone: Math.max(0, (gone.length > MOST_FINDINGS ? gone : named).length - MOST_NAMED),
     redrawn: redrawn
-      .filter((copy) => within(copy, LARGE).some((it) => it.element.matches(CONTROLS)))
+      .filter((copy) => within(copy, LARGE).some((it) => it.element.matches(ANY_CONTROL)))
       .slice(0, 1)
       .map(inAWord),
     has_filled: watched.edited.size > 0,
@@ -67,11 +67,7 @@ function handOver(findings, { removed, redrawn, added, altered }) {
   return answer;
 }
 
-/** @param {Copy} copy */
-const mayHideARoot = ({ element, text, children }) =>
-  element.localName.includes("-") && !element.shadowRoot && !text && !children.length;
-
-const isWatching = () => watched.page?.element === document.documentElement;
+const hasCopy = () => watched.page?.element === document.documentElement;
 const hasRoom = () => innerWidth > 1 && innerHeight > 1;
 
 const changesInPage = {
@@ -85,7 +81,7 @@ const changesInPage = {
    * @param {boolean} continues The call goes on from the last one, so it reports all that has happened since.
    */
   begin(anew, continues) {
-    if (anew || !isWatching()) {
+    if (anew || !hasCopy()) {
       startWatching();
       [earlier, soFar] = [[], noDifferences()];
     } else if (!continues) {
@@ -107,14 +103,14 @@ const changesInPage = {
   async untilAnswered(call, patience) {
     const began = performance.now();
     const deadline = began + patience;
-    while (isWatching()) {
+    while (hasCopy()) {
       if (hasRoom()) await untilShown();
       differences(soFar);
       const isFilled = call.fills && watched.edited.size && !document.activeElement?.matches(SUGGESTS);
       const news = withoutNoise(soFar, call);
       if (hasRoom() && (isFilled || news.removed.length || findingsIn(news).length)) return;
       if (await nextMutation(began, deadline)) continue;
-      if (performance.now() > deadline - 50 && isWatching()) differences(soFar, true);
+      if (performance.now() > deadline - 50 && hasCopy()) differences(soFar, true);
       return;
     }
   },
@@ -124,7 +120,7 @@ const changesInPage = {
    * @param {{ fills: boolean, is_wait: boolean }} call
    */
   look(call) {
-    if (!isWatching()) return null;
+    if (!hasCopy()) return null;
     if (watched.touched.size) differences(soFar);
     const news = withoutNoise(soFar, call);
     return handOver(findingsIn(news), news);

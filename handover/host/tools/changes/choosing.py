@@ -3,15 +3,19 @@
 import itertools
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from handover.host.tools.snapshots.lines import Line, shortened
+from handover.host.tools.snapshots.lines import Line, head_of, shortened
 
 REF_LENGTH = len(" [ref=e123]")
-LONGEST_TEXT, LONGEST_VALUE = 240, 100
+LONGEST_TEXT, LONGEST_VALUE, LONGEST_NAME = 240, 100, 150
 LARGEST_ROW = 14  # lines. A longer one lays a page out.
 LONGEST_RUN = 12  # More buttons than this in a row are an editor's toolbar.
 AROUND_CONTENT = {"banner", "navigation", "contentinfo", "complementary", "menubar"}
+WRAPPERS = {"row", "clickable", "menuitem"}
+NAMED_HOLDERS = {"dialog", "alertdialog", "listitem", "radiogroup"}
+ROW_WORDS = {"row", "cell", "text", "listitem"}
+LEADING_AWAY = {"link", "clickable", "menu", "img"}
 TYPED_IN = {"textbox", "searchbox", "combobox", "listbox", "spinbutton"}
 FIELDS = {*TYPED_IN, "checkbox", "radio", "switch", "slider"}
 HEADINGS, FIELDS_AND_BUTTONS, CONTENT, LINKS = range(4)
@@ -40,18 +44,18 @@ class Item:
 
     @property
     def is_beside_content(self) -> bool:
-        return bool(self.around & AROUND_CONTENT) and "main" not in self.around
+        return "navigation" in self.around or (bool(self.around & AROUND_CONTENT) and "main" not in self.around)
 
     @property
     def is_navigation(self) -> bool:
-        is_link = self.role in ("link", "clickable", "img") and "main" not in self.around
+        is_link = self.role in LEADING_AWAY and "main" not in self.around
         return is_link or (self.is_beside_content and self.role not in TYPED_IN)
 
     @property
     def is_minor(self) -> bool:
         """A picture, a footer, a control that nothing names, or a heading that only a screen reader gets."""
         first = self.lines[0]
-        is_nameless = self.role in ("clickable", "link") and first.head == self.role and not first.tail
+        is_nameless = self.role in ("clickable", "link", "menuitem") and first.head == self.role and not first.tail
         is_unseen = self.role == "heading" and "[unseen" in first.head
         return self.role == "img" or "contentinfo" in self.around or is_unseen or (is_nameless and not self.lines[1:])
 
@@ -73,30 +77,61 @@ def length_of(lines: Collection[Line]) -> int:
     return sum(line.depth + len(line.head) + len(line.tail) + 3 + (REF_LENGTH if line.node else 0) for line in lines)
 
 
-def items_in(lines: list[Line], around: frozenset[str] = frozenset()) -> Iterator[Item]:
+def items_in(lines: list[Line], longest: int = LONGEST_TEXT, around: frozenset[str] = frozenset()) -> Iterator[Item]:
     """A line that only holds others, such as a landmark's, is left out, and they take its place."""
     starts = [at for at, line in enumerate(lines) if line.depth == lines[0].depth]
     for start, end in itertools.pairwise([*starts, len(lines)]):
         first, *inside = lines[start:end]
         role = role_of(first)
         is_unit = first.node and (first.node.is_operable or role in ("row", "heading"))
-        if is_unit and len(inside) < LARGEST_ROW:
-            yield Item([trimmed(line, first.depth) for line in (first, *inside)], around)
-            continue
-        if first.tail or not inside or is_unit or role in ("dialog", "alertdialog"):
-            yield Item([trimmed(first, first.depth)], around | {role})
-        yield from items_in(inside, around | {role})
+        if role in WRAPPERS and first.head == role and not first.tail and only_wraps(role, inside):
+            yield from items_in(inside, longest, around)
+        elif is_unit and len(inside) < LARGEST_ROW:
+            unit = as_short_row(first, inside) if role == "row" else [first, *inside]
+            yield Item([trimmed(line, first.depth, longest) for line in unit], around)
+        else:
+            if first.tail or not inside or is_unit or (role in NAMED_HOLDERS and first.head != role):
+                yield Item([trimmed(first, first.depth, longest)], around | {role})
+            yield from items_in(inside, longest, around | {role})
 
 
-def trimmed(line: Line, depth: int) -> Line:
+def only_wraps(role: str, inside: list[Line]) -> bool:
+    """A row that lays out one field, or the box around some buttons."""
+    are_controls = all(line.node and line.node.is_operable for line in inside)
+    return bool(inside) and are_controls and (role != "row" or len(inside) == 1)
+
+
+def as_short_row(row: Line, inside: list[Line]) -> list[Line]:
+    """A row that has a link is opened by that, so its words can go on one line."""
+    if "link" not in map(role_of, inside):
+        return [row, *inside]
+    words = [line.tail.removeprefix(": ") for line in (row, *inside) if line.tail and role_of(line) in ROW_WORDS]
+    controls = [line._replace(depth=row.depth + 1) for line in inside if role_of(line) not in ROW_WORDS]
+    return [row._replace(tail=f": {' | '.join(words)}" if words else ""), *controls]
+
+
+def trimmed(line: Line, depth: int, longest: int) -> Line:
     """A text has no ref here, since little can be done with one."""
-    longest = LONGEST_VALUE if role_of(line) in (*FIELDS, "options") else LONGEST_TEXT
+    longest = LONGEST_VALUE if role_of(line) in (*FIELDS, "options") else longest
     node = None if line.head == "text" and not (line.node and line.node.is_operable) else line.node
-    return Line(line.depth - depth, line.head, node, shortened(line.tail, longest))
+    head = head_of(replace(node, name=shortened(node.name, LONGEST_NAME))) if node else line.head
+    return Line(line.depth - depth, head, node, shortened(line.tail, longest))
 
 
 def is_punctuation(line: Line) -> bool:
     return line.head == "text" and not line.node and not re.search(r"[^\s.,:;|()\[\]·•/-]", line.tail)
+
+
+def without_navigation(items: list[Item], familiar: Collection[Key]) -> list[Item]:
+    """Without the links that the last page had too. A site may keep some at the top of its main part."""
+    is_header = [item.role not in ("heading", "row", *TYPED_IN) or item.is_beside_content for item in items]
+    header = set(items[: is_header.index(False)] if False in is_header else ())
+    return [
+        item
+        for item in items
+        if item.key not in familiar
+        or not (item.is_navigation or (item in header and item.role in (*LEADING_AWAY, "button")))
+    ]
 
 
 def chosen(items: list[Item], room: int, familiar: Collection[Key] = ()) -> list[Item]:
@@ -111,7 +146,9 @@ def chosen(items: list[Item], room: int, familiar: Collection[Key] = ()) -> list
             return item.role not in TYPED_IN and item not in sending, "main" not in item.around
         return item.key in familiar, "main" not in item.around, item.is_beside_content
 
-    worthy = [item for item in items if not item.is_minor and item not in toolbars] or items
+    items = [item for item in items if length_of(item.lines) <= room]
+    idle = {item for item in items if "[disabled]" in item.lines[0].head and item not in sending}
+    worthy = [item for item in items if not (item.is_minor or item in toolbars or item in idle)] or items
     waiting = {kind: sorted((item for item in worthy if item.kind == kind), key=rank)[::-1] for kind in SHARES}
     taken: set[Item] = set()
 

@@ -2,10 +2,11 @@
 // where secrets are masked, so the copy holds none. Nothing here writes to the page.
 
 /* global isSeen */
-/* exported copyOf, copies, polled, onRoot, showsNow, refresh, readableIn, within, elementAbove, FIELDS, LIVE */
+/* exported copyOf, copies, polled, onRoot, showsNow, refresh, readableIn, within, elementAbove, ANY_FIELD, LIVE */
 /* exported LARGE, isOutOfDate */
 
-const FIELDS = "input, textarea, select";
+const ANY_FIELD = "input, textarea, select";
+const TICKS = "input[type=checkbox], input[type=radio]";
 const LIVE = "[role=alert], [role=status], [role=log], [aria-live]:not([aria-live=off]), output";
 const STATES = ["aria-checked", "aria-current", "aria-disabled", "aria-expanded", "aria-invalid", "aria-label"];
 STATES.push("aria-pressed", "aria-selected", "aria-sort", "aria-valuenow", "alt", "disabled", "readonly");
@@ -35,13 +36,13 @@ function elementAbove(node) {
 function showsNow(element) {
   if (!element.checkVisibility(STRICTLY)) {
     // Sites draw their own checkbox or file input over a real one that is transparent.
-    if (element.matches(FIELDS)) return element.checkVisibility({ visibilityProperty: true });
+    if (element.matches(ANY_FIELD)) return element.checkVisibility({ visibilityProperty: true });
     return element.isConnected && getComputedStyle(element).display === "contents";
   }
   const { left, right, top: upper, bottom, width, height } = element.getBoundingClientRect();
   const isFlat = width < 1 || height < 1;
   if (!isFlat && right > 0 && left < innerWidth && bottom + scrollY > 0 && upper !== innerHeight) return true;
-  if (element.matches(`html, body, ${FIELDS}, ${LIVE}`)) return true;
+  if (element.matches(`html, body, ${ANY_FIELD}, ${LIVE}`)) return true;
   const { overflow, position } = getComputedStyle(element);
   // A panel that is folded up, or a drawer that is pushed off the screen. What is only scrolled away still counts.
   return isFlat ? overflow === "visible" : position !== "fixed" && !(position === "absolute" && right + scrollX <= 0);
@@ -69,10 +70,17 @@ function stateOf(element) {
   return state;
 }
 
-/** @param {Element} element */
+/**
+ * @param {Element} element
+ * @returns {string}
+ */
 function valueIn(element) {
+  // A site that draws its own checkbox may show only the label.
+  if (element instanceof HTMLLabelElement && element.control?.matches(TICKS) && !element.control.checkVisibility()) {
+    return valueIn(element.control);
+  }
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join();
-  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) return String(element.checked);
+  if (element instanceof HTMLInputElement && element.matches(TICKS)) return String(element.checked);
   return element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement ? element.value : "";
 }
 
@@ -100,7 +108,7 @@ function fillIn(copy) {
   copy.state = copy.shows ? stateOf(element) : "";
   copy.value = copy.shows ? valueIn(element) : "";
   const mayGetARoot = element.localName.includes("-") && !element.shadowRoot;
-  if (!copy.shows || mayGetARoot || element.matches(FIELDS)) polled.add(copy);
+  if (!copy.shows || mayGetARoot || copy.value || element.matches(ANY_FIELD)) polled.add(copy);
 }
 
 /**
@@ -139,11 +147,11 @@ const readableIn = (copy, most = 200) =>
     .join(" ");
 
 /**
- * Two copies with the same digest read the same.
+ * All that a copy says, for comparing it with another.
  * @param {Copy} copy
  * @returns {string}
  */
-const digestOf = (copy) => copy.text + copy.state + copy.value + copy.children.map(digestOf).join("\n").trim();
+const readingOf = (copy) => copy.text + copy.state + copy.value + copy.children.map(readingOf).join("\n").trim();
 
 /**
  * A quick test for the copies that are polled.
@@ -212,11 +220,11 @@ function pairUp(removed, added, above, found) {
     found.removed = found.removed.concat(removed);
     return;
   }
-  const [oldDigests, newDigests] = [removed.map(digestOf), added.map(digestOf)];
-  const unpaired = Map.groupBy(removed, (_, at) => oldDigests[at]);
-  const fresh = added.filter((_, at) => !unpaired.get(newDigests[at])?.shift());
+  const [oldReadings, newReadings] = [removed.map(readingOf), added.map(readingOf)];
+  const unpaired = Map.groupBy(removed, (_, at) => oldReadings[at]);
+  const fresh = added.filter((_, at) => !unpaired.get(newReadings[at])?.shift());
   const [isFresh, left] = [new Set(fresh), new Set([...unpaired.values()].flat())];
-  if (!fresh.length && !left.size && oldDigests.join() !== newDigests.join()) {
+  if (!fresh.length && !left.size && oldReadings.join() !== newReadings.join()) {
     found.altered.push({ copy: above, old: above, whole: true });
     return;
   }

@@ -1,7 +1,7 @@
 // Decides which elements tell a page's differences best, and in what order.
 
-/* global watched, ticksOf, copies, readableIn, isSmall, saysSomething, withoutDigits, CONTROLS, FIELDS, LARGE */
-/* global isMessage, isUrgent, isOverlay, messageAround, topmost, reasonOf, DIALOGS */
+/* global watched, ticksOf, copies, within, readableIn, isSmall, saysSomething, withoutDigits, ANY_CONTROL */
+/* global ANY_FIELD, LARGE, isMessage, isUrgent, isOverlay, messageAround, topmost, reasonOf, ANY_DIALOG */
 /* exported findingsIn, messagesIn, dialogsIn */
 
 const MANY_SIBLINGS = 20;
@@ -17,7 +17,7 @@ const isInView = (element) => copies.get(element)?.shows && !copies.get(element)
 function inContext(copy) {
   for (let each = copy; each.above && isSmall(each.above); each = each.above) {
     const isPart = /^(inline|table-cell|contents)/.test(getComputedStyle(each.element).display);
-    if (each.element.matches(CONTROLS) || !(isPart || each.element.closest(CONTROLS))) break;
+    if (each.element.matches(ANY_CONTROL) || !(isPart || each.element.closest(ANY_CONTROL))) break;
     if (each.above.element.matches("body")) break;
     copy = each.above;
   }
@@ -53,7 +53,9 @@ function messagesIn({ added, altered, redrawn }) {
       gone.push({ kind: "message", text });
     }
   }
-  const elements = [...showing].filter((it) => isInView(it) && it.textContent?.trim());
+  const elements = [...showing].filter(
+    (it) => isInView(it) && within(/** @type {Copy} */ (copies.get(it))).some(({ text }) => text),
+  );
   return [...gone, ...outermost(elements).map((element) => /** @type {Finding} */ ({ kind: "message", element }))];
 }
 
@@ -85,9 +87,9 @@ function findingsIn(found) {
   const arrived = [...Map.groupBy(found.added, (copy) => copy.above)].flatMap(([above, copies_]) =>
     above && copies_.length > MANY_SIBLINGS && copies_.length > above.children.length / 2 ? [above] : copies_,
   );
-  const isWords = (/** @type {Copy} */ copy) => copy.text && !copy.element.matches(CONTROLS);
+  const isWords = (/** @type {Copy} */ copy) => copy.text && !copy.element.matches(ANY_CONTROL);
   const fresh = arrived
-    .map((copy) => (isWords(copy) || copy.above?.element.closest(CONTROLS) ? inContext(copy) : copy).element)
+    .map((copy) => (isWords(copy) || copy.above?.element.closest(ANY_CONTROL) ? inContext(copy) : copy).element)
     .sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
   const isNumber = (/** @type {Differences["altered"][0]} */ { copy, old }) =>
     Number(old.text !== copy.text && withoutDigits(old.text) === withoutDigits(copy.text));
@@ -97,11 +99,15 @@ function findingsIn(found) {
     if (old.text !== copy.text && !isSmall(copy, LARGE))
       return copy.text && copy.isSeen ? { kind: "changed", text: copy.text } : [];
     if (whole && !saysSomething(copy)) return [];
-    const own_line = !whole && !copy.element.matches(`fieldset, ${FIELDS}`) && !isSmall(copy, 3);
+    const own_line = !whole && !copy.element.matches(`fieldset, ${ANY_FIELD}`) && !isSmall(copy, 3);
     return { kind: "changed", element: (old.text === copy.text ? copy : inContext(copy)).element, own_line };
   });
   const whole = changed.flatMap(({ element, own_line }) => (element && !own_line ? element : []));
   const untold = new Set(outermost([...fresh, ...whole]));
+  // A key such as Tab may do nothing but move the focus.
+  if (watched.focus && !watched.wasClicked && !watched.edited.size && !fresh.length && !changed.length) {
+    changed.push({ kind: "changed", element: watched.focus, own_line: true });
+  }
   for (const element of dialogs) untold.delete(element);
   return [
     ...invalidFields(),
@@ -117,6 +123,6 @@ function findingsIn(found) {
  * @param {Copy} copy
  */
 function dialogsIn(copy) {
-  const named = topmost(copy, ({ element }) => element.matches(DIALOGS));
+  const named = topmost(copy, ({ element }) => element.matches(ANY_DIALOG));
   return (named.length ? named : topmost(copy, isOverlay)).filter(saysSomething).map(({ element }) => element);
 }

@@ -1,11 +1,12 @@
 // What a page says to its user: messages, dialogs, and why a field is not valid.
 
-/* global LIVE, FIELDS, copies, within, readableIn, elementAbove */
-/* exported isMessage, isUrgent, isOverlay, messageAround, topmost, reasonOf, CONTROLS, DIALOGS, EDITORS */
+/* global LIVE, ANY_FIELD, copies, within, readableIn, elementAbove */
+/* exported isMessage, isUrgent, isOverlay, messageAround, topmost, reasonOf, ANY_CONTROL, ANY_DIALOG, EDITORS */
 
-const CONTROLS = `a, button, label, summary, [role=button], [role=link], [role=option], [role=menuitem], ${FIELDS}`;
+const ROLES_OF_CONTROLS = "[role=button], [role=link], [role=option], [role=menuitem], [role=tab]";
+const ANY_CONTROL = `a, button, label, summary, ${ROLES_OF_CONTROLS}, ${ANY_FIELD}`;
 const EDITORS = "[contenteditable]:not([contenteditable=false]), .monaco-editor, .CodeMirror, .cm-editor, .ace_editor";
-const DIALOGS = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]";
+const ANY_DIALOG = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]";
 // Most sites give a message no role, but their names for its style are much alike.
 const STYLE_WORDS =
   "alert|errors?|errorlist|errornote|toast|flash|notice|notify|snackbar|success|warning|invalid-feedback";
@@ -23,7 +24,7 @@ const isUrgent = (element) => element.matches("[role=alert], [aria-live=assertiv
 
 /** @param {Element} element */
 const isMessage = (element) =>
-  (element.matches(LIVE) || (hasMessageStyle(element) && !element.matches(`${CONTROLS}, html, body, tr, td`))) &&
+  (element.matches(LIVE) || (hasMessageStyle(element) && !element.matches(`${ANY_CONTROL}, html, body, tr, td`))) &&
   !element.matches("[role=log]") &&
   !element.closest(EDITORS) &&
   (element.textContent ?? "").replace(/\s+/g, " ").length < LONGEST_MESSAGE;
@@ -53,7 +54,7 @@ function isOverlay(copy) {
   const hasPageBeside = copies
     .get(document.body)
     ?.children.some((each) => !each.element.contains(element) && readableIn(each));
-  return Boolean(hasPageBeside) && within(copy).some((each) => each.element.matches(CONTROLS));
+  return Boolean(hasPageBeside) && within(copy).some((each) => each.element.matches(ANY_CONTROL));
 }
 
 /**

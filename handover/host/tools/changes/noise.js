@@ -1,15 +1,24 @@
 // Takes out of a page's differences those that tell nothing: a clock, a backdrop, and the echo of what was typed.
 
-/* global watched, ticksOf, within, readableIn, messageAround, CONTROLS, EDITORS, FIELDS, LARGE */
-/* exported withoutNoise, isSmall, saysSomething, withoutDigits */
+/* global watched, ticksOf, within, readableIn, messageAround, ANY_CONTROL, EDITORS, ANY_FIELD, LARGE */
+/* exported withoutNoise, isSmall, saysSomething, withoutDigits, mayHideARoot */
 
+const WIDEST_ICON = 40;
 const SMALL = 16; // elements. A change in a row or a sentence of this size is told with the rest of it.
 
 /** @param {Copy} copy */
 const isSmall = (copy, size = SMALL) => within(copy, size + 1).length <= size;
+/**
+ * A custom element that takes up room, with nothing in it that can be found, has its content in a closed shadow root.
+ * @param {Copy} copy
+ */
+const mayHideARoot = ({ element, text, children }) =>
+  element.localName.includes("-") && !text && !children.length && element.getBoundingClientRect().width > WIDEST_ICON;
 /** @param {Copy} copy */
 const saysSomething = (copy) =>
-  within(copy, 200).some(({ text, element }) => text || element.matches(`${CONTROLS}, iframe, img[alt], [role=img]`));
+  within(copy, 200).some(
+    (it) => it.text || it.element.matches(`${ANY_CONTROL}, iframe, img[alt], [role=img]`) || mayHideARoot(it),
+  );
 /** @param {string} text */
 const withoutDigits = (text) => text.replace(/[-+]?\d[\d.,]*/g, "0");
 
@@ -31,7 +40,7 @@ function isTicking(element, before, now, isWait) {
  */
 function isEcho({ element }) {
   const field = /** @type {HTMLInputElement} */ (element);
-  if (element.matches(FIELDS)) {
+  if (element.matches(ANY_FIELD) && !element.closest(EDITORS)) {
     if (field.type === "radio") return [...watched.edited.keys()].some((each) => each.matches("[type=radio]"));
     if (watched.edited.has(field)) return watched.edited.get(field) === field.value;
   }
@@ -61,7 +70,7 @@ function withoutNoise(found, { fills = false, is_wait = false }) {
   });
   const altered = found.altered.filter(({ copy, old }) => {
     if (copy.isDropped || !copy.shows) return false;
-    if (old.state !== copy.state) return true;
+    if (old.state !== copy.state && !copy.element.closest(EDITORS)) return true;
     if (fills && isEcho(copy)) return false;
     return old.text === copy.text || !isTicking(copy.element, old.text, copy.text, is_wait);
   });

@@ -1,6 +1,6 @@
 // The types of the scripts in this folder. Only the type checker reads this file.
 
-declare function isSeen(node: Element | Text): boolean;
+declare function countClosedRoots(): number;
 
 /** What an element was like when it was last looked at. One that does not show has no text, state or children. */
 interface Copy {

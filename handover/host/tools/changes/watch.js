@@ -1,8 +1,8 @@
 // Watches a document from one call to the next: which elements were touched, what changes by itself, and the messages
 // that come and go. findings.js then looks only where this points.
 
-/* global copyOf, copies, polled, onRoot, showsNow, refresh, isOutOfDate, elementAbove, FIELDS, LIVE */
-/* global messageAround, isMessage, isSeen */
+/* global copyOf, copies, polled, onRoot, showsNow, refresh, isOutOfDate, elementAbove, ANY_FIELD, LIVE */
+/* global messageAround, isMessage, isSeen, countClosedRoots */
 /* exported watched, startWatching, stopWatching, differences, ticksOf, forgetCall */
 
 const MOST_TOUCHED = 5000; // With more, every element is looked at.
@@ -10,6 +10,7 @@ const MOST_TOUCHED = 5000; // With more, every element is looked at.
 const NEARBY = 400;
 const MOST_GLIMPSED = 20;
 const LONGEST_TICK_MS = 5000;
+const LATEST_TICK_MS = 1500; // how late a timer may be on a busy machine
 
 const watched = {
   /** @type {Copy | null} */
@@ -27,11 +28,15 @@ const watched = {
   /** @type {Set<HTMLInputElement>} */
   invalid: new Set(),
   wasClicked: false,
+  /** @type {Element | null} The element that a key has moved the focus to. */
+  focus: null,
+  wasKeyPressed: false,
   /** @type {(() => void) | null} */
   onMutation: null,
 };
 /** @type {WeakMap<Node, { count: number, at: number, patience: number }>} How often each has changed by itself. */
 let ticks = new WeakMap();
+let closedRootsSeen = 0;
 let watching = new AbortController();
 /** @type {WeakSet<Node>} */
 let watchedRoots = new WeakSet();
@@ -41,7 +46,9 @@ const mutations = new MutationObserver(noteMutations);
 /** @param {MutationRecord[]} records */
 function noteMutations(records) {
   /** @type {Set<Node>} */
-  const [rewritten, arrivals] = [new Set(), new Set()];
+  const rewritten = new Set();
+  /** @type {Set<Node>} */
+  const arrivals = new Set();
   for (const { type, target, addedNodes } of records) {
     if (watched.touched.size > MOST_TOUCHED) break;
     const node = target instanceof ShadowRoot ? target.host : target instanceof Text ? elementAbove(target) : target;
@@ -63,7 +70,7 @@ function noteTick(node) {
   const [last, at] = [ticks.get(node), performance.now()];
   const isInStep = last && at - last.at < last.patience;
   const count = (isInStep ? last.count : 0) + (watched.isActing ? 0 : 1);
-  const patience = isInStep && count > 1 ? 2.5 * (at - last.at) + 500 : LONGEST_TICK_MS;
+  const patience = isInStep && count > 1 ? 2.5 * (at - last.at) + LATEST_TICK_MS : LONGEST_TICK_MS;
   ticks.set(node, { count, at, patience });
 }
 
@@ -118,10 +125,12 @@ function noteEvent(event) {
   const field = /** @type {HTMLInputElement} */ (target);
   if (watched.restyled.size < MOST_TOUCHED) watched.restyled.add(target);
   if (event.type === "click") watched.wasClicked = true;
+  if (event.type === "keydown") watched.wasKeyPressed = true;
+  if (event.type === "focusin" && watched.wasKeyPressed) watched.focus = target;
   if (event.type === "invalid") watched.invalid.add(field);
   if (event.type === "slotchange") watched.touched.add(target);
   if (/^(input|paste)$/.test(event.type) && (event.isTrusted || !watched.edited.has(field))) {
-    watched.edited.set(field, target.matches(FIELDS) ? field.value : "");
+    watched.edited.set(field, target.matches(ANY_FIELD) ? field.value : "");
   }
 }
 
@@ -130,7 +139,7 @@ function watchRoot(root) {
   if (watchedRoots.has(root)) return;
   watchedRoots.add(root);
   mutations.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
-  for (const type of ["click", "pointerover", "focusin", "input", "paste", "invalid", "slotchange"]) {
+  for (const type of ["click", "keydown", "pointerover", "focusin", "input", "paste", "invalid", "slotchange"]) {
     (root === document ? window : root).addEventListener(type, noteEvent, { capture: true, signal: watching.signal });
   }
 }
@@ -138,7 +147,7 @@ onRoot.push(watchRoot);
 
 function forgetCall() {
   for (const each of [watched.glimpsed, watched.edited, watched.invalid]) each.clear();
-  watched.wasClicked = false;
+  [watched.wasClicked, watched.wasKeyPressed, watched.focus] = [false, false, null];
 }
 
 function stopWatching() {
@@ -153,6 +162,7 @@ function stopWatching() {
 function startWatching() {
   stopWatching();
   watchRoot(document);
+  closedRootsSeen = countClosedRoots();
   watched.page = copyOf(document.documentElement, null);
   return watched.page;
 }
@@ -170,14 +180,17 @@ function copyAround(node) {
 }
 
 /**
- * Those that no longer show, among a number of the elements under these, level by level.
+ * Those that no longer show, or have a new shadow root, among a number of the elements under these, level by level.
  * @param {Copy[]} starts
  * @param {number} most
  */
 function hiddenUnder(starts, most) {
-  const [reached, hidden] = [new Set(starts), []];
+  const reached = new Set(starts);
+  /** @type {Copy[]} */
+  const hidden = [];
   for (const copy of reached) {
-    if (copy.shows && !showsNow(copy.element)) hidden.push(copy);
+    const hasNewRoot = copy.element.shadowRoot && !watchedRoots.has(copy.element.shadowRoot);
+    if (copy.shows && (hasNewRoot || !showsNow(copy.element))) hidden.push(copy);
     else for (const child of copy.children.slice(0, Math.max(0, most - reached.size))) reached.add(child);
   }
   return hidden;
@@ -196,7 +209,9 @@ function differences(found, everywhere = false) {
     suspects.add(copy);
     copy.children.forEach(suspectAll);
   }
-  if (watched.touched.size > MOST_TOUCHED) suspectAll(page);
+  // Nothing says where a closed shadow root is that the host has revealed since.
+  if (watched.touched.size > MOST_TOUCHED || countClosedRoots() > closedRootsSeen) suspectAll(page);
+  closedRootsSeen = countClosedRoots();
   for (const node of watched.touched) {
     const copy = node.isConnected && copyAround(node);
     if (copy) suspects.add(copy);

@@ -11,7 +11,7 @@ A call that does not ask for `changes` stops the watching, and so does a hand-ba
 """
 
 import asyncio
-import contextlib
+import logging
 import time
 
 from playwright.async_api import Error
@@ -30,6 +30,8 @@ from handover.host.tools.snapshots.lines import shortened
 from handover.host.tools.snapshots.taking import WHOLE_PAGE, read_page, trees_of
 from handover.protocol.errors import Problem
 from handover.protocol.tools import Kind, Tool, changes
+
+logger = logging.getLogger(__name__)
 
 REPORTING_SECONDS = 8
 LONGEST_CALL = 55  # MCP clients give up after a minute.
@@ -65,9 +67,13 @@ class Watch:
     async def text(self) -> str:
         """This never fails, since the action has happened."""
         seconds = min(REPORTING_SECONDS, self.context.began + LONGEST_CALL - time.monotonic())
-        with contextlib.suppress(Error, CdpError, Problem, TimeoutError, RecursionError):
+        try:
             async with asyncio.timeout(seconds):
                 return self.dialog() or self.browser.secrets.in_text(await self._text())
+        except (Error, CdpError, Problem, TimeoutError, RecursionError):
+            pass  # The page has gone, hangs, or cannot be read.
+        except Exception:
+            logger.exception("Could not tell what a call changed")
         self.watched.stop()
         return changes.UNKNOWN
 

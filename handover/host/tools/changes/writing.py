@@ -4,7 +4,15 @@ import json
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from handover.host.tools.changes.choosing import Key, chosen, is_punctuation, items_in, length_of
+from handover.host.tools.changes.choosing import (
+    LONGEST_TEXT,
+    Key,
+    chosen,
+    is_punctuation,
+    items_in,
+    length_of,
+    without_navigation,
+)
 from handover.host.tools.snapshots.lines import Line, View, lines_of, shortened
 from handover.host.tools.snapshots.nodes import Place, Tree
 from handover.protocol.tools import changes
@@ -59,12 +67,14 @@ def text_of(report: Report, familiar: Collection[Key], ref_of: Callable[[Place],
         if title in OUTLINES and report.parts[changes.DIALOG]:
             room //= 3
         if title in OUTLINES or length_of(lines) > room:
-            items = list(items_in(lines))
+            items = list(items_in(lines, max(LONGEST_TEXT, room // 2 // max(1, len(lines)))))
             known = familiar if title in OUTLINES else ()
-            fresh = [item for item in items if not (item.is_navigation and item.key in known)]
+            fresh = without_navigation(items, known)
             repeated += len(items) - len(fresh)
-            lines = [line for item in chosen(fresh, room, known) for line in item.lines]
-            cut += sum(len(item.lines) for item in fresh) - len(lines)
+            taken = chosen(fresh, room, known)
+            lines = [line for item in taken for line in item.lines]
+            cut += sum(len(line.tail) > LONGEST_TEXT and line.tail.endswith("…") for line in lines)
+            cut += sum(len(item.lines) for item in set(fresh) - set(taken) if not (item.is_minor and item.key in known))
         if lines or (title in OUTLINES[:2] and report.parts[title]):
             written += [title, *(line.written(ref_of) for line in lines)]
         told += lines
@@ -73,15 +83,11 @@ def text_of(report: Report, familiar: Collection[Key], ref_of: Callable[[Place],
         written.append(changes.GONE + ", ".join(report.gone[:MOST_NAMED]) + (f" and {more} more" if more else ""))
     if report.redrawn:
         written.append(changes.REDRAWN + report.redrawn[0])
-    if cut or repeated:
-        written.append(left_out(cut, repeated))
+    if cut:
+        written.append(f"{changes.CUT}{cut + repeated} line{'s' if cut + repeated > 1 else ''}. Use find or snapshot.")
+    elif repeated:
+        written.append(changes.SAME_NAVIGATION)
     return "\n".join(written)
-
-
-def left_out(cut: int, repeated: int) -> str:
-    if not cut:
-        return changes.SAME_NAVIGATION
-    return f"{changes.CUT}{cut} lines{', and the same navigation' if repeated else ''}. Use find or snapshot."
 
 
 def without(lines: list[Line], told: list[Line]) -> list[Line]:
