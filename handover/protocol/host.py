@@ -59,6 +59,8 @@ class Call:
     has_read_limit: bool = False
     # The result gets `same_page`: whether its address and title are those of the result before it.
     notes_same_page: bool = False
+    # Its result joins that of the call before it in one text, so the agent has not read that one yet.
+    continues_text: bool = False
 
 
 @dataclass(frozen=True)

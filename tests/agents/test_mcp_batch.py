@@ -60,6 +60,16 @@ def test_a_batch_has_the_lock_and_the_limits_of_single_calls(agent):
         assert locked.startswith("user_in_control: ") and question["id"] in locked and "Call wait_for_human" in locked
 
 
+def test_navigation_counts_as_seen_only_if_its_outline_was_shown(used_space, site):
+    pages = [
+        site.page(f"<nav><a href=/ledger>Ledger</a></nav><main><h1>Page {number}</h1></main>") for number in range(3)
+    ]
+    *passing, last = [{"tool": "navigate", "url": page} for page in pages]
+    with connected(used_space.agent) as model:
+        assert model.text("browser_batch", space=used_space.id, calls=passing).count("Ledger") == 1
+        assert "Ledger" not in model.text("browser_batch", space=used_space.id, calls=[last])
+
+
 def test_a_long_page_is_read_in_parts_that_fit_and_join_up(used_space, site):
     rows = [f"請求書 {number} の合計は未払いです" for number in range(1200)]
     page = site.page("<meta charset=utf-8>" + "".join(f"<p>{row}" for row in rows))

@@ -39,6 +39,8 @@ class AgentsWork:
         return find(call.tool).outlasts_hold and self._desktop is not None
 
     async def _run_tool(self, call: Call) -> Json:
+        if not call.continues_text:
+            self._tools.watched.outline_told = self._tools.watched.outline
         result, before = await run_tool(self._tools, call), self._page_told
         if "url" in result:
             self._page_told = result["url"], result.get("title")

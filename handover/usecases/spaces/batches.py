@@ -38,7 +38,7 @@ async def call_batch(
     async def run_one(name: str, args: Json) -> None:
         if changes and name in TOOLS and TOOLS[name].reports_changes and args.get("changes") is None:
             args = args | {"changes": True}
-        result = await run_call(caller, space, name, args, earlier_results=results, notes_same_page=as_text)
+        result = await run_call(caller, space, name, args, earlier_results=results, as_text=as_text)
         if as_text:
             done.append(Done(TOOLS[name], TOOLS[name].parse(args), result, result.pop("same_page", False)))
         results.append(result)

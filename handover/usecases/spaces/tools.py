@@ -74,18 +74,18 @@ async def run_call(
     name: str,
     args: Json,
     earlier_results: Sequence[Json] = (),
-    notes_same_page: bool = False,
+    as_text: bool = False,
 ) -> Json:
     """The host says of each of its failures whether the tool had acted. Any other has kept the call from starting."""
     try:
-        return await check_and_call(caller, space, name, args, earlier_results, notes_same_page)
+        return await check_and_call(caller, space, name, args, earlier_results, as_text)
     except Problem as problem:
         problem.extra.setdefault("outcome", "not_started")
         raise
 
 
 async def check_and_call(
-    caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json], notes_same_page: bool
+    caller: AgentCaller, space: Space, name: str, args: Json, earlier_results: Sequence[Json], as_text: bool
 ) -> Json:
     """`space` may have been read a moment ago. That is safe, because the host refuses a lease that is out of date."""
     tool, task = tools.find(name), space.task
@@ -106,7 +106,13 @@ async def check_and_call(
             lease = (await db(spaces.note_code, space=space)).lease
         try:
             async with counted_read(task, space) if tool.reads else contextlib.nullcontext():
-                call = Call(name, args, has_read_limit=bool(task.budgets), notes_same_page=notes_same_page)
+                call = Call(
+                    name,
+                    args,
+                    has_read_limit=bool(task.budgets),
+                    notes_same_page=as_text,
+                    continues_text=as_text and bool(earlier_results),
+                )
                 return await caller.hosts.of(space).call(lease, call)
         except Problem as problem:
             if problem.code == "internal":

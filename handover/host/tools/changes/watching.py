@@ -97,7 +97,8 @@ class Watch:
         if tab.departing:
             return changes.NOT_YET
         # Whoever opens the same address again wants all of it.
-        familiar = set() if self.tool.kind is Kind.MOVES and watched.outline[0] == tab.url else watched.outline[1]
+        address, known = watched.outline_told
+        familiar = set() if self.tool.kind is Kind.MOVES and address == tab.url else known
         if not is_same or watched.page != (tab, tab.documents):
             await self._outline(tab)
         watched.page = (tab, tab.documents)
