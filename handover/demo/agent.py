@@ -13,7 +13,7 @@ ONLY_A_SCRIPT = (
     "I am only a script, and the invoices are the one job that I know. **Run the demo** in the inbox does it."
 )
 PAUSE = 0.8  # between steps, so that a person can follow them
-INVOICE = re.compile(r'cell "(INV-\d+)".*?cell "([^"]+)".*?cell "€([\d,.]+)"', re.DOTALL)
+INVOICE = re.compile(r": (INV-\d+) \| (.+?) \| €([\d,.]+)")
 FIRST_ASK = "Please sign in to the practice portal. Make up any email and password, then enter the code that it shows."
 SECOND_ASK = "The portal still shows its sign-in page. Please finish signing in, then press Done."
 
