@@ -35,6 +35,11 @@ def text_of(*done, more=0, write=results_as_text):
         (step(("navigate", {"url": "b.test"}), same=False, status=404), "url: https://a.test/\ntitle: A\nstatus: 404"),
         (step(("snapshot", {}), snapshot='- link "a"'), 'url: https://a.test/\ntitle: A\n- link "a"'),
         (step(("find", {"text": "a"}), matches=[]), "matches: none"),
+        (
+            step(("find", {"text": "a"}), matches=["- form [ref=e1]\n - a", "- form [ref=e1]\n - aa", "- b\n - aaa"]),
+            "- form [ref=e1]\n - a\n - aa\n- b\n - aaa",
+        ),
+        (step(("find", {"text": "a"}), matches=["- text: a", "- text: a"]), "- text: a\n- text: a"),
         (step(("evaluate", {"function": "1"}), result=None), "result: null"),
         (
             step(("read_text", {"target": "p", "offset": 5}), text="ab\n", next_offset=8),

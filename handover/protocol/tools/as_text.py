@@ -75,8 +75,17 @@ def blocks(step: Done) -> Iterator[Piece]:
         elif name in LOGS:
             yield Piece("\n".join(map(in_words, value)), lambda _: "These are the latest.", keeps_end=True)
         elif name in BLOCKS and value:
-            text = "\n".join(value) if isinstance(value, list) else value
+            text = "\n".join(under_their_places(value)) if name == "matches" else value
             yield long_text(f"stderr:\n{text}" if name == "stderr" else text, BLOCKS[name])
+
+
+def under_their_places(matches: Sequence[str]) -> Iterator[str]:
+    """Neighbouring matches in one place share the line that names it."""
+    last_place = ""
+    for match in matches:
+        place, _, inside = match.partition("\n")
+        yield inside if inside and place == last_place else match
+        last_place = place
 
 
 def part_from(offset: int, text: str, *, goes_on: bool = False) -> Piece:
