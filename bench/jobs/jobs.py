@@ -9,9 +9,8 @@ import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bench.jobs import peers
 from bench.jobs.applications import JOBS, Job
@@ -36,21 +35,21 @@ def handover(*, changes: bool) -> Iterator[Handover]:
         server.stop()
 
 
-SERVERS: dict[str, Callable[[Path], contextlib.AbstractContextManager[Any]]] = {
+Start = Callable[[Path], contextlib.AbstractContextManager[Any]]
+SERVERS: dict[str, Start] = {
     "handover": lambda folder: handover(changes=True),
+    "handover-find": lambda folder: handover(changes=False),
     "playwright-mcp": peers.playwright_mcp,
     "agent-browser": peers.agent_browser,
 }
 # These run only when they are named.
-VARIANTS: dict[str, Callable[[Path], contextlib.AbstractContextManager[Any]]] = {
-    "handover-find": lambda folder: handover(changes=False),
-    "agent-browser-grep": lambda folder: peers.agent_browser(folder, grep=True),
+VARIANTS: dict[str, Start] = {
     "playwright-mcp-hasty": lambda folder: peers.playwright_mcp(folder, "--timeout-settle=100"),
+    "agent-browser-grep": lambda folder: peers.agent_browser(folder, grep=True),
 }
 
 
-@dataclass
-class Figures:
+class Figures(NamedTuple):
     calls: float
     characters: float
     seconds: float
@@ -96,34 +95,36 @@ def run() -> None:
                     if isinstance(server, peers.AgentBrowser):
                         server.falls_idle = job.falls_idle
                     Reader(server).do(job.sign_in())
-                for _ in range(ROUNDS):
+                for number in range(ROUNDS):
                     for name, server in servers.items():
-                        runs[application, name].append(once(job, server, f"{application}-{name}"))
+                        # Most of agent-browser's time is the waits that it is given here, so one run of it is enough.
+                        if number == 0 or not isinstance(server, peers.AgentBrowser):
+                            runs[application, name].append(once(job, server, f"{application}-{name}"))
     report(runs)
 
 
 def report(runs: dict[tuple[str, str], list[Figures]]) -> None:
-    rows, totals = [], defaultdict(lambda: Figures(0, 0, 0, 0))
-    for (application, name), each in runs.items():
-        calls, characters = median(run.calls for run in each), median(run.characters for run in each)
-        seconds, stale_reads = median(run.seconds for run in each), sum(run.stale_reads for run in each)
-        rows.append([application, name, round(calls), float(characters), seconds, stale_reads])
-        total = totals[name]
-        totals[name] = Figures(
-            total.calls + calls, total.characters + characters, total.seconds + seconds, total.stale_reads + stale_reads
-        )
-    rows += [
-        ["all", name, round(each.calls), float(each.characters), each.seconds, each.stale_reads]
-        for name, each in totals.items()
+    medians = {
+        key: Figures(*map(median, zip(*each, strict=True)))._replace(stale_reads=sum(run.stale_reads for run in each))
+        for key, each in runs.items()
+    }
+    totals = {
+        name: Figures(*map(sum, zip(*(each for key, each in medians.items() if key[1] == name), strict=True)))
+        for _, name in medians
+    }
+    rows = [
+        [*key, round(each.calls), float(each.characters), each.seconds, each.stale_reads]
+        for key, each in (medians | {("all", name): total for name, total in totals.items()}).items()
     ]
     table("Whole jobs, medians", ["Application", "Server", "Calls", "Characters", "Seconds", "Stale reads"], rows)
     if SERVERS.keys() <= totals.keys():
-        ours, playwright, other = (totals[name] for name in SERVERS)
-        targets(
-            target("calls / the better peer's", ours.calls / min(playwright.calls, other.calls), 0.5),
-            target(
-                "characters / the better peer's", ours.characters / min(playwright.characters, other.characters), 0.5
-            ),
-            target("time / Playwright MCP's", ours.seconds / playwright.seconds, 0.4),
-            target("stale reads", ours.stale_reads, 0),
-        )
+        targets(*(row for name in ("handover", "handover-find") for row in ratios(name, totals)))
+
+
+def ratios(name: str, totals: dict[str, Figures]) -> Iterator[list[str]]:
+    ours, playwright, other = totals[name], totals["playwright-mcp"], totals["agent-browser"]
+    fewest_characters = min(playwright.characters, other.characters)
+    yield target(f"{name}: calls / the better peer's", ours.calls / min(playwright.calls, other.calls), 0.5)
+    yield target(f"{name}: characters / the better peer's", ours.characters / fewest_characters, 0.5)
+    yield target(f"{name}: time / Playwright MCP's", ours.seconds / playwright.seconds, 0.4)
+    yield target(f"{name}: stale reads", ours.stale_reads, 0)
