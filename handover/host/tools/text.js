@@ -10,8 +10,10 @@
  */
 function shownChildren(element) {
   const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  const children = slotted.length ? slotted : [...(element.shadowRoot ?? element).childNodes];
-  if (!element.matches(".monaco-editor .view-lines")) return children;
+  if (slotted.length) return slotted;
+  const children = [];
+  for (let child = (element.shadowRoot ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  if (children.length < 2 || !element.classList.contains("view-lines")) return children;
   // Monaco places its lines by position, in any order.
   const topOf = (/** @type {Node} */ line) => /** @type {HTMLElement} */ (line).offsetTop;
   return children.sort((a, b) => topOf(a) - topOf(b));

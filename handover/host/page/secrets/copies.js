@@ -33,10 +33,11 @@ const memory = new Map();
  */
 function remembered(subject, question, answer) {
   if (!memory.size) queueMicrotask(() => memory.clear());
-  const answers = memory.get(subject) ?? new Map();
-  memory.set(subject, answers);
-  if (!answers.has(question)) answers.set(question, answer());
-  return answers.get(question);
+  let answers = memory.get(subject);
+  if (!answers) memory.set(subject, (answers = new Map()));
+  let found = answers.get(question);
+  if (found === undefined) answers.set(question, (found = answer()));
+  return found;
 }
 
 /** For a script that has changed the page, or that runs in the middle of the page's own. */

@@ -58,20 +58,21 @@ maskGetter(Element.prototype, "ariaLabel", (element, raw) => shownAttribute(elem
 maskGetter(HTMLOptionElement.prototype, "label", shownOfOption("label"));
 maskGetter(HTMLOptionElement.prototype, "value", shownOfOption("value"));
 
-Element.prototype.getAttribute = new Proxy(Element.prototype.getAttribute, {
-  apply(original, element, [name]) {
-    const raw = original.call(element, name);
-    return raw && shownAttribute(element, String(name).toLowerCase(), raw);
-  },
-});
+const { getAttribute: rawAttribute } = Element.prototype;
+/** @param {string} attribute */
+Element.prototype.getAttribute = function (attribute) {
+  const raw = rawAttribute.call(this, attribute);
+  return raw && shownAttribute(this, String(attribute).toLowerCase(), raw);
+};
 
 // A style such as `content: attr(value)` makes an attribute a part of an element's name.
-globalThis.getComputedStyle = new Proxy(getComputedStyle, {
-  apply(original, _, [element, pseudo]) {
-    const style = original(element, pseudo);
-    if (!pseudo || !known.patterns.length || hideIn(style.content) === style.content) return style;
-    return { display: style.display, visibility: style.visibility, content: hideIn(style.content) };
-  },
-});
+const rawStyle = getComputedStyle;
+/** @type {typeof getComputedStyle} */
+globalThis.getComputedStyle = (element, pseudo) => {
+  const style = rawStyle(element, pseudo);
+  if (!pseudo || !known.patterns.length || hideIn(style.content) === style.content) return style;
+  const masked = { display: style.display, visibility: style.visibility, content: hideIn(style.content) };
+  return /** @type {CSSStyleDeclaration} */ (masked);
+};
 
 for (const type of ["beforeinput", "input"]) addEventListener(type, noteEdit, true);

@@ -3,19 +3,27 @@
 /* global drawnParent, styleOf, nodeFor, tidied, tooltipOf, iconMarks, isSeen, hasWords, takesRoom */
 /* exported looksClickable, setActionsApart */
 
-const HANDLED = "[onclick], [ondblclick], [onmousedown], [draggable=true], a:not([name], [id]:empty)";
-const NEVER_AN_ACTION = "br, em, mark, sub, sup, time, abbr, bdi, code, kbd, label, td, th, li, tr, dt, dd";
+const HANDLERS = /^on(click|dblclick|mousedown)$/;
+const OF_A_WORKING_CELL = /^(tabindex|aria-sort|aria-selected)$/;
+// A pane that scrolls takes the focus too, but has more in it.
+const FOCUSED_ALONE = "[tabindex='0']:not(:has(> * > *), [role], pre)";
+const NEVER_AN_ACTION = /^(em|mark|sub|sup|time|abbr|bdi|code|kbd|label|td|th|li|tr|dt|dd)$/;
+const HOLDS_NO_ACTIONS = /^(h[1-6]|label|table|thead|tbody|tr|ul|ol|dl)$/;
 // A few words, such as "Mark as paid", which are neither an address nor a date.
 const LIKE_AN_ACTION = /^(?!.*(@|\d[:./-]\d))[\p{L}\p{S}]\S*( \S+){0,3}$/u;
 
 /**
  * @param {Element} element
+ * @param {string[]} attributes Their names.
  * @param {boolean} isCell
  */
-function looksClickable(element, isCell) {
-  if (element.matches("html, body")) return false;
-  if (element.matches(HANDLED) || (isCell && element.matches("[tabindex], [aria-sort], [aria-selected]"))) return true;
-  if (styleOf(element).cursor !== "pointer") return element.matches("[tabindex='0']:not(:has(> * > *), [role], pre)");
+function looksClickable(element, attributes, isCell) {
+  const tag = element.localName;
+  if (tag === "html" || tag === "body") return false;
+  if (tag === "a" && !attributes.includes("name") && element.hasChildNodes()) return true;
+  if (attributes.some((each) => HANDLERS.test(each) || (isCell && OF_A_WORKING_CELL.test(each)))) return true;
+  if (attributes.includes("draggable") && element.getAttribute("draggable") === "true") return true;
+  if (styleOf(element).cursor !== "pointer") return attributes.includes("tabindex") && element.matches(FOCUSED_ALONE);
   const outer = drawnParent(element);
   return !outer || styleOf(outer).cursor !== "pointer";
 }
@@ -49,12 +57,12 @@ function asAction(element, pieces) {
  * @param {boolean} isInItem Whether this is in a table's cell or a list's item.
  */
 function setActionsApart(outer, parts, isInItem) {
-  if (outer.childElementCount < 2 || outer.matches("h1, h2, h3, h4, h5, h6, label, svg, svg *")) return;
+  if (HOLDS_NO_ACTIONS.test(outer.localName) || outer.childElementCount < 2 || outer instanceof SVGElement) return;
   const said = parts.filter(({ element, pieces }) =>
     element ? !element.matches("br") && element.checkVisibility() : hasWords(String(pieces[0])),
   );
   const actions = said.map(({ element, pieces }) => {
-    const node = element && !element.matches(NEVER_AN_ACTION) ? asAction(element, pieces) : null;
+    const node = element && !NEVER_AN_ACTION.test(element.localName) ? asAction(element, pieces) : null;
     return node && (isInItem || node.role !== "img") ? node : null;
   });
   // In a sentence only neighbours count. In a cell, anything may stand between two actions.

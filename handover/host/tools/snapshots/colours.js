@@ -45,9 +45,11 @@ function groundOf(element) {
     return window === window.top && !scheme.includes("dark") ? [255, 255, 255] : null;
   }
   return remembered("ground", element, () => {
-    const { backgroundColor, backgroundImage, backgroundClip } = styleOf(element);
-    if (backgroundImage !== "none" || backgroundClip === "text") return null;
-    const own = channelsOf(backgroundColor);
+    const style = styleOf(element);
+    if (style.backgroundImage !== "none") return null;
+    const own = channelsOf(style.backgroundColor);
+    if (!own[3]) return groundOf(drawnParent(element));
+    if (style.backgroundClip === "text") return null;
     const under = own[3] === 1 ? own : groundOf(drawnParent(element));
     return under && paintedOver(own, under);
   });

@@ -1,6 +1,6 @@
 // The nodes of links, buttons, fields and their labels, for tree.js.
 
-/* global CODE_EDITORS, SEEN, LABEL, CUT_OFF, TRANSPARENT, AWAY, isSeen, verdictOfElement */
+/* global remembered, CODE_EDITORS, SEEN, LABEL, CUT_OFF, TRANSPARENT, AWAY, isSeen, verdictOfElement */
 /* global tidied, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, tooltipOf, iconMarks, marksOf */
 /* global nodeFor, wordsOfTree, hasOperable, joined, block, takesRoom */
 /* exported control, label */
@@ -54,10 +54,14 @@ function isForNobody(element) {
  * @param {Element} element
  * @param {string} role
  * @param {(TreeNode | string)[]} children
+ * @param {string[]} marks
  * @returns {Piece[]}
  */
-function control(element, role, children, marks = marksOf(element, role)) {
-  const isField = element.matches("input, textarea, select") || HOLDS_A_VALUE.test(role);
+function control(element, role, children, marks) {
+  const isField = /^(input|textarea|select)$/.test(element.localName) || HOLDS_A_VALUE.test(role);
+  if (!isField && isNamedByItsText(element, children)) {
+    return [nodeFor(element, role, { name: String(children[0]), marks, url: addressOf(element), is_operable: true })];
+  }
   if (!isField && hasOperable(children)) return holderOfControls(element, role, children, marks);
   if (isForNobody(element)) return [];
   const verdict = verdictOfControl(element);
@@ -83,6 +87,19 @@ function control(element, role, children, marks = marksOf(element, role)) {
   return [nodeFor(element, role, { name, marks, children, options, url: addressOf(element), is_operable: true })];
 }
 
+/**
+ * Most links and buttons are only some words that can be seen, and need none of the costly questions.
+ * @param {Element} element
+ * @param {(TreeNode | string)[]} children
+ */
+const isNamedByItsText = (element, [text, more]) =>
+  typeof text === "string" &&
+  !more &&
+  hasWords(text) &&
+  !text.includes("[unseen:") &&
+  !element.firstElementChild &&
+  !element.getAttributeNames().some((each) => each.startsWith("aria-label"));
+
 /** @param {HTMLSelectElement} select */
 const optionLabels = (select) => [...select.options].filter((each) => !each.hidden).map((each) => tidied(each.label));
 
@@ -101,6 +118,9 @@ function holderOfControls(element, role, children, marks) {
   return [nodeFor(element, role, { name, marks, children, url: addressOf(element), is_operable: true })];
 }
 
+const topOrigin = () => [...location.ancestorOrigins].at(-1) ?? location.origin;
+const isAtHome = () => URL.parse(document.baseURI)?.origin === topOrigin();
+
 /**
  * Where a link leads, unless that is nowhere. An address on the top page's own site begins with its path.
  * @param {Element} link
@@ -109,8 +129,8 @@ function addressOf(link) {
   const written = link.getAttribute("href");
   if (written === null || written === "#") return undefined;
   if (written.startsWith("#")) return tidied(written);
+  if (/^\/[^/\\\s]/.test(written) && remembered(document, "is at home", isAtHome)) return tidied(written);
   const url = URL.parse(written, document.baseURI);
   if (!url || /^(javascript|data|blob):/.test(url.protocol)) return undefined;
-  const topOrigin = [...location.ancestorOrigins].at(-1) ?? location.origin;
-  return tidied(url.origin === topOrigin ? url.pathname + url.search + url.hash : url.href);
+  return tidied(url.origin === topOrigin() ? url.pathname + url.search + url.hash : url.href);
 }

@@ -5,18 +5,22 @@
 
 // Icon fonts draw characters of the private use areas, which mean nothing as text. The others here are not drawn.
 const NOT_TEXT = /[\p{Co}\u200b\u00ad\u2060\ufeff\u{e0000}-\u{e007f}]/gu;
+const IS_TIDY = /^[!-~]+( [!-~]+)*$/;
 const LABELS = ["aria-label", "title", "alt", "data-tooltip", "data-tooltip-content", "data-original-title"];
 const ICON_CLASS = /(?:^|\s)(?:fa|bi|mdi|icon|ico|ic|glyphicon|octicon|lucide|ti|pi)[-_]([a-z][\w-]{1,30})/g;
 const ICON_FILE = /(?:^|[\s/])([a-z][a-z_-]{1,30})\.(?:png|gif|svg)\b/g;
+const HAS_OWN_STATES = /^(input|select|textarea|option|summary|h[1-6])$/;
 const ICON_STYLE = /^(solid|regular|light|fw|lg|sm|xs|only|button|btn)$/;
 
 /** @param {string} text */
 const tidied = (text) =>
-  text
-    .replace(NOT_TEXT, "")
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .trim()
-    .toWellFormed();
+  IS_TIDY.test(text)
+    ? text
+    : text
+        .replace(NOT_TEXT, "")
+        .replace(/[\s\p{Cc}]+/gu, " ")
+        .trim()
+        .toWellFormed();
 
 /** @param {string} text */
 const hasWords = (text) => /[\p{L}\p{N}]/u.test(text);
@@ -31,16 +35,19 @@ const bare = (text) => text.replace(/\[unseen:|[\s[\]():*]/g, "").toLowerCase();
  */
 const isSaidIn = (name, text) => bare(name).includes(bare(text));
 
-/** @param {Element} element */
-function roleOf(element) {
-  if (element.matches("iframe, frame")) return "iframe";
-  const role = aria.getAriaRole(element);
-  if (role && !/^(none|presentation|generic)$/.test(role)) return role;
-  if (element.localName === "summary") return "button";
-  if (element.localName === "canvas" || element.localName === "video") return element.localName;
-  const isEditor =
-    element instanceof HTMLElement && element.isContentEditable && !element.parentElement?.isContentEditable;
-  return isEditor && element !== document.documentElement ? "textbox" : "generic";
+/**
+ * @param {Element} element
+ * @param {string} tag
+ * @param {string[]} attributes Their names.
+ */
+function roleOf(element, tag = element.localName, attributes = element.getAttributeNames()) {
+  if (tag === "iframe" || tag === "frame") return "iframe";
+  const role = (tag === "div" || tag === "span") && !attributes.includes("role") ? null : aria.getAriaRole(element);
+  if (role && role !== "none" && role !== "presentation" && role !== "generic") return role;
+  if (tag === "summary") return "button";
+  if (tag === "canvas" || tag === "video") return tag;
+  const mayBeEditor = attributes.includes("contenteditable") || (tag === "body" && document.designMode === "on");
+  return mayBeEditor && /** @type {HTMLElement} */ (element).isContentEditable ? "textbox" : "generic";
 }
 
 /**
@@ -96,19 +103,20 @@ function iconMarks(element) {
  * @param {string} role
  */
 function marksOf(element, role) {
-  const details = element.localName === "summary" ? element.parentElement : null;
+  const marks = [];
+  if (element === document.activeElement && element !== document.body && document.hasFocus()) marks.push("active");
+  if (aria.getAriaDisabled(element)) marks.push("disabled");
+  const tag = element.localName;
+  if (!HAS_OWN_STATES.test(tag) && !element.getAttributeNames().some((each) => each.startsWith("aria-"))) return marks;
   const states = {
     checked: aria.getAriaChecked(element),
-    disabled: aria.getAriaDisabled(element),
-    expanded: aria.getAriaExpanded(details ?? element),
-    active: element === document.activeElement && element !== document.body && document.hasFocus(),
+    expanded: aria.getAriaExpanded((tag === "summary" && element.parentElement) || element),
     invalid: aria.getAriaInvalid(element) !== "false",
     level: role !== "row" && aria.getAriaLevel(element),
     pressed: aria.getAriaPressed(element),
     required: aria.getAriaRequired(element),
     selected: aria.getAriaSelected(element),
   };
-  return Object.entries(states).flatMap(([state, value]) =>
-    value === true ? state : value ? `${state}=${value}` : [],
-  );
+  const held = Object.entries(states).filter(([, value]) => value);
+  return [...held.map(([state, value]) => (value === true ? state : `${state}=${value}`)), ...marks];
 }

@@ -16,6 +16,12 @@ const PLACE_ROLES = setOf(
     "menubar navigation radiogroup row search status table tablist tabpanel tooltip tree treegrid",
 );
 const PICTURE_ROLES = setOf("img canvas video iframe progressbar meter");
+// What is in one of these is not looked at for things to click.
+const WHOLE_ROLES = setOf("button link textbox code");
+const NAMED_INSIDE = setOf("fieldset figure");
+const FIELD_TAGS = setOf("input textarea select");
+const OPAQUE_TAGS = setOf("iframe frame video img");
+const UNREAD_TAGS = setOf("script style noscript template");
 const MAX_TREE_DEPTH = 60;
 
 /**
@@ -30,7 +36,7 @@ const MAX_TREE_DEPTH = 60;
  * @property {(TreeNode | string)[]} [children]
  *
  * @typedef {TreeNode | string | null} Piece Strings run on into each other, until a null ends their line.
- * @typedef {{ depth: number, isInItem: boolean, isInControl: boolean, owned: Set<Element> }} Around
+ * @typedef {{ depth: number, isInItem: boolean, isInControl: boolean, met: Set<Element> }} Around
  */
 
 /**
@@ -46,13 +52,14 @@ function joined(pieces) {
   /** @type {(TreeNode | string)[]} */
   const children = [];
   let run = "";
-  for (const piece of [...pieces, null]) {
+  for (let at = 0; at <= pieces.length; at++) {
+    const piece = pieces[at];
     if (typeof piece === "string") {
       run += piece;
       continue;
     }
     // A bar or a bracket beside a link says nothing.
-    const isSeparator = (piece || children.length) && /^[|·•,./:;()[\]\s]+$/.test(run);
+    const isSeparator = run && (piece || children.length) && /^[|·•,./:;()[\]\s]+$/.test(run);
     if (run && !isSeparator && (run = tidied(run))) children.push(run);
     if (piece) children.push(piece);
     run = "";
@@ -88,67 +95,90 @@ function styledText(element, part) {
   return opacity === "0" || fontSize === "0px" ? "" : asSeen(text, verdictOfElement(element));
 }
 
-/**
- * @param {Element} element
- * @param {Around} around
- * @returns {Piece[]}
- */
-function contentOf(element, around) {
-  if (element instanceof HTMLTextAreaElement) return [element.value];
-  if (element instanceof HTMLInputElement) {
-    if (element.files) return [Array.from(element.files, (file) => file.name).join(", ")];
-    return /^(checkbox|radio|button|submit|reset|image)$/.test(element.type) ? [] : [element.value];
-  }
-  if (element instanceof HTMLSelectElement) return [chosenIn(element)];
-  if (element.matches("iframe, frame, video, img")) return [];
-  const isVisible = styleOf(element).visibility === "visible";
-  const showsText = isVisible && !element.matches("details:not([open]), [hidden=until-found]");
-  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  const owned =
-    element
-      .getAttribute("aria-owns")
-      ?.split(/\s+/)
-      .flatMap((id) => root.getElementById(id) ?? []) ?? [];
-  /** @type {{ element?: Element, pieces: Piece[] }[]} */
-  const parts = [];
-  for (const child of [...shownChildren(element), ...owned]) {
-    if (child instanceof Element) parts.push({ element: child, pieces: piecesOf(child, around) });
-    else if (child instanceof Text && showsText)
-      parts.push({ pieces: [asSeen(child.nodeValue ?? "", verdictOfText(child))] });
-  }
-  if (!around.isInControl) setActionsApart(element, parts, around.isInItem);
-  const pieces = parts.flatMap((part) => part.pieces);
-  return isVisible ? [styledText(element, "::before"), ...pieces, styledText(element, "::after")] : pieces;
+/** @param {Element} field An input, a textarea or a select. */
+function shownIn(field) {
+  if (field instanceof HTMLSelectElement) return chosenIn(field);
+  const { files, type, value } = /** @type {HTMLInputElement} */ (field);
+  if (files) return Array.from(files, (file) => file.name).join(", ");
+  return /^(checkbox|radio|button|submit|reset|image)$/.test(type) ? "" : value;
 }
 
 /**
  * @param {Element} element
  * @param {Around} around
+ * @param {{ tag: string, isVisible: boolean, attributes: string[] }} facts
+ * @returns {Piece[]}
+ */
+function contentOf(element, around, { tag, isVisible, attributes }) {
+  if (FIELD_TAGS.has(tag)) return [shownIn(element)];
+  if (OPAQUE_TAGS.has(tag)) return [];
+  const isFolded =
+    tag === "details" ? !attributes.includes("open") : attributes.includes("hidden") && isSkipped(element);
+  const children = shownChildren(element);
+  if (attributes.includes("aria-owns")) children.push(...ownedBy(element));
+  /** @type {{ element?: Element, pieces: Piece[] }[]} */
+  const parts = [];
+  for (const child of children) {
+    if (child instanceof Text) {
+      if (!isVisible || isFolded) continue;
+      parts.push({
+        pieces: [/\S/.test(child.data) ? asSeen(child.nodeValue ?? "", verdictOfText(child)) : child.data],
+      });
+    } else if (child instanceof Element) parts.push({ element: child, pieces: piecesOf(child, around) });
+  }
+  if (!around.isInControl && parts.length > 1) setActionsApart(element, parts, around.isInItem);
+  /** @type {Piece[]} */
+  const pieces = isVisible ? [styledText(element, "::before")] : [];
+  for (const part of parts) for (const piece of part.pieces) pieces.push(piece);
+  if (isVisible) pieces.push(styledText(element, "::after"));
+  return pieces;
+}
+
+/** @param {Element} element */
+const isSkipped = (element) => styleOf(element).contentVisibility === "hidden";
+
+/** @param {Element} element */
+function ownedBy(element) {
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  return (element.getAttribute("aria-owns") ?? "").split(/\s+/).flatMap((id) => root.getElementById(id) ?? []);
+}
+
+/**
+ * Each question to the DOM costs more than all the rest, so an element's attributes decide which are worth asking.
+ * @param {Element} element
+ * @param {Around} around
  * @returns {Piece[]}
  */
 function piecesOf(element, around) {
-  // An element that another one owns is met twice.
-  if (around.owned.has(element) || element.matches("script, style, noscript, template")) return [];
-  around.owned.add(element);
+  const tag = element.localName;
+  if (around.met.has(element) || UNREAD_TAGS.has(tag)) return [];
+  around.met.add(element); // One that another element owns is met twice.
   const { display, visibility } = styleOf(element);
   if (display === "none" || (display !== "contents" && !element.checkVisibility())) return [];
-  if (element.localName === "br") return [" "];
-  const isDrawn = visibility === "visible" && around.depth < MAX_TREE_DEPTH;
-  const role = isDrawn ? roleOf(element) : "generic";
-  const isControl = FIELD_ROLES.has(role) || PRESSED_ROLES.has(role);
-  const isClickable = isDrawn && !isControl && !around.isInControl && looksClickable(element, CELL_ROLES.has(role));
-  const pieces = contentOf(element, {
-    depth: around.depth + Number(role !== "generic" || isClickable),
-    isInItem: CELL_ROLES.has(role) || role === "listitem" || (around.isInItem && role !== "table"),
-    isInControl: around.isInControl || /^(button|link|textbox|code)$/.test(role) || element.localName === "pre",
-    owned: around.owned,
-  });
-  if (isControl) return control(element, role, joined(pieces));
-  if (element instanceof HTMLLabelElement && element.control && isDrawn) return label(element, element.control, pieces);
-  const node = role === "generic" && !isClickable ? null : meaningful(element, role, joined(pieces), isClickable);
+  if (tag === "br") return [" "];
+  const [isVisible, attributes] = [visibility === "visible", element.getAttributeNames()];
+  const isDrawn = isVisible && around.depth < MAX_TREE_DEPTH;
+  const role = isDrawn ? roleOf(element, tag, attributes) : "generic";
+  const [isControl, isCell] = [FIELD_ROLES.has(role) || PRESSED_ROLES.has(role), CELL_ROLES.has(role)];
+  const isClickable = isDrawn && !isControl && !around.isInControl && looksClickable(element, attributes, isCell);
+  const isLabelled = isDrawn && attributes.some((each) => each.startsWith("aria-label"));
+  const hasLine =
+    isClickable || isLabelled || isCell || PLACE_ROLES.has(role) || PICTURE_ROLES.has(role) || NAMED_INSIDE.has(tag);
+  const inside = {
+    depth: around.depth + Number(hasLine || isControl),
+    isInItem: isCell || role === "listitem" || (around.isInItem && role !== "table"),
+    isInControl: around.isInControl || WHOLE_ROLES.has(role) || tag === "pre",
+    met: around.met,
+  };
+  const pieces = contentOf(element, inside, { tag, isVisible, attributes });
+  if (isControl) return control(element, role, joined(pieces), marksOf(element, role));
+  const field = tag === "label" && isDrawn && /** @type {HTMLLabelElement} */ (element).control;
+  if (field) return label(/** @type {HTMLLabelElement} */ (element), field, pieces);
+  const node = hasLine && isDrawn ? meaningful(element, role, joined(pieces), isClickable) : null;
   if (node) return [node];
-  if (display === "inline" || display === "contents") return pieces.some(isContent) ? pieces : icon(element, pieces);
-  if (!pieces.some(isContent)) return [" ", ...icon(element, [])];
+  const isInline = display === "inline" || display === "contents";
+  if (!pieces.some(isContent)) return [...(isInline ? pieces : [" "]), ...(attributes.length ? icon(element) : [])];
+  if (isInline) return pieces;
   if (display.startsWith("inline")) return [" ", ...pieces, " "];
   return [null, ...block(element, joined(pieces)), null];
 }
@@ -169,11 +199,10 @@ function block(element, children) {
 /**
  * An empty element with a title, such as a mark for "unread", is a picture.
  * @param {Element} element
- * @param {Piece[]} otherwise
  */
-function icon(element, otherwise) {
+function icon(element) {
   const name = tidied(element.getAttribute("aria-label") || element.getAttribute("title") || "");
-  return name && takesRoom(element) && isSeen(element) ? [nodeFor(element, "img", { name })] : otherwise;
+  return name && takesRoom(element) && isSeen(element) ? [nodeFor(element, "img", { name })] : [];
 }
 
 /** @param {Element} element */
@@ -202,11 +231,13 @@ function meaningful(element, role, children, isClickable) {
   const isPlace = isCell || PLACE_ROLES.has(role);
   const isPicture = PICTURE_ROLES.has(role);
   if (!isClickable && !isPicture && !children.length) return null;
-  const verdict = verdictOfElement(element);
-  if (!children.length && (verdict === AWAY || !takesRoom(element))) return null;
   // The name of a row, or of a heading with a link in it, would only repeat what is in it.
   const isNamedByContent = isCell || role === "row" || (role === "heading" && holdsControls);
-  let name = verdict > CUT_OFF || isNamedByContent ? "" : nameOf(element);
+  const fullName = isNamedByContent ? "" : nameOf(element);
+  // Its content has been judged already, piece by piece.
+  const verdict = fullName || isClickable || isPicture ? verdictOfElement(element) : SEEN;
+  if (!children.length && (verdict === AWAY || !takesRoom(element))) return null;
+  let name = verdict > CUT_OFF ? "" : fullName;
   if (isClickable && !name && !hasWords(wordsOfTree(children))) name = tooltipOf(element);
   if (!isClickable && !name && (role === "img" || !(isPlace || isPicture))) return null;
   const value = isPicture && (element.getAttribute("aria-valuenow") ?? element.getAttribute("value"));
@@ -241,7 +272,7 @@ function treeOf(element) {
       depth: 0,
       isInItem: Boolean(outer?.closest("td, th, li, [role=cell], [role=gridcell]")),
       isInControl: Boolean(outer?.closest("a[href], button, pre, code")),
-      owned: new Set(),
+      met: new Set(),
     }),
   );
   return block(element, children);

@@ -161,14 +161,14 @@ function sightOf(element) {
     const around = isPositioned && isOnTop(element) ? null : drawnParent(element);
     const outer = around ? sightOf(around) : { verdict: SEEN, opacity: 1, inner: pageArea() };
     const area = isPositioned ? areaOfPositioned(element, position === "fixed") : outer.inner;
-    const own = Number(style.opacity) * Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
+    const own = Number(style.opacity) * Number((filter !== "none" && /opacity\(([\d.]+)\)/.exec(filter)?.[1]) || 1);
     const sight = { verdict: outer.verdict, opacity: outer.opacity * own, area, inner: area };
     if (sight.opacity < FAINTEST) {
       sight.verdict = Math.max(sight.verdict, waitsForScrolling(element, style) ? CUT_OFF : TRANSPARENT);
       sight.opacity = 1;
     }
     if (isClippedAway(style, isPositioned)) sight.verdict = Math.max(sight.verdict, labelOrAway(element));
-    if (style.overflow !== "visible") applyOverflow(element, style, sight);
+    if (style.overflowX !== "visible" || style.overflowY !== "visible") applyOverflow(element, style, sight);
     return sight;
   });
 }
@@ -203,16 +203,14 @@ const textRange = new Range();
 function verdictOfText(node) {
   return remembered("verdict", node, () => {
     const element = drawnParent(node);
-    if (!element || !/\S/.test(node.data) || element.closest("select")) return SEEN;
+    if (!element || !/\S/.test(node.data) || element instanceof HTMLOptionElement) return SEEN;
     const sight = sightOf(element);
     textRange.selectNodeContents(node);
     const box = textRange.getBoundingClientRect();
-    textRange.setStart(document, 0); // The browser keeps a range up to date, at a cost to each change near it.
-    textRange.collapse(true);
     let verdict = Math.max(sight.verdict, verdictOfPlace(box, sight.inner));
     if (verdict === CUT_OFF && box.right < pageArea().left - innerWidth * 5) verdict = AWAY; // as by text-indent
     if (verdict === CUT_OFF && element.closest(CODE_EDITORS)) verdict = SEEN; // They do their own scrolling.
-    const isSpeck = box.height < SMALLEST || !box.width || parseFloat(styleOf(element).fontSize) < SMALLEST;
+    const isSpeck = box.height <= SMALLEST || !box.width;
     if (verdict !== LABEL && (isSpeck || blendsIn(element, box))) verdict = Math.max(verdict, TRANSPARENT);
     return verdict > LABEL && isEntering(element) ? SEEN : verdict;
   });
