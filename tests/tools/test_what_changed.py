@@ -4,7 +4,7 @@ import queue
 import re
 
 from handover.protocol.tools import changes
-from tests.apps.steps import ref_in
+from tests.apps.steps import refs_in
 from tests.support.cast import ok
 from tests.support.clients.viewer import Remote
 from tests.support.waiting import eventually
@@ -14,6 +14,10 @@ FILLER = "<p>Unrelated words</p>"
 
 def told(space, tool, **args):
     return space.tool(tool, changes=True, **args)["changes"]
+
+
+def ref_in(text, pattern):
+    return refs_in(text, pattern)[0]
 
 
 def plain(text):

@@ -11,7 +11,7 @@ REF_LENGTH = len(" [ref=e123]")
 LONGEST_TEXT, LONGEST_VALUE, LONGEST_NAME = 240, 100, 150
 LARGEST_ROW = 14  # lines. A longer one lays a page out.
 LONGEST_RUN = 12  # More buttons than this in a row are an editor's toolbar.
-AROUND_CONTENT = {"banner", "navigation", "contentinfo", "complementary", "menubar"}
+AROUND_CONTENT = {"banner", "navigation", "contentinfo", "complementary", "menubar", "search"}
 WRAPPERS = {"row", "clickable", "menuitem"}
 NAMED_HOLDERS = {"dialog", "alertdialog", "listitem", "radiogroup"}
 ROW_WORDS = {"row", "cell", "text", "listitem"}
@@ -49,7 +49,9 @@ class Item:
     @property
     def is_navigation(self) -> bool:
         is_link = self.role in LEADING_AWAY and "main" not in self.around
-        return is_link or (self.is_beside_content and self.role not in TYPED_IN)
+        if self.role in TYPED_IN:
+            return self.is_beside_content and "search" in self.around
+        return is_link or self.is_beside_content
 
     @property
     def is_minor(self) -> bool:
@@ -61,7 +63,7 @@ class Item:
 
     @property
     def kind(self) -> int:
-        if self.is_navigation:
+        if self.is_navigation and self.role not in TYPED_IN:
             return LINKS
         if self.role == "heading":
             return HEADINGS
@@ -111,11 +113,12 @@ def as_short_row(row: Line, inside: list[Line]) -> list[Line]:
 
 
 def trimmed(line: Line, depth: int, longest: int) -> Line:
-    """A text has no ref here, since little can be done with one."""
+    """A text has no ref here, since little can be done with one, and a link with a name has no address."""
     longest = LONGEST_VALUE if role_of(line) in (*FIELDS, "options") else longest
     node = None if line.head == "text" and not (line.node and line.node.is_operable) else line.node
     head = head_of(replace(node, name=shortened(node.name, LONGEST_NAME))) if node else line.head
-    return Line(line.depth - depth, head, node, shortened(line.tail, longest))
+    tail = line.tail.partition("]")[2] if node and node.name and line.tail.startswith(" [url=") else line.tail
+    return Line(line.depth - depth, head, node, shortened(tail, longest))
 
 
 def is_punctuation(line: Line) -> bool:

@@ -3,7 +3,7 @@
 
 /* global isSeen */
 /* exported copyOf, copies, polled, onRoot, showsNow, refresh, readableIn, within, elementAbove, ANY_FIELD, LIVE */
-/* exported LARGE, isOutOfDate */
+/* exported LARGE, isOutOfDate, differs */
 
 const ANY_FIELD = "input, textarea, select";
 const TICKS = "input[type=checkbox], input[type=radio]";
@@ -63,6 +63,8 @@ function nodesShownIn(element) {
 function stateOf(element) {
   let state = "";
   for (const key of element.getAttributeNames()) {
+    // Tooltip libraries give a label to whatever the pointer passes, but it names only a control or a picture.
+    if (key === "aria-label" && !element.matches("a, button, input, select, textarea, svg, [role]")) continue;
     if (STATES.includes(key)) state += `${key}=${element.getAttribute(key)};`;
   }
   if (element instanceof HTMLInputElement) state += `${element.type};${element.indeterminate}`;
@@ -189,20 +191,15 @@ function refresh(copy, found) {
   }
   const added = copy.children.filter((child) => !before.has(child));
   const isSorted = !added.length && !removed.length && copy.children.some((child, at) => child !== old.children[at]);
-  noteAltered(old, copy, isSorted, found);
+  if (isSorted || differs(old, copy)) found.altered.push({ copy, old, isSorted });
   pairUp(removed, added, copy, found);
 }
 
 /**
  * @param {Copy} old
  * @param {Copy} copy
- * @param {boolean} isSorted
- * @param {Differences} found
  */
-function noteAltered(old, copy, isSorted, found) {
-  const whole = isSorted || old.text !== copy.text;
-  if (whole || old.state !== copy.state || old.value !== copy.value) found.altered.push({ copy, old, whole });
-}
+const differs = (old, copy) => old.text !== copy.text || old.state !== copy.state || old.value !== copy.value;
 
 const LARGE = 40; // elements. Anything smaller that is drawn anew with another text is told whole.
 
@@ -225,14 +222,14 @@ function pairUp(removed, added, above, found) {
   const fresh = added.filter((_, at) => !unpaired.get(newReadings[at])?.shift());
   const [isFresh, left] = [new Set(fresh), new Set([...unpaired.values()].flat())];
   if (!fresh.length && !left.size && oldReadings.join() !== newReadings.join()) {
-    found.altered.push({ copy: above, old: above, whole: true });
+    found.altered.push({ copy: above, old: above, isSorted: true });
     return;
   }
   found.redrawn = found.redrawn.concat(added.filter((copy) => !isFresh.has(copy)));
   for (const copy of fresh) {
     const old = within(copy, LARGE).length === LARGE && [...left].slice(0, 3).find((each) => isMuchLike(each, copy));
     if (old && left.delete(old)) {
-      noteAltered(old, copy, false, found);
+      if (differs(old, copy)) found.altered.push({ copy, old, isSorted: false });
       pairUp(old.children, copy.children, copy, found);
     } else found.added.push(copy);
   }

@@ -40,8 +40,8 @@ function messagesIn({ added, altered, redrawn }) {
       showing.add(element);
   }
   for (const { element } of added) if (messageAround(element)) showing.add(element);
-  for (const { copy, whole } of altered)
-    if (whole && copy.text) showing.add(messageAround(copy.element) ?? document.head);
+  for (const { copy, old } of altered)
+    if (copy.text && copy.text !== old.text) showing.add(messageAround(copy.element) ?? document.head);
   for (const [element, texts] of watched.glimpsed) {
     if (ticksOf(element) > 1 && new Set(texts.map(withoutDigits)).size === 1) continue;
     if (isInView(element) && messageAround(element)) showing.add(element);
@@ -95,15 +95,16 @@ function findingsIn(found) {
     Number(old.text !== copy.text && withoutDigits(old.text) === withoutDigits(copy.text));
   const altered = found.altered.toSorted((a, b) => isNumber(a) - isNumber(b));
   /** @type {Finding[]} */
-  const changed = altered.flatMap(({ copy, old, whole }) => {
+  const changed = altered.flatMap(({ copy, old, isSorted }) => {
+    const whole = isSorted || old.text !== copy.text;
     if (old.text !== copy.text && !isSmall(copy, LARGE))
       return copy.text && copy.isSeen ? { kind: "changed", text: copy.text } : [];
     if (whole && !saysSomething(copy)) return [];
     const own_line = !whole && !copy.element.matches(`fieldset, ${ANY_FIELD}`) && !isSmall(copy, 3);
     return { kind: "changed", element: (old.text === copy.text ? copy : inContext(copy)).element, own_line };
   });
-  const whole = changed.flatMap(({ element, own_line }) => (element && !own_line ? element : []));
-  const untold = new Set(outermost([...fresh, ...whole]));
+  const withContent = changed.flatMap(({ element, own_line }) => (element && !own_line ? element : []));
+  const untold = new Set(outermost([...fresh, ...withContent]));
   // A key such as Tab may do nothing but move the focus.
   if (watched.focus && !watched.wasClicked && !watched.edited.size && !fresh.length && !changed.length) {
     changed.push({ kind: "changed", element: watched.focus, own_line: true });

@@ -1,6 +1,6 @@
 // Takes out of a page's differences those that tell nothing: a clock, a backdrop, and the echo of what was typed.
 
-/* global watched, ticksOf, within, readableIn, messageAround, ANY_CONTROL, EDITORS, ANY_FIELD, LARGE */
+/* global differs, watched, ticksOf, within, readableIn, messageAround, ANY_CONTROL, EDITORS, ANY_FIELD, LARGE */
 /* exported withoutNoise, isSmall, saysSomething, withoutDigits, mayHideARoot */
 
 const WIDEST_ICON = 40;
@@ -68,8 +68,14 @@ function withoutNoise(found, { fills = false, is_wait = false }) {
     removed = removed.filter((each) => each !== old);
     return false;
   });
-  const altered = found.altered.filter(({ copy, old }) => {
-    if (copy.isDropped || !copy.shows) return false;
+  // An element that has changed several times is compared with how it was at first.
+  const once = [...Map.groupBy(found.altered, ({ copy }) => copy).values()].map((times) => {
+    const [{ copy, old }] = times;
+    const isSorted = times.some((each) => each.isSorted);
+    return { copy, old, isSorted };
+  });
+  const altered = once.filter(({ copy, old, isSorted }) => {
+    if (copy.isDropped || !copy.shows || !(isSorted || differs(old, copy))) return false;
     if (old.state !== copy.state && !copy.element.closest(EDITORS)) return true;
     if (fills && isEcho(copy)) return false;
     return old.text === copy.text || !isTicking(copy.element, old.text, copy.text, is_wait);

@@ -23,8 +23,8 @@ interface Copy {
 interface Differences {
   added: Copy[];
   removed: Copy[];
-  /** `whole` says that what is inside it has changed too, and not only its own line. */
-  altered: { copy: Copy; old: Pick<Copy, "text" | "state" | "value">; whole: boolean }[];
+  /** `isSorted` says that its children have another order. */
+  altered: { copy: Copy; old: Copy; isSorted: boolean }[];
   /** New elements that took the place of others with the same text. */
   redrawn: Copy[];
 }

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from handover.host.tools.changes.choosing import (
     LONGEST_TEXT,
@@ -14,7 +14,7 @@ from handover.host.tools.changes.choosing import (
     without_navigation,
 )
 from handover.host.tools.snapshots.lines import Line, View, lines_of, shortened
-from handover.host.tools.snapshots.nodes import Place, Tree
+from handover.host.tools.snapshots.nodes import Node, Place, Tree
 from handover.protocol.tools import changes
 
 MAX_CHARACTERS = 2500
@@ -44,11 +44,23 @@ class Report:
     has_filled: bool = False
 
     def add(self, title: str, tree: Tree) -> None:
-        self.parts[title] += [line for line in lines_of(tree, View()) if not is_punctuation(line)]
+        self.parts[title] += [line for line in lines_of(folded(tree), View()) if not is_punctuation(line)]
 
     def keys(self) -> set[Key]:
         """What the next page's outline need not repeat."""
         return {item.key for title in OUTLINES for item in items_in(self.parts[title])}
+
+
+def folded(tree: Tree) -> Tree:
+    """The one text of an alert or a control goes on that one's line."""
+
+    def fold(node: Node) -> Node:
+        match node.children:
+            case [Node(role="text", is_operable=False, marks=[], name="") as text]:
+                return replace(node, children=folded(text.children))
+        return replace(node, children=folded(node.children))
+
+    return [fold(each) if isinstance(each, Node) else each for each in tree]
 
 
 def named(text: str, *, is_dialog: bool) -> str:
