@@ -12,6 +12,7 @@ from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
 from handover.host.tools import selecting
 from handover.host.tools.memory import ToolMemory
+from handover.host.tools.shortcuts import SHORTCUTS, Shortcut
 from handover.lib.background import BackgroundTasks
 from handover.protocol.errors import invalid
 from handover.protocol.host import Json
@@ -69,12 +70,23 @@ class ToolContext:
     async def locate(self, target: str) -> Locator:
         tab, target = await self.browser.tabs.front(), target.strip()
         self.target = target
+        refs, probe = self.memory.refs, self.browser.probe
         first, _, inside = target.partition(" >> ")
         if ref := REF.fullmatch(first):
-            element = await self.memory.refs.locate(tab, ref[1])
-            return element.locator(inside) if inside else element
+            element = await refs.locate(tab, ref[1])
+            if inside:
+                return element.locator(inside)
+            if (node := refs.node_of(ref[1])) and (frame := await refs.frame_of(tab, node.place)):
+                SHORTCUTS[element] = Shortcut(probe, frame, "elementAt", node.place)
+            return element
         self.look_for_closed_roots(tab)
-        return await selecting.locate(await self.browser.playwright.page(tab), target, self.seconds_left)
+        page = await self.browser.playwright.page(tab)
+        if not tab.frames and (frames := probe.frames(tab)):
+            shortcut = Shortcut(probe, frames[0], "onlyMatchOf", (target,))
+            if await shortcut.call("exists", (), self.seconds_left):
+                SHORTCUTS[element := page.locator(target)] = shortcut
+                return element
+        return await selecting.locate(page, target, self.seconds_left)
 
     async def matches(self, target: str) -> list[selecting.Matches]:
         """What a target stands for now, frame by frame. Unlike `locate`, this neither waits nor minds several."""

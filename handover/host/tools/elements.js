@@ -1,7 +1,7 @@
 // What the tools ask about an element, and do to it, that Playwright has no call for. tools/elements.py calls these.
 // The scripts in acting/ add more of them.
 
-/* global MASK, SECRET_MARK, isTextField, isSecret, exactText, placeOf, seenText, spotsOn */
+/* global MASK, SECRET_MARK, allRoots, isTextField, isSecret, exactText, placeOf, seenText, spotsOn */
 /* exported addElementFunctions, outwardsFrom, elementUnder, isDisabled */
 
 // These keep their text in a model of their own, and change what is typed: they indent it and close its brackets.
@@ -154,6 +154,7 @@ const elementFunctions = {
     return true;
   },
 
+  exists: () => true,
   control: controlOf,
 
   cover(element) {
@@ -183,6 +184,25 @@ const elementFunctions = {
 const addElementFunctions = (functions) => Object.assign(elementFunctions, functions);
 
 Object.assign(globalThis, {
+  /**
+   * For shortcuts.py.
+   * @param {Element | null} element
+   * @param {string} functionName
+   * @param {unknown[]} args
+   */
+  answerAbout: (element, functionName, args) =>
+    element && { value: elementFunctions[functionName](element, ...args) ?? null },
+
+  /**
+   * A selector's one match, where Playwright would find the same. Its selectors also cross into shadow roots.
+   * @param {string} selector
+   */
+  onlyMatchOf(selector) {
+    if (!CSS.supports(`selector(${selector})`) || /:scope|&/.test(selector)) return null;
+    const [first, second] = document.querySelectorAll(selector);
+    return first && !second && [...allRoots()].length === 1 ? first : null;
+  },
+
   /**
    * The selector engine's code. An engine can only return elements, so any other value is the text of a new one.
    * @param {Element} element

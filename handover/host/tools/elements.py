@@ -12,6 +12,7 @@ from playwright.async_api import Locator
 from handover.host.page.probe import Frame, value_of
 from handover.host.playwright.driver import ENGINE
 from handover.host.tools.context import ToolContext
+from handover.host.tools.shortcuts import SHORTCUTS
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
@@ -44,6 +45,8 @@ def part(element: Locator, function: str, *args: Any) -> Locator:
 
 async def ask(element: Locator, function: str, *args: Any, timeout: float) -> Any:
     """The value that the function returns. This waits for the element to exist."""
+    if (shortcut := SHORTCUTS.get(element)) and (answer := await shortcut.call(function, args, timeout / 1000)):
+        return answer["value"]
     return json.loads(
         await engine_call(element, function, args, wants_element=False).text_content(timeout=timeout) or "null"
     )
