@@ -8,6 +8,7 @@ from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
 from handover.host.page.files.files import Download, Files
 from handover.host.page.files.pdfs import Pdfs
+from handover.host.page.listeners import Listeners
 from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.page.traffic.console import Console
@@ -39,6 +40,7 @@ class ToolMemory:
         self.browser, self.approvals, self.recorder = browser, approvals, recorder
         self.files, self.pdfs, self.console = files, pdfs, Console(browser.tabs)
         self.refs, self.loading_frames = Refs(browser), LoadingFrames(browser.tabs)
+        self.listeners = Listeners(browser.probe)
         self.snapshot: KeptSnapshot | None = None
         self.watched = Watched(browser.probe)
         self.new_tabs: deque[Tab] = deque(maxlen=MAX_UNREPORTED)

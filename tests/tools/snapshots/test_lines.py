@@ -113,6 +113,19 @@ def test_actions_side_by_side_each_have_their_own_ref(space, site):
     assert sorted(site.heard("did")) == wanted
 
 
+def test_what_has_a_listener_and_no_sign_of_it_can_be_operated(space, site):
+    html = """<main><table><tr><td>a.pdf<td class=does>Download<td class=does>Delete</table>
+    <p>You may <span class=does>undo it</span> until noon.</p><p>Only words.</p></main><script>
+    for (const each of document.querySelectorAll(".does")) each.addEventListener("click", () => tell("did", each.innerText));
+    document.querySelector("main").addEventListener("click", () => {})</script>"""
+    space.visit(site.page(f"<iframe src={site.page(html)} width=600></iframe>"))
+    snapshot = space.tool("snapshot", interactive=True)["snapshot"]
+    assert without_refs(snapshot) == '- cell "Download" #\n- cell "Delete" #\n- clickable "undo it" #'
+    for word in ("Delete", "undo it"):
+        space.tool("click", target=ref_beside(word, snapshot))
+        site.expect("did", word)
+
+
 HIDING = [
     "opacity:0",
     "opacity:0.01",

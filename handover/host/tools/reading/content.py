@@ -58,7 +58,7 @@ async def snapshot(context: ToolContext, args: Snapshot) -> Json:
 
 @implements("find")
 async def find(context: ToolContext, args: Find) -> Json:
-    search, tree = matching.search_for(args.text, args.regex), await read_page(context)
+    search, tree = matching.search_for(args.text, args.regex), await read_page(context, asks_for_listeners=True)
     found, more = await asyncio.to_thread(matching.matches_in, tree, search, context.browser.secrets.masker())
     return {"matches": [written(context, lines) for lines in found]} | ({"more_matches": more} if more else {})
 

@@ -1,4 +1,5 @@
-// What can be clicked although it has no role. A page's listeners cannot be seen from here, so this goes by signs.
+// What can be clicked although it has no role. page/listeners.py says which elements have a listener of their
+// own. Many pages have one listener for all, so this also goes by signs.
 
 /* global drawnParent, styleOf, nodeFor, tidied, tooltipOf, iconMarks, isSeen, hasWords, takesRoom */
 /* exported looksClickable, setActionsApart */
@@ -12,6 +13,32 @@ const HOLDS_NO_ACTIONS = /^(h[1-6]|label|table|thead|tbody|tr|ul|ol|dl)$/;
 // A few words, such as "Mark as paid", which are neither an address nor a date.
 const LIKE_AN_ACTION = /^(?!.*(@|\d[:./-]\d))[\p{L}\p{S}]\S*( \S+){0,3}$/u;
 
+const LONGEST_CLICKABLE = 200;
+
+/** @type {WeakSet<Node>} */
+const listening = new WeakSet();
+/** @type {WeakSet<Node>} */
+const aroundListening = new WeakSet();
+
+Object.assign(globalThis, {
+  /** @param {Node[]} nodes */
+  noteListeners(nodes) {
+    for (const node of nodes) {
+      listening.add(node);
+      for (let outer = node.parentNode; outer; outer = outer.parentNode) aroundListening.add(outer);
+    }
+  },
+});
+
+/**
+ * A large element's listener is there for the things in it.
+ * @param {Element} element
+ */
+const listensForItself = (element) =>
+  !aroundListening.has(element) &&
+  !element.querySelector("a, button, input, select, textarea, tr, li") &&
+  (element.textContent ?? "").trim().length <= LONGEST_CLICKABLE;
+
 /**
  * @param {Element} element
  * @param {string[]} attributes Their names.
@@ -22,6 +49,7 @@ function looksClickable(element, attributes, isCell) {
   if (tag === "html" || tag === "body") return false;
   if (tag === "a" && !attributes.includes("name") && element.hasChildNodes()) return true;
   if (attributes.some((each) => HANDLERS.test(each) || (isCell && OF_A_WORKING_CELL.test(each)))) return true;
+  if (listening.has(element) && listensForItself(element)) return true;
   if (attributes.includes("draggable") && element.getAttribute("draggable") === "true") return true;
   if (styleOf(element).cursor !== "pointer") return attributes.includes("tabindex") && element.matches(FOCUSED_ALONE);
   const outer = drawnParent(element);

@@ -44,7 +44,7 @@ class InnerFrames:
 
 async def take_snapshot(context: ToolContext, element: Locator | None = None, view: View = WHOLE) -> str:
     """The masked snapshot of the front page or of one element."""
-    tree = await read_page(context, element)
+    tree = await read_page(context, element, asks_for_listeners=True)
     node = tree[0] if element and len(tree) == 1 else None
     # Whoever asks for one row, list or link wants what a larger snapshot folds away.
     if isinstance(node, Node) and (node.role == "row" or node.options or node.url):
@@ -78,13 +78,18 @@ def only(place: Place) -> str:
     return f"[elementAt(...{json.dumps(place)})]"
 
 
-async def read_page(context: ToolContext, element: Locator | None = None) -> Tree:
-    """The tree of the front page or of one element, once it has loaded."""
+async def read_page(context: ToolContext, element: Locator | None = None, *, asks_for_listeners: bool = False) -> Tree:
+    """The tree of the front page or of one element, once it has loaded.
+
+    Asking for listeners finds what can be clicked with no sign of it, at a cost for each that is new.
+    """
     browser, searched, has_waited = context.browser, None, False
     while True:
         tab = await until_loaded(context)
         await browser.playwright.page(tab)  # Playwright makes the tools' world.
         documents, frames = tab.documents, await readable_frames(context, tab)
+        if asks_for_listeners:
+            await context.memory.listeners.reveal(frames)
         # Few pages have closed shadow roots, so they are looked for meanwhile, at the cost of starting again.
         searching = (
             None if searched == (tab, documents) else context.background.start(browser.closed_roots.reveal(frames))
