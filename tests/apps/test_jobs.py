@@ -48,7 +48,7 @@ def test_jupyterlab_run_a_cell_and_download_the_notebook(cast, signed_in, signs_
     code, table = "for n in (1, 20):\n    print(f'{n:>4}  {n * n:>5}')", "   1      1\n  20    400\n"
     with JupyterLab(tmp_path, PORT) as lab:
         run = signed_in(f"{lab.url}/lab", sign="Python 3 (ipykernel)")
-        run.click('img "Python 3')
+        run.click('button "Python 3')
         run.tool("wait_for", text="| Idle")
         run.type(r"textbox \[active", code)
         run.tool("press_key", key="Shift+Enter")
@@ -86,11 +86,11 @@ def test_wagtail_publish_a_page_with_rich_text_and_an_image(cast, signed_in, sig
         run.click('button "Choose an image"')
         run.click('tab "Upload"')
         run.tool("file_upload", target=run.find('button "File'), paths=["tulips.png"])
-        run.click("emphasis.*: Upload")
+        run.click('button "Upload"')
         # Wagtail saves a draft by itself. Publishing while it does so for the first time would make the page twice.
         run.tool("wait_for", url="*/edit/")
         run.click('button "More actions"')
-        run.click("emphasis.*: Publish")
+        run.click('button "Publish"')
         run.find("Spring sale.* published")
         stored = wagtail.shell("""
             import json; from home.models import Article
