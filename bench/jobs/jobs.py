@@ -26,26 +26,22 @@ PORT = free_port()  # The applications take turns on it.
 
 
 @contextlib.contextmanager
-def handover(*, changes: bool) -> Iterator[Handover]:
-    server = Server(HANDOVER_ALLOW_PRIVATE=f"127.0.0.1:{PORT}")
-    try:
-        with Cast(server) as cast, connected(cast.agent) as model:
-            yield Handover(model, cast.agent, "main", changes=changes)
-    finally:
-        server.stop()
+def handover(server: Server, *, changes: bool) -> Iterator[Handover]:
+    with Cast(server) as cast, connected(cast.agent) as model:
+        yield Handover(model, cast.agent, "main", changes=changes)
 
 
-Start = Callable[[Path], contextlib.AbstractContextManager[Any]]
+Start = Callable[[Server, Path], contextlib.AbstractContextManager[Any]]
 SERVERS: dict[str, Start] = {
-    "handover": lambda folder: handover(changes=True),
-    "handover-find": lambda folder: handover(changes=False),
-    "playwright-mcp": peers.playwright_mcp,
-    "agent-browser": peers.agent_browser,
+    "handover": lambda ours, _: handover(ours, changes=True),
+    "handover-find": lambda ours, _: handover(ours, changes=False),
+    "playwright-mcp": lambda _, folder: peers.playwright_mcp(folder),
+    "agent-browser": lambda _, folder: peers.agent_browser(folder),
 }
 # These run only when they are named.
 VARIANTS: dict[str, Start] = {
-    "playwright-mcp-hasty": lambda folder: peers.playwright_mcp(folder, "--timeout-settle=100"),
-    "agent-browser-grep": lambda folder: peers.agent_browser(folder, grep=True),
+    "playwright-mcp-hasty": lambda _, folder: peers.playwright_mcp(folder, "--timeout-settle=100"),
+    "agent-browser-grep": lambda _, folder: peers.agent_browser(folder, grep=True),
 }
 
 
@@ -86,7 +82,9 @@ def run() -> None:
     subprocess.run([ROOT / "scripts/setup-apps", *jobs], check=True)
     runs: dict[tuple[str, str], list[Figures]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
-        servers = {name: stack.enter_context(start(Path(folder, name))) for name, start in starts.items()}
+        ours = Server(HANDOVER_ALLOW_PRIVATE=f"127.0.0.1:{PORT}")
+        stack.callback(ours.stop)
+        servers = {name: stack.enter_context(start(ours, Path(folder, name))) for name, start in starts.items()}
         for application, kind in jobs.items():
             with contextlib.ExitStack() as running:
                 (home := Path(folder, application)).mkdir()
