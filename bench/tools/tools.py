@@ -14,6 +14,7 @@ from tests.support.sites.site import Site
 
 ROUNDS, BATCH, USUAL_ROWS = 40, 10, 50
 CALLS = {"click": {"target": "#go"}, "type": {"target": "#search", "text": "invoice"}, "snapshot": {}}
+COUNTER = "<p id=found></p><script>let hits = 0; go.onclick = () => found.textContent = `Found ${++hits}`</script>"
 
 
 def direct(page: Page) -> dict[str, Callable[[], object]]:
@@ -52,6 +53,21 @@ def reading_in_parts(post: Callable[[str, Any], Any]) -> list[Any]:
     return [len(times), times[0], sum(times)]
 
 
+def growth_of_changes(space: Space, site: Site) -> float:
+    """How many times as long a click takes, with `changes`, to make the same small change on a tenfold page."""
+    post, samples = poster(space), {1: list[float](), 10: list[float]()}
+
+    def click() -> None:
+        result = post("tools/click", {"target": "#go", "changes": True})
+        assert "Found" in result["changes"], result
+
+    for times in [*samples] * 4:
+        space.visit(site.page(pages.invoices(USUAL_ROWS * times) + COUNTER))
+        click()  # A document's first call makes its copy.
+        samples[times] += [milliseconds(click) for _ in range(ROUNDS // 4)]
+    return median(samples[10]) / median(samples[1])
+
+
 def run() -> None:
     rows, ratios, sizes = [], [], []
     with Site.running() as site, serving(site) as server, Cast(server) as cast, sync_playwright() as playwright:
@@ -70,6 +86,8 @@ def run() -> None:
             if name != "type":
                 ratios.append(target(f"{name} / direct", ours / theirs, 1.3))
             ratios.append(target(f"{name} in a batch / direct", batched / many, 1.0))
+
+        ratios.append(target("changes, tenfold page / usual", growth_of_changes(space, site), 1.5))
 
         everything = [psutil.Process(server.process.pid), *server.descendants()]
         space.visit(site.page(pages.invoices(0)))
