@@ -142,6 +142,30 @@ def test_clocks_redrawing_and_the_echo_of_typing_are_left_out(space, site):
         assert told(space, "type", target=target, text="Ada") == changes.NOTHING_ELSE
 
 
+def test_what_a_short_timer_sets_going_is_told(space, site):
+    hits, last = site.slow(0.1, "<a href=#>First hit</a>"), site.page("<h1>Last page</h1>")
+    page = f"""<input type=search oninput="setTimeout(search, 50)"><div id=found></div><p id=clock>At 10:00:59</p>
+    <button id=a onclick="clock.textContent = 'At 10:01:00', setTimeout(alert, 50, 'Late')">a</button>
+    <button id=b onclick="setTimeout(() => location = '{last}', 50)">b</button>
+    <script>const search = async () => found.innerHTML = await (await fetch("{hits}")).text()</script>"""
+    space.visit(site.page(page))
+    assert plain(told(space, "type", target="input", text="hit")) == 'New:\n- link "First hit"'
+    assert clicked(space, "#a") == "Dialog:\n- alert: Late"
+    assert told(space, "handle_dialog", accept=True) == changes.NOTHING
+    assert clicked(space, "#b") == 'New page:\n- heading "Last page" [level=1]'
+
+
+def test_text_that_no_person_can_see_is_not_told_when_it_comes_or_goes(space, site):
+    styles = ("color:white", "opacity:0", "font-size:0")
+    planted = "".join(f"<p role=alert style={style}>Planted</p>" for style in styles)
+    framed = site.page("<p id=p>Old</p><script>onmessage = () => p.textContent = 'Planted'</script>", site.other)
+    page = f"""<button id=a onclick="box.innerHTML = '{planted}<p>Real</p>', frames[0].postMessage(1, '*')">a</button>
+    <button id=b onclick="box.innerHTML = ''">b</button><div id=box></div><iframe src={framed} style=opacity:0></iframe>"""
+    space.visit(site.page(page))
+    assert clicked(space, "#a") == "New:\n- text: Real"
+    assert clicked(space, "#b") == 'Gone: "Real"'
+
+
 def test_it_sees_into_frames_and_shadow_roots(space, site):
     add = "<button onclick=\"this.after(Object.assign(document.createElement('button'), {textContent: 'From %s'}))\">%s</button>"
     after = site.page("<h1>Second step</h1><input aria-label=Code>", site.other)

@@ -9,11 +9,10 @@ from handover.host.browser import Browser
 from handover.host.page.files.files import Download, Files
 from handover.host.page.files.pdfs import Pdfs
 from handover.host.page.listeners import Listeners
-from handover.host.page.probe import Frame
+from handover.host.page.probe import Frame, Probe
 from handover.host.page.tabs import Tab
 from handover.host.page.traffic.console import Console
 from handover.host.replay.recorder import Recorder
-from handover.host.tools.changes.memory import Watched
 from handover.host.tools.snapshots.loading import LoadingFrames
 from handover.host.tools.snapshots.refs import Refs
 from handover.lib.documents.decoding import Text
@@ -33,6 +32,24 @@ class KeptSnapshot(NamedTuple):
 
     of: tuple[object, ...]  # the page, the number of actions before it, and the call's arguments
     text: str
+
+
+class Watched:
+    """What `changes` remembers."""
+
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+        self.frames: set[Frame] = set()  # those that keep a copy of their page
+        self.page: tuple[Tab, int] | None = None  # the tab that was last reported on, and the number of its document
+        self.outline: tuple[str, set[tuple[str, str]]] = ("", set())  # the last one's address, and what its page had
+        self.outline_told = self.outline  # A batch's text leaves out those of the pages that it only passes through.
+
+    def stop(self) -> None:
+        """The next report then says nothing of what happens until its own call."""
+        for frame in self.frames:
+            if world := self._probe.tool_context(frame):
+                frame.session.send("Runtime.evaluate", expression="changesInPage.stop()", contextId=world)
+        self.frames, self.page = set(), None
 
 
 class ToolMemory:

@@ -23,6 +23,19 @@ const saysSomething = (copy) =>
 const withoutDigits = (text) => text.replace(/[-+]?\d[\d.,]*/g, "0");
 
 /**
+ * Whether a time such as 12:30:05 has moved by a second or two, and nothing else has changed.
+ * @param {string} before
+ * @param {string} now
+ */
+function hasClockMoved(before, now) {
+  const [old, fresh] = [before, now].map((text) => text.split(/(\d\d?:\d\d:\d\d)/));
+  const seconds = (time = "") => time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0);
+  return (
+    old.length === 3 && old[0] === fresh[0] && old[2] === fresh[2] && Math.abs(seconds(old[1]) - seconds(fresh[1])) <= 2
+  );
+}
+
+/**
  * A clock needs less evidence than a text that keeps changing. During a wait, such a text may be what is awaited.
  * @param {Element} element
  * @param {string} before
@@ -30,6 +43,7 @@ const withoutDigits = (text) => text.replace(/[-+]?\d[\d.,]*/g, "0");
  * @param {boolean} isWait
  */
 function isTicking(element, before, now, isWait) {
+  if (hasClockMoved(before, now) && !messageAround(element) && !element.closest(ANY_CONTROL)) return true;
   if (withoutDigits(before) === withoutDigits(now)) return ticksOf(element) > 1;
   return !isWait && ticksOf(element) > 2 && !messageAround(element);
 }

@@ -14,7 +14,7 @@ from handover.host.tools.changes.choosing import (
     without_navigation,
 )
 from handover.host.tools.snapshots.lines import Line, View, lines_of, shortened
-from handover.host.tools.snapshots.nodes import Node, Place, Tree
+from handover.host.tools.snapshots.nodes import Node, Tree
 from handover.protocol.tools import changes
 
 MAX_CHARACTERS = 2500
@@ -68,7 +68,7 @@ def named(text: str, *, is_dialog: bool) -> str:
     return f"dialog {name}".strip() if is_dialog else name or "a control or picture"
 
 
-def text_of(report: Report, familiar: Collection[Key], ref_of: Callable[[Place], str]) -> str:
+def text_of(report: Report, familiar: Collection[Key], ref_of: Callable[[Node], str]) -> str:
     written: list[str] = []
     told: list[Line] = []
     cut, repeated = report.untold, 0
