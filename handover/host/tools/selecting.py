@@ -39,7 +39,7 @@ async def matches(page: Page, selector: str) -> list[Matches]:
             place -= number
         return []
     own = page.locator(selector)
-    number, *framed = await asyncio.gather(own.count(), *(matches_in(frame, selector) for frame in frames))
+    number, framed = await asyncio.gather(own.count(), asyncio.gather(*(matches_in(f, selector) for f in frames)))
     found = [Matches(own, number)] if number else []
     found += [each for each, shows in filter(None, framed) if shows]
     found = found or [each for each, _ in filter(None, framed)]
