@@ -24,9 +24,9 @@ def test_a_snapshot_has_what_a_page_says_and_little_else(space, site):
         site.page(f"""{GLYPH}<div><div><nav aria-label=Main><ul><li><a href=/inbox><i class=icon></i> Inbox</a> |
         <li><a href=https://docs.example/start>Help</a></ul></nav></div></div><h1>Bills</h1><p>Two are <b>due</b>.</p>
         <button class=icon title=Delete></button><button><i class=icon aria-label=Print></i></button>
-        <button title=Close>×</button><button><i class='icon fa fa-copy'></i></button>
+        <div style=cursor:pointer><button title=Close>×</button></div><button><i class='icon fa fa-copy'></i></button>
         <label>Name <input required value=Ada></label><label for=z>Zone</label><select id=z>{zones}</select>
-        <div>Amount</div><input><div style=cursor:pointer>More <span>ways</span></div><div role=alert>Not saved</div>
+        <div>Amount</div><input><div style=cursor:pointer>More <span>ways</span></div><div role=alert><p>Not saved</div>
         <table><tr><th>No.<th>Note<th>Total<th><tr><td>B-1<td><td>12.50<td><button>Pay</button>
         <tr><td>B-2<td><span>Late</span><td>3.00<td><button>Pay</button></table>""")
     )

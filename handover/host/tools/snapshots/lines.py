@@ -55,6 +55,13 @@ def lines_at(depth: int, tree: Tree, view: View) -> Iterator[Line]:
             yield Line(depth, "text", None, f": {node}")
             continue
         children = unwrapped(folded(node.children, view) if node.role == "row" else node.children, view)
+        if (
+            len(children) == 1
+            and isinstance(only := children[0], Node)
+            and only.role == "text"
+            and not only.is_operable
+        ):
+            children = list(only.children)
         tail = address(node, view)
         if children and isinstance(children[0], str):
             tail += f": {children.pop(0)}"

@@ -228,6 +228,9 @@ function meaningful(element, role, children, isClickable) {
     const name = children.length || !element.ariaLabel || !isSeen(element) ? undefined : tidied(element.ariaLabel);
     return nodeFor(element, role, { name, children });
   }
+  const isOnlyControls = holdsControls && children.every((child) => typeof child !== "string" && child.is_operable);
+  if (isClickable && isOnlyControls && children.length <= 2 && role === "generic" && !element.hasAttribute("draggable"))
+    return null;
   const isPlace = isCell || PLACE_ROLES.has(role);
   const isPicture = PICTURE_ROLES.has(role);
   if (!isClickable && !isPicture && !children.length) return null;
