@@ -69,7 +69,7 @@ def test_selectors_enter_frames(space, site):
     late = site.page("<button onclick='tell(`late`)'>Late</button>", site.other)
     space.visit(
         site.page(f"""<button onclick='tell(`save`, 0)'>Save</button><iframe src={framed} width=600 height=300></iframe>
-        <h1 onmouseenter="tell('dragged to')">Heading</h1>
+        <iframe srcdoc="<p id=parcel draggable=true>Parcel"></iframe><h1 ondragover="return false" ondrop="tell('dropped')">Bin</h1>
         <iframe style=visibility:hidden srcdoc='<input id=card>'></iframe>
         <button id=more onclick="setTimeout(() => insertAdjacentHTML('afterend', '<iframe src={late}></iframe>'), 300)">More</button>""")
     )
@@ -81,8 +81,8 @@ def test_selectors_enter_frames(space, site):
     space.tool("click", target="text=Late")
     site.expect("late")
 
-    space.tool("drag", startTarget="#card", endTarget="h1")
-    site.expect("dragged to")
+    space.tool("drag", startTarget="#parcel", endTarget="h1")
+    site.expect("dropped")
 
     space.tool("wait_for", target="text=Save")
     problem = space.failure("click", target="text=Save")

@@ -1,4 +1,4 @@
-// Finds where a person would click to operate an element, and sees that a click there lands on it. aiming.py calls these.
+// Finds where a person would click to operate an element, and sees that a click there lands. aiming.py calls these.
 
 /* global CHOICE_WIDGETS, addElementFunctions, elementUnder, isDisabled, isShown, outwardsFrom, parentOf */
 /* exported spotsOn */
@@ -7,7 +7,8 @@
 /** @typedef {{ surface: Element, spot: Spot, takes: (hit: Element | null) => boolean }} Aim */
 
 const FORM_FIELDS = "input:not([type=hidden]), select, textarea";
-const OWN_ACTION = `${FORM_FIELDS}, a[href], button, summary, [role=button], [role=link], [role=checkbox], [role=radio]`;
+const ACTING_ROLES = "[role=button], [role=link], [role=checkbox], [role=radio]";
+const OWN_ACTION = `${FORM_FIELDS}, ${ACTING_ROLES}, a[href], button, summary`;
 const TICKED_BY_LABEL = "input:is([type=checkbox], [type=radio], [type=file])";
 const NO_DECORATION = "dialog, [role*=dialog], [role=alert], [role=status], [role=progressbar], [aria-busy=true]";
 // A styled field's parts lie this close to the real one, and together they are no higher than this.
