@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -111,6 +112,7 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
     watch = Watch(context, tool) if getattr(args, "changes", False) and not context.has_read_limit else None
     if watch:
         await watch.begin(tab)
+        context.seconds += time.monotonic() - context.began  # The watch takes none of the action's own time.
     elif acts:
         context.memory.watched.stop()
     if acts:

@@ -1,5 +1,6 @@
 // What watching.py calls in each frame, before and after an action.
 
+/* global IN_PROGRESS */
 /* global watched, startWatching, stopWatching, differences, forgetCall, copies, within, readableIn, showsNow */
 /* global LARGE, withoutNoise, findingsIn, messagesIn, dialogsIn, isMessage, topmost, untilShown, nextMutation */
 /* global hurry, mayHideARoot, ANY_CONTROL, ANY_DIALOG, elementAt, isSeen */
@@ -89,6 +90,7 @@ const changesInPage = {
       earlier = messagesIn({ ...withoutNoise(soFar, {}), redrawn: [] }).map(({ element, text }) => {
         return { kind: "earlier", text: text ?? readableIn(/** @type {Copy} */ (copies.get(element ?? document))) };
       });
+      earlier = earlier.filter(({ text }) => !IN_PROGRESS.test(text ?? ""));
       soFar = noDifferences();
       forgetCall();
     }

@@ -14,7 +14,7 @@ LONGEST_RUN = 12  # More buttons than this in a row are an editor's toolbar.
 AROUND_CONTENT = {"banner", "navigation", "contentinfo", "complementary", "menubar", "search"}
 WRAPPERS = {"row", "clickable", "menuitem"}
 NAMED_HOLDERS = {"dialog", "alertdialog", "listitem", "radiogroup"}
-ROW_WORDS = {"row", "cell", "text", "listitem"}
+ROW_WORDS = {"row", "cell", "text", "img", "listitem"}
 LEADING_AWAY = {"link", "clickable", "menu", "img"}
 TYPED_IN = {"textbox", "searchbox", "combobox", "listbox", "spinbutton"}
 FIELDS = {*TYPED_IN, "checkbox", "radio", "switch", "slider"}
@@ -54,10 +54,16 @@ class Item:
         return is_link or self.is_beside_content
 
     @property
+    def is_disabled(self) -> bool:
+        return "[disabled]" in self.lines[0].head
+
+    @property
     def is_minor(self) -> bool:
         """A picture, a footer, a control that nothing names, or a heading that only a screen reader gets."""
         first = self.lines[0]
-        is_nameless = self.role in ("clickable", "link", "menuitem") and first.head == self.role and not first.tail
+        is_nameless = (
+            self.role in ("clickable", "link", "menuitem") and first.head == self.role and ": " not in first.tail
+        )
         is_unseen = self.role == "heading" and "[unseen" in first.head
         return self.role == "img" or "contentinfo" in self.around or is_unseen or (is_nameless and not self.lines[1:])
 
@@ -107,7 +113,8 @@ def as_short_row(row: Line, inside: list[Line]) -> list[Line]:
     """A row that has a link is opened by that, so its words can go on one line."""
     if "link" not in map(role_of, inside):
         return [row, *inside]
-    words = [line.tail.removeprefix(": ") for line in (row, *inside) if line.tail and role_of(line) in ROW_WORDS]
+    said = (line for line in (row, *inside) if role_of(line) in ROW_WORDS)
+    words = list(filter(None, (line.tail.removeprefix(": ") or (line.node and line.node.name) for line in said)))
     controls = [line._replace(depth=row.depth + 1) for line in inside if role_of(line) not in ROW_WORDS]
     return [row._replace(tail=f": {' | '.join(words)}" if words else ""), *controls]
 
@@ -142,7 +149,10 @@ def chosen(items: list[Item], room: int, familiar: Collection[Key] = ()) -> list
     runs = [list(run) for _, run in itertools.groupby(items, key=lambda item: item.role)]
     toolbars = {item for run in runs if run[0].role == "button" and len(run) > LONGEST_RUN for item in run}
     # The buttons that come after a field are those that send its form.
-    sending = {item for before, run in itertools.pairwise(runs) if before[0].role in FIELDS for item in run[:3]}
+    after_fields = (
+        run for before, run in itertools.pairwise(runs) if before[0].role in FIELDS and not before[0].is_disabled
+    )
+    sending = {item for run in after_fields for item in run[:3]}
 
     def rank(item: Item) -> tuple[bool, ...]:
         if item.kind == FIELDS_AND_BUTTONS:
@@ -150,7 +160,7 @@ def chosen(items: list[Item], room: int, familiar: Collection[Key] = ()) -> list
         return item.key in familiar, "main" not in item.around, item.is_beside_content
 
     items = [item for item in items if length_of(item.lines) <= room]
-    idle = {item for item in items if "[disabled]" in item.lines[0].head and item not in sending}
+    idle = {item for item in items if item.is_disabled and item not in sending}
     worthy = [item for item in items if not (item.is_minor or item in toolbars or item in idle)] or items
     waiting = {kind: sorted((item for item in worthy if item.kind == kind), key=rank)[::-1] for kind in SHARES}
     taken: set[Item] = set()

@@ -2,7 +2,7 @@
 
 /* global watched, ticksOf, copies, within, readableIn, isSmall, saysSomething, withoutDigits, ANY_CONTROL */
 /* global ANY_FIELD, LARGE, isMessage, isUrgent, isOverlay, messageAround, topmost, reasonOf, ANY_DIALOG */
-/* exported findingsIn, messagesIn, dialogsIn */
+/* exported findingsIn, messagesIn, dialogsIn, IN_PROGRESS */
 
 const MANY_SIBLINGS = 20;
 const IN_PROGRESS = /(\.\.\.|…)$/;

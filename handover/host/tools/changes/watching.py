@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 REPORTING_SECONDS = 8
 LONGEST_CALL = 55  # MCP clients give up after a minute.
 TIMER_MS = 300  # how long a page that has shown no answer to an action is given for one
-BUSY_PATIENCE = 3
+BUSY_PATIENCE, LOAD_PATIENCE = 3, 2
 
 
 class Watch:
@@ -54,6 +54,9 @@ class Watch:
         if self.browser.prompts.blocks(tab) or tab.departing:
             return
         watched = self.watched
+        if self.tool.kind is Kind.ACTS:
+            # The last action may have set a pane loading by a timer, and many pages ignore a click until that is done.
+            await self._until_loaded([id for id in tab.frames if not self.browser.tabs.target_by_id(id)])
         watched.frames &= set(self.browser.probe.frames())
         continues = self.tool.kind is Kind.WAITS and watched.page is not None
         frames = [each for each in await answering(self.context, tab) if not continues or each in watched.frames]
@@ -164,11 +167,14 @@ class Watch:
 
     async def _new_frame(self, frame: Frame) -> None:
         if shows := await is_seen(self.context, frame):
-            loading = self.context.memory.loading_frames
-            await self.browser.pipe.changes.until_past(lambda: loading.awaited_until([frame.id]), 1)
+            await self._until_loaded([frame.id])
         await self._first_look(frame)
         for tree in await trees_of(self.context, frame, WHOLE_PAGE) if shows else ():
             self.report.add(changes.NEW_FRAME, tree)
+
+    async def _until_loaded(self, frame_ids: list[str]) -> None:
+        loading = self.context.memory.loading_frames
+        await self.browser.pipe.changes.until_past(lambda: loading.awaited_until(frame_ids), LOAD_PATIENCE)
 
     async def _first_look(self, frame: Frame) -> None:
         self.watched.frames.add(frame)
