@@ -210,7 +210,7 @@ function takesRoom(element) {
   const { width, height } = element.getBoundingClientRect();
   // An icon font's glyph may float out of an element that has no size itself.
   const isDrawn = (width > 1 && height > 1) || /[^\s\w]/.test(aria.getCSSContent(element, "::before") ?? "");
-  return isDrawn && styleOf(element).visibility === "visible";
+  return isDrawn && element.checkVisibility({ visibilityProperty: true });
 }
 
 /**
