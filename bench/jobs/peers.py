@@ -41,7 +41,8 @@ class PlaywrightMcp(ThroughMcp):
         return "\n".join(results)
 
     def look(self, wanted: list[Step]) -> str:
-        if all(step.action == "see" for step in wanted):
+        has_searched = self.transcript[-1][0].startswith("find")
+        if wanted[0].action == "see" and (len(wanted) == 1 or has_searched):
             return self.call("wait_for", text=wanted[0].words)
         return self.call("find", regex=any_of(wanted)).partition("\n\n")[2]  # Its first line repeats the search.
 
@@ -70,7 +71,7 @@ def playwright_mcp(folder: Path, *options: str) -> Iterator[PlaywrightMcp]:
     launch = {"executablePath": chromium.find(), "args": flags, "chromiumSandbox": os.geteuid() != 0}
     (config := folder / "config.json").write_text(json.dumps({"browser": {"launchOptions": launch}}))
     args = ["--headless", "--isolated", "--viewport-size=1280x720", f"--config={config}", *options]
-    args += ["--snapshot-mode=none", "--codegen=none"]
+    args += ["--snapshot-mode=none", "--codegen=none", "--timeout-action=30000"]
     program = StdioServerParameters(command=str(installed(PLAYWRIGHT_MCP, "playwright-mcp")), args=args, cwd=folder)
     with model_of(Client(stdio_client(program), mode="legacy")) as model:
         yield PlaywrightMcp(model, folder)
