@@ -114,7 +114,7 @@ def as_short_row(row: Line, inside: list[Line]) -> list[Line]:
     if "link" not in map(role_of, inside):
         return [row, *inside]
     said = (line for line in (row, *inside) if role_of(line) in ROW_WORDS)
-    words = list(filter(None, (line.tail.removeprefix(": ") or (line.node and line.node.name) for line in said)))
+    words = list(filter(None, (line.tail.removeprefix(": ") or (line.node.name if line.node else "") for line in said)))
     controls = [line._replace(depth=row.depth + 1) for line in inside if role_of(line) not in ROW_WORDS]
     return [row._replace(tail=f": {' | '.join(words)}" if words else ""), *controls]
 
