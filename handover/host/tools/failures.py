@@ -17,7 +17,7 @@ from handover.host.page.secrets.masking import cut_urls
 from handover.host.page.tabs import Tab
 from handover.host.tools.context import REF, ToolContext
 from handover.host.tools.elements import WRONG_KIND, ask, describe
-from handover.host.tools.snapshots.nodes import Place
+from handover.host.tools.refs import Place
 from handover.host.tools.snapshots.taking import line_for
 from handover.protocol.addresses import without_query
 from handover.protocol.errors import Problem, invalid

@@ -9,12 +9,12 @@ from handover.host.browser import Browser
 from handover.host.page.files.files import Download, Files
 from handover.host.page.files.pdfs import Pdfs
 from handover.host.page.listeners import Listeners
+from handover.host.page.loading_frames import LoadingFrames
 from handover.host.page.probe import Frame, Probe
 from handover.host.page.tabs import Tab
 from handover.host.page.traffic.console import Console
 from handover.host.replay.recorder import Recorder
-from handover.host.tools.snapshots.loading import LoadingFrames
-from handover.host.tools.snapshots.refs import Refs
+from handover.host.tools.refs import Refs
 from handover.lib.documents.decoding import Text
 
 MAX_UNREPORTED = 50

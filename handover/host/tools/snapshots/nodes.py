@@ -2,16 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
+from handover.host.tools.refs import Element, Place
 from handover.protocol.host import Json
-
-
-class Place(NamedTuple):
-    """Which element of which document. See refs.js."""
-
-    document: str
-    id: int
 
 
 class Reading(TypedDict):
@@ -22,10 +16,7 @@ class Reading(TypedDict):
 
 
 @dataclass(slots=True)
-class Node:
-    role: str
-    place: Place
-    name: str = ""
+class Node(Element):
     marks: Sequence[str] = ()  # such as `checked` and `level=2`
     url: str = ""
     is_operable: bool = False

@@ -19,10 +19,11 @@ from handover.host.cdp import CdpError
 from handover.host.page.probe import Frame, value_of
 from handover.host.tools.context import ToolContext
 from handover.host.tools.elements import ask
+from handover.host.tools.refs import Place
 from handover.host.tools.snapshots import roles
 from handover.host.tools.snapshots.frames import readable_frames, until_loaded
 from handover.host.tools.snapshots.lines import Line, View, head_of, lines_of
-from handover.host.tools.snapshots.nodes import Node, Place, Reading, Tree, nodes_in, tree_from, words_in
+from handover.host.tools.snapshots.nodes import Node, Reading, Tree, nodes_in, tree_from, words_in
 from handover.protocol.addresses import origin
 from handover.protocol.errors import Problem
 

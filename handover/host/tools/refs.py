@@ -1,12 +1,14 @@
 """Refs. Each stands for one element for as long as that is on its page, and is never given to another.
 
-refs.js numbers the elements of one document. Here each of those that the agent is shown gets a number of the space's.
+snapshots/refs.js numbers the elements of one document. Here each that the agent is shown gets a number of the space's.
 """
 
 import asyncio
 import contextlib
 import itertools
 import json
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from playwright.async_api import FrameLocator, Locator, Page
 
@@ -15,7 +17,6 @@ from handover.host.cdp import CdpError, replies_within
 from handover.host.page.probe import Frame, value_of
 from handover.host.page.tabs import Tab
 from handover.host.playwright.driver import REF_ENGINE
-from handover.host.tools.snapshots.nodes import Node, Place
 from handover.protocol.errors import Problem
 from handover.protocol.host import Json
 
@@ -23,25 +24,39 @@ MAX_REFS = 200_000
 PLACE_OF = "function () { return placeOf(this) }"
 
 
+class Place(NamedTuple):
+    """Which element of which document."""
+
+    document: str
+    id: int
+
+
+@dataclass(slots=True)
+class Element:
+    role: str
+    place: Place
+    name: str = ""
+
+
 class Refs:
     def __init__(self, browser: Browser) -> None:
         self._browser = browser
         self._numbers = itertools.count(1)
         self._refs: dict[Place, str] = {}
-        self._nodes: dict[str, Node] = {}  # as each was last shown, without its content
+        self._nodes: dict[str, Element] = {}  # as each was last shown
         self._frames: dict[str, Frame] = {}  # by the key of the document that each showed
         self._owners: dict[str, Place] = {}  # the <iframe> of each frame, by the frame's id
 
     def forget(self) -> None:
         self._refs, self._nodes = {}, {}
 
-    def ref_of(self, node: Node) -> str:
+    def ref_of(self, node: Element) -> str:
         if (ref := self._refs.get(node.place)) is None:
             ref = self._refs[node.place] = f"e{next(self._numbers)}"
-        self._nodes[ref] = Node(node.role, node.place, node.name)
+        self._nodes[ref] = Element(node.role, node.place, node.name)
         return ref
 
-    def node_of(self, ref: str) -> Node | None:
+    def node_of(self, ref: str) -> Element | None:
         return self._nodes.get(ref)
 
     def note_document(self, key: str, frame: Frame) -> None:
