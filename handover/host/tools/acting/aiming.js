@@ -5,6 +5,7 @@
 
 /** @typedef {{ x: number, y: number }} Spot */
 /** @typedef {{ surface: Element, spot: Spot, takes: (hit: Element | null) => boolean }} Aim */
+/** @typedef {Aim & { token: string, element: Element, place: string, at: number }} NotedAim */
 
 const FORM_FIELDS = "input:not([type=hidden]), select, textarea";
 const ACTING_ROLES = "[role=button], [role=link], [role=checkbox], [role=radio]";
@@ -144,7 +145,7 @@ function isWhollyInWindow(element) {
 
 /** @type {WeakMap<Element, Element>} What Playwright is to click in an element's place. */
 const standIns = new WeakMap();
-/** @type {(Aim & { token: string, element: Element, place: string, at: number }) | null} */
+/** @type {NotedAim | null} */
 let lastAim = null;
 
 addElementFunctions({

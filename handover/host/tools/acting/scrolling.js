@@ -11,9 +11,8 @@ let framesUnderSpots = [];
  * @param {"x" | "y"} axis
  */
 function scrollRange(box, axis) {
-  const [property, range] = /** @type {const} */ (
-    axis === "y" ? ["overflowY", box.scrollHeight - box.clientHeight] : ["overflowX", box.scrollWidth - box.clientWidth]
-  );
+  const property = axis === "y" ? "overflowY" : "overflowX";
+  const range = axis === "y" ? box.scrollHeight - box.clientHeight : box.scrollWidth - box.clientWidth;
   if (box.matches(CODE_EDITORS) && axis === "y" && !box.matches(".cm-editor")) return box.clientHeight;
   if (range <= 1) return 0;
   const [own, ofRoot] = [box, document.documentElement].map((each) => getComputedStyle(each)[property]);
