@@ -191,10 +191,10 @@ const CLICK_EVENTS = [
   "contextmenu",
 ];
 
-/** @type {{ aim: NonNullable<typeof lastAim>, hasLanded?: boolean } | null} */
+/** @type {{ aim: NotedAim, hasLanded?: boolean } | null} */
 let clickGuard = null;
 
-/** @param {NonNullable<typeof lastAim>} aim */
+/** @param {NotedAim} aim */
 function isAsAimed({ element, place, spot, takes }) {
   const standIn = standIns.get(element) ?? element;
   const field = element.closest("label")?.control ?? element;
