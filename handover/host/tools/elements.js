@@ -1,7 +1,7 @@
 // What the tools ask about an element, and do to it, that Playwright has no call for. tools/elements.py calls these.
 // The scripts in acting/ add more of them.
 
-/* global MASK, SECRET_MARK, allRoots, isTextField, isSecret, exactText, placeOf, seenText, spotsOn */
+/* global MASK, SECRET_MARK, allRoots, isTextField, isSecret, isSeen, exactText, placeOf, seenText, spotsOn */
 /* exported addElementFunctions, outwardsFrom, elementUnder, isDisabled */
 
 // These keep their text in a model of their own, and change what is typed: they indent it and close its brackets.
@@ -155,6 +155,7 @@ const elementFunctions = {
   },
 
   exists: () => true,
+  ifSeen: (element) => (isSeen(element) ? element : null),
   control: controlOf,
 
   cover(element) {

@@ -5,12 +5,11 @@ import json
 import time
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from playwright.async_api import Locator
 
 from handover.host.page.probe import Frame, value_of
-from handover.host.playwright.driver import ENGINE
+from handover.host.playwright.engine import engine_call
 from handover.host.tools.context import ToolContext
 from handover.host.tools.shortcuts import SHORTCUTS
 from handover.protocol.errors import Problem
@@ -31,11 +30,6 @@ class Description(NamedTuple):
     is_part: bool
     draws_in_part: bool
     pastes_late: bool
-
-
-def engine_call(element: Locator, function: str, args: tuple[Any, ...], *, wants_element: bool) -> Locator:
-    call = {"functionName": function, "args": args, "wantsElement": wants_element}
-    return element.locator(f"{ENGINE}={quote(json.dumps(call), safe='')}")
 
 
 def part(element: Locator, function: str, *args: Any) -> Locator:

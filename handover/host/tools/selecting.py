@@ -8,6 +8,8 @@ from weakref import WeakSet
 
 from playwright.async_api import Error, Frame, Locator, Page
 
+from handover.host.playwright.engine import engine_call
+
 POLL_SECONDS = 0.03  # A page does not say when an element appears.
 # A frame that hangs, or never loads, is waited for once. After that it is given only a moment, until it answers.
 FRAME_PATIENCE, SILENT_FRAME_PATIENCE = 1, 0.05
@@ -15,6 +17,12 @@ NAMES_ITS_FRAME = re.compile(r"internal:control=")
 # Every frame has these, and whoever names one means the page's.
 ROOTS = ("body", "html", ":root")
 PLACE = re.compile(r"(?P<all>.*)>>\s*nth=(?P<place>\d{1,9})\s*", re.DOTALL)
+# Models copy a role and a name from a snapshot, as they stand there or into Playwright's form.
+ROLE_AND_NAME = re.compile(
+    r"""(?:role=)?(?P<role>[a-z]+)(?:\s+|\[name=)(?P<quote>["'])(?P<name>(?:(?!(?P=quote))[^\\])+)(?P=quote)\]?"""
+)
+GLYPHS = r"[\s\ue000-\uf8ff]*"  # An icon font's characters are part of a name, and a snapshot leaves them out.
+MOST_COMPARED = 10
 
 silent_frames: WeakSet[Frame] = WeakSet()
 
@@ -27,8 +35,29 @@ class Matches(NamedTuple):
     frame: Frame | None = None  # unless it is the page that they are looked for from
 
 
+def as_a_snapshot_means(selector: str) -> str:
+    """A name in a snapshot has no icon, and says once what an icon's label and the words beside it both say."""
+
+    def widened(part: str) -> str:
+        is_css = "[name=" in part and not part.startswith("role=")
+        if is_css or not (named := ROLE_AND_NAME.fullmatch(part)):
+            return part
+        name = re.sub(r"[^\w\s]", lambda sign: escaped(sign[0]), " ".join(named["name"].split()))
+        if named["role"] in ("clickable", "text"):
+            return f"text=/^{GLYPHS}{name}{GLYPHS}$/"
+        return f"role={named['role']}[name=/^(?:{GLYPHS}{name}){{1,2}}{GLYPHS}$/]"
+
+    return " >> ".join(map(widened, selector.split(" >> ")))
+
+
+def escaped(sign: str) -> str:
+    """For a JavaScript pattern inside a selector, whose parser would take a quote or a bracket for its own."""
+    return f"\\x{ord(sign):02x}" if sign.isascii() else sign
+
+
 async def matches(page: Page, selector: str) -> list[Matches]:
     """As they are now, the page's first. What a frame hides does not compete with what is elsewhere."""
+    selector = as_a_snapshot_means(selector)
     is_for_page = NAMES_ITS_FRAME.search(selector) or selector.removeprefix("css=").lower() in ROOTS
     frames = [] if is_for_page else [frame for frame in page.frames if frame.parent_frame]
     if frames and (nth := PLACE.fullmatch(selector)):
@@ -43,7 +72,17 @@ async def matches(page: Page, selector: str) -> list[Matches]:
     found = [Matches(own, number)] if number else []
     found += [each for each, shows in filter(None, framed) if shows]
     found = found or [each for each, _ in filter(None, framed)]
+    if selector.startswith("text=") and " >> " not in selector and len(found) == 1:
+        return [await the_one_that_shows(found[0])]
     return found[:1] if "nth=" in selector else found
+
+
+async def the_one_that_shows(found: Matches) -> Matches:
+    """A page often repeats a text for screen readers, or in a closed menu. Whoever names it means the one in sight."""
+    if not 1 < found.number <= MOST_COMPARED:
+        return found
+    seen = engine_call(found.elements, "ifSeen", (), wants_element=True)
+    return Matches(seen, 1, found.frame) if await seen.count() == 1 else found
 
 
 async def matches_in(frame: Frame, selector: str) -> tuple[Matches, bool] | None:

@@ -14,6 +14,8 @@ LINES_BELOW = 3
 LINES_OF_A_ROW = 6
 LINE_CHARACTERS = 300
 REGEX_SECONDS = 2
+# A text matches a line's role only as a whole word, or "Bob" would find every combobox.
+NOT_WITHIN_ROLE = r"(?<!^- [a-z]+(?=[a-z]))"
 
 Search = Callable[[str], int | None]  # where the match begins in a line
 
@@ -21,7 +23,8 @@ Search = Callable[[str], int | None]  # where the match begins in a line
 def search_for(text: str | None, pattern: str | None) -> Search:
     flags: int = regex.IGNORECASE
     if pattern is None:
-        pattern = r"\s+".join(regex.escape(word) for word in (text or "").split())
+        words = r"\s+".join(regex.escape(word) for word in (text or "").split())
+        pattern = f"{NOT_WITHIN_ROLE}{words}{NOT_WITHIN_ROLE}"
     elif literal := re.fullmatch(r"/(.+)/([gimsu]*)", pattern):
         pattern, flags = literal[1], flags if "i" in literal[2] else 0
     else:
@@ -58,7 +61,8 @@ def matches_in(tree: Tree, search: Search, mask: Callable[[str], str]) -> tuple[
             if len(found) == MAX_MATCHES:
                 more += 1
             else:
-                numbers = with_surroundings(lines, number, above)
+                around = with_surroundings(lines, number, above)
+                numbers = [each for each in around if each not in shown or each in above]
                 shown.update(numbers)
                 found.append(outdented([shortened(lines[each], starts.get(each, 0)) for each in numbers]))
         above.append(number)

@@ -29,6 +29,7 @@ class View:
     urls: bool = False
     # A cell, an option or a loose text for which this is true is not folded away, and so has a ref if it can have one.
     singles_out: Callable[[str], object] = lambda _: False
+    singles_out_options: bool = True
 
 
 class Line(NamedTuple):
@@ -92,7 +93,8 @@ def shortened(text: str, length: int) -> str:
 
 
 def listed(select: Node, view: View) -> str:
-    shown = [option for option in select.options if view.singles_out(option)] or select.options[:OPTIONS_SHOWN]
+    wanted = list(filter(view.singles_out, select.options)) if view.singles_out_options else []
+    shown = wanted or select.options[:OPTIONS_SHOWN]
     more = len(select.options) - len(shown)
     return " | ".join(shown) + (f" | … and {more} more" if more else "")
 

@@ -49,7 +49,7 @@ async def take_snapshot(context: ToolContext, element: Locator | None = None, vi
     node = tree[0] if element and len(tree) == 1 else None
     # Whoever asks for one row, list or link wants what a larger snapshot folds away.
     if isinstance(node, Node) and (node.role == "row" or node.options or node.url):
-        view = replace(view, urls=True, singles_out=lambda _: True)
+        view = replace(view, urls=True, singles_out=lambda _: True, singles_out_options=bool(node.options))
     return written(context, await asyncio.to_thread(lines_of, tree, view))
 
 
