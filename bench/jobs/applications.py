@@ -147,7 +147,7 @@ class InRoundcube(Job):
     def fresh(self, downloaded: Downloaded) -> Iterator[list[Step]]:
         self._fill_inbox()
         self._sent.messages.clear()
-        mail = click(self.SUBJECT, f'link "{self.SUBJECT}"')
+        mail = Step("click", self.SUBJECT, f'link "{self.SUBJECT}"', brings="Please look into this")
         yield [
             visit(self._web.url),
             mail,

@@ -25,6 +25,8 @@ class Step:
     loads: bool = False  # whether another page follows
     last: bool = False  # whether it is the last of several lines that match, and not the first
     is_caused: bool = False  # whether only results since the step before it count
+    # Words that come by a timer, before which the page ignores clicks. The peers' pause after a click covers that.
+    brings: str = ""
 
 
 def visit(url: str) -> Step:

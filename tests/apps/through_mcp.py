@@ -37,7 +37,11 @@ class Handover(ThroughMcp):
         self._agent, self._space, self._changes = agent, space, changes
 
     def act(self, steps: Ready, wanted: list[Step]) -> str:
-        calls = [self._call_for(step, ref) for step, ref in steps]
+        calls = []
+        for step, ref in steps:
+            calls.append(self._call_for(step, ref))
+            if step.brings:
+                calls.append({"tool": "wait_for", "text": step.brings})
         return self._send(calls, []) if self._changes else self._send(calls, wanted)
 
     def look(self, wanted: list[Step]) -> str:
