@@ -75,6 +75,7 @@ TOOL_SCRIPT = script(
     "page/secrets/snapshot_mask",
     "page/secrets/selector_mask",
     *(f"tools/snapshots/{name}" for name in ("refs", "unseen", "colours", "names", "clickable", "controls", "tree")),
+    "tools/snapshots/records",
     "tools/text",
     "tools/elements",
     "tools/acting/aiming",

@@ -8,10 +8,12 @@ from collections.abc import Awaitable, Callable, Iterator
 
 from playwright.async_api import Error, Locator, Page
 
+from handover.host.page.probe import Frame
 from handover.host.page.tabs import Tab
 from handover.host.runtimes.desktop import Desktop
 from handover.host.tools import selecting
 from handover.host.tools.memory import ToolMemory
+from handover.host.tools.refs import Place
 from handover.host.tools.shortcuts import SHORTCUTS, Shortcut
 from handover.lib.background import BackgroundTasks
 from handover.protocol.errors import invalid
@@ -34,6 +36,7 @@ class ToolContext:
         # These are for explaining a failure.
         self.target = ""
         self.progress = ""
+        self.ref_in_item: tuple[Frame, Place] | None = None  # the target, if it is a ref in a row or the like
         self.busy = ""  # for the result
         # This adds to the result, once the page has settled.
         self.afterwards: Callable[[], Awaitable[Json]] | None = None
@@ -69,15 +72,16 @@ class ToolContext:
 
     async def locate(self, target: str) -> Locator:
         tab, target = await self.browser.tabs.front(), target.strip()
-        self.target = target
+        self.target, self.ref_in_item = target, None
         refs, probe = self.memory.refs, self.browser.probe
         first, _, inside = target.partition(" >> ")
         if ref := REF.fullmatch(first):
-            element = await refs.locate(tab, ref[1])
+            frame, place, is_in_item = await refs.place_of(tab, ref[1])
+            self.ref_in_item = (frame, place) if is_in_item else None
+            element = await refs.locate(tab, frame, place)
             if inside:
                 return element.locator(inside)
-            if (node := refs.node_of(ref[1])) and (frame := await refs.frame_of(tab, node.place)):
-                SHORTCUTS[element] = Shortcut(probe, frame, "elementAt", node.place)
+            SHORTCUTS[element] = Shortcut(probe, frame, "elementAt", place)
             return element
         self.look_for_closed_roots(tab)
         page = await self.browser.playwright.page(tab)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from playwright.async_api import Locator
 
+from handover.host.cdp import replies_within
 from handover.host.page.probe import Frame, value_of
 from handover.host.playwright.engine import engine_call
 from handover.host.tools.context import ToolContext
@@ -79,11 +80,21 @@ async def bring_into_view(element: Locator, timeout: float) -> None:
     await element.scroll_into_view_if_needed(timeout=timeout)
 
 
+async def confirm_record(context: ToolContext, *, scrolls: bool = True) -> None:
+    """Scrolling to a row can make the page fill it with another record. So this scrolls first, and then looks."""
+    if context.ref_in_item:
+        frame, place = context.ref_in_item
+        if scrolls:
+            await replies_within(call_in(context, frame, "revealRef", *place))
+        await context.memory.refs.confirm(frame, place)
+
+
 async def usable_field(context: ToolContext, element: Locator) -> Description:
     """Wait until a field shows and is enabled. This changes nothing, so a failure here has done nothing."""
     while True:
         field = await describe(element, context.timeout)
         if field.shown and not field.disabled and not (field.read_only and field.kind in ("text", "editor")):
+            await confirm_record(context, scrolls=field.kind != "select")
             return field
         await asyncio.sleep(POLL_SECONDS)
 

@@ -17,14 +17,16 @@ from handover.host.page.secrets.masking import cut_urls
 from handover.host.page.tabs import Tab
 from handover.host.tools.context import REF, ToolContext
 from handover.host.tools.elements import WRONG_KIND, ask, describe
-from handover.host.tools.refs import Place
-from handover.host.tools.snapshots.taking import line_for
+from handover.host.tools.refs import AnotherRecord, Place
+from handover.host.tools.snapshots.lines import shortened
+from handover.host.tools.snapshots.taking import line_for, only, snapshots_of
 from handover.protocol.addresses import without_query
 from handover.protocol.errors import Problem, invalid
 
 ANSWER_SECONDS = 0.4
 LOOKING_SECONDS = 2
 MAX_LISTED = 5
+LONGEST_ROW = 600
 
 # The first that matches explains the failure.
 CAUSES = {
@@ -140,6 +142,17 @@ async def covered(context: ToolContext, element: Locator) -> str:
     buttons = [await line_for(context, Place(*place)) for place in cover["buttons"][:MAX_LISTED]]
     advice = f"Close it first. It has {'; '.join(buttons)}." if buttons else "Close it first: try Escape, or wait."
     return f"Another element covers the target: {name}. {advice}"
+
+
+async def with_present_row(problem: AnotherRecord, context: ToolContext) -> Problem:
+    if not context.has_read_limit:
+        with contextlib.suppress(Error, CdpError, Problem, TimeoutError):
+            async with asyncio.timeout(LOOKING_SECONDS):
+                rows = await snapshots_of(context, problem.frame, only(problem.item))
+            if lines := "; ".join(line.strip(" -") for row in rows for line in row.splitlines()):
+                cause = f"{problem.cause} It has: {shortened(lines, LONGEST_ROW)}."
+                return Problem(problem.code, cause, **problem.extra)
+    return problem
 
 
 def script_error(error: Error, context: ToolContext) -> Problem:

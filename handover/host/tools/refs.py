@@ -1,4 +1,4 @@
-"""Refs. Each stands for one element for as long as that is on its page, and is never given to another.
+"""Refs. Each stands for one element while that is on its page and shows the same record, and for no other.
 
 snapshots/refs.js numbers the elements of one document. Here each that the agent is shown gets a number of the space's.
 """
@@ -36,6 +36,21 @@ class Element:
     role: str
     place: Place
     name: str = ""
+
+
+class AnotherRecord(Problem):
+    """The page has filled a ref's row with something else."""
+
+    def __init__(self, frame: Frame, item: Place, *, is_all_undone: bool = False) -> None:
+        outcome: Json = {"outcome": "not_started"} if is_all_undone else {}
+        super().__init__("stale_ref", "That ref's row now shows something else, so it was left alone.", **outcome)
+        self.frame, self.item = frame, item
+
+
+class Found(NamedTuple):
+    frame: Frame
+    place: Place
+    is_in_item: bool  # such as a row, which the page could fill with another record
 
 
 class Refs:
@@ -95,7 +110,7 @@ class Refs:
                     self._owners[frame_id] = Place(*found)
         return self._owners.get(frame_id)
 
-    async def place_of(self, tab: Tab, ref: str) -> tuple[Frame, Place]:
+    async def place_of(self, tab: Tab, ref: str) -> Found:
         """Where a ref's element is. Raises `stale_ref` unless it is on the page of this tab now."""
         place = node.place if (node := self._nodes.get(ref)) else None
         frame = self._frames.get(place.document) if place else None
@@ -104,13 +119,17 @@ class Refs:
         if frame.tab is not tab:
             index = list(self._browser.tabs).index(frame.tab)
             raise Problem("stale_ref", f"{ref} is in tab {index}, which is not in front. Select that with tabs.")
+        return await self.confirm(frame, place)
+
+    async def confirm(self, frame: Frame, place: Place) -> Found:
         with contextlib.suppress(CdpError):
-            if value_of(await self._evaluate(frame, f"Boolean(elementAt(...{json.dumps(place)}))")):
-                return frame, place
+            if state := value_of(await self._evaluate(frame, f"stateOfRef(...{json.dumps(place)})")):
+                if state["changed"]:
+                    raise AnotherRecord(frame, Place(*state["changed"]))
+                return Found(frame, place, state["is_in_item"])
         raise gone()
 
-    async def locate(self, tab: Tab, ref: str) -> Locator:
-        frame, place = await self.place_of(tab, ref)
+    async def locate(self, tab: Tab, frame: Frame, place: Place) -> Locator:
         owners: list[Place] = []
         while frame.id != tab.id:
             parent = next(

@@ -16,6 +16,7 @@ from handover.host.tools.changes.watching import Watch
 from handover.host.tools.context import ToolContext
 from handover.host.tools.memory import ToolMemory
 from handover.host.tools.recording import begin_step
+from handover.host.tools.refs import AnotherRecord
 from handover.host.tools.settling import begin_action, settle
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Json
@@ -49,6 +50,8 @@ async def run_tool(memory: ToolMemory, call: Call) -> Json:
     try:
         with memory.recorder.ending(begin_step(memory, tool, args)):
             return await (on_desktop if tool.on_desktop else on_page)(context, tool, args)
+    except AnotherRecord as problem:
+        raise with_outcome(await failures.with_present_row(problem, context), context, tool) from None
     except Problem as problem:
         raise with_outcome(await or_approval(problem, context, tool), context, tool) from None
     finally:

@@ -1,5 +1,6 @@
 """A ref lasts as long as its element, and never comes to mean another."""
 
+import itertools
 import re
 
 from tests.support.cast import ok, refused
@@ -80,3 +81,83 @@ def test_a_secret_that_is_typed_after_a_popup_has_opened_is_hidden_from_selector
     site.expect("typed", "quince-marmalade")
     ok(space.cast.owner.answer(question))
     assert space.text("p:has-text('hidden')") == "[hidden]"
+
+
+def refs_of(space, name):
+    return re.findall(rf'"{name}"[^\n]*?\[ref=(\w+)\]', space.snapshot())
+
+
+def test_a_ref_is_refused_when_scrolling_to_it_fills_its_row_with_another_record(used_space, site):
+    space = used_space
+    url = site.page("""<div id=pane style="height:120px;overflow:auto"><div id=rows style="height:9000px;position:relative">
+    </div></div><script>const done = [];
+    rows.innerHTML = `<div style=position:absolute><span></span> <input aria-label=Note oninput="done.push(value)">
+      <button onclick="done.push(parentNode.firstChild.innerText)">Delete</button></div>`.repeat(7);
+    (pane.onscroll = () => [...rows.children].forEach((row, place) => {
+      const number = Math.floor(pane.scrollTop / 30) + place;
+      row.style.top = `${number * 30}px`;
+      row.firstChild.innerText = `Invoice ${number}`;
+    }))()</script>""")
+    space.visit(url)
+    problem = refused(space.post("tools/type", target=refs_of(space, "Note")[6], text="x"), 400, "stale_ref")
+    assert problem["outcome"] == "not_started"
+    space.visit(url)
+    detail = stale(space, old := refs_of(space, "Delete")[4])
+    assert "Invoice 6" in detail and space.value("done") == []
+    assert old not in space.snapshot()
+    space.tool("click", target=refs_of(space, "Delete")[1])
+    assert space.value("done") == ["Invoice 3"]
+
+
+def test_a_ref_lasts_through_changes_of_its_row_but_not_into_another_record(used_space, site):
+    space = used_space
+    same = [
+        ("Ada|open,Bob|paid", "Ada|paid,Bob|paid"),
+        ("open|Ada|12.50,paid|Bob|3.00", "late|Ada|12.50,paid|Bob|3.00"),
+        ("2 minutes ago|Ada,1 hour ago|Bob", "3 minutes ago|Ada,1 hour ago|Bob"),
+        ("Nails|1|$5,Glue|4|$8", "Nails|2|$10,Glue|4|$8"),
+        ("1 adults,0 children", "2 adults,0 children"),
+        ("Ada (open),Bob (open)", "Ada (paid)|new,Bob (open)"),
+    ]
+    other = [
+        ("Ada|admin,Bob|admin", "Bob|admin,Cy|admin"),
+        ("1|Ada,2|Bob", "1|Zoe,2|Yan"),
+        ("Step 1|Ada,Step 2|Bob", "Step 1|Bob,Step 2|Cy"),
+        ("Ada|admin|Rome", "Bob|admin|Rome"),
+        ("Ada|Mon,Ada|Tue,Bob|Mon", "Ada|Tue,Bob|Mon,Bob|Tue"),
+    ]
+
+    def table(rows):
+        cells = ("".join(f"<td>{text}</td>" for text in row.split("|")) for row in rows.split(","))
+        return f"<table>{''.join(f'<tr><td><button>Go</button></td>{each}' for each in cells)}</table>"
+
+    script = f"""const next = {[after for _, after in same + other]};
+    document.querySelectorAll("table").forEach((table, at) => next[at].split(",").forEach((texts, place) => {{
+      const row = table.rows[place];
+      while (row.cells[1]) row.deleteCell(1);
+      for (const text of texts.split("|")) row.insertCell().textContent = text;
+      row.querySelector("button").textContent = "Renamed";
+    }}))"""
+    space.visit(site.page("".join(table(before) for before, _ in same + other)))
+    refs, sizes = refs_of(space, "Go"), [before.count(",") + 1 for before, _ in same + other]
+    firsts = [refs[at] for at in itertools.accumulate([0, *sizes[:-1]])]
+    space.value(f"(() => {{ {script} }})()")
+    codes = [space.post("tools/click", target=ref).json().get("code") for ref in firsts]
+    assert codes == [None] * len(same) + ["stale_ref"] * len(other)
+
+
+def test_a_batch_does_not_delete_the_record_that_moved_into_a_row(used_space, site):
+    space = used_space
+    item = "<li><span>{}</span> <button onclick=remove_(parentNode)>Delete</button></li>"
+    space.visit(
+        site.page(f"""<ul id=list>{"".join(map(item.format, ("Ada", "Bob", "Cy", "Di")))}</ul><script>
+        function remove_(row) {{
+          for (; row.nextSibling; row = row.nextSibling) row.firstChild.innerText = row.nextSibling.firstChild.innerText;
+          row.remove();
+        }}</script>""")
+    )
+    calls = [{"tool": "click", "args": {"target": ref}} for ref in refs_of(space, "Delete")[:2]]
+    problem = refused(space.post("batch", calls=calls, changes=True), 400, "stale_ref")
+    assert space.value("list.innerText.replaceAll(' Delete', '')").split() == ["Bob", "Cy", "Di"]
+    space.tool("click", target=re.search(r'Cy.*"Delete" \[ref=(\w+)\]', problem["detail"])[1])
+    assert space.value("list.innerText.replaceAll(' Delete', '')").split() == ["Bob", "Di"]

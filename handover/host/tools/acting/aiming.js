@@ -1,6 +1,7 @@
 // Finds where a person would click to operate an element, and sees that a click there lands. aiming.py calls these.
 
 /* global CHOICE_WIDGETS, addElementFunctions, elementUnder, isDisabled, isShown, outwardsFrom, parentOf */
+/* global elementAt, stateOfRef */
 /* exported spotsOn */
 
 /** @typedef {{ x: number, y: number }} Spot */
@@ -203,14 +204,19 @@ function isAsAimed({ element, place, spot, takes }) {
   );
 }
 
+/** @type {{ key: string, id: number, changed?: unknown } | null} For any click on a ref in a row: see records.py. */
+let recordGuard = null;
+
 /**
  * If the press finds anything else there, the page hears nothing of the whole click.
  * @param {Event} event
  */
 function guardClick(event) {
-  if (!clickGuard || !event.isTrusted) return;
-  clickGuard.hasLanded ??= isAsAimed(clickGuard.aim);
-  if (clickGuard.hasLanded) return;
+  if (!event.isTrusted) return;
+  if (recordGuard) recordGuard.changed ??= stateOfRef(recordGuard.key, recordGuard.id)?.changed ?? false;
+  if (clickGuard) clickGuard.hasLanded ??= isAsAimed(clickGuard.aim);
+  if (clickGuard?.hasLanded === false && recordGuard) recordGuard.changed ||= undefined; // Another press will follow.
+  if (clickGuard?.hasLanded !== false && !recordGuard?.changed) return;
   event.preventDefault();
   event.stopImmediatePropagation();
 }
@@ -247,5 +253,31 @@ Object.assign(globalThis, {
     const { hasLanded } = clickGuard;
     clickGuard = null;
     return hasLanded === false;
+  },
+
+  /** @type {(key: string, id: number) => void} */
+  guardRecord(key, id) {
+    listenForClicks();
+    recordGuard = { key, id };
+  },
+
+  /** Returns the place of the changed item, if the click was kept from the page. */
+  endRecordGuard() {
+    const changed = recordGuard?.changed;
+    recordGuard = null;
+    return changed;
+  },
+
+  /**
+   * Brings a ref's element into view, and resolves once a list has had the frames in which to redraw its rows.
+   * @param {string} key
+   * @param {number} id
+   */
+  async revealRef(key, id) {
+    const element = elementAt(key, id);
+    if (!element) return;
+    const before = placeKey(element);
+    element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    if (placeKey(element) !== before) for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
   },
 });

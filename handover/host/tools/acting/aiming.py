@@ -14,8 +14,9 @@ from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from handover.host.cdp import replies_within
 from handover.host.page.probe import value_of
+from handover.host.tools.acting.records import guarding_the_press
 from handover.host.tools.context import ToolContext
-from handover.host.tools.elements import POLL_SECONDS, ask, call_in, part
+from handover.host.tools.elements import POLL_SECONDS, ask, call_in, confirm_record, part
 
 Button = Literal["left", "right", "middle"]
 FRAME_PATIENCE = 0.5  # A page that does not draw is left to Playwright.
@@ -40,12 +41,20 @@ async def aim_at(context: ToolContext, element: Locator) -> Aim:
 
 
 async def hover_over(context: ToolContext, element: Locator) -> None:
+    await confirm_record(context)
     surface, position = (await aim_at(context, element)).for_playwright(element)
     await surface.hover(position=position, timeout=context.timeout)
 
 
 async def click_on(
     context: ToolContext, element: Locator, *, button: Button = "left", count: int = 1, modifiers: Sequence[Any] = ()
+) -> None:
+    async with guarding_the_press(context):
+        await aim_and_click(context, element, button, count, modifiers)
+
+
+async def aim_and_click(
+    context: ToolContext, element: Locator, button: Button, count: int, modifiers: Sequence[Any]
 ) -> None:
     aim = await aim_at(context, element)
     if aim.way == "script":

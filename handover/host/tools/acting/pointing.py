@@ -3,7 +3,9 @@
 from playwright.async_api import Mouse
 
 from handover.host.tools.acting.aiming import click_on, hover_over
+from handover.host.tools.acting.records import guarding_the_press
 from handover.host.tools.context import ToolContext
+from handover.host.tools.elements import confirm_record
 from handover.host.tools.runner import implements
 from handover.host.tools.settling import after_painting
 from handover.protocol.errors import invalid
@@ -32,11 +34,14 @@ async def drag(context: ToolContext, args: Drag) -> None:
     # Find both first, so that a wrong one is the target that the failure is about, and no button is left down.
     start = await context.locate(args.start_target)
     await start.wait_for(timeout=context.timeout)
+    await confirm_record(context)
     end = await context.locate(args.end_target)
     await end.wait_for(state="attached", timeout=context.timeout)
+    await confirm_record(context)
     frames = {each.frame for target in (args.end_target, args.start_target) for each in await context.matches(target)}
     if len(frames) < 2:
-        await start.drag_to(end, steps=DRAG_STEPS, timeout=context.timeout)
+        async with guarding_the_press(context):
+            await start.drag_to(end, steps=DRAG_STEPS, timeout=context.timeout)
         return
     # Playwright would look for the end in the frame of the start.
     context.target = args.end_target

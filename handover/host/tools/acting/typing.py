@@ -8,7 +8,15 @@ from playwright.async_api import Locator
 from handover.host.tools.acting.values import dates
 from handover.host.tools.acting.values.holding import Entry, differences, report_value, spell, watch
 from handover.host.tools.context import ToolContext
-from handover.host.tools.elements import Description, ask, describe, part, require_text_field, usable_field
+from handover.host.tools.elements import (
+    Description,
+    ask,
+    confirm_record,
+    describe,
+    part,
+    require_text_field,
+    usable_field,
+)
 from handover.host.tools.runner import implements
 from handover.host.tools.settling import after_painting
 from handover.protocol.errors import Problem
@@ -56,6 +64,7 @@ async def type_text(context: ToolContext, args: Type) -> Json:
         await type_in_editor(context, element, await usable_field(context, element), entry)
     else:
         text = await spell(context, element, field, entry)
+        await confirm_record(context)
         if field.takes_text:
             entry.before = await watch(context, element, entry)
         await element.press_sequentially(text, delay=KEY_DELAY_MS, timeout=context.timeout)

@@ -1,11 +1,15 @@
-// Gives an element an id for as long as it lives. refs.py turns a document's key and such an id into a ref.
+// Gives an element an id for as long as it lives, and shows the same record. refs.py turns a document's key and such an
+// id into a ref.
 
-/* exported documentKey, elementId, placeOf */
+/* global changedItem, itemsAround */
+/* exported documentKey, elementId, placeOf, stateOfRef */
 
 // Each document numbers its elements from 1, so an id means something only together with this.
 const documentKey = crypto.getRandomValues(new Uint32Array(3)).join("-");
 
-/** @type {WeakMap<Element, number>} */
+const MAX_IDS_EACH = 8;
+
+/** @type {WeakMap<Element, { id: number, items: Item[] }[]>} What each element has stood for, the latest first. */
 const elementIds = new WeakMap();
 /** @type {Map<number, WeakRef<Element>>} */
 const elementsById = new Map();
@@ -14,13 +18,18 @@ let lastElementId = 0;
 
 /** @param {Element} element */
 function elementId(element) {
-  let id = elementIds.get(element);
-  if (id === undefined) {
-    elementIds.set(element, (id = ++lastElementId));
-    elementsById.set(id, new WeakRef(element));
-    collected.register(element, id);
+  const [ids, items] = [elementIds.get(element) ?? [], itemsAround(element)];
+  const saysTheSame = (/** @type {Item} */ item, /** @type {number} */ level) =>
+    String(item.texts) === String(items[level]?.texts);
+  if (!ids.length || (!ids[0].items.every(saysTheSame) && changedItem(element, ids[0].items))) {
+    ids.unshift({ id: ++lastElementId, items });
+    elementIds.set(element, ids);
+    elementsById.set(lastElementId, new WeakRef(element));
+    collected.register(element, lastElementId);
+    for (const { id } of ids.splice(MAX_IDS_EACH)) elementsById.delete(id);
   }
-  return id;
+  ids[0].items = items;
+  return ids[0].id;
 }
 
 /** @param {Element} element */
@@ -46,4 +55,17 @@ function elementsAt(place) {
   return element ? [element] : [];
 }
 
-Object.assign(globalThis, { documentKey, placeOf, elementAt, elementsAt });
+/**
+ * Null if the element has gone. `changed` is the place of the item around it that is another record now.
+ * @param {string} key
+ * @param {number} id
+ */
+function stateOfRef(key, id) {
+  const element = elementAt(key, id);
+  if (!element) return null;
+  const items = elementIds.get(element)?.find((each) => each.id === id)?.items ?? [];
+  const changed = changedItem(element, items);
+  return { is_in_item: items.length > 0, changed: changed && placeOf(changed) };
+}
+
+Object.assign(globalThis, { documentKey, placeOf, elementAt, elementsAt, stateOfRef });
