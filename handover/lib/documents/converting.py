@@ -48,6 +48,7 @@ async def convert(format: str, data: bytes) -> str:
     finally:
         with contextlib.suppress(ProcessLookupError):
             reader.kill()
+        await reader.wait()
     if reader.returncode:
         raise UnreadableError(output.decode() if reader.returncode == REFUSED else FORMATS[format].failure)
     return output.decode()

@@ -126,10 +126,15 @@ class Server:
         """End the process of a page that is in an endless loop, as the system does when memory runs out."""
 
         def is_looping(process):
+            """On a busy machine any page may be ready to run for a while, but not for this much of its own time."""
             with contextlib.suppress(psutil.Error):
-                states = (time.sleep(0.01) or process.status() for _ in range(30))
-                is_page = "--type=renderer" in " ".join(process.cmdline())
-                return is_page and all(state == psutil.STATUS_RUNNING for state in states)
+                if "--type=renderer" in " ".join(process.cmdline()):
+                    enough = process.cpu_times().user + 0.4
+                    while process.status() == psutil.STATUS_RUNNING:
+                        if process.cpu_times().user > enough:
+                            return True
+                        time.sleep(0.01)
+            return False
 
         eventually(lambda: next(filter(is_looping, self.descendants()), None)).kill()
 
