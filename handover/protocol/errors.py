@@ -16,7 +16,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "invalid": Kind(400, "Invalid request", "Correct the request and send it again."),
-    "stale_ref": Kind(400, "Stale ref", "Take a new snapshot and use a ref from it."),
+    "stale_ref": Kind(400, "Stale ref", "Use a ref from the latest result, or get one with find."),
     "unauthenticated": Kind(401, "Not authenticated", "Send a valid token as 'Authorization: Bearer TOKEN'."),
     "forbidden": Kind(403, "Forbidden", ""),
     "address_blocked": Kind(403, "Address blocked", "Use another address, or ask an admin to allow this one."),

@@ -57,8 +57,8 @@ class Call:
     args: Json
     # The task has a read limit, so only reads may return what the page says.
     has_read_limit: bool = False
-    # The result gets `same_page`: whether its address and title are those of the result before it.
-    notes_same_page: bool = False
+    # The result gets `page_before`: the address and title of the result before it.
+    notes_page_before: bool = False
     # Its result joins that of the call before it in one text, so the agent has not read that one yet.
     continues_text: bool = False
 

@@ -13,9 +13,10 @@ CLICK, TYPE = ("click", {"target": "e1"}), ("type", {"target": "e1", "text": "a"
 SCRIPTS = ["invoice 12.50 ", "請求書の合計", "счёт ", "🧾𠮷", '"\\\t\x01', "\ud83d"]
 
 
-def step(call, page="a", same=True, **result):
+def step(call, page="a", same=True, before=None, **result):
     tool = TOOLS[call[0]]
-    return Done(tool, tool.parse(call[1]), {"url": f"https://{page}.test/", "title": page.upper()} | result, same)
+    result = {"url": f"https://{page}.test/", "title": page.upper()} | result
+    return Done(tool, tool.parse(call[1]), result, [result["url"], result["title"]] if same else before)
 
 
 def text_of(*done, more=0, write=results_as_text):
@@ -30,7 +31,18 @@ def text_of(*done, more=0, write=results_as_text):
         (step(("scroll", {}), moved=False), "moved: false"),
         (step(CLICK, changes="Nothing changed."), "Nothing changed."),
         (step(("wait_for", {"time": 1}), changes="Nothing changed."), "ok"),
-        (step(CLICK, same=False, changes='New:\n- link "a"'), 'url: https://a.test/\ntitle: A\nNew:\n- link "a"'),
+        (step(CLICK, same=False, changes='New:\n- link "a"'), 'url: https://a.test/\ntitle: A\nNew:\nlink "a"'),
+        (step(CLICK, changes="New:\n- row: - 1\n - text: - 2"), "New:\nrow: - 1\n text: - 2"),
+        (
+            step(CLICK, same=False, before=["https://a.test/x", "X - Bills - Shop"], title="Y - Mail - Shop"),
+            "url: /\ntitle: Y - Mail …",
+        ),
+        (
+            step(
+                CLICK, same=False, before=["https://a.test", "X - Shop"], url="https://a.test.example/", title="Y - Z"
+            ),
+            "url: https://a.test.example/\ntitle: Y - Z",
+        ),
         (step(("navigate", {"url": "https://a.test/"}), same=False, status=200), "title: A"),
         (step(("navigate", {"url": "b.test"}), same=False, status=404), "url: https://a.test/\ntitle: A\nstatus: 404"),
         (step(("snapshot", {}), snapshot='- link "a"'), 'url: https://a.test/\ntitle: A\n- link "a"'),
@@ -62,11 +74,11 @@ def test_a_batch_drops_what_a_later_step_superseded_and_no_warning():
         step(CLICK, "c", changes='Changed:\n- checkbox "All" [ref=e7]'),
     )
     assert text.splitlines() == [
-        *("[1 type]", 'value: "DE89"', "Messages:", "- alert: Too long"),
+        *("[1 type]", 'value: "DE89"', "Messages:", "alert: Too long"),
         *("[2 click]", 'dialog: kind="alert" message="Overdrawn"'),
-        *("[3 click]", "problem: Blocked.", "Messages:", "- status: Saved"),
-        *("[4 click]", "New page:", '- checkbox "All" [ref=e7]'),
-        *("[6 click]", "url: https://c.test/", "title: C", "Changed:", '- checkbox "All" [ref=e7]'),
+        *("[3 click]", "problem: Blocked.", "Messages:", "status: Saved"),
+        *("[4 click]", "New page:", 'checkbox "All" [ref=e7]'),
+        *("[6 click]", "url: https://c.test/", "title: C", "Changed:", 'checkbox "All" [ref=e7]'),
     ]
 
 

@@ -14,8 +14,8 @@ def refs_in(text, pattern):
         refs_by_depth = {above: ref for above, ref in refs_by_depth.items() if above < depth}
         if ref := re.search(r"[\[ ]ref=(\w+)\]", line):
             refs_by_depth[depth] = ref[1]
-        has_ref = ref or (refs_by_depth and line.lstrip().startswith("- text:"))
-        if has_ref and line.lstrip().startswith("- ") and re.search(pattern, MARKS.sub("", line)):
+        has_ref = ref or (refs_by_depth and re.match(" *(- )?text:", line))
+        if has_ref and re.match(r" *(- |[a-z]+( |: ))", line) and re.search(pattern, MARKS.sub("", line)):
             found.append(refs_by_depth[max(refs_by_depth)])
     return list(dict.fromkeys(found))
 

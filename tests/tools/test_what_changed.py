@@ -142,6 +142,77 @@ def test_clocks_redrawing_and_the_echo_of_typing_are_left_out(space, site):
         assert told(space, "type", target=target, text="Ada") == changes.NOTHING_ELSE
 
 
+def test_a_total_that_changes_late_is_no_ticker(space, site):
+    page = """<p>Total: <b id=total>10</b></p><p id=old>Old words</p><button id=a onclick="total.textContent++">a</button>
+    <button id=b>b</button><script>
+      const events = new EventSource("%s");
+      events.onmessage = ({data}) => {
+        total.textContent = data;
+        document.querySelector("#old")?.remove();
+        const toast = Object.assign(document.createElement("div"), {role: "alert", textContent: "Failed"});
+        if (data == 40) document.body.append(toast);
+        setTimeout(() => (toast.remove(), tell(`total ${data}`)));
+      };
+    </script>"""
+    waiting = queue.SimpleQueue()
+
+    def push(request):
+        request.respond("", Content_Type="text/event-stream", Content_Length=None)
+        for _ in range(3):
+            request.wfile.write(f"data: {waiting.get(timeout=60)}\n\n".encode())
+
+    def after(total):
+        waiting.put(total)
+        site.expect(f"total {total}")
+        return clicked(space, "#b")
+
+    told(space, "navigate", url=site.page(page % site.route(push)))
+    assert after(20) == f"{changes.MEANWHILE}\n- text: Total: 20\n- text: Old words [gone]\n{changes.NOTHING_SINCE}"
+    assert "Total: 30" in after(30)
+    assert after(40).startswith(f"{changes.EARLIER}\n- text: Failed [gone]\n{changes.MEANWHILE}\n- text: Total: 40")
+    assert clicked(space, "#a") == "Changed:\n- text: Total: 41"
+
+
+def test_no_message_is_lost_when_its_page_leaves(space, site):
+    last = site.page("<h1>Inbox</h1>")
+    page = site.page(f"""<p role=alert id=note></p>
+    <button id=a onclick="note.textContent = 'Sent', setTimeout(() => location = '{last}')">a</button>
+    <button id=b onclick="note.textContent = 'Saved'">b</button>""")
+    space.visit(page)
+    assert clicked(space, "#a") == 'Messages:\n- text: Sent [gone]\nNew page:\n- heading "Inbox"'
+    space.visit(page)
+    assert "Saved" in clicked(space, "#b")
+    assert "Saved" not in told(space, "navigate", url=last)
+
+
+def test_what_is_told_is_what_a_person_would_say_has_changed(space, site):
+    rows = "".join(f"<tr><td>{name}<td><button onclick=shift()>Delete</button>" for name in ("Ada", "Bob", "Cy"))
+    page = f"""<style>#mail tr:hover .date, #mail tr:not(:hover) .size {{ display: none }}</style>
+    <table id=people>{rows}</table><a href=# id=a onclick="this.classList.toggle('checked'); return false">Bug</a>
+    <div><button id=b onclick="this.after('Stored')">b</button><button>Neighbour</button></div>
+    <table id=mail><tr><td><span class=date>Monday</span><span class=size>3 KB</span><td><button id=c>c</button></table>
+    <button id=d onclick="tree.innerHTML = '<li role=treeitem>Wiki'">d</button><ul role=tree id=tree aria-live=polite></ul>
+    <input id=e aria-label=First onchange="ariaInvalid = false"><input id=f aria-label=Second>
+    <button id=g onclick="tools.innerHTML += ''">g</button><div id=tools><button onclick="tell('print')">Print</button></div>
+    <script>function shift() {{
+      const cells = [...people.rows].map((row) => row.cells[0]);
+      cells.slice(1).forEach((cell, at) => cells[at].textContent = cell.textContent);
+      people.deleteRow(-1);
+    }}</script>"""
+    space.visit(site.page(page))
+    assert clicked(space, "text=Delete >> nth=0").endswith('Gone: "Ada Delete"')
+    assert re.fullmatch(r'Changed:\n- link "Bug".* \[now checked\]', clicked(space, "#a"))
+    assert "[no longer checked]" in clicked(space, "#a")
+    assert clicked(space, "#b") == "Changed:\n- text: Stored"
+    assert clicked(space, "#c") == changes.NOTHING
+    assert clicked(space, "#d") == 'New:\n- treeitem "Wiki"'
+    assert [told(space, "type", target=each, text="1") for each in ("#e", "#f")] == [changes.NOTHING_ELSE] * 2
+    text = told(space, "click", target="#g")
+    assert plain(text) == f'{changes.REDRAWN}\n- button "Print"'
+    space.tool("click", target=ref_in(text, "Print"))
+    site.expect("print")
+
+
 def test_what_a_short_timer_sets_going_is_told(space, site):
     hits, last = site.slow(0.1, "<a href=#>First hit</a>"), site.page("<h1>Last page</h1>")
     page = f"""<input type=search oninput="setTimeout(search, 50)"><div id=found></div><p id=clock>At 10:00:59</p>
@@ -152,7 +223,7 @@ def test_what_a_short_timer_sets_going_is_told(space, site):
     assert plain(told(space, "type", target="input", text="hit")) == 'New:\n- link "First hit"'
     assert clicked(space, "#a") == "Dialog:\n- alert: Late"
     assert told(space, "handle_dialog", accept=True) == changes.NOTHING
-    assert clicked(space, "#b") == 'New page:\n- heading "Last page" [level=1]'
+    assert clicked(space, "#b") == 'New page:\n- heading "Last page"'
 
 
 def test_text_that_no_person_can_see_is_not_told_when_it_comes_or_goes(space, site):
@@ -219,13 +290,13 @@ def test_a_large_change_is_cut_and_what_comes_late_is_told_by_the_next_call(spac
 
     space.visit(site.page(page))
     text = told(space, "click", target="#a")
-    assert len(text) < 3000 and text.splitlines()[-1].startswith(changes.CUT) and "snapshot" in text.splitlines()[-1]
+    assert len(text) < 3000 and text.splitlines()[-1].startswith(changes.CUT) and re.search(r"… \d+ more", text)
     waiting.put("late")
     site.expect("late")
     assert "Came to late" in told(space, "wait_for", text="Came to late")
     waiting.put("note")
     site.expect("note")
-    assert clicked(space, "#b") == f"{changes.EARLIER}\n- text: Came to note\n{changes.NOTHING}"
+    assert clicked(space, "#b") == f"{changes.EARLIER}\n- text: Came to note\n{changes.NOTHING_SINCE}"
 
 
 def test_it_tells_nothing_of_a_hold_and_no_secret(space, site):

@@ -44,7 +44,7 @@ class AgentsWork:
         result, before = await run_tool(self._tools, call), self._page_told
         if "url" in result:
             self._page_told = result["url"], result.get("title")
-        return result | {"same_page": before == self._page_told} if call.notes_same_page else result
+        return result | {"page_before": before} if call.notes_page_before else result
 
     async def run(self, call: Call) -> asyncio.Task[Json]:
         """Returns the call's task once that has ended, in whatever way."""

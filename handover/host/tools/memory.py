@@ -1,11 +1,13 @@
 """What a space's tools remember from one call to the next: the refs, and what the agent has yet to be told."""
 
+import json
 import time
 from collections import deque
 from typing import NamedTuple
 
 from handover.host.approvals.waiting import Approvals
 from handover.host.browser import Browser
+from handover.host.cdp import Session
 from handover.host.page.files.files import Download, Files
 from handover.host.page.files.pdfs import Pdfs
 from handover.host.page.listeners import Listeners
@@ -16,9 +18,11 @@ from handover.host.page.traffic.console import Console
 from handover.host.replay.recorder import Recorder
 from handover.host.tools.refs import Refs
 from handover.lib.documents.decoding import Text
+from handover.protocol.host import Json
 
 MAX_UNREPORTED = 50
 MAX_SOURCES = 2000
+MESSAGE_BINDING = "handoverMessage"
 
 
 class Source(NamedTuple):
@@ -34,6 +38,22 @@ class KeptSnapshot(NamedTuple):
     text: str
 
 
+class Known(NamedTuple):
+    """What the next page's outline need not repeat."""
+
+    items: frozenset[tuple[str, ...]] = frozenset()  # all that its page had, told or not
+    texts: frozenset[str] = frozenset()  # those that it told
+
+
+class Glimpse(NamedTuple):
+    """A message, sent by its page as soon as it showed."""
+
+    frame: Frame
+    report: int  # which of that document's reports has it, if the document lasts until then
+    text: str
+    at: float
+
+
 class Watched:
     """What `changes` remembers."""
 
@@ -41,15 +61,23 @@ class Watched:
         self._probe = probe
         self.frames: set[Frame] = set()  # those that keep a copy of their page
         self.page: tuple[Tab, int] | None = None  # the tab that was last reported on, and the number of its document
-        self.outline: tuple[str, set[tuple[str, str]]] = ("", set())  # the last one's address, and what its page had
+        self.outline = ("", Known())  # the last one's address, and what its page had
         self.outline_told = self.outline  # A batch's text leaves out those of the pages that it only passes through.
+        self.glimpses: list[Glimpse] = []  # those that have not been told
+        probe.tabs.pipe.on("Runtime.bindingCalled", self._glimpsed)
+
+    def _glimpsed(self, session: Session, event: Json) -> None:
+        for frame in self.frames if event["name"] == MESSAGE_BINDING else ():
+            if frame.session.id == session.id and event["executionContextId"] in frame.worlds.values():
+                report, text = json.loads(event["payload"])
+                self.glimpses = [*self.glimpses, Glimpse(frame, report, text, time.monotonic())][-MAX_UNREPORTED:]
 
     def stop(self) -> None:
         """The next report then says nothing of what happens until its own call."""
         for frame in self.frames:
             if world := self._probe.tool_context(frame):
                 frame.session.send("Runtime.evaluate", expression="changesInPage.stop()", contextId=world)
-        self.frames, self.page = set(), None
+        self.frames, self.page, self.glimpses = set(), None, []
 
 
 class ToolMemory:

@@ -4,6 +4,7 @@ Handover's own words come first, as `name: value`. What the page says follows as
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ OF_A_QUESTION = ("id", "url", "obstacle", "request", "next_step")
 NOT_WORTH_A_LINE = ("data", "mime_type", "sha256")
 IN_PARTS = ("snapshot", "text")
 LOGS = ("messages", "requests")
+BULLET = re.compile(r"^( *)- ", re.MULTILINE)  # A line starts with its role, so no page can forge a title.
 TO_A_FILE = "Send the output to a file, and use read_file."
 # The fields that can be long, and how to get what does not fit.
 BLOCKS = {
@@ -74,6 +76,8 @@ def blocks(step: Done) -> Iterator[Piece]:
             yield part_from(getattr(step.args, "offset", 0), value, goes_on="next_offset" in step.result)
         elif name in LOGS:
             yield Piece("\n".join(map(in_words, value)), lambda _: "These are the latest.", keeps_end=True)
+        elif name == "changes" and value:
+            yield long_text(BULLET.sub(r"\1", value), BLOCKS[name])
         elif name in BLOCKS and value:
             text = "\n".join(under_their_places(value)) if name == "matches" else value
             yield long_text(f"stderr:\n{text}" if name == "stderr" else text, BLOCKS[name])

@@ -2,17 +2,18 @@
 
 MESSAGES = "Messages:"  # alerts, live regions, and why a field is not valid
 EARLIER = "Messages from before this call:"
+MEANWHILE = "Changed before this call:"
 DIALOG = "Dialog:"
 NEW_PAGE, OTHER_TAB = "New page:", "Now in front:"
 NEW_FRAME = "New in a frame:"
 NEW, CHANGED = "New:", "Changed:"
+REDRAWN = "Redrawn, with new refs:"
 
 # These are one line each, and come last.
 GONE = "Gone: "
-REDRAWN = "Redrawn, with new refs: "
 CUT = "Cut: "
-SAME_NAVIGATION = "Navigation as before."
 NOTHING = "Nothing changed."
+NOTHING_SINCE = "Nothing changed since."  # It follows what happened before this call.
 NOTHING_ELSE = "Nothing else changed."  # A field has taken its value, or the result has other news.
 NOT_YET = "The next page has not come yet."
 UNKNOWN = "Could not tell what changed. Take a snapshot."

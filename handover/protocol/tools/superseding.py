@@ -15,13 +15,19 @@ from handover.protocol.tools.registry import ACTS, Tool
 
 ALERTS = (changes.MESSAGES, changes.EARLIER, changes.DIALOG)
 REF = re.compile(r"\[ref=\w+\]")
+ORIGIN = re.compile(r"https?://[^/]+")
+BEFORE_SITE_NAME = re.compile(r" ([-|·–—] |:: |\[)")
 
 
 class Done(NamedTuple):
     tool: Tool
     args: Args
     result: Json
-    same_page: bool = False  # Its address and title are those of the space's result before it.
+    page_before: Sequence[str | None] | None = None  # the address and title of the space's result before it
+
+    @property
+    def same_page(self) -> bool:
+        return tuple(self.page_before or ()) == (self.result.get("url"), self.result.get("title"))
 
     @property
     def looks_at_page(self) -> bool:
@@ -38,6 +44,7 @@ class Done(NamedTuple):
 
 def still_true(done: Sequence[Done]) -> Iterator[Done]:
     has_moved = False
+    known = done[0].page_before if done else None
     for index, step in enumerate(done):
         result, later = dict(step.result), done[index + 1 :]
         has_moved = has_moved or ("url" in result and not step.same_page)
@@ -49,6 +56,9 @@ def still_true(done: Sequence[Done]) -> Iterator[Done]:
                 drop(result, "title")
             if "url" in result and result["url"] == getattr(step.args, "url", None) and step.tool.acts_on_page:
                 del result["url"]
+            if known and not step.looks_at_page:
+                result |= without_site(result, *known)
+            known = (step.result.get("url"), step.result.get("title"))
         else:
             drop(result, "url", "title")
         if not is_last_on_page and not step.tool.reads:
@@ -64,6 +74,18 @@ def still_true(done: Sequence[Done]) -> Iterator[Done]:
         if "changes" in result:
             result["changes"] = changes_left(step, later)
         yield step._replace(result=result)
+
+
+def without_site(result: Json, url_before: str | None, title_before: str | None) -> Json:
+    """The address without the origin, and the title without the ending, that the page before had too."""
+    shorter = {}
+    if (origin := ORIGIN.match(url_before or "")) and re.match(f"{re.escape(origin[0])}/(?!/)", result.get("url", "")):
+        shorter["url"] = result["url"].removeprefix(origin[0])
+    title = result.get("title") or ""
+    starts = (found.start() for found in BEFORE_SITE_NAME.finditer(title))
+    if start := next((at for at in starts if (title_before or "").endswith(title[at:])), 0):
+        shorter["title"] = f"{title[:start]} …"
+    return shorter
 
 
 def drop(result: Json, *names: str) -> None:

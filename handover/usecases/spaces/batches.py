@@ -40,7 +40,7 @@ async def call_batch(
             args = args | {"changes": True}
         result = await run_call(caller, space, name, args, earlier_results=results, as_text=as_text)
         if as_text:
-            done.append(Done(TOOLS[name], TOOLS[name].parse(args), result, result.pop("same_page", False)))
+            done.append(Done(TOOLS[name], TOOLS[name].parse(args), result, result.pop("page_before", None)))
         results.append(result)
 
     async def run() -> Json:

@@ -110,7 +110,7 @@ async def check_and_call(
                     name,
                     args,
                     has_read_limit=bool(task.budgets),
-                    notes_same_page=as_text,
+                    notes_page_before=as_text,
                     continues_text=as_text and bool(earlier_results),
                 )
                 return await caller.hosts.of(space).call(lease, call)

@@ -2,12 +2,13 @@
 
 /* global IN_PROGRESS */
 /* global watched, startWatching, stopWatching, differences, forgetCall, copies, within, readableIn, showsNow */
-/* global LARGE, withoutNoise, findingsIn, messagesIn, dialogsIn, isMessage, topmost, untilShown, nextMutation */
-/* global hurry, mayHideARoot, ANY_CONTROL, ANY_DIALOG, elementAt, isSeen */
+/* global LARGE, withoutNoise, findingsIn, dialogsIn, isMessage, topmost, untilShown, nextMutation */
+/* global hurry, mayHideARoot, ANY_CONTROL, elementAt, isSeen, goneIn, inAWord, messageAround */
 
 const MOST_FINDINGS = 40;
 const MOST_NAMED = 3;
 const MOST_MESSAGES = 5;
+const MOST_REDRAWN = 10;
 const SUGGESTS = "[role=combobox], [aria-autocomplete], [type=search], .ui-autocomplete-input";
 
 /** @returns {Differences} */
@@ -17,17 +18,36 @@ const noDifferences = () => ({ added: [], removed: [], altered: [], redrawn: [] 
 let soFar = noDifferences();
 /** @type {Finding[]} */
 let earlier = [];
+/** @type {Set<Element | undefined>} The host has read what is in their closed shadow roots, though the copy lacks it. */
+let sealed = new Set();
 /** @type {Element[]} */
 let toldElements = [];
 
+/** @param {Element} element */
+const saidBy = (element) => readableIn(/** @type {Copy} */ (copies.get(element)));
+
 /**
- * Whether it was a dialog, and its first words.
- * @param {Copy} copy
+ * What the page did between two calls. A message is kept as text, since the action may replace it.
+ * @param {Differences} found
+ * @returns {Finding[]}
  */
-function inAWord(copy) {
-  const dialog = within(copy, LARGE).find(({ element }) => element.matches(`${ANY_DIALOG}, .modal`));
-  const name = copy.element.ariaLabel || copy.element.getAttribute("name") || "";
-  return { is_dialog: Boolean(dialog), text: readableIn(dialog ?? copy, LARGE) || name };
+function findingsMeanwhile(found) {
+  const added = found.added.filter(({ above }) => !sealed.has(above?.element));
+  const altered = found.altered.filter(({ copy }) => !sealed.has(copy.element));
+  const findings = findingsIn({ ...found, added, altered, redrawn: [] }).flatMap(
+    (/** @type {Finding} */ { kind, ...rest }) => {
+      if (kind !== "message" && rest.element && messageAround(rest.element)) return [];
+      if (kind !== "message") return /** @type {Finding} */ ({ ...rest, kind: "meanwhile" });
+      const text = rest.element ? saidBy(rest.element) : (rest.text ?? "");
+      return IN_PROGRESS.test(text)
+        ? []
+        : /** @type {Finding} */ ({ kind: "earlier", text, is_gone: Boolean(rest.is_gone) });
+    },
+  );
+  // It is no news that a message has had its time.
+  const gone = goneIn(found).filter((copy) => !within(copy, LARGE).some((it) => messageAround(it.element)));
+  const words = gone.slice(0, MOST_NAMED).flatMap((copy) => inAWord(copy).text || []);
+  return [...findings, ...words.map((text) => /** @type {Finding} */ ({ kind: "meanwhile", text, is_gone: true }))];
 }
 
 /**
@@ -35,34 +55,36 @@ function inAWord(copy) {
  * @param {Finding[]} findings
  * @param {Differences} found
  */
-function handOver(findings, { removed, redrawn, added, altered }) {
-  const told = [...earlier, ...findings].slice(0, MOST_FINDINGS);
-  const emptied = altered
-    .filter(({ copy, old }) => old.text && !copy.text)
-    .map(({ copy, old }) => ({ ...copy, ...old }));
-  // What has only made way for something new in its place needs no word.
-  const replaced = new Set(added.map((copy) => copy.above));
-  const gone = [
-    ...removed.filter((it) => !it.isDropped || !replaced.has(it.above) || inAWord(it).is_dialog),
-    ...emptied,
-  ];
+function handOver(findings, found) {
+  const redrawn = found.redrawn
+    .flatMap((copy) => topmost(copy, ({ element }) => element.matches(ANY_CONTROL) && !element.matches("label")))
+    .map(({ element }) => /** @type {Finding} */ ({ kind: "redrawn", element }));
+  const isMessageOf = (/** @type {Finding} */ { kind }) => kind === "earlier";
+  const all = [...earlier.filter(isMessageOf), ...findings, ...earlier.filter((it) => !isMessageOf(it))];
+  const told = [...all, ...redrawn.slice(0, MOST_REDRAWN)].slice(0, MOST_FINDINGS);
+  const gone = goneIn(found);
   const named = gone
     .slice(0, MOST_FINDINGS)
     .map(inAWord)
     .filter(({ text, is_dialog }) => text || is_dialog);
+  sealed = new Set(found.added.flatMap((copy) => within(copy, 200).filter(mayHideARoot)).map((it) => it.element));
   const answer = {
-    findings: told.map(({ element, ...rest }) => ({ ...rest, has_element: Boolean(element) })),
-    untold: earlier.length + findings.length - told.length,
-    gone: (named.length || told.length ? named : gone.map(inAWord)).slice(0, MOST_NAMED),
+    number: watched.reports++,
+    findings: told.map(({ element, ...rest }) => {
+      return {
+        ...rest,
+        has_element: Boolean(element),
+        said: element && rest.kind === "message" ? saidBy(element) : "",
+      };
+    }),
+    untold: all.length + redrawn.length - told.length,
+    gone: (named.length || findings.length ? named : gone.map(inAWord)).slice(0, MOST_NAMED),
     more_gone: Math.max(0, (gone.length > MOST_FINDINGS ? gone : named).length - MOST_NAMED),
-    redrawn: redrawn
-      .filter((copy) => within(copy, LARGE).some((it) => it.element.matches(ANY_CONTROL)))
-      .slice(0, 1)
-      .map(inAWord),
     has_filled: watched.edited.size > 0,
-    may_have_closed_roots: added.some((copy) => within(copy, 200).some(mayHideARoot)),
+    may_have_closed_roots: sealed.size > 0,
   };
   toldElements = told.flatMap(({ element }) => element ?? []);
+  if (watched.isActing) watched.actedAt = performance.now();
   [earlier, soFar, watched.isActing] = [[], noDifferences(), false];
   forgetCall();
   return answer;
@@ -77,7 +99,7 @@ const changesInPage = {
   elements: () => toldElements.splice(0),
 
   /**
-   * Before an action. Of what has happened since the last report, only the messages are kept.
+   * Before an action. What has happened since the last report is kept apart, as it is not this action's doing.
    * @param {boolean} anew
    * @param {boolean} continues The call goes on from the last one, so it reports all that has happened since.
    */
@@ -87,10 +109,8 @@ const changesInPage = {
       [earlier, soFar] = [[], noDifferences()];
     } else if (!continues) {
       differences(soFar);
-      earlier = messagesIn({ ...withoutNoise(soFar, {}), redrawn: [] }).map(({ element, text }) => {
-        return { kind: "earlier", text: text ?? readableIn(/** @type {Copy} */ (copies.get(element ?? document))) };
-      });
-      earlier = earlier.filter(({ text }) => !IN_PROGRESS.test(text ?? ""));
+      // A call that failed has left its own.
+      earlier = [...earlier, ...findingsMeanwhile(withoutNoise(soFar, {}))];
       soFar = noDifferences();
       forgetCall();
     }

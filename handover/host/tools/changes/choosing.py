@@ -22,7 +22,7 @@ HEADINGS, FIELDS_AND_BUTTONS, CONTENT, LINKS = range(4)
 # What share of the room each kind has for itself. They get what is left over in this order.
 SHARES = {HEADINGS: 0.1, FIELDS_AND_BUTTONS: 0.35, CONTENT: 0.3, LINKS: 0.25}
 
-Key = tuple[str, str]
+Key = tuple[str, ...]
 
 
 @dataclass(eq=False)
@@ -38,9 +38,14 @@ class Item:
 
     @property
     def key(self) -> Key:
-        """What is the same of it on another page."""
+        """What is the same of it on another page. Many sites put the page's name in the query of every link."""
         names = (f"{line.node.name if line.node else ''}{line.tail}" for line in self.lines)
-        return self.role, " ".join(names)
+        paths = (line.node.url.partition("?")[0] for line in self.lines if line.node)
+        return self.role, " ".join(names), " ".join(paths), str("main" in self.around)
+
+    @property
+    def is_data(self) -> bool:
+        return self.role == "row" and bool(self.lines[0].tail) and self.kind == CONTENT
 
     @property
     def is_beside_content(self) -> bool:
@@ -98,7 +103,8 @@ def items_in(lines: list[Line], longest: int = LONGEST_TEXT, around: frozenset[s
             unit = as_short_row(first, inside) if role == "row" else [first, *inside]
             yield Item([trimmed(line, first.depth, longest) for line in unit], around)
         else:
-            if first.tail or not inside or is_unit or (role in NAMED_HOLDERS and first.head != role):
+            is_pressed = first.node and first.node.is_operable and first.head != "row"
+            if first.tail or not inside or is_pressed or (first.head != role and (is_unit or role in NAMED_HOLDERS)):
                 yield Item([trimmed(first, first.depth, longest)], around | {role})
             yield from items_in(inside, longest, around | {role})
 
@@ -144,10 +150,31 @@ def without_navigation(items: list[Item], familiar: Collection[Key]) -> list[Ite
     ]
 
 
+def is_label(item: Item) -> bool:
+    """Such as a month or a weekday along the edge of a chart."""
+    return item.role == "text" and bool(re.fullmatch(r": [^\d]{1,4}", item.lines[0].tail))
+
+
+def with_gaps(items: list[Item], taken: Collection[Item]) -> Iterator[Line]:
+    """The lines of those that are taken, and a word wherever content is missing between them."""
+    for is_taken, run in itertools.groupby(items, key=lambda item: item in taken):
+        if is_taken:
+            yield from (line for item in run for line in item.lines)
+        elif missing := [item for item in run if item.role == "row" or not (item.is_minor or item.is_beside_content)]:
+            rows = sum(item.role == "row" for item in missing)
+            others = len(missing) - rows
+            words = (
+                f"{rows} more row{'s' * (rows > 1)}{f' and {others} more' * bool(others)}" if rows else f"{others} more"
+            )
+            yield Line(0, f"… {words}", None, "")
+
+
 def chosen(items: list[Item], room: int, familiar: Collection[Key] = ()) -> list[Item]:
     """In the page's order. Each kind takes what is new before what is `familiar`, and the main part's first."""
     runs = [list(run) for _, run in itertools.groupby(items, key=lambda item: item.role)]
     toolbars = {item for run in runs if run[0].role == "button" and len(run) > LONGEST_RUN for item in run}
+    labels = [list(run) for is_one, run in itertools.groupby(items, key=is_label) if is_one]
+    axes = {item for run in labels if len(run) > LONGEST_RUN for item in run}
     # The buttons that come after a field are those that send its form.
     after_fields = (
         run for before, run in itertools.pairwise(runs) if before[0].role in FIELDS and not before[0].is_disabled
@@ -157,13 +184,19 @@ def chosen(items: list[Item], room: int, familiar: Collection[Key] = ()) -> list
     def rank(item: Item) -> tuple[bool, ...]:
         if item.kind == FIELDS_AND_BUTTONS:
             return item.role not in TYPED_IN and item not in sending, "main" not in item.around
-        return item.key in familiar, "main" not in item.around, item.is_beside_content
+        return item.key in familiar, "main" not in item.around, item.is_beside_content, not item.is_data
 
     items = [item for item in items if length_of(item.lines) <= room]
     idle = {item for item in items if item.is_disabled and item not in sending}
-    worthy = [item for item in items if not (item.is_minor or item in toolbars or item in idle)] or items
+    worthy = [
+        item for item in items if not (item.is_minor or item in toolbars or item in axes or item in idle)
+    ] or items
+    # A small table is what the page is about, so it is told whole.
+    rows = [item for item in worthy if item.is_data]
+    taken = set(rows if sum(length_of(row.lines) for row in rows) <= room / 2 else ())
+    room -= sum(length_of(row.lines) for row in taken)
+    worthy = [item for item in worthy if item not in taken]
     waiting = {kind: sorted((item for item in worthy if item.kind == kind), key=rank)[::-1] for kind in SHARES}
-    taken: set[Item] = set()
 
     def take(kind: int, space: float) -> int:
         used = 0

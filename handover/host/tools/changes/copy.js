@@ -10,6 +10,8 @@ const TICKS = "input[type=checkbox], input[type=radio]";
 const LIVE = "[role=alert], [role=status], [role=log], [aria-live]:not([aria-live=off]), output";
 const STATES = ["aria-checked", "aria-current", "aria-disabled", "aria-expanded", "aria-invalid", "aria-label"];
 STATES.push("aria-pressed", "aria-selected", "aria-sort", "aria-valuenow", "alt", "disabled", "readonly");
+// Many widgets show their state only by a class, such as `checked`, `is-active` or `tab--selected`.
+const STATE_CLASS = /(?<=^|\s|\bis-|--)(checked|selected|active)(?=\s|$)/g;
 const NEVER_SHOWN = /^(script|style|template|head|link|meta|noscript|br|wbr|path)$/;
 const STRICTLY = { visibilityProperty: true, opacityProperty: true };
 
@@ -65,7 +67,8 @@ function stateOf(element) {
   for (const key of element.getAttributeNames()) {
     // Tooltip libraries give a label to whatever the pointer passes, but it names only a control or a picture.
     if (key === "aria-label" && !element.matches("a, button, input, select, textarea, svg, [role]")) continue;
-    if (STATES.includes(key)) state += `${key}=${element.getAttribute(key)};`;
+    // A form that checks a field as it is left adds aria-invalid="false", which is what it was before.
+    if (STATES.includes(key) && element.getAttribute(key) !== "false") state += `${key}=${element.getAttribute(key)};`;
   }
   if (element instanceof HTMLInputElement) state += `${element.type};${element.indeterminate}`;
   if (element instanceof HTMLSelectElement) state += element.textContent;
@@ -108,6 +111,7 @@ function fillIn(copy) {
   }
   copy.text = text.replace(/\s+/g, " ").trim();
   copy.state = copy.shows ? stateOf(element) : "";
+  copy.classes = [...new Set(element.getAttribute("class")?.match(STATE_CLASS))].sort().join(" ");
   copy.value = copy.shows ? valueIn(element) : "";
   const mayGetARoot = element.localName.includes("-") && !element.shadowRoot;
   if (!copy.shows || mayGetARoot || copy.value || element.matches(ANY_FIELD)) polled.add(copy);
@@ -120,7 +124,8 @@ function fillIn(copy) {
  */
 function copyOf(element, above) {
   const depth = above ? above.depth + 1 : 0;
-  const copy = { element, above, depth, shows: false, text: "", isSeen: true, state: "", value: "", children: [] };
+  const blank = { shows: false, text: "", isSeen: true, state: "", classes: "", value: "" };
+  const copy = { element, above, depth, ...blank, children: [] };
   copies.set(element, copy);
   fillIn(copy);
   return copy;
@@ -153,7 +158,8 @@ const readableIn = (copy, most = 200) =>
  * @param {Copy} copy
  * @returns {string}
  */
-const readingOf = (copy) => copy.text + copy.state + copy.value + copy.children.map(readingOf).join("\n").trim();
+const readingOf = (copy) =>
+  copy.text + copy.state + copy.classes + copy.value + copy.children.map(readingOf).join("\n").trim();
 
 /**
  * A quick test for the copies that are polled.
@@ -199,7 +205,8 @@ function refresh(copy, found) {
  * @param {Copy} old
  * @param {Copy} copy
  */
-const differs = (old, copy) => old.text !== copy.text || old.state !== copy.state || old.value !== copy.value;
+const differs = (old, copy) =>
+  old.text !== copy.text || old.state !== copy.state || old.value !== copy.value || old.classes !== copy.classes;
 
 const LARGE = 40; // elements. Anything smaller that is drawn anew with another text is told whole.
 

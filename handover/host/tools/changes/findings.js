@@ -1,8 +1,8 @@
 // Decides which elements tell a page's differences best, and in what order.
 
-/* global watched, ticksOf, copies, within, readableIn, isSmall, saysSomething, withoutDigits, ANY_CONTROL */
+/* global watched, isTicker, copies, within, readableIn, isSmall, saysSomething, withoutDigits, ANY_CONTROL */
 /* global ANY_FIELD, LARGE, isMessage, isUrgent, isOverlay, messageAround, topmost, reasonOf, ANY_DIALOG */
-/* exported findingsIn, messagesIn, dialogsIn, IN_PROGRESS */
+/* exported findingsIn, dialogsIn, IN_PROGRESS */
 
 const MANY_SIBLINGS = 20;
 const IN_PROGRESS = /(\.\.\.|…)$/;
@@ -25,6 +25,14 @@ function inContext(copy) {
 }
 
 /**
+ * Whether its own text only stands near buttons and fields, and is no part of a row or a sentence with them.
+ * @param {Copy} copy
+ */
+const isLooseAmongControls = (copy) =>
+  !copy.element.closest(`${ANY_CONTROL}, tr, li, p, [role=row]`) &&
+  within(copy).some(({ element }) => element.matches(`button, ${ANY_FIELD}`));
+
+/**
  * @param {Differences} found
  * @returns {Finding[]}
  */
@@ -43,14 +51,14 @@ function messagesIn({ added, altered, redrawn }) {
   for (const { copy, old } of altered)
     if (copy.text && copy.text !== old.text) showing.add(messageAround(copy.element) ?? document.head);
   for (const [element, texts] of watched.glimpsed) {
-    if (ticksOf(element) > 1 && new Set(texts.map(withoutDigits)).size === 1) continue;
+    if (isTicker(element) && new Set(texts.map(withoutDigits)).size === 1) continue;
     if (isInView(element) && messageAround(element)) showing.add(element);
     const stays = isInView(element) && readableIn(/** @type {Copy} */ (copies.get(element)));
     const past = (stays ? texts.slice(0, -1) : texts).filter((text) => !IN_PROGRESS.test(text));
     for (const text of stays
       ? past.filter((it) => withoutDigits(it) !== withoutDigits(texts[texts.length - 1]))
       : past) {
-      gone.push({ kind: "message", text });
+      gone.push({ kind: "message", text, is_gone: true });
     }
   }
   const elements = [...showing].filter(
@@ -97,11 +105,12 @@ function findingsIn(found) {
   /** @type {Finding[]} */
   const changed = altered.flatMap(({ copy, old, isSorted }) => {
     const whole = isSorted || old.text !== copy.text;
-    if (old.text !== copy.text && !isSmall(copy, LARGE))
+    if (old.text !== copy.text && (!isSmall(copy, LARGE) || isLooseAmongControls(copy)))
       return copy.text && copy.isSeen ? { kind: "changed", text: copy.text } : [];
     if (whole && !saysSomething(copy)) return [];
     const own_line = !whole && !copy.element.matches(`fieldset, ${ANY_FIELD}`) && !isSmall(copy, 3);
-    return { kind: "changed", element: (old.text === copy.text ? copy : inContext(copy)).element, own_line };
+    const { element } = old.text === copy.text ? copy : inContext(copy);
+    return { kind: "changed", element, own_line, classes: [old.classes, copy.classes] };
   });
   const withContent = changed.flatMap(({ element, own_line }) => (element && !own_line ? element : []));
   const untold = new Set(outermost([...fresh, ...withContent]));

@@ -9,9 +9,10 @@ from handover.host.page import health
 from handover.host.page.probe import Frame, script, value_of
 from handover.host.page.tabs import Tab
 from handover.host.tools.context import ToolContext
+from handover.host.tools.memory import MESSAGE_BINDING
 from handover.protocol.host import Json
 
-FILES = ("copy", "messages", "watch", "patience", "noise", "findings", "calls")
+FILES = ("copy", "messages", "watch", "unasked", "patience", "noise", "findings", "going", "calls")
 SCRIPT = script(*(f"tools/changes/{name}" for name in FILES))
 FRAME_PATIENCE = 0.25
 
@@ -21,6 +22,8 @@ def call(context: ToolContext, frame: Frame, function: str, *args: Any) -> async
     world = context.browser.probe.tool_context(frame)
     if (loaded := f"changes in {world}") not in frame.additions:
         frame.additions.add(loaded)
+        for name in (name for name, id in frame.worlds.items() if id == world):
+            frame.session.send("Runtime.addBinding", name=MESSAGE_BINDING, executionContextName=name)
         frame.session.send("Runtime.evaluate", expression=f"if (!globalThis.changesInPage) {SCRIPT}", contextId=world)
     expression = f"changesInPage.{function}(...{json.dumps(args)})"
     options = {"contextId": world, "returnByValue": True, "awaitPromise": True}

@@ -14,6 +14,8 @@ const MESSAGE_STYLE = new RegExp(
   `(^|\\s)(?!btn|bg-|ic_|icon|fa-|has-|no-)([a-z]+[_-]+)*(${STYLE_WORDS})([_-]+(message|msg|text|box))?(\\s|$)`,
   "i",
 );
+// A tree or a menu may be a live region, so that its unfolding is read out.
+const WIDGET_ITEMS = "[role=treeitem], [role=menuitem], [role=option], [role=tab]";
 const LONGEST_MESSAGE = 1000; // A longer live region is the page's content, such as a list of results.
 
 /** @param {Element} element */
@@ -27,6 +29,7 @@ const isMessage = (element) =>
   (element.matches(LIVE) || (hasMessageStyle(element) && !element.matches(`${ANY_CONTROL}, html, body, tr, td`))) &&
   !element.matches("[role=log]") &&
   !element.closest(EDITORS) &&
+  !element.querySelector(WIDGET_ITEMS) &&
   (element.textContent ?? "").replace(/\s+/g, " ").length < LONGEST_MESSAGE;
 
 /**

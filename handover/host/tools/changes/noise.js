@@ -1,6 +1,7 @@
 // Takes out of a page's differences those that tell nothing: a clock, a backdrop, and the echo of what was typed.
 
-/* global differs, watched, ticksOf, within, readableIn, messageAround, ANY_CONTROL, EDITORS, ANY_FIELD, LARGE */
+/* global differs, watched, isTicker, within, readableIn, messageAround, ANY_CONTROL, EDITORS, ANY_FIELD, LARGE */
+/* global swappedByPointer */
 /* exported withoutNoise, isSmall, saysSomething, withoutDigits, mayHideARoot */
 
 const WIDEST_ICON = 40;
@@ -44,8 +45,7 @@ function hasClockMoved(before, now) {
  */
 function isTicking(element, before, now, isWait) {
   if (hasClockMoved(before, now) && !messageAround(element) && !element.closest(ANY_CONTROL)) return true;
-  if (withoutDigits(before) === withoutDigits(now)) return ticksOf(element) > 1;
-  return !isWait && ticksOf(element) > 2 && !messageAround(element);
+  return isTicker(element) && (withoutDigits(before) === withoutDigits(now) || !(isWait || messageAround(element)));
 }
 
 /**
@@ -72,11 +72,12 @@ function isEcho({ element }) {
 function withoutNoise(found, { fills = false, is_wait = false }) {
   // What has come and gone between two looks, such as "Loading", was never told.
   const passing = new Set(found.added.map(({ element }) => element));
-  let removed = found.removed.filter(({ element }) => !passing.has(element));
+  let removed = found.removed.filter(({ element }) => !passing.has(element) && !swappedByPointer.has(element));
   const added = found.added.filter((copy) => {
     if (copy.isDropped || !copy.shows || (fills && isEcho(copy)) || !saysSomething(copy)) return false;
+    if (swappedByPointer.has(copy.element)) return false;
     const { above } = copy;
-    const old = above && ticksOf(above.element) > 1 && removed.find((each) => each.above === above);
+    const old = above && isTicker(above.element) && removed.find((each) => each.above === above);
     if (!old || !isSmall(above, LARGE) || !isTicking(above.element, readableIn(old), readableIn(copy), is_wait))
       return true;
     removed = removed.filter((each) => each !== old);
@@ -92,6 +93,11 @@ function withoutNoise(found, { fills = false, is_wait = false }) {
     if (copy.isDropped || !copy.shows || !(isSorted || differs(old, copy))) return false;
     if (old.state !== copy.state && !copy.element.closest(EDITORS)) return true;
     if (fills && isEcho(copy)) return false;
+    if (!isSorted && old.text === copy.text && old.value === copy.value) {
+      // Only its classes differ. Forms call the label of the field that has the focus active.
+      const isFocus = fills && !/checked|selected/.test(old.classes + copy.classes);
+      return !isFocus && isSmall(copy) && saysSomething(copy) && !copy.element.closest(EDITORS);
+    }
     return old.text === copy.text || !isTicking(copy.element, old.text, copy.text, is_wait);
   });
   removed = removed.filter((copy) => saysSomething(copy) && !(fills && copy.above && isEcho(copy.above)));

@@ -2,21 +2,25 @@
 // that come and go. findings.js then looks only where this points.
 
 /* global copyOf, copies, polled, onRoot, showsNow, refresh, isOutOfDate, elementAbove, ANY_FIELD, LIVE */
-/* global messageAround, isMessage, isSeen, countClosedRoots */
-/* exported watched, startWatching, stopWatching, differences, ticksOf, forgetCall */
+/* global messageAround, isMessage, isSeen, countClosedRoots, IN_PROGRESS, noteTick, isTicker, forgetTicks */
+/* global notePointer, forgetPointer, handoverMessage */
+/* exported watched, startWatching, stopWatching, differences, forgetCall */
 
 const MOST_TOUCHED = 5000; // With more, every element is looked at.
 // A style can hide an element with no mutation. So many elements are checked for that, around those that were touched.
 const NEARBY = 400;
 const MOST_GLIMPSED = 20;
-const LONGEST_TICK_MS = 5000;
-const LATEST_TICK_MS = 1500; // how late a timer may be on a busy machine
+const EVENTS = "click keydown pointerover pointerdown focusin input paste invalid slotchange";
 
 const watched = {
   /** @type {Copy | null} */
   page: null,
   /** Whether an action is under way. What changes at other times is the page's own doing. */
   isActing: false,
+  /** When the last call on this document ended. */
+  actedAt: -Infinity,
+  /** How many reports the host has taken. */
+  reports: 0,
   /** @type {Set<Node>} */
   touched: new Set(),
   /** @type {Set<Node>} Those whose style may have changed, and so that of the elements near them. */
@@ -34,8 +38,6 @@ const watched = {
   /** @type {(() => void) | null} */
   onMutation: null,
 };
-/** @type {WeakMap<Node, { count: number, at: number, patience: number }>} How often each has changed by itself. */
-let ticks = new WeakMap();
 let closedRootsSeen = 0;
 let watching = new AbortController();
 /** @type {WeakSet<Node>} */
@@ -61,21 +63,6 @@ function noteMutations(records) {
   for (const node of [...arrivals].slice(0, MOST_GLIMPSED)) glimpseNear(node, rewritten);
   if (records.length) watched.onMutation?.();
 }
-
-/**
- * Counts the changes that come at a steady pace while nothing is being done to the page.
- * @param {Node} node
- */
-function noteTick(node) {
-  const [last, at] = [ticks.get(node), performance.now()];
-  const isInStep = last && at - last.at < last.patience;
-  const count = (isInStep ? last.count : 0) + (watched.isActing ? 0 : 1);
-  const patience = isInStep && count > 1 ? 2.5 * (at - last.at) + LATEST_TICK_MS : LONGEST_TICK_MS;
-  ticks.set(node, { count, at, patience });
-}
-
-/** @param {Node} node */
-const ticksOf = (node) => ticks.get(node)?.count ?? 0;
 
 /**
  * @param {Node} node
@@ -105,6 +92,8 @@ function glimpse(element, frames = 30) {
   const texts = watched.glimpsed.get(element) ?? [];
   if (!text || texts.includes(text) || watched.glimpsed.size >= MOST_GLIMPSED) return;
   watched.glimpsed.set(element, [...texts.slice(-2), text]);
+  // The document itself may be gone by then, so the host is told at once.
+  if (!IN_PROGRESS.test(text) && !isTicker(element)) handoverMessage(JSON.stringify([watched.reports, text]));
 }
 
 /**
@@ -124,6 +113,7 @@ function noteEvent(event) {
   if (!(target instanceof Element)) return;
   const field = /** @type {HTMLInputElement} */ (target);
   if (watched.restyled.size < MOST_TOUCHED) watched.restyled.add(target);
+  if (event.type.startsWith("pointer")) notePointer(event.type, target);
   if (event.type === "click") watched.wasClicked = true;
   if (event.type === "keydown") watched.wasKeyPressed = true;
   if (event.type === "focusin" && watched.wasKeyPressed) watched.focus = target;
@@ -139,7 +129,7 @@ function watchRoot(root) {
   if (watchedRoots.has(root)) return;
   watchedRoots.add(root);
   mutations.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
-  for (const type of ["click", "keydown", "pointerover", "focusin", "input", "paste", "invalid", "slotchange"]) {
+  for (const type of EVENTS.split(" ")) {
     (root === document ? window : root).addEventListener(type, noteEvent, { capture: true, signal: watching.signal });
   }
 }
@@ -148,13 +138,14 @@ onRoot.push(watchRoot);
 function forgetCall() {
   for (const each of [watched.glimpsed, watched.edited, watched.invalid]) each.clear();
   [watched.wasClicked, watched.wasKeyPressed, watched.focus] = [false, false, null];
+  forgetPointer();
 }
 
 function stopWatching() {
   mutations.disconnect();
   watching.abort();
   [watching, watchedRoots, watched.page] = [new AbortController(), new WeakSet(), null];
-  ticks = new WeakMap();
+  forgetTicks();
   for (const each of [polled, watched.touched, watched.restyled]) each.clear();
   forgetCall();
 }

@@ -11,6 +11,7 @@ A call that does not ask for `changes` stops the watching, and so does a hand-ba
 """
 
 import asyncio
+import contextlib
 import logging
 import time
 
@@ -22,9 +23,10 @@ from handover.host.page.probe import Frame, value_of
 from handover.host.page.tabs import Tab
 from handover.host.tools import settling
 from handover.host.tools.changes.frames import answering, call, frame_by_id, is_seen
-from handover.host.tools.changes.gathering import LONGEST_MESSAGE, gather
+from handover.host.tools.changes.gathering import LONGEST_MESSAGE, gather, gather_glimpses
 from handover.host.tools.changes.writing import Report, text_of
 from handover.host.tools.context import ToolContext
+from handover.host.tools.memory import Known
 from handover.host.tools.reporting import describe
 from handover.host.tools.snapshots.lines import shortened
 from handover.host.tools.snapshots.taking import WHOLE_PAGE, read_page, trees_of
@@ -33,9 +35,10 @@ from handover.protocol.tools import Kind, Tool, changes
 
 logger = logging.getLogger(__name__)
 
-REPORTING_SECONDS = 8
+REPORTING_SECONDS, LAST_SECONDS = 8, 1
 LONGEST_CALL = 55  # MCP clients give up after a minute.
 TIMER_MS = 300  # how long a page that has shown no answer to an action is given for one
+NOT_ITS_DOING = (changes.EARLIER, changes.MEANWHILE, changes.CUT)
 BUSY_PATIENCE, LOAD_PATIENCE = 3, 2
 
 
@@ -77,8 +80,18 @@ class Watch:
             pass  # The page has gone, hangs, or cannot be read.
         except Exception:
             logger.exception("Could not tell what a call changed")
+        text = changes.UNKNOWN
+        with contextlib.suppress(Error, CdpError, TimeoutError):
+            async with asyncio.timeout(LAST_SECONDS):
+                text = await self._messages_and(text)
         self.watched.stop()
-        return changes.UNKNOWN
+        return text
+
+    async def _messages_and(self, last_line: str) -> str:
+        """For a page that cannot be read now."""
+        report = Report()
+        await gather_glimpses(self.context, report)
+        return f"{text_of(report, Known(), self.context.memory.refs.ref_of)}\n{last_line}".strip()
 
     def dialog(self) -> str:
         """A page cannot be read while one of the browser's own dialogs stops it."""
@@ -92,24 +105,27 @@ class Watch:
         tab = await browser.tabs.front()
         may_hang = self.context.busy and not tab.departing
         if may_hang and not await health.answers(browser.tabs.target_by_id(tab.id), BUSY_PATIENCE):
-            return changes.UNKNOWN
+            return await self._messages_and(changes.UNKNOWN)
         has_other_news = bool(browser.prompts.current or memory.unreported_downloads or memory.new_tabs)
         waits = self.tool.kind is Kind.ACTS and not self.tool.runs_code and not has_other_news
         is_same = not tab.departing and await self._compare(tab, TIMER_MS if waits else 0)
         tab = await browser.tabs.front()
         if tab.departing:
-            return changes.NOT_YET
+            return await self._messages_and(changes.NOT_YET)
         # Whoever opens the same address again wants all of it.
         address, known = watched.outline_told
-        familiar = set() if self.tool.kind is Kind.MOVES and address == tab.url else known
+        familiar = Known() if self.tool.kind is Kind.MOVES and address == tab.url else known
         if not is_same or watched.page != (tab, tab.documents):
             await self._outline(tab)
         watched.page = (tab, tab.documents)
+        await gather_glimpses(self.context, self.report)
         text = text_of(self.report, familiar, memory.refs.ref_of)
-        if any(title != changes.EARLIER for title, _ in changes.parts_of(text)):
+        if self.report.is_outline:
+            watched.outline = (tab.url, self.report.known)
+        if any(not title.startswith(NOT_ITS_DOING) for title, _ in changes.parts_of(text)):
             return text
         is_accounted_for = has_other_news or (self.report.has_filled and self.tool.fills)
-        nothing = changes.NOTHING_ELSE if is_accounted_for else changes.NOTHING
+        nothing = changes.NOTHING_ELSE if is_accounted_for else changes.NOTHING_SINCE if text else changes.NOTHING
         return f"{text}\n{changes.UNKNOWN if self.is_partial else nothing}".strip()
 
     async def _compare(self, tab: Tab, patience: int) -> bool:
@@ -163,7 +179,6 @@ class Watch:
         for frame in await answering(self.context, tab):
             await self._first_look(frame)
         self.report.add(changes.NEW_PAGE if is_new else changes.OTHER_TAB, tree or ["Nothing shows."])
-        self.watched.outline = (tab.url, self.report.keys())
 
     async def _new_frame(self, frame: Frame) -> None:
         if shows := await is_seen(self.context, frame):

@@ -1,26 +1,29 @@
 """Writing what was found as the text of `changes`, within its limit. This module does no I/O."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from handover.host.page.probe import Frame
 from handover.host.tools.changes.choosing import (
     LONGEST_TEXT,
-    Key,
     chosen,
     is_punctuation,
     items_in,
     length_of,
+    with_gaps,
     without_navigation,
 )
+from handover.host.tools.changes.compacting import compacted
+from handover.host.tools.memory import Known
 from handover.host.tools.snapshots.lines import Line, View, lines_of, shortened
-from handover.host.tools.snapshots.nodes import Node, Tree
+from handover.host.tools.snapshots.nodes import Node, Tree, nodes_in, words_in
 from handover.protocol.tools import changes
 
 MAX_CHARACTERS = 2500
-# The most that each part takes, in the order in which they are written.
+# The most that each part takes, in the order in which they get their room.
 ROOM = {
-    changes.EARLIER: 300,
+    changes.EARLIER: 600,
     changes.MESSAGES: 900,
     changes.DIALOG: 1800,
     changes.NEW: 1800,
@@ -28,7 +31,10 @@ ROOM = {
     changes.CHANGED: 1000,
     changes.NEW_PAGE: 1400,
     changes.OTHER_TAB: 1400,
+    changes.MEANWHILE: 600,
+    changes.REDRAWN: 300,
 }
+BEFORE_THE_CALL = (changes.EARLIER, changes.MEANWHILE)
 OUTLINES = (changes.NEW_PAGE, changes.OTHER_TAB, changes.NEW_FRAME)
 KEPT_FOR_CHANGED = 300
 LONGEST_NAME, MOST_NAMED = 40, 3
@@ -39,22 +45,25 @@ class Report:
     parts: dict[str, list[Line]] = field(default_factory=lambda: {title: [] for title in ROOM})
     gone: list[str] = field(default_factory=list)
     more_gone: int = 0
-    redrawn: list[str] = field(default_factory=list)
     untold: int = 0  # changes of which there were too many to read
     has_filled: bool = False
+    numbers: dict[Frame, int] = field(default_factory=dict)  # which of each frame's reports it has
+    known: Known = field(default_factory=Known)  # of its outline, once that is written
 
     def add(self, title: str, tree: Tree) -> None:
         self.parts[title] += [line for line in lines_of(folded(tree), View()) if not is_punctuation(line)]
 
-    def keys(self) -> set[Key]:
-        """What the next page's outline need not repeat."""
-        return {item.key for title in OUTLINES for item in items_in(self.parts[title])}
+    @property
+    def is_outline(self) -> bool:
+        return bool(self.parts[changes.NEW_PAGE] or self.parts[changes.OTHER_TAB])
 
 
 def folded(tree: Tree) -> Tree:
     """The one text of an alert or a control goes on that one's line."""
 
     def fold(node: Node) -> Node:
+        if node.name and not any(nodes_in(node.children)) and words_in(node.children) == f"{node.name} {node.name}":
+            return replace(node, children=[])  # Its picture is named as its text is.
         match node.children:
             case [Node(role="text", is_operable=False, marks=[], name="") as text]:
                 return replace(node, children=folded(text.children))
@@ -68,37 +77,38 @@ def named(text: str, *, is_dialog: bool) -> str:
     return f"dialog {name}".strip() if is_dialog else name or "a control or picture"
 
 
-def text_of(report: Report, familiar: Collection[Key], ref_of: Callable[[Node], str]) -> str:
-    written: list[str] = []
+def text_of(report: Report, familiar: Known, ref_of: Callable[[Node], str]) -> str:
+    parts: dict[str, list[Line]] = {}
     told: list[Line] = []
-    cut, repeated = report.untold, 0
+    cut = report.untold
     for title, most in ROOM.items():
-        lines = without(report.parts[title], told)
+        # The same words for a second time are news, so a message from before the call hides none of this call's.
+        lines = without(report.parts[title], [] if title == changes.MESSAGES else told)
         kept = KEPT_FOR_CHANGED if report.parts[changes.CHANGED] and title != changes.CHANGED else 0
         room = min(most, MAX_CHARACTERS - kept - length_of(told))
         if title in OUTLINES and report.parts[changes.DIALOG]:
             room //= 3
+        known = familiar if title in OUTLINES else Known()
         if title in OUTLINES or length_of(lines) > room:
             items = list(items_in(lines, max(LONGEST_TEXT, room // 2 // max(1, len(lines)))))
-            known = familiar if title in OUTLINES else ()
-            fresh = without_navigation(items, known)
-            repeated += len(items) - len(fresh)
-            taken = chosen(fresh, room, known)
-            lines = [line for item in taken for line in item.lines]
+            fresh = without_navigation(items, known.items)
+            taken = set(chosen(fresh, room, known.items))
+            lines = list(with_gaps(fresh, taken))
             cut += sum(len(line.tail) > LONGEST_TEXT and line.tail.endswith("…") for line in lines)
-            cut += sum(len(item.lines) for item in set(fresh) - set(taken) if not (item.is_minor and item.key in known))
+            cut += sum(len(item.lines) for item in items if item not in taken)
+            if title in OUTLINES[:2] and items:
+                texts = frozenset(line.tail for line in lines if line.head == "text")
+                report.known = Known(frozenset(item.key for item in items), texts)
         if lines or (title in OUTLINES[:2] and report.parts[title]):
-            written += [title, *(line.written(ref_of) for line in lines)]
+            parts[title] = lines if title in (changes.EARLIER, changes.MESSAGES) else compacted(lines, known.texts)
         told += lines
+    in_order = sorted(parts, key=lambda title: title not in BEFORE_THE_CALL)
+    written = [each for title in in_order for each in (title, *(line.written(ref_of) for line in parts[title]))]
     if report.gone:
         more = report.more_gone + len(report.gone[MOST_NAMED:])
         written.append(changes.GONE + ", ".join(report.gone[:MOST_NAMED]) + (f" and {more} more" if more else ""))
-    if report.redrawn:
-        written.append(changes.REDRAWN + report.redrawn[0])
     if cut:
-        written.append(f"{changes.CUT}{cut + repeated} line{'s' if cut + repeated > 1 else ''}. Use find or snapshot.")
-    elif repeated:
-        written.append(changes.SAME_NAVIGATION)
+        written.append(f"{changes.CUT}{cut} line{'s' if cut > 1 else ''}.")
     return "\n".join(written)
 
 
