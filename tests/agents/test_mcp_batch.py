@@ -1,6 +1,7 @@
 """A model's cheap way through MCP: results as text, `changes`, and the batch."""
 
 import re
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -27,7 +28,7 @@ def test_a_batch_opens_its_space_and_says_what_came_of_each_step(agent, site):
         text, picture = model.raw("browser_batch", space="a", calls=calls).content
         site.expect("paid", "Ada")
         assert picture.mime_type == "image/png" and "No such account" in text.text and "Send" not in text.text
-        assert f"[5 click]\nurl: {following}\ntitle: Receipt\n" in text.text
+        assert f"[5 click]\nurl: {urlsplit(following).path}\ntitle: Receipt\n" in text.text
 
         ref = re.search(r'"Print".* \[ref=(\w+)\]', text.text)[1]
         assert model.text("browser_click", space="a", target=ref, changes=False, element="Print", timeout=5) == "ok"

@@ -27,7 +27,7 @@ def plainer(line: Line, familiar_texts: Collection[str]) -> Line:
         return line
     if node.role == "generic" and node.name and not (node.is_operable or node.marks):
         return text_line(line.depth, f"{line.tail.removeprefix(': ')} ({node.name})".strip())
-    head = LEVEL.sub("", line.head) if node.role == "heading" else line.head
+    head = LEVEL.sub("", line.head) if node.role == "heading" or "[level=1]" in line.head else line.head
     return line._replace(head=head, tail=ADDRESS.sub(r" [url=\1?…]", line.tail) if node.name else line.tail)
 
 

@@ -17,7 +17,7 @@ from handover.host.tools.changes.choosing import (
 from handover.host.tools.changes.compacting import compacted
 from handover.host.tools.memory import Known
 from handover.host.tools.snapshots.lines import Line, View, lines_of, shortened
-from handover.host.tools.snapshots.nodes import Node, Tree, nodes_in, words_in
+from handover.host.tools.snapshots.nodes import Node, Tree, words_in
 from handover.protocol.tools import changes
 
 MAX_CHARACTERS = 2500
@@ -59,11 +59,17 @@ class Report:
 
 
 def folded(tree: Tree) -> Tree:
-    """The one text of an alert or a control goes on that one's line."""
+    """The one text of an alert or a control goes on that one's line, and what a line already says is not repeated."""
 
     def fold(node: Node) -> Node:
-        if node.name and not any(nodes_in(node.children)) and words_in(node.children) == f"{node.name} {node.name}":
-            return replace(node, children=[])  # Its picture is named as its text is.
+        if node.name and node.children == [f"{node.name} {node.name}"]:  # Its picture is named as its text is.
+            return replace(node, children=[])
+        if node.name and not node.is_operable and node.role != "heading" and words_in(node.children) == node.name:
+            node = replace(node, name="")
+        if node.role == "heading":
+            node = replace(node, children=[each for each in node.children if each != node.name])
+        if list(node.options) == node.children:
+            node = replace(node, options=())
         match node.children:
             case [Node(role="text", is_operable=False, marks=[], name="") as text]:
                 return replace(node, children=folded(text.children))
