@@ -18,6 +18,7 @@ from handover.host.tools.memory import ToolMemory
 from handover.host.tools.recording import begin_step
 from handover.host.tools.refs import AnotherRecord
 from handover.host.tools.settling import begin_action, settle
+from handover.host.tools.turns import Turn
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Json
 from handover.protocol.tools import Kind, Tool, find
@@ -25,6 +26,7 @@ from handover.protocol.tools.arguments import Args
 from handover.protocol.tools.changes import UNKNOWN
 
 GRACE = 0.5  # seconds past a tool's own time-out, so that a step which has the same one can fail by itself
+LEAST_SECONDS = 0.1  # for a call whose turn came at the last moment
 NOTHING_DONE = "Nothing was done."
 MAY_BE_DONE = "The action may have happened: check that before you repeat it."
 AWAITS_APPROVAL = "The next page waits for a person's approval. Wait for that question, or give it up with navigate."
@@ -43,9 +45,13 @@ def implements(name: str) -> Callable[[Code], Code]:
     return register
 
 
-async def run_tool(memory: ToolMemory, call: Call) -> Json:
+async def run_tool(memory: ToolMemory, call: Call, turn: Turn | None) -> Json:
     tool = find(call.tool)
     args = tool.parse(call.args)
+    if turn and not turn.done():
+        arrived = time.monotonic()
+        await memory.turns.wait(turn, args.timeout, tool)
+        args = args.model_copy(update={"timeout": max(LEAST_SECONDS, arrived + args.timeout - time.monotonic())})
     context = ToolContext(memory, args.timeout, has_read_limit=call.has_read_limit)
     try:
         with memory.recorder.ending(begin_step(memory, tool, args)):
@@ -134,10 +140,19 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
     if by_dialog.expired() and tool.reads:
         raise Problem("tool_failed", "A dialog opened while the page was read. Answer it with handle_dialog.")
     if watch:
-        result["changes"] = await changes_seen_by(watch)
+        result["changes"] = await (changes_in_turn if tool.kind is Kind.WAITS else changes_seen_by)(watch)
     if tool.reads:  # A read that fails is not counted, so only one that succeeds may say more.
         context.has_read_limit = False
     return await reporting.result_of(context, result)
+
+
+async def changes_in_turn(watch: Watch) -> str:
+    """A wait runs beside an action, and must not take that one's changes from it."""
+    turns = watch.context.memory.turns
+    with contextlib.suppress(Problem), turns.in_line() as turn:
+        await turns.wait(turn, watch.context.seconds_left)
+        return await changes_seen_by(watch)
+    return UNKNOWN
 
 
 async def changes_seen_by(watch: Watch) -> str:
