@@ -119,3 +119,8 @@ def test_scroll_moves_the_pane_that_a_person_would(space, site):
     space.visit(site.page(f"<p style=height:5000px></p>{dialog}"))
     space.tool("scroll", deltaY=200)
     assert space.value("[scrollY, drawer.scrollTop]") == [0, 200]
+
+    rows = "<div id=table style=height:200px;width:300px;overflow:hidden onwheel='scrollTop += event.deltaY'>"
+    space.visit(site.page(f"{rows}<p style=height:5000px></p></div>"))
+    assert "moved" not in space.tool("scroll", deltaY=200)
+    assert space.value("table.scrollTop") == 200

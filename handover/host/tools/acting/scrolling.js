@@ -25,6 +25,20 @@ function scrollRange(box, axis) {
   return !isWindows && /auto|scroll/.test(own) ? range : 0;
 }
 
+// A box that only cuts its content off counts for less than any pane that can be seen to scroll.
+const [LEAST_CUT_OFF, RANGE_OF_CUT_OFF] = [100, 1];
+
+/**
+ * A virtual table may have no scrollbar of the browser's, and move its rows itself when the wheel turns.
+ * @param {Element} box
+ * @param {"x" | "y"} axis
+ */
+function cutsOff(box, axis) {
+  const hidden = axis === "y" ? box.scrollHeight - box.clientHeight : box.scrollWidth - box.clientWidth;
+  const overflow = getComputedStyle(box)[axis === "y" ? "overflowY" : "overflowX"];
+  return hidden >= LEAST_CUT_OFF && /hidden|clip/.test(overflow) && !box.matches("html, body");
+}
+
 addElementFunctions({
   /** For each point, the pane and the frame that are there. A range of 0 means no pane. */
   panesAt(_, spots, axis) {
@@ -42,6 +56,8 @@ addElementFunctions({
       // A dialog, its backdrop or a fixed bar stays where it is, so nobody would scroll the page from there.
       const pane = outwardsFrom(hit).find((box) => rangeOfBox(box) || getComputedStyle(box).position === "fixed");
       const under = { pane: pane ? numberIn(panes, pane) : 0, range: pane ? rangeOfBox(pane) : 0 };
+      const cutting = !under.range && outwardsFrom(hit).find((box) => cutsOff(box, axis));
+      if (cutting) Object.assign(under, { pane: numberIn(panes, cutting), range: RANGE_OF_CUT_OFF });
       if (!hit?.matches("iframe, frame")) return under;
       const { left, top: upper } = hit.getBoundingClientRect();
       const inside = [x - left - hit.clientLeft, y - upper - hit.clientTop];
