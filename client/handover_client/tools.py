@@ -266,7 +266,9 @@ class Tools(ToolCalls[Mode]):
         changes: bool | None = None,
         **options: Any,
     ) -> Json:
-        """Give files to the open file or folder chooser. Only this space's own files can be given."""
+        """Give files to the open file or folder chooser. Only this space's own files can be given.
+
+        `uploaded`: The names of the files that the page was given."""
         return await self._call("file_upload", paths=paths, target=target, changes=changes, **options)
 
     @operation

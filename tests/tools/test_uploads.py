@@ -31,9 +31,9 @@ def test_a_drop_where_nothing_takes_it_leaves_the_page_as_it_is(space, site):
 def test_show_open_file_picker(space, site):
     space.visit(site.page(PICKER))
     assert space.tool("click", target="button")["dialog"]["kind"] == "file"
-    space.tool("file_upload", paths=[])
+    assert "uploaded" not in space.tool("file_upload", paths=[])
     site.expect("refused", "AbortError")
-    space.tool("file_upload", target="button", paths=["a.txt", "b.txt"])
+    assert space.tool("file_upload", target="button", paths=["a.txt", "B.TXT"])["uploaded"] == ["a.txt", "b.txt"]
     site.expect("files", BOTH)
 
 

@@ -6,10 +6,16 @@ from handover.lib.documents.decoding import codec_named
 from handover.protocol.tools.arguments import Args, ElementArgs, OptionalTarget, Seconds, Target, Text
 from handover.protocol.tools.reading import Offset
 from handover.protocol.tools.registry import ACTS, PRESS_OR_EDIT, READS, InReplay, tool
-from handover.protocol.tools.results import FileResult, FileTextResult
+from handover.protocol.tools.results import FileResult, FileTextResult, UploadResult
 
 
-@tool("file_upload", ACTS, "paths target", InReplay("Gave the page files", "Gave files to", PRESS_OR_EDIT))
+@tool(
+    "file_upload",
+    ACTS,
+    "paths target",
+    InReplay("Gave the page files", "Gave files to", PRESS_OR_EDIT),
+    result=UploadResult,
+)
 class FileUpload(ElementArgs):
     """Give files to the open file or folder chooser. Only this space's own files can be given."""
 

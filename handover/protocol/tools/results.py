@@ -52,6 +52,10 @@ class FormResult(Outcome):
     values: dict[str, str] = Field({}, description="By target, what each field holds that is not what it was given.")
 
 
+class UploadResult(Outcome):
+    uploaded: list[str] = Field([], description="The names of the files that the page was given.")
+
+
 class ScrollResult(Outcome):
     moved: bool = Field(True, description="False when nothing could scroll.")
 

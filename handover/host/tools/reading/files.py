@@ -38,9 +38,9 @@ async def note_files(context: ToolContext, paths: list[str]) -> None:
 
 
 @implements("file_upload")
-async def file_upload(context: ToolContext, args: FileUpload) -> None:
+async def file_upload(context: ToolContext, args: FileUpload) -> Json:
     prompts = context.browser.prompts
-    files = [context.memory.files.given(path).id for path in args.paths]
+    files = [context.memory.files.given(path) for path in args.paths]
     await note_files(context, args.paths)
     if args.target:
         prompts.dismiss_choosers()
@@ -56,8 +56,10 @@ async def file_upload(context: ToolContext, args: FileUpload) -> None:
     if len(files) > 1 and not prompt.details["multiple"]:
         raise invalid("paths", "This file input takes one file")
     context.note_action()
-    if reply := prompts.answer(prompt, Answer(accept=True, files=files)):
+    if reply := prompts.answer(prompt, Answer(accept=True, files=[file.id for file in files])):
         await reply
+    # The input may be hidden, and then nothing on the page shows that it has them.
+    return {"uploaded": [context.browser.secrets.in_text(file.inside.name) for file in files]} if files else {}
 
 
 @implements("drop")
