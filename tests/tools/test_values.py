@@ -91,6 +91,33 @@ def test_a_value_that_was_cut_is_not_submitted(space, site):
     assert space.value("sent.length") == 2
 
 
+def test_a_value_that_the_page_changes_at_enter_is_not_sent_unnoticed(space, site):
+    cap = 'onchange="value = Math.min(10, value)"'
+    space.visit(
+        site.page(f"""<body onsubmit="sent.push(event.target[0].value); return false"><form><input id=bare {cap}></form>
+        <form><input id=capped {cap}><button>Go</button></form><input id=formless {cap}>
+        <form><input id=price onchange="value = Number(value).toFixed(2)"></form><script>const sent = []</script>""")
+    )
+    for target in ("#bare", "#capped"):
+        assert space.failure("type", target=target, text="50", submit=True)["value"] == "10"
+    assert space.tool("type", target="#formless", text="50", submit=True)["value"] == "10"
+    assert space.tool("type", target="#price", text="5", submit=True)["value"] == "5.00"
+    space.tool("press_key", key="Enter")
+    assert "value" not in space.tool("type", target="#capped", text="7", submit=True)
+    assert space.value("sent") == ["5.00", "5.00", "7"]
+
+
+def test_slow_typing_adds_to_the_end(space, site):
+    fields = "<input value='No. ' autofocus><input type=email value=a@b><textarea>a\nb</textarea><input value=x>"
+    space.visit(site.page(fields))
+    for place in range(4):
+        space.tool("type", target=f"body > * >> nth={place}", text="42", slowly=True)
+    space.tool("press_key", key="ArrowLeft")
+    space.tool("type", target="[value=x]", text="-", slowly=True)
+    held = space.value("[...document.querySelectorAll('input, textarea')].map((each) => each.value)")
+    assert held == ["No. 42", "a@b42", "a\nb42", "x4-2"]
+
+
 def test_a_value_gives_away_no_secret_and_nothing_under_a_read_limit(agent, cast, site):
     right, wrong = "kq7-zebra-Xw", "vj4-otter-Ym"
     space = agent.open_space(task=agent.task(read_limit=5)["id"])

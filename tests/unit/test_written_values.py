@@ -5,13 +5,14 @@ import pytest
 from handover.host.tools.acting.values import comparing, dates, numbers
 
 MONTHS = {"march": 3, "märz": 3, "april": 4, "june": 6, "juin": 6, "juillet": 7, "september": 9}
-AMERICAN, BRITISH = dates.Conventions(False, MONTHS), dates.Conventions(True, MONTHS)
+AMERICAN, BRITISH = dates.Conventions(False, MONTHS, 2027), dates.Conventions(True, MONTHS, 2027)
 SPELLINGS = {
     (
         "date",
         "2027-03-31",
     ): "2027-03-31|03/31/2027|31/03/2027|31.03.2027|31. 3. 2027|31 March 2027|March 31st, 2027| 2027/3/31 "
-    "|31-MAR-2027|31. März 2027|Wednesday, the 31st of March 2027|2027年3月31日|20270331|03312027|3-31-2027",
+    "|31-MAR-2027|31. März 2027|Wednesday, the 31st of March 2027|2027年3月31日|20270331|03312027|3-31-2027"
+    "|31.03.27|03/31/27|31-MAR-27",
     ("date", "2027-04-03"): "03.04.2027|3 Apr 2027|April 3, 2027|2027-04-03",
     ("date", "2027-04-04"): "04/04/2027",
     ("time", "14:30"): "14:30|2:30 PM|2.30pm|02:30 p.m.|14h30|14.30 Uhr|1430",
@@ -23,7 +24,7 @@ SPELLINGS = {
     ("week", "2027-W03"): "2027-W03|Week 03, 2027|KW 3 2027|2027w3|3/2027",
 }
 NOT_UNDERSTOOD = {
-    "date": "tomorrow|31.03.27|02/30/2027|March 2027|31 Jui 2027|2027-03-31T10:00|2027-31-03|31.03.2027.5|"
+    "date": "tomorrow|31.03.85|02/30/2027|March 2027|31 Jui 2027|2027-03-31T10:00|2027-31-03|31.03.2027.5|"
     + "9" * 5000,
     "time": "14|25:00|13 pm|14:61|noon|14:30 CET",
     "datetime-local": "2027-03-31|31.03.2027|2027-03-31T14:30Z|2027-03-31T14:30+02:00|14:30",
@@ -49,16 +50,22 @@ def test_a_date_with_two_readings_is_taken_only_where_the_browser_shows_the_day_
     with pytest.raises(ValueError, match="2027-03-04 for 4 March or 2027-04-03 for 3 April"):
         dates.spell("date", "03/04/2027", AMERICAN)
     assert dates.spell("date", "03/04/2027", BRITISH) == "2027-04-03"
+    for text, conventions in (("31/03/27", AMERICAN), ("27-03-31", BRITISH)):
+        with pytest.raises(ValueError, match=r"2027-03-31 for 31 March or 2031-03-27"):
+            dates.spell("date", text, conventions)
 
 
 def test_numbers():
     for text in ("1234.5", "1234,5", "1,234.5", "1.234,5", "1 234,5", "1\u202f234,5", "1\u2019234.5", " +1234.5 "):
         assert numbers.spell(text) == "1234.5", text
     others = {"0,125": "0.125", "\u22125": "-5", "1.234": "1.234", "1,234,567": "1234567", "12,34,567.8": "1234567.8"}
+    others |= {"$1,200.50": "1200.50", "-$5": "-5", "1.200,50 €": "1200.50"}
+    with pytest.raises(ValueError, match="two ways"):
+        numbers.spell("€1.200")
     assert {text: numbers.spell(text) for text in others} == others
     with pytest.raises(ValueError, match=r"Write 1234 or 1\.234"):
         numbers.spell("1,234")
-    for text in ("", "-", "12 EUR", "1,2,3", "1.234,567.8", "12 34"):
+    for text in ("", "-", "12 EUR", "1$2", "$", "1,2,3", "1.234,567.8", "12 34"):
         with pytest.raises(ValueError, match="only a number"):
             numbers.spell(text)
 

@@ -29,6 +29,20 @@ addElementFunctions({
     return true;
   },
 
+  /** Gives it the keyboard, so that keys add to its text. A cursor that the agent or an input mask has placed stays. */
+  focusAfterText(element) {
+    const input = /** @type {HTMLInputElement} */ (keyboardTargetOf(element));
+    const hadFocus = input.matches(":focus");
+    input.focus();
+    const isUnplaced = !input.selectionEnd || (!hadFocus && input.selectionStart === input.selectionEnd);
+    const isMask = /__|^[^\p{L}\p{N}]*$/u.test(input.value ?? input.textContent);
+    // Not every type of input has setSelectionRange.
+    if (input.matches(":focus") && isUnplaced && !isMask && !(input.isContentEditable && hadFocus)) {
+      getSelection()?.modify("move", "forward", "documentboundary");
+    }
+    return true;
+  },
+
   /**
    * Watches a field, and selects all of it if it takes any text as it is. Returns whether it was "empty" or
    * "filled", and null for any other field, or if it refuses the focus.

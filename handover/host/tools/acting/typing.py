@@ -6,11 +6,13 @@ import time
 from playwright.async_api import Locator
 
 from handover.host.tools.acting.values import dates
-from handover.host.tools.acting.values.holding import Entry, differences, report_value, spell, watch
+from handover.host.tools.acting.values.holding import Difference, Entry, differences, report_value, spell, watch
 from handover.host.tools.context import ToolContext
 from handover.host.tools.elements import (
     Description,
     ask,
+    ask_frames,
+    call_in,
     confirm_record,
     describe,
     part,
@@ -67,6 +69,7 @@ async def type_text(context: ToolContext, args: Type) -> Json:
         await confirm_record(context)
         if field.takes_text:
             entry.before = await watch(context, element, entry)
+            await ask(element, "focusAfterText", timeout=context.timeout)
         await element.press_sequentially(text, delay=KEY_DELAY_MS, timeout=context.timeout)
     if args.submit:
         return await submit(context, element, field, entry)
@@ -77,16 +80,47 @@ async def type_text(context: ToolContext, args: Type) -> Json:
 async def submit(context: ToolContext, element: Locator, field: Description, entry: Entry) -> Json:
     """Press Enter, unless that would send something else than the text."""
     await after_painting(context)  # A mask may rewrite the field a moment after the typing.
+    found = await value_to_send(context, entry, "The text was typed, but Enter was not pressed.")
+    if field.kind == "editor":
+        with context.tolerating_a_closing_tab():
+            await element.page.keyboard.press("Enter")
+    elif await is_held_back_at_enter(context, element, entry):
+        found = await value_to_send(context, entry, "The page changed the text at Enter, so its form was held back.")
+        with context.tolerating_a_closing_tab():
+            await element.press("Enter", timeout=context.timeout)
+
+    async def value() -> Json:
+        """A page that sends without a form cannot be held back. One that empties the field has only taken the text."""
+        late = (await differences(context, [entry])).get(entry.token)
+        return {"value": late.value} if late and late.value else {}
+
+    context.afterwards = value
+    return {"value": found.value} if found else {}
+
+
+async def value_to_send(context: ToolContext, entry: Entry, progress: str) -> Difference | None:
     found = (await differences(context, [entry], patience=context.seconds_left / 2)).get(entry.token)
     if found and found.is_loss:
-        context.target, context.progress = "", "The text was typed, but Enter was not pressed."
+        context.target, context.progress = "", progress
         raise Problem("tool_failed", NOT_SUBMITTED.format(found.value), value=found.value)
-    with context.tolerating_a_closing_tab():
-        if field.kind == "editor":
-            await element.page.keyboard.press("Enter")
-        else:
+    return found
+
+
+async def is_held_back_at_enter(context: ToolContext, element: Locator, entry: Entry) -> bool:
+    """Press Enter. That fires `change` before it sends the form, which is held back if the page rewrites the field."""
+    frames = context.browser.probe.frames(await context.browser.tabs.front())
+    try:
+        for frame in frames:
+            call_in(context, frame, "guardSubmit", entry.token)
+        with context.tolerating_a_closing_tab():
             await element.press("Enter", timeout=context.timeout)
-    return {"value": found.value} if found else {}
+        async for was_held in ask_frames(context, "wasSubmitHeld", entry.token, patience=context.seconds_left / 2):
+            if was_held is not None or not entry.token:
+                return bool(was_held)
+        return False
+    finally:
+        for frame in frames:
+            call_in(context, frame, "endSubmitGuard")
 
 
 async def set_text(context: ToolContext, element: Locator, field: Description, entry: Entry) -> None:

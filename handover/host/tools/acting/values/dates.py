@@ -21,6 +21,8 @@ FILLERS = re.compile(rf"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|the|del?|{WEEKDAY})\
 WEEK_WORDS = re.compile(r"week|wk|[ck]?w")
 PARTS = re.compile(r"\d+|[^\W\d_]+")
 LONGEST = 100
+# A year of two digits is of this century up to so many years ahead. A later one could as well be a year of birth.
+YEARS_AHEAD = 10
 
 
 class Conventions(NamedTuple):
@@ -28,6 +30,7 @@ class Conventions(NamedTuple):
 
     day_first: bool  # The browser shows them so.
     months: Mapping[str, int]  # by their names in lower case, in several languages
+    year: int  # the present one
 
 
 def dates_in(text: str, conventions: Conventions) -> list[date]:
@@ -40,14 +43,24 @@ def dates_in(text: str, conventions: Conventions) -> list[date]:
     elif len(parts[0]) == 4 and parts[0].isdecimal():
         orders = [(parts[0], parts[1], parts[2])]
     else:
-        orders = [(parts[2], parts[1], parts[0]), (parts[2], parts[0], parts[1])]
+        first, second, last = parts[0], parts[1], in_full(parts[2], conventions)
+        orders = [(last, second, first), (last, first, second)]
+        if last != parts[2] and (first + second).isdecimal():  # The year may as well be the first of three short parts.
+            orders.append((in_full(first, conventions), second, parts[2]))
     found = []
     for year, month, day in orders:
         with contextlib.suppress(ValueError):
             found.append(date(year_of(year), month_of(month, conventions), int(day)))
     # Nobody puts the month first with dots. A browser that does so with slashes may only have been left as it came.
     is_day_first = len(parts) == 3 and (conventions.day_first or re.search(r"\d\. ?\d+\.", text))
+    if re.fullmatch(r"\d\d-\d\d?-\d\d|.*[年년].*", text):  # These are often written with the year first.
+        is_day_first = False
     return found[:1] if is_day_first else sorted(set(found))
+
+
+def in_full(year: str, conventions: Conventions) -> str:
+    is_near = len(year) == 2 and year.isdecimal() and 2000 + int(year) <= conventions.year + YEARS_AHEAD
+    return f"20{year}" if is_near else year
 
 
 def year_of(part: str) -> int:

@@ -89,6 +89,7 @@ addElementFunctions({
     const languages = needsNames ? [...USUAL_LANGUAGES, format.resolvedOptions().locale, ...ofPage] : [];
     return {
       day_first: format.formatToParts()[0].type === "day",
+      year: new Date().getFullYear(),
       months: Object.fromEntries([...new Set(languages)].flatMap(monthsIn)),
     };
   },
@@ -96,7 +97,43 @@ addElementFunctions({
   isColor: (_, text) => CSS.supports("color", text),
 });
 
+/** @type {{ stop: AbortController, wasHeld: boolean } | null} */
+let submitGuard = null;
+
 Object.assign(globalThis, {
+  /**
+   * Keeps a watched field's form from being sent, if the page puts another text in the field when it hears `change`.
+   * @param {string} token
+   */
+  guardSubmit(token) {
+    const field = filledFields.get(token)?.deref();
+    if (!(field instanceof HTMLInputElement) || !field.form) return;
+    const guard = { stop: new AbortController(), wasHeld: false };
+    submitGuard = guard;
+    const [root, options] = [field.getRootNode(), { capture: true, signal: guard.stop.signal }];
+    /** @type {string | undefined} */
+    let before;
+    root.addEventListener("change", () => (before ??= holdingOf(field)?.value), options);
+    /** @param {Event} event */
+    const hold = (event) => {
+      const now = holdingOf(field)?.value;
+      if (!event.isTrusted || before === undefined || !now || now === before) return;
+      guard.wasHeld = true;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    };
+    // Enter clicks the form's button, if it has one.
+    for (const type of ["click", "submit"]) root.addEventListener(type, hold, options);
+  },
+
+  /** @param {string} token Null comes from a frame that does not have this field. */
+  wasSubmitHeld: (token) => (filledFields.has(token) ? Boolean(submitGuard?.wasHeld) : null),
+
+  endSubmitGuard() {
+    submitGuard?.stop.abort();
+    submitGuard = null;
+  },
+
   /**
    * What those of the watched fields that are in this frame hold, by their tokens. One that has gone gives null.
    * @param {string[]} tokens

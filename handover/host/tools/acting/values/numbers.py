@@ -10,6 +10,7 @@ WHOLE = r"\d*|[1-9]\d{0,2}(?P<mark>[ '.,])(?:\d{3}(?P=mark))*\d{3}|[1-9]\d?,(?:\
 WRITTEN = {
     point: re.compile(rf"(?P<sign>[+-]?)(?P<whole>{WHOLE})(?:[{point}](?P<fraction>\d*))?", re.ASCII) for point in ".,"
 }
+CURRENCY = re.compile(r"(?:^|(?<=^[+\u2212-]))[$€£¥₹₩₽₺₪]\s*|\s*[$€£¥₹₩₽₺₪]$")
 SAME_MARKS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
 
 
@@ -27,7 +28,7 @@ def spell(text: str) -> str:
     """As a number field takes it. A ValueError says what to write instead."""
     if AS_IN_HTML.fullmatch(text.strip()):
         return text.strip()
-    spellings = [f"{number:f}" for number in readings(text)]
+    spellings = [f"{number:f}" for number in readings(CURRENCY.sub("", text.strip(), count=1))]
     if len(spellings) > 1:
         raise ValueError(f"That number can be read in two ways. Write {' or '.join(spellings)}")
     if not spellings:
