@@ -14,6 +14,7 @@ from handover.host.approvals.gate import Gate
 from handover.host.cdp import CdpError, Pipe
 from handover.host.egress.dialer import Dialer
 from handover.host.egress.proxy import Proxy
+from handover.host.input.turns import Turns
 from handover.host.network import Network
 from handover.host.page.closed_roots import ClosedRoots
 from handover.host.page.device import Device
@@ -45,6 +46,7 @@ class Browser:
         self.tabs = tabs = Tabs(pipe)
         self.prompts, self.probe, self.requests = Prompts(tabs), Probe(tabs), Requests(tabs)
         self.closed_roots, self.crashes = ClosedRoots(self.probe), Crashes(tabs)
+        self.turns = Turns(tabs, self.prompts)
         self.secrets = Secrets(self.probe, self.prompts, self.closed_roots)
         self.device = Device(tabs, self.probe, self.prompts, runtime.options, own_user_agent=runtime.has_own_user_agent)
         self.network = Network(proxy, Gate(pipe, tabs.changed), self.requests)

@@ -9,7 +9,6 @@ from handover.host.desktop.workspace_sync import WorkspaceSync
 from handover.host.runtimes.desktop import Desktop
 from handover.host.tools.memory import ToolMemory
 from handover.host.tools.runner import run_tool
-from handover.host.tools.turns import Turn, takes_turns
 from handover.lib.background import BackgroundTasks, cancel
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Json
@@ -39,10 +38,10 @@ class AgentsWork:
         """A hold pauses a command instead of ending it, and its result waits for the hand-back."""
         return find(call.tool).outlasts_hold and self._desktop is not None
 
-    async def _run_tool(self, call: Call, turn: Turn | None) -> Json:
+    async def _run_tool(self, call: Call) -> Json:
         if not call.continues_text:
             self._tools.watched.outline_told = self._tools.watched.outline
-        result, before = await run_tool(self._tools, call, turn), self._page_told
+        result, before = await run_tool(self._tools, call), self._page_told
         if "url" in result:
             self._page_told = result["url"], result.get("title")
         return result | {"page_before": before} if call.notes_page_before else result
@@ -52,19 +51,16 @@ class AgentsWork:
         if len(self._calls) >= MAX_CALLS_AT_ONCE:
             raise Problem("rate_limited", f"A space runs {MAX_CALLS_AT_ONCE} tool calls at once.")
         others = self._commands if self.is_command(call) else self._calls
-        # The turn lasts until a call that was given up has let go of its keys.
-        with self._tools.turns.in_line() if takes_turns(call) else contextlib.nullcontext() as turn:
-            others.add(running := asyncio.create_task(self._run_tool(call, turn)))
-            running.add_done_callback(others.discard)
-            try:
-                await asyncio.wait([running])
-            except asyncio.CancelledError:
-                # A call that its caller has given up must not go on, or a click that waits could land much later.
-                had_turn = turn and turn.done() and turn.result()
-                await cancel([running])
-                if self._browser.playwright.may_act and (had_turn or not self._calls):
-                    await self._browser.playwright.let_go()
-                raise
+        others.add(running := asyncio.create_task(self._run_tool(call)))
+        running.add_done_callback(others.discard)
+        try:
+            await asyncio.wait([running])
+        except asyncio.CancelledError:
+            # A call that its caller has given up must not go on, or a click that waits could land much later.
+            await cancel([running])
+            if self._browser.playwright.may_act and not self._calls:
+                await self._browser.playwright.let_go()
+            raise
         if self.is_command(call):
             await self._workspace_sync.catch_up()
             while not self._may_answer.is_set():

@@ -17,7 +17,6 @@ from handover.host.page.tabs import Tab
 from handover.host.page.traffic.console import Console
 from handover.host.replay.recorder import Recorder
 from handover.host.tools.refs import Refs
-from handover.host.tools.turns import Turns
 from handover.lib.documents.decoding import Text
 from handover.protocol.host import Json
 
@@ -86,7 +85,6 @@ class ToolMemory:
         self.browser, self.approvals, self.recorder = browser, approvals, recorder
         self.files, self.pdfs, self.console = files, pdfs, Console(browser.tabs)
         self.refs, self.loading_frames = Refs(browser), LoadingFrames(browser.tabs)
-        self.turns = Turns(browser)
         self.listeners = Listeners(browser.probe)
         self.snapshot: KeptSnapshot | None = None
         self.watched = Watched(browser.probe)

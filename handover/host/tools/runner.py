@@ -18,7 +18,6 @@ from handover.host.tools.memory import ToolMemory
 from handover.host.tools.recording import begin_step
 from handover.host.tools.refs import AnotherRecord
 from handover.host.tools.settling import begin_action, settle
-from handover.host.tools.turns import Turn
 from handover.protocol.errors import Problem
 from handover.protocol.host import Call, Json
 from handover.protocol.tools import Kind, Tool, find
@@ -45,13 +44,25 @@ def implements(name: str) -> Callable[[Code], Code]:
     return register
 
 
-async def run_tool(memory: ToolMemory, call: Call, turn: Turn | None) -> Json:
-    tool = find(call.tool)
+async def run_tool(memory: ToolMemory, call: Call) -> Json:
+    tool, browser, arrived = find(call.tool), memory.browser, time.monotonic()
     args = tool.parse(call.args)
-    if turn and not turn.done():
-        arrived = time.monotonic()
-        await memory.turns.wait(turn, args.timeout, tool)
-        args = args.model_copy(update={"timeout": max(LEAST_SECONDS, arrived + args.timeout - time.monotonic())})
+    only_lists = getattr(args, "action", None) == "list"
+    if tool.kind not in (Kind.ACTS, Kind.MOVES) or tool.outlasts_hold or only_lists:
+        return await run_now(memory, call, tool, args)
+    with browser.turns.in_line() as turn:
+        if not turn.done():
+            await browser.turns.wait(turn, args.timeout, tool)
+            args = args.model_copy(update={"timeout": max(LEAST_SECONDS, arrived + args.timeout - time.monotonic())})
+        try:
+            return await run_now(memory, call, tool, args)
+        except asyncio.CancelledError:
+            if browser.playwright.may_act:  # Its caller has left, and the next call must find no key down.
+                await browser.playwright.let_go()
+            raise
+
+
+async def run_now(memory: ToolMemory, call: Call, tool: Tool, args: Args) -> Json:
     context = ToolContext(memory, args.timeout, has_read_limit=call.has_read_limit)
     try:
         with memory.recorder.ending(begin_step(memory, tool, args)):
@@ -148,7 +159,7 @@ async def on_page(context: ToolContext, tool: Tool, args: Args) -> Json:
 
 async def changes_in_turn(watch: Watch) -> str:
     """A wait runs beside an action, and must not take that one's changes from it."""
-    turns = watch.context.memory.turns
+    turns = watch.browser.turns
     with contextlib.suppress(Problem), turns.in_line() as turn:
         await turns.wait(turn, watch.context.seconds_left)
         return await changes_seen_by(watch)

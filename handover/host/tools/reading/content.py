@@ -69,8 +69,8 @@ async def read_text(context: ToolContext, args: ReadText) -> Json:
     element, text = await context.locate(args.target), None
     field = await describe(element, context.timeout)
     if field.draws_in_part and not field.secret:
-        with context.memory.turns.in_line() as turn:  # This takes the focus.
-            await context.memory.turns.wait(turn, context.seconds_left)
+        with context.browser.turns.in_line() as turn:  # This takes the focus.
+            await context.browser.turns.wait(turn, context.seconds_left)
             await select_all(context, element, field)
             text = await ask(element, "copy", timeout=context.timeout)
             await element.page.keyboard.press("ArrowRight")  # The next key would otherwise replace all of it.

@@ -5,11 +5,11 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from handover.host.browser import Browser
 from handover.host.page import health
+from handover.host.page.prompts.prompts import Prompts
+from handover.host.page.tabs import Tabs
 from handover.protocol.errors import Problem
-from handover.protocol.host import Call
-from handover.protocol.tools import Kind, Tool, find
+from handover.protocol.tools import Kind, Tool
 
 LOOKING_SECONDS = 0.25  # how often a call that could free a stuck page looks whether it is stuck
 STILL_BUSY = "An earlier call was still acting on the page. Nothing was done. Send calls in a batch, or one by one."
@@ -18,15 +18,9 @@ OVERTAKEN = "The page was stuck, and a later call left it while this one waited 
 Turn = asyncio.Future[bool]  # It is done once the call may act, or false if it never may.
 
 
-def takes_turns(call: Call) -> bool:
-    tool = find(call.tool)
-    only_lists = getattr(tool.parse(call.args), "action", None) == "list"
-    return tool.kind in (Kind.ACTS, Kind.MOVES) and not tool.outlasts_hold and not only_lists
-
-
 class Turns:
-    def __init__(self, browser: Browser) -> None:
-        self._browser = browser
+    def __init__(self, tabs: Tabs, prompts: Prompts) -> None:
+        self._tabs, self._prompts = tabs, prompts
         self._line: list[Turn] = []
 
     @contextlib.contextmanager
@@ -64,9 +58,9 @@ class Turns:
                 each.set_result(False)
 
     async def _is_stuck(self, waited: float) -> bool:
-        browser, tab = self._browser, self._browser.tabs.active
-        if browser.prompts.current or not tab:
+        tab = self._tabs.active
+        if self._prompts.current or not tab:
             return True
         if tab.departing or tab.parsing:
             return waited >= health.LEAVING_PATIENCE
-        return not await health.answers(browser.tabs.target_by_id(tab.id), health.LEAVING_PATIENCE)
+        return not await health.answers(self._tabs.target_by_id(tab.id), health.LEAVING_PATIENCE)
