@@ -191,7 +191,7 @@ def test_what_is_told_is_what_a_person_would_say_has_changed(space, site):
     <table id=people>{rows}</table><a href=# id=a onclick="this.classList.toggle('checked'); return false">Bug</a>
     <div><button id=b onclick="this.after('Stored')">b</button><button>Neighbour</button></div>
     <table id=mail><tr><td><span class=date>Monday</span><span class=size>3 KB</span><td><button id=c>c</button></table>
-    <button id=d onclick="tree.innerHTML = '<li role=treeitem>Wiki'">d</button><ul role=tree id=tree aria-live=polite></ul>
+    <button id=d onclick="tree.innerHTML = '<li role=treeitem aria-live=assertive>Wiki'">d</button><ul role=tree id=tree aria-live=polite></ul>
     <input id=e aria-label=First onchange="ariaInvalid = false"><input id=f aria-label=Second>
     <button id=g onclick="tools.innerHTML += ''">g</button><div id=tools><button onclick="tell('print')">Print</button></div>
     <script>function shift() {{

@@ -4,7 +4,7 @@ import itertools
 import re
 
 from handover.host.tools.changes.gathering import as_told
-from handover.host.tools.changes.writing import Report, text_of
+from handover.host.tools.changes.text.writing import Report, text_of
 from handover.host.tools.memory import Known
 from handover.host.tools.refs import Place
 from handover.host.tools.snapshots.nodes import Node

@@ -18,7 +18,7 @@ const noDifferences = () => ({ added: [], removed: [], altered: [], redrawn: [] 
 let soFar = noDifferences();
 /** @type {Finding[]} */
 let earlier = [];
-/** @type {Set<Element | undefined>} The host has read what is in their closed shadow roots, though the copy lacks it. */
+/** @type {Set<Element | undefined>} The host has read their closed shadow roots, though the copy lacks those. */
 let sealed = new Set();
 /** @type {Element[]} */
 let toldElements = [];

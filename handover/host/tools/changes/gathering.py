@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from handover.host.page.probe import Frame
 from handover.host.tools.changes import frames
-from handover.host.tools.changes.writing import Report, named
+from handover.host.tools.changes.text.writing import Report, named
 from handover.host.tools.context import ToolContext
 from handover.host.tools.snapshots.lines import shortened
 from handover.host.tools.snapshots.nodes import Node, Tree, nodes_in

@@ -29,6 +29,7 @@ const isMessage = (element) =>
   (element.matches(LIVE) || (hasMessageStyle(element) && !element.matches(`${ANY_CONTROL}, html, body, tr, td`))) &&
   !element.matches("[role=log]") &&
   !element.closest(EDITORS) &&
+  !element.matches(WIDGET_ITEMS) &&
   !element.querySelector(WIDGET_ITEMS) &&
   (element.textContent ?? "").replace(/\s+/g, " ").length < LONGEST_MESSAGE;
 

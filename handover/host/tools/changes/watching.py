@@ -5,7 +5,7 @@
 2. `watch.js` notes which elements are touched meanwhile, and the messages that come and go.
 3. Once the action has settled, each frame compares those elements with their copies (`findings.js`). The ones that
    are worth telling are read as a snapshot reads them. A new document is read whole.
-4. `writing.py` fits their lines into the result.
+4. `text/writing.py` fits their lines into the result.
 
 A call that does not ask for `changes` stops the watching, and so does a hand-back.
 """
@@ -24,7 +24,7 @@ from handover.host.page.tabs import Tab
 from handover.host.tools import settling
 from handover.host.tools.changes.frames import answering, call, frame_by_id, is_seen
 from handover.host.tools.changes.gathering import LONGEST_MESSAGE, gather, gather_glimpses
-from handover.host.tools.changes.writing import Report, text_of
+from handover.host.tools.changes.text.writing import Report, text_of
 from handover.host.tools.context import ToolContext
 from handover.host.tools.memory import Known
 from handover.host.tools.reporting import describe

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from handover.host.tools.changes.choosing import role_of
+from handover.host.tools.changes.text.choosing import role_of
 from handover.host.tools.snapshots.lines import Line, shortened
 
 LEVEL = re.compile(r' \[level=\d+\](?=[^"]*$)')

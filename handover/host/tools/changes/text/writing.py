@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from handover.host.page.probe import Frame
-from handover.host.tools.changes.choosing import (
+from handover.host.tools.changes.text.choosing import (
     LONGEST_TEXT,
     chosen,
     is_punctuation,
@@ -14,7 +14,7 @@ from handover.host.tools.changes.choosing import (
     with_gaps,
     without_navigation,
 )
-from handover.host.tools.changes.compacting import compacted
+from handover.host.tools.changes.text.compacting import compacted
 from handover.host.tools.memory import Known
 from handover.host.tools.snapshots.lines import Line, View, lines_of, shortened
 from handover.host.tools.snapshots.nodes import Node, Tree, words_in
