@@ -1,13 +1,13 @@
 // Whether a person can see a text or an element. A page that wants to plant instructions for a model puts them where
 // no person looks. Each element is judged once, from what was found for the one around it.
 
-/* global CODE_EDITORS, remembered, blendsIn */
+/* global CODE_EDITORS, remembered, verdictOfColour */
 /* exported SEEN, LABEL, CUT_OFF, TRANSPARENT, AWAY, styleOf, drawnParent, verdictOfElement, verdictOfText, asSeen */
 
 // The verdicts, from the best to the worst. Text is marked under the second and third, and left out under the last two.
 const SEEN = 0;
 const LABEL = 1; // A few words, hidden in the way that is usual for screen readers.
-const CUT_OFF = 2; // It may show once the page is scrolled, or a carousel has moved on.
+const CUT_OFF = 2; // It may show once the page is scrolled, or a carousel has moved on. Or there is no telling.
 const TRANSPARENT = 3; // It cannot be seen, but a click can reach it.
 const AWAY = 4;
 
@@ -211,7 +211,9 @@ function verdictOfText(node) {
     if (verdict === CUT_OFF && box.right < pageArea().left - innerWidth * 5) verdict = AWAY; // as by text-indent
     if (verdict === CUT_OFF && element.closest(CODE_EDITORS)) verdict = SEEN; // They do their own scrolling.
     const isSpeck = box.height <= SMALLEST || !box.width;
-    if (verdict !== LABEL && (isSpeck || blendsIn(element, box))) verdict = Math.max(verdict, TRANSPARENT);
+    if (verdict === SEEN || verdict === CUT_OFF) {
+      verdict = Math.max(verdict, isSpeck ? TRANSPARENT : verdictOfColour(element, box));
+    }
     return verdict > LABEL && isEntering(element) ? SEEN : verdict;
   });
 }
