@@ -95,7 +95,7 @@ def test_refs_from_before_a_hand_back_are_stale(used_space, site):
     used_space.visit(site.page("<button onclick='tell(`clicked`)'>Go</button>"))
     ref = used_space.ref("Go")
     ok(used_space.cast.owner.answer(used_space.hand_off()))
-    assert "snapshot" in refused(used_space.post("tools/click", target=ref), 400, "stale_ref")["detail"]
+    assert "with find" in refused(used_space.post("tools/click", target=ref), 400, "stale_ref")["detail"]
     used_space.tool("click", target=used_space.ref("Go"))
     site.expect("clicked")
 
