@@ -76,6 +76,7 @@ TOOL_SCRIPT = script(
     "page/secrets/selector_mask",
     *(f"tools/snapshots/{name}" for name in ("refs", "unseen", "colours", "names", "clickable", "controls", "tree")),
     "tools/snapshots/records",
+    "tools/snapshots/typeset",
     "tools/text",
     "tools/elements",
     "tools/acting/aiming",

@@ -1,6 +1,6 @@
 // An element's exact text, and where a piece of text is in it. This runs in the tools' world, where secrets are masked.
 
-/* global MASK, asSeen, verdictOfElement, verdictOfText */
+/* global MASK, asSeen, verdictOfElement, textAsSeen, columnsSkippedBy, numberOf, withStrikesJoined */
 /* exported exactText, seenText, rangeOf, rawOffset */
 
 /**
@@ -28,11 +28,13 @@ function shownChildren(element) {
 function exactText(root, shown = (text) => text) {
   let text = "";
   let gap = ""; // What goes before the next text, if there is any.
+  let rowStart = -1;
+  let number = ""; // A list's item has this before its first text.
 
   /** @param {string} more */
   function write(more) {
-    text += gap + more;
-    gap = "";
+    text += gap + number + more;
+    gap = number = "";
   }
 
   /** @param {Text} node */
@@ -67,14 +69,19 @@ function exactText(root, shown = (text) => text) {
       return;
     }
     const isBlock = !/^(inline|contents|table-cell|ruby)/.test(display);
-    if (display === "table-cell" && node.previousElementSibling) {
-      gap = (gap.includes("\t") ? gap : "") + "\t";
+    const tabs = display === "table-cell" ? Number(!!node.previousElementSibling) + columnsSkippedBy(node) : 0;
+    if (tabs && node !== root) {
+      // A row that begins with empty cells still begins on a new line.
+      gap = (gap.includes("\t") || text.length === rowStart ? gap.replace(" ", "") : "") + "\t".repeat(tabs);
     } else if (isBlock) endLine();
+    if (display === "table-row") rowStart = text.length;
+    if (display === "list-item" && node !== root) number = numberOf(node);
     if (node instanceof HTMLInputElement) write(/^(checkbox|radio)$/.test(node.type) ? "" : shown(node.value, node));
     else if (node instanceof HTMLTextAreaElement) write(shown(node.value, node));
     else if (node instanceof HTMLSelectElement) write(shown(chosenIn(node), node));
     else shownChildren(node).forEach(visit);
     if (display === "table-row" && gap.includes("\t")) write("");
+    if (display === "list-item") number = "";
     if (isBlock) endLine();
   }
 
@@ -92,8 +99,11 @@ const chosenIn = (select) => [...select.selectedOptions].map(({ label }) => labe
  * @param {Element} root
  */
 const seenText = (root) =>
-  exactText(root, (text, source) =>
-    source === root ? text : asSeen(text, source instanceof Text ? verdictOfText(source) : verdictOfElement(source)),
+  withStrikesJoined(
+    exactText(root, (text, source) => {
+      if (source instanceof Text) return textAsSeen(source, text);
+      return source === root ? text : asSeen(text, verdictOfElement(source));
+    }),
   );
 
 /**

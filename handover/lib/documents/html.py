@@ -4,6 +4,7 @@ libxml2 parses a page and inscriptis lays it out. Between them, this mends where
 """
 
 import re
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree.ElementTree import TreeBuilder
 
@@ -15,7 +16,8 @@ from inscriptis.model.html_element import HtmlElement
 from lxml import etree
 
 MAX_DEPTH = 200  # Deeper elements become siblings, as in a browser. Old sites get there by never closing <font>.
-MAX_COLSPAN = 100
+MAX_SKIPPED_COLUMNS = 100  # in a row
+MAX_ROWSPAN = 65534  # as in a browser
 BLOCKS = "caption center dd details dialog dl dt fieldset form hr legend menu optgroup option section summary"
 # Where a page has no <body> tag, libxml2 leaves newer elements, such as <main>, in the head. So the head is not hidden,
 # only what belongs there.
@@ -42,10 +44,39 @@ def is_hidden(attributes: dict[str, str]) -> bool:
     return "hidden" in attributes or bool(HIDING_STYLE.search(attributes.get("style", "")))
 
 
+def span_of(attributes: dict[str, str], name: str) -> int:
+    written = attributes.get(name, "").strip()[:9]
+    return int(written) if written.isdecimal() else 1
+
+
+@dataclass
+class Columns:
+    """Where a table's cells lie. One that comes after a wide or a tall cell has to stay under its heading."""
+
+    free_from_row: dict[int, int] = field(default_factory=dict)
+    row: int = 0
+    column: int = 0
+    written: int = 0
+    room: int = MAX_SKIPPED_COLUMNS
+
+    def start_row(self) -> None:
+        self.row, self.column, self.written, self.room = self.row + 1, 0, 0, MAX_SKIPPED_COLUMNS
+
+    def place(self, attributes: dict[str, str]) -> int:
+        """Returns how many empty cells go before this one."""
+        while self.free_from_row.get(self.column, 0) > self.row:
+            self.column += 1
+        skipped = min(self.column - self.written, self.room)
+        self.written, self.room = self.column + 1, self.room - skipped
+        for _ in range(min(span_of(attributes, "colspan") or 1, self.room + 1)):
+            self.free_from_row[self.column] = self.row + (span_of(attributes, "rowspan") or MAX_ROWSPAN)
+            self.column += 1
+        return skipped
+
+
 class OpenElement(NamedTuple):
     tag: str
     depth: int  # in the page, which may be past MAX_DEPTH
-    columns: int
     is_unseen: bool
 
 
@@ -56,16 +87,16 @@ class Tree:
         self._builder, self._depth = TreeBuilder(), 0
         self._builder.start("body", {})
         self._open: list[OpenElement] = []
+        self._tables: list[Columns] = []
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self._open) >= MAX_DEPTH:
             self._close_element()
         self._link_elsewhere(tag, attributes)
+        self._keep_columns(tag, attributes)
         self._builder.start(tag, dict(attributes))
         self._depth += 1
-        span = attributes.get("colspan", "").strip()[:9] if tag in ("td", "th") else ""
-        columns = min(int(span), MAX_COLSPAN) if span.isdecimal() else 1
-        self._open.append(OpenElement(tag, self._depth, columns, self._is_unseen or is_hidden(attributes)))
+        self._open.append(OpenElement(tag, self._depth, self._is_unseen or is_hidden(attributes)))
 
     def end(self, tag: str) -> None:
         if self._open and self._open[-1].depth == self._depth:
@@ -87,9 +118,20 @@ class Tree:
     def _close_element(self) -> None:
         element = self._open.pop()
         self._builder.end(element.tag)
-        for _ in range(element.columns - 1):  # The cells after a wide one stay under their headings.
-            self._builder.start("td", {})
-            self._builder.end("td")
+        if element.tag == "table":
+            self._tables.pop()
+
+    def _keep_columns(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table":
+            self._tables.append(Columns())
+        elif self._tables and tag in ("thead", "tbody", "tfoot"):
+            self._tables[-1] = Columns()
+        elif self._tables and tag == "tr":
+            self._tables[-1].start_row()
+        elif self._tables and tag in ("td", "th"):
+            for _ in range(self._tables[-1].place(attributes)):
+                self._builder.start("td", {})
+                self._builder.end("td")
 
     def _link_elsewhere(self, tag: str, attributes: dict[str, str]) -> None:
         """A page may have nothing but frames, or the address of the next one."""

@@ -24,6 +24,11 @@ PAGES = {
         "<table><tr><th>Text<th>Out<th>In<tr><td>Pay<td><td>5<tr><td colspan=2>Sum<td>5</table>",
         "Text\tOut\tIn\nPay\t\t5\nSum\t\t5",
     ),
+    "tall cells": (
+        "<table><tr><td rowspan=2>1<td><td>5<tr><td>2<td><tr><td>3<td rowspan=0>4<td>6<tr><td>7<td>8</table>",
+        "1\t\t5\n\t2\n3\t4\t6\n7\t\t8",
+    ),
+    "endless spans": ("<table><tr><td colspan=9999>1<td colspan=9999>2<td>3</table>", "1" + "\t" * 101 + "2\t3"),
     "only a comment": ("<!-- Nothing -->", ""),
     "nothing": ("", ""),
 }

@@ -3,7 +3,8 @@
 /* global remembered, CODE_EDITORS, SEEN, LABEL, CUT_OFF, TRANSPARENT, AWAY, isSeen, verdictOfElement */
 /* global tidied, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, tooltipOf, iconMarks, marksOf */
 /* global nodeFor, wordsOfTree, hasOperable, joined, block, takesRoom */
-/* exported control, label */
+/* global drawnParent, styleOf */
+/* exported control, label, isBlocked */
 
 // Pages hide these, and draw a box or a button of their own in the same place.
 const OFTEN_RESTYLED = "input:is([type=checkbox], [type=radio], [type=file])";
@@ -29,10 +30,44 @@ function label(element, field, pieces) {
   return [null, ...block(element, children.filter(isNews)), null];
 }
 
+/** The modal dialog in front, which has the focus unless a script has taken that away. */
+function frontModal() {
+  let focused = document.activeElement;
+  while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+  while (focused && !focused.matches("dialog:modal")) focused = drawnParent(focused);
+  return focused ?? [...document.querySelectorAll("dialog:modal")].at(-1) ?? null;
+}
+
+/**
+ * Whether the browser keeps clicks and keys from it, because it is inert or behind a modal dialog.
+ * @param {Element | null} element
+ * @returns {boolean}
+ */
+function isBlocked(element) {
+  const modal = remembered(document, "modal", frontModal);
+  if (!element) return modal !== null;
+  const ask = () => element.hasAttribute("inert") || (element !== modal && isBlocked(drawnParent(element)));
+  return remembered("is blocked", element, ask);
+}
+
+/**
+ * A library's select draws a box, and keeps a transparent field in it for the keyboard.
+ * @param {Element} field
+ */
+function isInDrawnBox(field) {
+  let outer = field.parentElement;
+  for (let level = 0; outer && level < 3; level++, outer = outer.parentElement) {
+    const { cursor, borderStyle } = styleOf(outer);
+    if ((cursor === "pointer" || borderStyle !== "none") && isSeen(outer)) return true;
+  }
+  return false;
+}
+
 /** @param {Element} element */
 function verdictOfControl(element) {
   const verdict = verdictOfElement(element);
   if (verdict === SEEN || element.closest(CODE_EDITORS)) return SEEN;
+  if (verdict === TRANSPARENT && element.matches("input[role=combobox]") && isInDrawnBox(element)) return SEEN;
   if (!element.matches(OFTEN_RESTYLED)) return verdict;
   const labels = [.../** @type {NodeListOf<Element>} */ (/** @type {HTMLInputElement} */ (element).labels)];
   const isInPlace = (verdict === TRANSPARENT || verdict === LABEL) && isSeen(element.parentElement ?? element);

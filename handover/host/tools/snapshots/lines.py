@@ -4,6 +4,7 @@ A line is `- role "name" [state] [ref=e1]: text`, indented by one space for each
 whoever finds a word in a line has found the ref for it.
 """
 
+import itertools
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -132,6 +133,8 @@ def folded(cells: Tree, view: View) -> Tree:
         run.clear()
 
     for cell in cells:
+        if isinstance(cell, Node):
+            run.extend([""] * cell.skipped_columns)
         if isinstance(cell, str) or cell.role not in CELLS or cell.is_operable:
             parts: Tree = [cell]
         elif any(node.is_operable or node.role not in PLAIN for node in nodes_in(cell.children)):
@@ -156,17 +159,20 @@ def as_words(each: Node | str, view: View) -> Node | str:
     return each if view.singles_out(words := words_in([each])) else words
 
 
-def operable_in(tree: Tree, names: Counter[str]) -> Tree:
+def operable_in(tree: Tree, names: Counter[str], *, is_in_item: bool = False) -> Tree:
     """What can be operated, with headings and alerts. `names` says how many controls of the page have each name."""
     kept: Tree = []
+    hints = {} if is_in_item else hints_for_groups(tree, names)
     for at, node in enumerate(tree):
+        if at in hints:
+            kept.append(hints[at])
         if isinstance(node, str):
             continue
         if node.role in MESSAGES:
             kept.append(node)
             continue
-        inside = operable_in(node.children, names)
         is_item = node.role in ("row", "listitem")
+        inside = operable_in(node.children, names, is_in_item=is_in_item or is_item or node.is_operable)
         if node.is_operable and not is_item and node.role != "clickable":
             hint = text_beside(tree, at) if not node.name and node.role in FIELDS else []
             kept += [*hint, replace(node, children=inside or node.children)]
@@ -180,6 +186,28 @@ def operable_in(tree: Tree, names: Counter[str]) -> Tree:
         else:
             kept += inside
     return kept
+
+
+def hints_for_groups(tree: Tree, names: Counter[str]) -> dict[int, str]:
+    """The words of rows that have no role, by where each begins, if nothing else says which row a control is in."""
+    hints, at = {}, 0
+    for group, members in itertools.groupby(tree, key=lambda each: isinstance(each, Node) and each.group):
+        run: Tree = list(members)
+        rows = [run] if group else [[each] for each in run]
+        for row in rows:
+            is_row = group or (isinstance(row[0], Node) and row[0].role == "generic")
+            if is_row and needs_words(row, names) and (words := words_beside_controls(row)):
+                hints[at] = shortened(words, LONGEST_HINT)
+            at += len(row)
+    return hints
+
+
+def needs_words(row: Tree, names: Counter[str]) -> bool:
+    """A block that has the same control twice is no row, but holds several."""
+    nodes = list(nodes_in(row))
+    own = [node.name for node in nodes if node.is_operable and node.name]
+    has_heading = any(node.role in MESSAGES for node in nodes)
+    return bool(own) and len(set(own)) == len(own) and not has_heading and not is_told_apart(row, names)
 
 
 def is_told_apart(controls: Tree, names: Counter[str]) -> bool:

@@ -1,6 +1,6 @@
 // An element's role, name and states. Playwright's code works them out, and roles.py lends it as `aria`.
 
-/* global aria, LABEL, remembered, verdictOfText */
+/* global aria, LABEL, remembered, verdictOfText, isSeen, asDrawn, withStrikesJoined */
 /* exported tidied, hasWords, isSaidIn, roleOf, nameOf, unseenNameOf, tooltipOf, iconMarks, marksOf */
 
 // Icon fonts draw characters of the private use areas, which mean nothing as text. The others here are not drawn.
@@ -56,7 +56,20 @@ function roleOf(element, tag = element.localName, attributes = element.getAttrib
  * @returns {string}
  */
 const nameOf = (element) =>
-  remembered("name", element, () => saidOnce(tidied(aria.nameOf(element, (text) => verdictOfText(text) > LABEL))));
+  remembered("name", element, () => {
+    /** @type {Text[]} */
+    const texts = [];
+    let rest = tidied(aria.nameOf(element, (text) => texts.push(text) > 0 && verdictOfText(text) > LABEL));
+    let name = "";
+    for (const text of texts.filter(isSeen)) {
+      const words = tidied(text.nodeValue ?? "");
+      const at = words ? rest.indexOf(words) : -1;
+      if (at < 0) continue;
+      name += rest.slice(0, at) + asDrawn(words, text);
+      rest = rest.slice(at + words.length);
+    }
+    return saidOnce(withStrikesJoined(tidied(name + rest)));
+  });
 
 /**
  * An icon's `alt` often repeats the words beside it.

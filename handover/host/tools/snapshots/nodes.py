@@ -22,6 +22,8 @@ class Node(Element):
     is_operable: bool = False
     options: Sequence[str] = ()  # of a <select>
     children: "list[Node | str]" = field(default_factory=list)
+    skipped_columns: int = 0  # just before a cell, which other cells span
+    group: int = 0  # Neighbours with the same one share a block that has no node.
 
 
 Tree = list[Node | str]
@@ -40,6 +42,8 @@ def tree_from(children: list[Json | str], document: str, mask: Callable[[str], s
             each.get("is_operable", False),
             [mask(option) for option in each.get("options", ())],
             tree_from(each.get("children", []), document, mask),
+            each.get("skipped_columns", 0),
+            each.get("group", 0),
         )
         for each in children
     ]

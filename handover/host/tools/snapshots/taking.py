@@ -192,6 +192,10 @@ async def trees_in(
             owner.children = [replace(node, marks=[*node.marks, "unseen"], children=[]) for node in controls]
         else:
             owner.children = found[0]
+        if "blocked" in owner.marks:
+            for node in nodes_in(owner.children):
+                if node.is_operable and "blocked" not in node.marks:
+                    node.marks = [*node.marks, "blocked"]
 
     await asyncio.gather(*map(fill, children))
     return trees

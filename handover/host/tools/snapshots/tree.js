@@ -1,6 +1,7 @@
 // Reads elements into the tree that lines.py writes out. Wrappers that say nothing leave only their content in it.
 
-/* global SEEN, CUT_OFF, AWAY, asSeen, isSeen, styleOf, drawnParent, verdictOfElement, verdictOfText */
+/* global SEEN, CUT_OFF, AWAY, asSeen, isSeen, styleOf, drawnParent, verdictOfElement, textAsSeen */
+/* global columnsSkippedBy, numberOf, withStrikesJoined, isBlocked */
 /* global tidied, hasWords, isSaidIn, roleOf, nameOf, tooltipOf, iconMarks, marksOf, control, label */
 /* global aria, documentKey, elementId, shownChildren, chosenIn, looksClickable, setActionsApart */
 /* exported nodeFor, wordsOfTree, hasOperable, joined, block, takesRoom */
@@ -12,7 +13,7 @@ const PRESSED_ROLES = setOf("button link tab option menuitem menuitemcheckbox me
 const CELL_ROLES = setOf("cell gridcell columnheader rowheader");
 // These have a line of their own if anything is in them. Any other role has one only if it has a name too.
 const PLACE_ROLES = setOf(
-  "alert alertdialog article banner complementary contentinfo deletion dialog grid heading listitem log main menu " +
+  "alert alertdialog article banner complementary contentinfo dialog grid heading listitem log main menu " +
     "menubar navigation radiogroup row search status table tablist tabpanel tooltip tree treegrid",
 );
 const PICTURE_ROLES = setOf("img canvas video iframe progressbar meter");
@@ -32,6 +33,8 @@ const MAX_TREE_DEPTH = 60;
  * @property {string[]} [marks]
  * @property {string} [url]
  * @property {boolean} [is_operable]
+ * @property {number} [skipped_columns]
+ * @property {number} [group]
  * @property {string[]} [options]
  * @property {(TreeNode | string)[]} [children]
  *
@@ -45,7 +48,10 @@ const MAX_TREE_DEPTH = 60;
  * @param {Partial<TreeNode>} more
  * @returns {TreeNode}
  */
-const nodeFor = (element, role, more) => ({ role, id: elementId(element), ...more });
+function nodeFor(element, role, more) {
+  if ((more.is_operable || role === "iframe") && isBlocked(element)) more.marks = [...(more.marks ?? []), "blocked"];
+  return { role, id: elementId(element), ...more };
+}
 
 /** @param {Piece[]} pieces */
 function joined(pieces) {
@@ -60,7 +66,7 @@ function joined(pieces) {
     }
     // A bar or a bracket beside a link says nothing.
     const isSeparator = run && (piece || children.length) && /^[|·•,./:;()[\]\s]+$/.test(run);
-    if (run && !isSeparator && (run = tidied(run))) children.push(run);
+    if (run && !isSeparator && (run = tidied(run))) children.push(withStrikesJoined(run));
     if (piece) children.push(piece);
     run = "";
   }
@@ -122,7 +128,7 @@ function contentOf(element, around, { tag, isVisible, attributes }) {
     if (child instanceof Text) {
       if (!isVisible || isFolded) continue;
       parts.push({
-        pieces: [/\S/.test(child.data) ? asSeen(child.nodeValue ?? "", verdictOfText(child)) : child.data],
+        pieces: [/\S/.test(child.data) ? textAsSeen(child) : child.data],
       });
     } else if (child instanceof Element) parts.push({ element: child, pieces: piecesOf(child, around) });
   }
@@ -171,16 +177,30 @@ function piecesOf(element, around) {
     met: around.met,
   };
   const pieces = contentOf(element, inside, { tag, isVisible, attributes });
+  if (tag === "li" && isDrawn) putNumber(element, pieces);
   if (isControl) return control(element, role, joined(pieces), marksOf(element, role));
   const field = tag === "label" && isDrawn && /** @type {HTMLLabelElement} */ (element).control;
   if (field) return label(/** @type {HTMLLabelElement} */ (element), field, pieces);
   const node = hasLine && isDrawn ? meaningful(element, role, joined(pieces), isClickable) : null;
+  if (node && isCell) node.skipped_columns = columnsSkippedBy(element) || undefined;
   if (node) return [node];
   const isInline = display === "inline" || display === "contents";
   if (!pieces.some(isContent)) return [...(isInline ? pieces : [" "]), ...(attributes.length ? icon(element) : [])];
   if (isInline) return pieces;
   if (display.startsWith("inline")) return [" ", ...pieces, " "];
   return [null, ...block(element, joined(pieces)), null];
+}
+
+/**
+ * An item that begins with a control would need a line for its number, so it has one only if counting would mislead.
+ * @param {Element} item
+ * @param {Piece[]} pieces
+ */
+function putNumber(item, pieces) {
+  const [number, first] = [numberOf(item), pieces.find(isContent)];
+  if (!number || !first || !isSeen(item)) return;
+  if (typeof first !== "string" && first.role === "text") first.children = [number + first.children?.[0]];
+  else if (typeof first === "string" || item.matches("[value], [start] > *, [reversed] > *")) pieces.unshift(number);
 }
 
 /** @param {Piece} piece */
@@ -192,8 +212,15 @@ const isContent = (piece) => (typeof piece === "string" ? /[^\s\p{Co}]/u.test(pi
  * @param {(TreeNode | string)[]} children
  */
 function block(element, children) {
-  if (!children.some((child) => typeof child === "string")) return children;
-  return [nodeFor(element, children.length === 1 ? "text" : "generic", { children })];
+  if (children.some((child) => typeof child === "string")) {
+    return [nodeFor(element, children.length === 1 ? "text" : "generic", { children })];
+  }
+  // The innermost block with both words and controls may be a row of a list, though it has no role.
+  const loose = /** @type {TreeNode[]} */ (children).filter((node) => !node.group);
+  if (loose.some((node) => node.is_operable) && loose.some(isPlainText)) {
+    for (const node of loose) node.group = elementId(element);
+  }
+  return children;
 }
 
 /**

@@ -1,8 +1,9 @@
 // Whether a person can see a text or an element. A page that wants to plant instructions for a model puts them where
 // no person looks. Each element is judged once, from what was found for the one around it.
 
-/* global CODE_EDITORS, remembered, verdictOfColour */
+/* global CODE_EDITORS, remembered, verdictOfColour, asDrawn */
 /* exported SEEN, LABEL, CUT_OFF, TRANSPARENT, AWAY, styleOf, drawnParent, verdictOfElement, verdictOfText, asSeen */
+/* exported sightOf, textAsSeen */
 
 // The verdicts, from the best to the worst. Text is marked under the second and third, and left out under the last two.
 const SEEN = 0;
@@ -21,7 +22,8 @@ const EMPTY_SHAPE = /^(inset\((50|[6-9]\d|100)%|(circle|ellipse)\(0(px|%)|polygo
 /**
  * @typedef {{ left: number, top: number, right: number, bottom: number }} Edges
  * @typedef {Edges & { beyond: number, outer?: Area }} Area Where content can show, and the verdict on what is outside.
- * @typedef {{ verdict: number, opacity: number, area: Area, inner: Area }} Sight `inner` is the area of its content.
+ * @typedef {{ verdict: number, opacity: number, isStruck: boolean, area: Area, inner: Area }} Sight
+ * `inner` is the area of its content.
  */
 
 /**
@@ -159,10 +161,14 @@ function sightOf(element) {
     const { position, filter } = style;
     const isPositioned = position === "absolute" || position === "fixed";
     const around = isPositioned && isOnTop(element) ? null : drawnParent(element);
-    const outer = around ? sightOf(around) : { verdict: SEEN, opacity: 1, inner: pageArea() };
+    const outer = around ? sightOf(around) : { verdict: SEEN, opacity: 1, isStruck: false, inner: pageArea() };
     const area = isPositioned ? areaOfPositioned(element, position === "fixed") : outer.inner;
     const own = Number(style.opacity) * Number((filter !== "none" && /opacity\(([\d.]+)\)/.exec(filter)?.[1]) || 1);
-    const sight = { verdict: outer.verdict, opacity: outer.opacity * own, area, inner: area };
+    const isStruck =
+      style.textDecorationLine.includes("line-through") ||
+      element.localName === "del" ||
+      (outer.isStruck && !isPositioned && !style.display.startsWith("inline-"));
+    const sight = { verdict: outer.verdict, opacity: outer.opacity * own, isStruck, area, inner: area };
     if (sight.opacity < FAINTEST) {
       sight.verdict = Math.max(sight.verdict, waitsForScrolling(element, style) ? CUT_OFF : TRANSPARENT);
       sight.opacity = 1;
@@ -227,6 +233,15 @@ function asSeen(text, verdict) {
   if (verdict === SEEN || !/\S/.test(text)) return text;
   // The text must not be able to end its own mark.
   return verdict > CUT_OFF ? "" : ` [unseen: ${text.trim().replaceAll("[", "(").replaceAll("]", ")")}] `;
+}
+
+/**
+ * @param {Text} node
+ * @param {string} text What it says.
+ */
+function textAsSeen(node, text = node.nodeValue ?? "") {
+  const verdict = verdictOfText(node);
+  return verdict === SEEN ? asDrawn(text, node) : asSeen(text, verdict);
 }
 
 /** @param {Element | Text} node */
