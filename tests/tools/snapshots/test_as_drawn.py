@@ -107,3 +107,15 @@ def test_a_librarys_select_is_not_marked_as_unseen(space, site):
         <script>Vue.createApp({{}}).use(ElementPlus).mount("#app")</script>""")
     )
     assert re.findall(r"combobox (.*) #", without_refs(space.snapshot())) == ['"Zone"', '"Trap" [unseen]']
+
+
+def test_a_data_grids_plain_cells_share_their_rows_line(space, site):
+    space.visit(
+        site.page(f"""<script src={site.folder(CLIENTS / "node_modules")}/ag-grid-community/dist/ag-grid-community.min.js>
+        </script><div id=box style=height:300px></div><script>agGrid.createGrid(box, {{rowData: [{{bill: "B-1", credit: 5}}],
+        columnDefs: [{{field: "bill"}}, {{field: "debit"}}, {{field: "credit"}}]}})</script>""")
+    )
+    space.tool("wait_for", text="B-1")
+    assert "- row #: B-1 |  | 5" in without_refs(space.snapshot())
+    assert "- row #: B-1 5" in without_refs(space.tool("snapshot", interactive=True)["snapshot"])
+    assert "- gridcell #: B-1" in without_refs(space.tool("find", text="B-1")["matches"][0])

@@ -6,6 +6,7 @@
 
 const HANDLERS = /^on(click|dblclick|mousedown)$/;
 const OF_A_WORKING_CELL = /^(tabindex|aria-sort|aria-selected)$/;
+const DATA_CELL = "[aria-rowindex] [role=gridcell][aria-colindex][tabindex]";
 // A pane that scrolls takes the focus too, but has more in it.
 const FOCUSED_ALONE = "[tabindex='0']:not(:has(> * > *), [role], pre)";
 const NEVER_AN_ACTION = /^(em|mark|sub|sup|time|abbr|bdi|code|kbd|label|td|th|li|tr|dt|dd)$/;
@@ -48,6 +49,11 @@ function looksClickable(element, attributes, isCell) {
   const tag = element.localName;
   if (tag === "html" || tag === "body") return false;
   if (tag === "a" && !attributes.includes("name") && element.hasChildNodes()) return true;
+  // Every cell of a data grid takes the focus, for the arrow keys. So its row stands for them.
+  if (isCell && attributes.includes("aria-colindex") && element.matches(DATA_CELL)) {
+    return styleOf(element).cursor === "pointer";
+  }
+  if (attributes.includes("aria-rowindex") && element.querySelector(DATA_CELL)) return true;
   if (attributes.some((each) => HANDLERS.test(each) || (isCell && OF_A_WORKING_CELL.test(each)))) return true;
   if (listening.has(element) && listensForItself(element)) return true;
   if (attributes.includes("draggable") && element.getAttribute("draggable") === "true") return true;
