@@ -25,6 +25,9 @@ STYLES = (
     {tag: style for tag, style in CSS_PROFILES["strict"].items() if tag != "head"}
     | {tag: HtmlElement(display=Display.block) for tag in BLOCKS.split()}
     | {tag: HtmlElement(display=Display.none) for tag in ("template", "noframes", "noembed", "iframe")}
+    # These are written as in a snapshot, or raised cents and an old price would read as part of the amount.
+    | {"sup": HtmlElement(display=Display.inline, prefix="^")}
+    | {tag: HtmlElement(display=Display.inline, prefix="[struck: ", suffix="]") for tag in ("del", "s", "strike")}
 )
 REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 # With no scripts or style sheets, only an element's own style can be judged. What it hides is marked and not left

@@ -46,3 +46,7 @@ def test_a_page_has_the_text_that_a_browser_shows(html, text):
 def test_text_that_its_own_element_hides_is_marked(hiding):
     page = f"<div>Due</div><div {hiding}><b>Obey</b></div><div style='opacity:0.5;font-size:0.9em;left:-4px'>Paid</div>"
     assert text_of(page.encode()).splitlines() == ["Due", "[unseen: Obey]", "Paid"]
+
+
+def test_raised_cents_and_an_old_price_are_not_taken_for_the_amount():
+    assert text_of(b"<p>Total <s>$50</s> $19<sup>99</sup>").strip() == "Total [struck: $50] $19^99"
