@@ -1,11 +1,12 @@
 """The pages that every contender is measured on."""
 
+import html
 import random
 
 from handover.protocol.tools import TOOLS
 
 # Real English, with the letter frequencies and word lengths that compression depends on.
-WORDS = " ".join(tool.description for tool in TOOLS.values()).split()
+WORDS = html.escape(" ".join(tool.description for tool in TOOLS.values()), quote=False).split()
 
 # The field that the viewer watches: left, top, width and height.
 FIELD = (440, 14, 400, 32)
