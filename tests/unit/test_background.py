@@ -1,9 +1,12 @@
 import asyncio
 import gc
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+from handover.host.playwright.relay import PlaywrightRelay
 from handover.lib import background
 from handover.lib.background import ExpectedError, first_of, keeps_running
+from tests.support.waiting import awaited
 
 
 def test_first_of_leaves_no_error_to_be_logged_if_it_is_cancelled_while_it_clears_up():
@@ -47,3 +50,27 @@ def test_a_loop_is_started_again_after_an_error_until_it_returns(caplog, monkeyp
         pool.submit(asyncio.run, loop(errors)).result()
     assert errors == []
     assert [(each.levelname, bool(each.exc_info)) for each in caplog.records] == [("WARNING", False), ("ERROR", True)]
+
+
+def test_a_browser_that_dies_while_playwright_connects_for_nobody_leaves_no_error_to_be_logged():
+    logged = []
+
+    async def run():
+        asyncio.get_running_loop().set_exception_handler(lambda _, context: logged.append(context["message"]))
+        is_connecting, has_died = asyncio.Event(), asyncio.Event()
+
+        async def connect(relay):
+            is_connecting.set()
+            await has_died.wait()
+            raise ValueError
+
+        relay = PlaywrightRelay(None, None, SimpleNamespace(connect=connect), real_focus=False)
+        caller = asyncio.create_task(relay.context())
+        await is_connecting.wait()
+        await background.cancel([caller])
+        has_died.set()
+        await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
+
+    awaited(run())
+    gc.collect()
+    assert logged == []

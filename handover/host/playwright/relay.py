@@ -30,8 +30,11 @@ class PlaywrightRelay:
         self._pages: dict[str, Page] = {}
 
     async def context(self) -> BrowserContext:
-        self._connecting = connecting = self._connecting or asyncio.create_task(self._connect())
-        return (await asyncio.shield(connecting)).contexts[0]
+        if not self._connecting:
+            self._connecting = asyncio.create_task(self._connect())
+            # Whoever waits is told of a failure. If they have all left, it is no error to log.
+            self._connecting.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return (await asyncio.shield(self._connecting)).contexts[0]
 
     async def page(self, tab: Tab) -> Page:
         while tab.id not in self._pages:
