@@ -47,7 +47,7 @@ class ClosedRoots:
             # The markup is many times cheaper to get than the tree, and most pages have no closed root.
             markup = await send("DOM.getOuterHTML", objectId=document, includeShadowDOM=True)
             count = markup["outerHTML"].count(MARKUP)
-            worlds = [context for context in (frame.context, self._probe.tool_context(frame)) if context]
+            worlds = self._probe.contexts(frame)
             counting = (send("Runtime.evaluate", expression="countClosedRoots()", contextId=each) for each in worlds)
             if not count or all(value_of(known) == count for known in await asyncio.gather(*counting)):
                 return False

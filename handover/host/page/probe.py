@@ -143,6 +143,11 @@ class Probe:
     def tool_context(self, frame: Frame) -> int | None:
         return next((id for name, id in reversed(frame.worlds.items()) if name in self.tool_worlds), None)
 
+    def evaluate_for_tools(self, frame: Frame, expression: str) -> asyncio.Future[Json]:
+        """In the tools' world. Until Playwright has made that, the probe's answers, and knows none of its names."""
+        options = {"contextId": self.tool_context(frame) or frame.context, "returnByValue": True, "awaitPromise": True}
+        return frame.session.send("Runtime.evaluate", expression=expression, **options)
+
     def contexts(self, frame: Frame) -> list[int]:
         return [context for context in (frame.context, self.tool_context(frame)) if context]
 

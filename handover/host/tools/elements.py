@@ -49,11 +49,7 @@ async def ask(element: Locator, function: str, *args: Any, timeout: float) -> An
 
 def call_in(context: ToolContext, frame: Frame, function: str, *args: Any) -> asyncio.Future[Json]:
     """Call a global function of the tools' world. This needs no element, so it does not go through Playwright."""
-    world = context.browser.probe.tool_context(frame) or frame.context
-    call = f"globalThis.{function}?.(...{json.dumps(args)})"
-    return frame.session.send(
-        "Runtime.evaluate", expression=call, contextId=world, returnByValue=True, awaitPromise=True
-    )
+    return context.browser.probe.evaluate_for_tools(frame, f"globalThis.{function}?.(...{json.dumps(args)})")
 
 
 async def ask_frames(context: ToolContext, function: str, *args: Any, patience: float = 1) -> AsyncIterator[Any]:

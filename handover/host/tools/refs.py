@@ -3,7 +3,6 @@
 snapshots/refs.js numbers the elements of one document. Here each that the agent is shown gets a number of the space's.
 """
 
-import asyncio
 import contextlib
 import itertools
 import json
@@ -88,7 +87,9 @@ class Refs:
     async def frame_of(self, tab: Tab, place: Place) -> Frame | None:
         if place.document not in self._frames:
             frames = self._browser.probe.frames(tab)
-            replies = await replies_within(*(self._evaluate(frame, "documentKey") for frame in frames))
+            replies = await replies_within(
+                *(self._browser.probe.evaluate_for_tools(frame, "documentKey") for frame in frames)
+            )
             for frame, reply in zip(frames, replies, strict=True):
                 if value_of(reply) == place.document:
                     self.note_document(place.document, frame)
@@ -123,7 +124,9 @@ class Refs:
 
     async def confirm(self, frame: Frame, place: Place) -> Found:
         with contextlib.suppress(CdpError):
-            if state := value_of(await self._evaluate(frame, f"stateOfRef(...{json.dumps(place)})")):
+            if state := value_of(
+                await self._browser.probe.evaluate_for_tools(frame, f"stateOfRef(...{json.dumps(place)})")
+            ):
                 if state["changed"]:
                     raise AnotherRecord(frame, Place(*state["changed"]))
                 return Found(frame, place, state["is_in_item"])
@@ -142,10 +145,6 @@ class Refs:
         for owner in owners:
             inside = inside.locator(selector_for(owner)).content_frame
         return inside.locator(selector_for(place))
-
-    def _evaluate(self, frame: Frame, expression: str) -> asyncio.Future[Json]:
-        world = self._browser.probe.tool_context(frame) or frame.context  # The probe's world knows no element.
-        return frame.session.send("Runtime.evaluate", expression=expression, contextId=world, returnByValue=True)
 
 
 def selector_for(place: Place) -> str:

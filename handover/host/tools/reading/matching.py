@@ -70,10 +70,10 @@ def matches_in(tree: Tree, search: Search, mask: Callable[[str], str]) -> tuple[
 
 
 def with_surroundings(lines: list[Line], number: int, above: list[int]) -> list[int]:
-    line, role = lines[number], role_of(lines[number])
+    line, role = lines[number], lines[number].role
     if role == "row":
         return [number, *below(lines, number, LINES_OF_A_ROW)]
-    if above and role_of(lines[above[-1]]) == "row":  # The rest of a row says which one it is.
+    if above and lines[above[-1]].role == "row":  # The rest of a row says which one it is.
         return sorted({above[-1], *below(lines, above[-1], LINES_OF_A_ROW), number, *below(lines, number, LINES_BELOW)})
     after = below(lines, number, LINES_BELOW)
     # Text is often the label of a field that follows it and has none of its own.
@@ -82,10 +82,6 @@ def with_surroundings(lines: list[Line], number: int, above: list[int]) -> list[
         after = [number + 1]
     places = [each for each in above if not line.node or says_where(lines[each])]
     return [*places[-1:], number, *after]
-
-
-def role_of(line: Line) -> str:
-    return line.head.partition(" ")[0]
 
 
 def says_where(line: Line) -> bool:

@@ -39,6 +39,10 @@ class Line(NamedTuple):
     node: Node | None
     tail: str
 
+    @property
+    def role(self) -> str:
+        return self.node.role if self.node else self.head
+
     def written(self, ref_of: Callable[[Node], str]) -> str:
         ref = f" [ref={ref_of(self.node)}]" if self.node else ""
         return f"{' ' * self.depth}- {self.head}{ref}{self.tail}"

@@ -53,10 +53,6 @@ async def take_snapshot(context: ToolContext, element: Locator | None = None, vi
     return written(context, await asyncio.to_thread(lines_of, tree, view))
 
 
-def text_of(context: ToolContext, tree: Tree, view: View = WHOLE) -> str:
-    return written(context, lines_of(tree, view))
-
-
 def written(context: ToolContext, lines: list[Line]) -> str:
     return context.browser.secrets.in_text("\n".join(line.written(context.memory.refs.ref_of) for line in lines))
 
@@ -124,8 +120,8 @@ async def wait_for_frames(context: ToolContext, ids: list[str]) -> bool:
     return True
 
 
-async def snapshots_of(context: ToolContext, frame: Frame, elements: str, *, interactive: bool = False) -> list[str]:
-    return [text_of(context, tree, View(interactive)) for tree in await trees_of(context, frame, elements)]
+async def snapshots_of(context: ToolContext, frame: Frame, elements: str) -> list[str]:
+    return [written(context, lines_of(tree, WHOLE)) for tree in await trees_of(context, frame, elements)]
 
 
 async def trees_of(context: ToolContext, frame: Frame, elements: str, inner: InnerFrames | None = None) -> list[Tree]:

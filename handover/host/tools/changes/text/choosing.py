@@ -34,7 +34,7 @@ class Item:
 
     @property
     def role(self) -> str:
-        return role_of(self.lines[0])
+        return self.lines[0].role
 
     @property
     def key(self) -> Key:
@@ -78,12 +78,10 @@ class Item:
             return LINKS
         if self.role == "heading":
             return HEADINGS
-        is_control = self.role in (*FIELDS, "button", "tab") or not TYPED_IN.isdisjoint(map(role_of, self.lines))
+        is_control = self.role in (*FIELDS, "button", "tab") or not TYPED_IN.isdisjoint(
+            line.role for line in self.lines
+        )
         return FIELDS_AND_BUTTONS if is_control else CONTENT
-
-
-def role_of(line: Line) -> str:
-    return line.node.role if line.node else line.head
 
 
 def length_of(lines: Collection[Line]) -> int:
@@ -95,7 +93,7 @@ def items_in(lines: list[Line], longest: int = LONGEST_TEXT, around: frozenset[s
     starts = [at for at, line in enumerate(lines) if line.depth == lines[0].depth]
     for start, end in itertools.pairwise([*starts, len(lines)]):
         first, *inside = lines[start:end]
-        role = role_of(first)
+        role = first.role
         is_unit = first.node and (first.node.is_operable or role in ("row", "heading"))
         if role in WRAPPERS and first.head == role and not first.tail and only_wraps(role, inside):
             yield from items_in(inside, longest, around)
@@ -117,17 +115,17 @@ def only_wraps(role: str, inside: list[Line]) -> bool:
 
 def as_short_row(row: Line, inside: list[Line]) -> list[Line]:
     """A row that has a link is opened by that, so its words can go on one line."""
-    if "link" not in map(role_of, inside):
+    if all(line.role != "link" for line in inside):
         return [row, *inside]
-    said = (line for line in (row, *inside) if role_of(line) in ROW_WORDS)
+    said = (line for line in (row, *inside) if line.role in ROW_WORDS)
     words = list(filter(None, (line.tail.removeprefix(": ") or (line.node.name if line.node else "") for line in said)))
-    controls = [line._replace(depth=row.depth + 1) for line in inside if role_of(line) not in ROW_WORDS]
+    controls = [line._replace(depth=row.depth + 1) for line in inside if line.role not in ROW_WORDS]
     return [row._replace(tail=f": {' | '.join(words)}" if words else ""), *controls]
 
 
 def trimmed(line: Line, depth: int, longest: int) -> Line:
     """A text has no ref here, since little can be done with one, and a link with a name has no address."""
-    longest = LONGEST_VALUE if role_of(line) in (*FIELDS, "options") else longest
+    longest = LONGEST_VALUE if line.role in (*FIELDS, "options") else longest
     node = None if line.head == "text" and not (line.node and line.node.is_operable) else line.node
     head = head_of(replace(node, name=shortened(node.name, LONGEST_NAME))) if node else line.head
     tail = line.tail.partition("]")[2] if node and node.name and line.tail.startswith(" [url=") else line.tail

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 
-from handover.host.tools.changes.text.choosing import role_of
 from handover.host.tools.snapshots.lines import Line, shortened
 
 LEVEL = re.compile(r' \[level=\d+\](?=[^"]*$)')
@@ -36,7 +35,7 @@ def without_repeated_links(lines: list[Line]) -> Iterator[Line]:
     seen: set[tuple[str, str]] = set()
     outermost = ""
     for at, line in enumerate(lines):
-        outermost = outermost if line.depth else role_of(line)
+        outermost = outermost if line.depth else line.role
         node = line.node
         # Links that a script handles share an address such as `#`, and each does something else.
         if node and node.role == "link" and node.name and re.fullmatch(r"/[^#]+", node.url) and outermost != "row":
